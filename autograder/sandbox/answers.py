@@ -9,7 +9,7 @@ from autograder.key.model import Case, Task
 from autograder.loading.statements import Place
 from autograder.report.model import Outcome
 from autograder.sandbox.calls import MAX_FRAMES, MAX_LINES, MAX_TEXT
-from autograder.sandbox.process import Accident, wall_seconds
+from autograder.sandbox.process import Accident, Cause, wall_seconds
 
 Locate = Callable[[str, int], Place | None]
 _KNOWN_ERRORS = {"LinAlgError", "AxisError", *vars(builtins)}
@@ -125,20 +125,20 @@ def read_accident(accident: Accident, seconds: float, locate: Locate) -> Failure
         return Failure(outcome, slug, summary, places=_places(list(dict.fromkeys(accident.frames)), locate))
 
     match accident.cause:
-        case "cpu":
+        case Cause.CPU:
             return failure("timeout", None, f"Timed out: still running after {seconds:g} s of CPU time.")
-        case "wall":
+        case Cause.WALL:
             return failure(
                 "timeout", None, f"Timed out: still running or waiting after {wall_seconds(seconds):g} s."
             )
-        case "deadline":
+        case Cause.DEADLINE:
             return failure("timeout", None, "Timed out: this task used up its share of the grading time.")
-        case "damaged":
+        case Cause.DAMAGED:
             return failure("error", "damaged-reply", "Your code wrote over the grader's connection to it.")
     killed = accident.status == -getattr(signal, "SIGKILL", 9)
-    if "MemoryError" in accident.last_words:
+    if "MemoryError" in accident.stderr_tail:
         return failure("memory", None, "Your code ran out of memory.")
-    if "Fatal Python error" in accident.last_words or (accident.status < 0 and not killed):
+    if "Fatal Python error" in accident.stderr_tail or (accident.status < 0 and not killed):
         return failure("error", "crash", "Your code crashed Python (a segmentation fault or an abort).")
     return failure("error", "exit", "Your code ended its process (as os._exit does) instead of returning.")
 

@@ -77,9 +77,10 @@ def find_leaks(secrets: list[str]) -> list[str]:
     """Tries what student code must not be able to do, and returns what worked."""
     leaks = []
     # The descriptors of import folders are a second way in, which passes by any closed folder above them.
-    doors = [(door, os.readlink(door)) for door in sys.path if door.startswith("/proc/self/fd/")]
+    fd_paths = [(path, os.readlink(path)) for path in sys.path if path.startswith("/proc/self/fd/")]
     for secret in secrets:
-        if any(map(_opens, [secret, *(f"{door}/{os.path.relpath(secret, real)}" for door, real in doors)])):
+        detours = [f"{path}/{os.path.relpath(secret, real)}" for path, real in fd_paths]
+        if any(map(_opens, [secret, *detours])):
             leaks.append(f"it can read {secret}")
             break
     with contextlib.suppress(OSError):
@@ -153,14 +154,14 @@ def _by_descriptor(folder: str) -> str:
 
 def _import_through_descriptors(folders: list[str]) -> None:
     """Keeps imports working after root is dropped, even if Python lives under a closed home folder."""
-    doors = {folder: _by_descriptor(folder) for folder in folders}
+    fd_paths = {folder: _by_descriptor(folder) for folder in folders}
 
     def reroute(path: str) -> str:
         real = os.path.realpath(path)
-        folder = max((f for f in doors if (real + "/").startswith(f + "/")), key=len, default=None)
-        return doors[folder] + real[len(folder) :] if folder else path
+        folder = max((f for f in fd_paths if (real + "/").startswith(f + "/")), key=len, default=None)
+        return fd_paths[folder] + real[len(folder) :] if folder else path
 
-    sys.path[:] = doors.values()
+    sys.path[:] = fd_paths.values()
     for module in list(sys.modules.values()):
         if isinstance(search_path := vars(module).get("__path__"), list):
             search_path[:] = map(reroute, search_path)

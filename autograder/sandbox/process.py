@@ -9,13 +9,14 @@ import sys
 import threading
 import time
 from collections.abc import Callable
-from typing import IO, Any, NamedTuple
+from enum import Enum, auto
+from typing import IO, NamedTuple, TypeVar
 
-from autograder import wire
 from autograder.sandbox.frames import read_frame, write_frame
 
+_T = TypeVar("_T")
 _TICK = 0.05
-_FRAME = re.compile(r'File "(<student [\d.]+>)", line (\d{1,9}) in (\S+)')
+_FRAME = re.compile(r'File "(<student .{0,500}?>)", line (\d{1,9}) in (\S+)')
 
 
 class Limit(NamedTuple):
@@ -29,14 +30,27 @@ def wall_seconds(cpu_seconds: float) -> float:
     return 2 * cpu_seconds + 1
 
 
-class Accident(Exception):
-    """The host is gone. `cause` is cpu, wall or deadline if the watchdog ended it, else damaged or died."""
+class Cause(Enum):
+    """Why a host is gone."""
 
-    def __init__(self, cause: str, status: int, last_words: str) -> None:
+    CPU = auto()  # It used up its CPU time.
+    WALL = auto()  # It waited for too long.
+    DEADLINE = auto()  # The time for the whole grading ran out.
+    DAMAGED = auto()  # It sent something that is not a reply.
+    DIED = auto()  # It exited, crashed or closed its pipes.
+    KILLED = auto()  # Something outside killed it, which is no fault of the student's.
+    SCRATCH_FULL = auto()  # It wrote more than its quota.
+
+
+class Accident(Exception):
+    """The host is gone. `frames` are the student's lines that it was running, the outermost first."""
+
+    def __init__(self, cause: Cause, status: int, stderr_tail: str) -> None:
         self.cause = cause
         self.status = status
-        self.last_words = last_words
-        self.frames = [(file, int(line), name) for file, line, name in _FRAME.findall(last_words)][::-1]
+        self.stderr_tail = stderr_tail
+        innermost_first = _FRAME.findall(stderr_tail)
+        self.frames = [(file, int(line), name) for file, line, name in reversed(innermost_first)]
 
 
 class Process:
@@ -47,31 +61,26 @@ class Process:
         send_signal: Callable[[int], None],
         reap: Callable[[], int],
     ) -> None:
-        """`pipes` carry requests, replies and last words. `reap` ends the host and returns its status."""
+        """`pipes` carry requests, replies and standard error. `reap` ends the host and returns its status."""
         self._pid = pid
-        self._requests, self._replies, self._last_words = pipes
+        self._requests, self._replies, self._stderr = pipes
         self._send_signal = send_signal
         self._reap = reap
         self._waiting: list[Limit] | None = None
-        self._exceeded: str | None = None
+        self._exceeded: Cause | None = None
         self._ending: tuple[int, str] | None = None
         self._done = threading.Event()
         self._watchdog = threading.Thread(target=self._watch, daemon=True)
         self._watchdog.start()
 
-    def send(self, request: tuple[Any, ...], limit: Limit) -> None:
-        message = wire.encode(request)
+    def send(self, message: bytes, limit: Limit) -> None:
         self._watched(limit, lambda: write_frame(self._requests, message))
 
-    def receive(self, size: int, limit: Limit) -> Any:
-        """The next reply, of at most `size` bytes."""
-        message = self._watched(limit, lambda: read_frame(self._replies, size))
-        try:
-            return wire.decode(message)
-        except wire.DamagedMessage:
-            raise self.abandon("damaged") from None
+    def receive(self, size: int, limit: Limit) -> bytes:
+        """Return the next reply, of at most `size` bytes."""
+        return self._watched(limit, lambda: read_frame(self._replies, size))
 
-    def abandon(self, cause: str) -> Accident:
+    def abandon(self, cause: Cause) -> Accident:
         ending = self.close()
         return Accident(self._exceeded or cause, *ending)
 
@@ -80,23 +89,23 @@ class Process:
             self._done.set()
             self._watchdog.join()
             try:
-                self._ending = self._reap(), self._last_words.read(2**16).decode(errors="replace")
+                self._ending = self._reap(), self._stderr.read(2**16).decode(errors="replace")
             finally:
-                for pipe in (self._requests, self._replies, self._last_words):
+                for pipe in (self._requests, self._replies, self._stderr):
                     with contextlib.suppress(OSError):
                         pipe.close()
         return self._ending
 
-    def _watched(self, limit: Limit, action: Callable[[], Any]) -> Any:
+    def _watched(self, limit: Limit, action: Callable[[], _T]) -> _T:
         if time.monotonic() > limit.deadline:
-            raise self.abandon("deadline")
+            raise self.abandon(Cause.DEADLINE)
         self._waiting = [limit]  # A new object, by which the watchdog tells one wait from the next.
         try:
             result = action()
         except (EOFError, OSError):
-            raise self.abandon("died") from None
+            raise self.abandon(Cause.DIED) from None
         except ValueError:
-            raise self.abandon("damaged") from None
+            raise self.abandon(Cause.DAMAGED) from None
         finally:
             self._waiting = None
         if self._exceeded:
@@ -115,11 +124,11 @@ class Process:
             ticks += 1
             seconds, deadline = waiting[0]
             if cpu - cpu_before > seconds:
-                self._exceeded = "cpu"
+                self._exceeded = Cause.CPU
             elif ticks * _TICK - (queued - queued_before) > wall_seconds(seconds):
-                self._exceeded = "wall"
+                self._exceeded = Cause.WALL
             elif time.monotonic() > deadline:
-                self._exceeded = "deadline"
+                self._exceeded = Cause.DEADLINE
             if self._exceeded:
                 with contextlib.suppress(OSError):
                     self._send_signal(signal.SIGTERM)  # The host answers with its traceback.

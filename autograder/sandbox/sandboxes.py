@@ -10,6 +10,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from autograder import wire
 from autograder.errors import AutograderError, ConfinementError
 from autograder.sandbox import launch
 from autograder.sandbox.frames import NUMBER, PIPES, write_frame
@@ -42,10 +43,10 @@ class Sandbox:
         fill_scratch(self.scratch, files)
         process = self._launch(megabytes)
         try:
-            self._refuse(process.receive(2**20, _STARTING))
+            self._refuse(wire.decode(process.receive(2**20, _STARTING)))
             self._prove(process)
         except Accident as accident:
-            cause = accident.last_words.strip().rpartition("\n")[2] or f"status {accident.status}"
+            cause = accident.stderr_tail.strip().rpartition("\n")[2] or f"status {accident.status}"
             raise AutograderError(f"The process for student code did not start: {cause}") from None
         except BaseException:
             process.close()
@@ -119,8 +120,8 @@ class ConfinedSandbox(Sandbox):
     def _prove(self, process: Process) -> None:
         if not self._proved and not self.trust:
             files = [file for secret in self._unproved for file in _some_files(secret)]
-            process.send(("probe", files), _STARTING)
-            self._refuse(process.receive(2**20, _STARTING))
+            process.send(wire.encode(("probe", files)), _STARTING)
+            self._refuse(wire.decode(process.receive(2**20, _STARTING)))
             self._proved = True
 
     def _launch(self, megabytes: int) -> Process:

@@ -6,12 +6,13 @@ from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
+from autograder import wire
 from autograder.key.model import DEFAULT_MEGABYTES, Case, Key, Task
 from autograder.loading.parsing import Broken
 from autograder.loading.program import Program
 from autograder.loading.statements import Statement
 from autograder.sandbox.answers import Answer, Failure, read_accident, read_answer, read_error, reply_limit
-from autograder.sandbox.process import Accident, Limit, Process
+from autograder.sandbox.process import Accident, Cause, Limit, Process
 from autograder.sandbox.sandboxes import Sandbox
 
 LOAD_SECONDS = 3.0
@@ -67,12 +68,12 @@ class Session:
             if obstacle := self._obstacle(task):
                 return [Answer(failure=obstacle)]
             sent = [(case.arguments, reply_limit(case)) for case in cases]
-            process.send(("run", task.name, task.driver, sent, count_lines), limit)
+            process.send(wire.encode(("run", task.name, task.driver, sent, count_lines)), limit)
             for _, size in sent:
-                answers.append(self._read_answer(process, process.receive(size, limit)))
+                answers.append(self._read_answer(process, receive_value(process, size, limit)))
                 if answers[-1].failure:
                     break
-            spoiled = process.receive(100, limit) is not False
+            spoiled = receive_value(process, 100, limit) is not False
             if spoiled or (answers[-1].failure and answers[-1].failure.outcome == "memory"):
                 self.retire()
         except Accident as accident:
@@ -113,18 +114,19 @@ class Session:
         public = self.key.public_source
         random = bool(self.key.packages) or "random" in self.program.text or "random" in public
         limit = Limit(LOAD_SECONDS * (3 if self.key.packages else 1), self.deadline)
-        process.send(("load", self.key.module, plan, self.key.importable, _compiled(public), random), limit)
-        reply = process.receive(2**22, limit)
+        request = "load", self.key.module, plan, self.key.importable, _compiled(public), random
+        process.send(wire.encode(request), limit)
+        reply = receive_value(process, 2**22, limit)
         try:
             raised, names = reply
             statements, place = self.program.statements, self.program.place
             self._raised = {statements[number]: read_error(raised[number], place) for number in raised}
             self._names = set(names)
         except (ValueError, TypeError, LookupError):
-            raise process.abandon("damaged") from None
+            raise process.abandon(Cause.DAMAGED) from None
 
     def _bar_culprit(self, accident: Accident) -> None:
-        if accident.cause == "deadline" and not accident.frames:
+        if accident.cause is Cause.DEADLINE and not accident.frames:
             raise accident
         self._load_accidents += 1
         if self._load_accidents > 2 * _PATIENCE + 1:
@@ -165,7 +167,7 @@ class Session:
         try:
             answer = read_answer(reply, self.program.place)
         except ValueError:
-            raise process.abandon("damaged") from None
+            raise process.abandon(Cause.DAMAGED) from None
         failure = answer.failure
         if failure and failure.missing_name and (cause := self.why_unbound(failure.missing_name)):
             summary = f"It needs `{failure.missing_name}`, which did not load. {cause.summary}"
@@ -174,6 +176,14 @@ class Session:
                 failure=failure._replace(summary=summary, detail=cause.detail, places=places)
             )
         return answer
+
+
+def receive_value(process: Process, size: int, limit: Limit) -> Any:
+    """Return the next reply, decoded."""
+    try:
+        return wire.decode(process.receive(size, limit))
+    except wire.DamagedMessage:
+        raise process.abandon(Cause.DAMAGED) from None
 
 
 def _skipped_note(skipped: list[Statement]) -> str:

@@ -17,8 +17,8 @@ import numpy as np
 from autograder import wire
 from autograder.errors import AutograderError
 from autograder.sandbox.answers import Failure, read_accident, read_error
-from autograder.sandbox.process import Accident, Limit, Process
-from autograder.sandbox.session import Session
+from autograder.sandbox.process import Accident, Cause, Limit, Process
+from autograder.sandbox.session import Session, receive_value
 from autograder.suites import copies, remote, values
 from autograder.suites.arguments import Outbox
 from autograder.suites.copies import Copies, Parts
@@ -153,12 +153,12 @@ class Link:
         hooks, states = self._encode(self.outbox.hooks()), self.outbox.random_states()
         news = changes, kept, self.mirrors.released(), hooks, states, np.geterr(), files
         with self._waiting() as process:
-            process.send((operation, number, payload, *news), self.limit)
+            process.send(wire.encode((operation, number, payload, *news)), self.limit)
         return number
 
     def _receive(self, number: int) -> tuple[str, Any]:
         with self._waiting() as process:
-            reply = process.receive(_MAX_REPLY, self.limit)
+            reply = receive_value(process, _MAX_REPLY, self.limit)
         with self._reading():
             kind, payload, changes, classes, (out, err), warned = reply
             if kind not in ("return", "copy", "raise", "callback", *_CANNOT_CROSS):
@@ -229,7 +229,7 @@ class Link:
         try:
             yield
         except _MALFORMED:
-            self._accident(Accident("damaged", 0, ""))
+            self._accident(Accident(Cause.DAMAGED, 0, ""))
 
     @contextmanager
     def _waiting(self) -> Iterator[Process]:
@@ -239,7 +239,7 @@ class Link:
         try:
             if self._process is None:
                 self._process = self.session.host()
-                self._process.send(("hand_over", _host_side()), self.limit)
+                self._process.send(wire.encode(("hand_over", _host_side())), self.limit)
             yield self._process
         except Accident as accident:
             self._accident(accident)
