@@ -23,10 +23,14 @@ class Source(NamedTuple):
 
     name: str
     cells: tuple[Cell, ...]
+    # A script that was exported from a notebook is a module.
+    is_notebook: bool = False
 
 
 @dataclass(frozen=True)
 class Submission:
+    """`path`, `modules` and `data` are one tree of files. Its paths are joined by `/`, and safe to write."""
+
     main: Source
     # The student's other modules by dotted import name. A package's `__init__` takes the package's name.
     helpers: Mapping[str, Source] = field(default_factory=dict)
@@ -34,10 +38,16 @@ class Submission:
     notes: tuple[str, ...] = ()
     # The relative name of each of the student's own files, read or not.
     files: tuple[str, ...] = ()
+    # Where `main` lies in the tree, such as "mylib/m.py" or "svm.ipynb".
+    path: str = "submission.py"
+    # Every other module and notebook. One that was renamed also appears under its former name.
+    modules: Mapping[str, Source] = field(default_factory=dict)
+    # The student's own data files.
+    data: Mapping[str, bytes] = field(default_factory=dict)
 
     @classmethod
     def of_text(cls, name: str, text: str) -> "Submission":
-        return cls(Source(name, (Cell(text),)), files=(name,))
+        return cls(Source(name, (Cell(text),)), files=(name,), path=name)
 
 
 class Ungradable(Exception):

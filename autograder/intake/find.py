@@ -8,6 +8,7 @@ from autograder.intake import limits, names
 from autograder.intake.entries import UNREAD, Unreadable
 from autograder.intake.gather import gather, sift
 from autograder.intake.helpers import helpers_of
+from autograder.intake.layout import lay_out
 from autograder.intake.sources import File, read_files
 from autograder.submission import Submission, Ungradable
 
@@ -47,7 +48,16 @@ def read_upload(
         name: file.source._replace(name=_helper_name(name, file))
         for name, file in helpers_of(main, files, module).items()
     }
-    return Submission(main.source, helpers, tuple(notes), tuple(n.removesuffix(UNREAD) for n in upload))
+    layout = lay_out(main, files, {}, module)
+    return Submission(
+        main.source,
+        helpers,
+        notes=tuple(notes),
+        files=tuple(name.removesuffix(UNREAD) for name in upload),
+        path=layout.path,
+        modules=layout.modules,
+        data=layout.data,
+    )
 
 
 def _read_all(upload: Mapping[str, bytes]) -> tuple[list[File], dict[str, str]]:

@@ -12,6 +12,9 @@ CODE_FILES = 5_000
 CANDIDATES = 200
 ENTRIES = 300_000
 FOLDER_DEPTH = 50
+# What is laid out for the student's code to find: its files and folders, and the length of one path.
+TREE_ENTRIES = 10_000
+PATH_BYTES = 800
 ZIP_DEPTH = 4
 ZIP_INDEX_BYTES = 48 * MB
 INNER_ZIP_BYTES = 512 * MB

@@ -25,8 +25,11 @@ class File(NamedTuple):
 
     path: str
     source: Source
-    is_notebook: bool = False
     written_by: str | None = None
+
+    @property
+    def is_notebook(self) -> bool:
+        return self.source.is_notebook
 
     @property
     def text(self) -> str:
@@ -56,8 +59,8 @@ def read_files(path: str, content: bytes, code: limits.CodeAllowance) -> list[Fi
         text = _decode(content)
         code.spend(text)
         translated = translate_script(text)
-    source = Source(names.shown(names.base_name(path)), tuple(cell for cell, _ in translated))
-    return [File(path, source, is_notebook), *_written_modules(path, translated)]
+    source = Source(names.shown(names.base_name(path)), tuple(cell for cell, _ in translated), is_notebook)
+    return [File(path, source), *_written_modules(path, translated)]
 
 
 def _translate(cell: Cell) -> tuple[Cell, list[Written]]:

@@ -1,0 +1,142 @@
+"""Places an upload's files in one tree, whose paths are safe to write under any folder."""
+
+import os
+import re
+import zlib
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from autograder.intake import limits, names
+from autograder.intake.sources import File
+from autograder.submission import Source
+
+# What a file's name cannot hold. The last range is half a surrogate pair.
+_FORBIDDEN = re.compile(r'[\0-\x1f\\<>:"|?*\ud800-\udfff]' if os.name == "nt" else r"[\0\\\ud800-\udfff]")
+_PART_BYTES = 255
+
+
+class Layout(NamedTuple):
+    """The fields of a Submission that have these names."""
+
+    path: str
+    modules: dict[str, Source]
+    data: dict[str, bytes]
+
+
+def lay_out(main: File, files: list[File], data: Mapping[str, bytes], module: str) -> Layout:
+    """Return the tree in which `main` is graded. Of files that want one path, the nearest wins."""
+    tree = _Tree()
+    path = _own_path(main)
+    if not tree.claim(path):
+        path = names.base_name(path)
+        tree.claim(path)
+    layout = Layout(path, {}, {})
+    others = [file for file in files if file is not main and names.is_code(file.path)]
+    for file in sorted(others, key=lambda file: _precedence(file, main)):
+        for path in module_paths(file, module):
+            if tree.claim(path):
+                layout.modules[path] = file.source._replace(name=_name_beside(main, file))
+    for name in sorted(data, key=lambda name: _distance(name, main)):
+        path = _safe_path(names.folders(name), names.base_name(name))
+        if tree.claim(path):
+            layout.data[path] = data[name]
+    return layout
+
+
+def module_paths(file: File, module: str) -> list[str]:
+    """Return the file's own path in the tree, then those that it had before it was renamed."""
+    former = names.import_name(file.path)
+    stems = [names.stem(file.path), former]
+    if former.lower() == module.lower():
+        stems.append(module)
+    return [_path_as(file, stem) for stem in dict.fromkeys(stems)]
+
+
+class _Tree:
+    def __init__(self) -> None:
+        self._files: set[str] = set()
+        self._folders: set[str] = set()
+
+    def claim(self, path: str) -> bool:
+        """Reserve `path` for a file. Return False if it is taken, clashes, or is past a limit."""
+        if path.count("/") > limits.FOLDER_DEPTH or len(path.encode()) > limits.PATH_BYTES:
+            return False
+        folders = {path[: slash.start()] for slash in re.finditer("/", path)}
+        is_taken = path in self._files or path in self._folders
+        if is_taken or not self._files.isdisjoint(folders):
+            return False
+        if len(self._files) + len(self._folders) + len(folders - self._folders) >= limits.TREE_ENTRIES:
+            return False
+        self._files.add(path)
+        self._folders |= folders
+        return True
+
+
+def _precedence(file: File, main: File) -> tuple[int, int, bool, tuple[int, int, int, str]]:
+    # Running the graded notebook overwrites an uploaded file. No other notebook is assumed to have run.
+    if file.written_by is None:
+        origin = 1
+    elif file.written_by in (main.path, main.written_by):
+        origin = 0
+    else:
+        origin = 2
+    is_renamed = names.base_name(file.path) != names.import_name(file.path) + _extension(file)
+    distance = _distance(file.path, main)
+    return distance[0], origin, is_renamed, distance
+
+
+def _distance(name: str, main: File) -> tuple[int, int, int, str]:
+    """Return a key that sorts first the files that share the most folders, then archives, with `main`."""
+    folders = _shared(names.folders(name), names.folders(main.path))
+    with_archives = _shared(name.split("/")[:-1], main.path.split("/")[:-1])
+    return -folders, -with_archives, *names.nearest_first(name)
+
+
+def _shared(first: list[str], second: list[str]) -> int:
+    """Return how many leading parts two paths have in common."""
+    same = [mine == theirs for mine, theirs in zip(first, second, strict=False)]
+    return [*same, False].index(False)
+
+
+def _name_beside(main: File, file: File) -> str:
+    """Return the file's name with the folders that lead to it, since every package has an `__init__.py`."""
+    if file.written_by:
+        return file.source.name
+    folders = names.folders(file.path)
+    own_folders = folders[_shared(folders, names.folders(main.path)) :]
+    return names.shown("/".join([*own_folders, names.base_name(file.path)]))
+
+
+def _extension(file: File) -> str:
+    return ".ipynb" if file.is_notebook else ".py"
+
+
+def _own_path(file: File) -> str:
+    if names.is_code(file.path):
+        return _path_as(file, names.stem(file.path))
+    return _path_as(file, os.path.splitext(names.base_name(file.path))[0])
+
+
+def _path_as(file: File, stem: str) -> str:
+    return _safe_path(names.folders(file.path), stem + _extension(file))
+
+
+def _safe_path(folders: list[str], file_name: str) -> str:
+    parts: list[str] = []
+    for folder in folders:
+        if folder == "..":
+            del parts[-1:]
+        elif folder not in ("", "."):
+            parts.append(folder)
+    return "/".join(map(_safe_part, [*parts, file_name]))
+
+
+def _safe_part(part: str) -> str:
+    if part in ("", ".", ".."):
+        return "_"
+    part = _FORBIDDEN.sub("_", part)
+    encoded = part.encode()
+    if len(encoded) <= _PART_BYTES:
+        return part
+    # The checksum keeps long names apart, and the end keeps the extension.
+    return f"{zlib.crc32(encoded):08x}{part[-50:]}"
