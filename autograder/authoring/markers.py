@@ -1,39 +1,81 @@
-"""Turns a solution into its skeleton."""
+"""Finds solution markers, and turns a solution into its skeleton."""
 
+import ast
 import re
 
 from autograder.errors import RubricError
 
 # Lenient on purpose: a marker that went unnoticed would hand out the solution.
-_MARKER = re.compile(r"(\s*)#+\s*(BEGIN|END)[\s_-]*SOLUTION\b", re.IGNORECASE)
+_GAP = r"[ \t\xa0\\*_-]*"
+_BEGIN = rf"(?:BEGIN|START){_GAP}(?:OF{_GAP})?SOLUTIONS?|SOLUTION{_GAP}(?:BEGIN|START)S?"
+_END = rf"END{_GAP}(?:OF{_GAP})?SOLUTIONS?|SOLUTION{_GAP}ENDS?"
+_WORDS = re.compile(rf"(?P<begin>{_BEGIN})|{_END}", re.IGNORECASE)
+# What may stand around the words: HTML tags, and all but letters and digits.
+_DECORATION = re.compile(r"</?(?!begin|end)[a-z]\w*(?: [^<>]*)?/?>|[\W_]", re.IGNORECASE)
+# In a comment, a remark may follow the words.
+_COMMENT = re.compile(r"(?:#|<!--)\s*(?:(?P<begin>BEGIN)|END)[\s_-]*SOLUTION\b", re.IGNORECASE)
+_COMMENT_LINE = re.compile(rf"\s*#*{_COMMENT.pattern}(?!.*-->\s*\S)", re.IGNORECASE)
+# "The end solution" is ordinary prose, but neither of these is.
+_AMID_TEXT = re.compile(rf"(?i:BEGIN{_GAP}SOLUTION)|(?<![A-Z])(?:{_BEGIN}|{_END})(?![A-Z])")
 
 
 def solution_blocks(source: str, name: str) -> list[range]:
-    """The indices of the lines of each marked block, markers included."""
+    """Return the indices of the lines of each marked block, markers included."""
     blocks, start = [], None
     for index, line in enumerate(source.split("\n")):
-        if not (marker := _MARKER.search(line)):
-            continue
-        if marker.start():
-            raise RubricError(f"{name}, line {index + 1}: a solution marker needs a line of its own.")
-        if (marker[2].upper() == "BEGIN") != (start is None):
-            raise RubricError(f"{name}, line {index + 1}: unbalanced solution marker.")
-        if start is not None:
+        marker = _marker_on(line)
+        if marker is None:
+            if _COMMENT.search(line):
+                raise RubricError(f"{name}, line {index + 1}: a solution marker needs a line of its own.")
+        elif marker["begin"] and start is None:
+            start = index
+        elif not marker["begin"] and start is not None:
             blocks.append(range(start, index + 1))
-        start = index if start is None else None
+            start = None
+        else:
+            raise RubricError(f"{name}, line {index + 1}: unbalanced solution marker.")
     if start is not None:
         raise RubricError(f"{name}, line {start + 1}: unbalanced solution marker, never ended.")
     return blocks
 
 
+def holds_marker(line: str) -> bool:
+    """Return whether a line is a marker, or has one amid other text."""
+    return "solution" in line.lower() and bool(
+        _marker_on(line) or _COMMENT.search(line) or _AMID_TEXT.search(line)
+    )
+
+
 def skeleton_of(source: str, name: str) -> str:
-    """A block inside a function becomes a to-do. One at the top level, such as a helper, disappears."""
+    """Return a module without its marked blocks. One among a function's statements leaves a to-do."""
     lines = source.split("\n")
-    for block in reversed(solution_blocks(source, name)):
-        margin = lines[block.start].partition("#")[0]
-        stub = [
-            f"{margin}# TODO: replace the next line with your code.",
-            f"{margin}raise NotImplementedError",
-        ]
-        lines[block.start : block.stop] = stub if margin else []
+    blocks = solution_blocks(source, name)
+    in_strings = _lines_inside_strings(source)
+    for block in reversed(blocks):
+        lines[block.start : block.stop] = [] if block.start in in_strings else stub_for(lines[block.start])
     return re.sub(r"\n{4,}", "\n\n\n", "\n".join(lines)).rstrip("\n") + "\n"
+
+
+def stub_for(marker: str) -> list[str]:
+    """Return the lines that replace the code under an opening marker: none, unless it is indented."""
+    margin = marker.removesuffix(marker.lstrip())
+    if not margin:
+        return []
+    return [f"{margin}# TODO: replace the next line with your code.", f"{margin}raise NotImplementedError"]
+
+
+def _marker_on(line: str) -> re.Match[str] | None:
+    """Return the marker that is all of this line. Its group `begin` is set if it opens a block."""
+    if len(_WORDS.findall(line)) != 1:
+        return None
+    return _COMMENT_LINE.match(line) or _WORDS.fullmatch(_DECORATION.sub("", line))
+
+
+def _lines_inside_strings(source: str) -> set[int]:
+    """Return the indices of the lines that continue a string, such as a docstring."""
+    try:
+        nodes = ast.walk(ast.parse(source))
+    except SyntaxError:
+        return set()
+    strings = [node for node in nodes if isinstance(node, ast.Constant)]
+    return {index for node in strings for index in range(node.lineno, node.end_lineno or 0)}

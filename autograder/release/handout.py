@@ -6,12 +6,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from autograder.authoring.cache import cached_key
+from autograder.authoring.lesson import LESSON, parts_of, read_lesson
 from autograder.authoring.rubric import open_rubric
-from autograder.errors import AutograderError, RubricError
+from autograder.errors import RubricError
 from autograder.key.store import dump_key
 from autograder.packing import engine_files, zipped
 from autograder.release.leaks import refuse_leaks
-from autograder.release.lesson import LESSON, cells_of, notebook_of
+from autograder.release.lesson import cells_of, notebook_of
 from autograder.release.secrets import secrets_of
 from autograder.release.skeleton import checked_skeleton
 from autograder.release.texts import render
@@ -46,7 +47,7 @@ def handout_of(folder: Path) -> Handout:
     with open_rubric(folder) as assignment, tokenize.open(assignment.solution.__file__ or module) as file:
         source = file.read()
     try:
-        skeleton, lesson = checked_skeleton(source, folder, key), _read_lesson(folder)
+        skeleton, lesson = checked_skeleton(source, folder, key), read_lesson(folder)
         text = {
             module: skeleton,
             notebook: notebook_of(cells_of(lesson, skeleton, key)),
@@ -57,30 +58,24 @@ def handout_of(folder: Path) -> Handout:
         if module.lower() in ("check.py", "conftest.py"):
             raise RubricError(f"{module} needs another name: the self-check has a file of that name.")
         encoded = {name: content.encode() for name, content in text.items()}
+        released_lesson = "\n".join(part.text for part in parts_of(lesson))
         # Sources come first, so that the message names the file to edit.
         refuse_leaks(
-            {LESSON: lesson.encode(), **key.data, **encoded},
+            {LESSON: released_lesson.encode(), **key.data, **encoded},
             public,
             secrets_of(assignment, folder, key, source, skeleton),
         )
         for name in key.data:
             if name.partition("/")[0].lower() in taken:
                 raise RubricError(f"the data file {name} needs another name: the handout uses that one.")
+        solved_notebook = notebook_of(cells_of(lesson, source, key, solved=True))
     except RubricError as error:
         raise RubricError(f"Cannot release {folder.name}: {error}") from None
     checker = {
         f"{CHECKER}/{name}": content for name, content in engine_files(_ENTRIES, _NEVER_CALLED).items()
     }
-    solved = {module: source.encode(), notebook: notebook_of(cells_of(lesson, source, key)).encode()}
+    solved = {module: source.encode(), notebook: solved_notebook.encode()}
     return Handout(key.name, encoded, {**key.data, **checker, KEY_FILE: dump_key(public)}, solved)
-
-
-def _read_lesson(folder: Path) -> str:
-    found = [path for path in sorted(folder.iterdir()) if path.name.lower() == LESSON]
-    try:
-        return found[-1].read_text(encoding="utf-8-sig") if found else ""
-    except UnicodeDecodeError:
-        raise AutograderError(f"{found[-1]} is not UTF-8 text. Save it as UTF-8.") from None
 
 
 def zip_of(handout: Handout) -> bytes:

@@ -8,6 +8,7 @@ import zipfile
 import zlib
 from collections.abc import Iterator, Mapping
 
+from autograder.authoring.markers import holds_marker
 from autograder.errors import RubricError
 from autograder.key.model import Key
 from autograder.release.hidden import HiddenCases
@@ -31,6 +32,11 @@ def refuse_leaks(files: Mapping[str, bytes], public: Key, secrets: Secrets) -> N
             leak = _code_in(text, secrets, is_notebook) or _seed_in(content, text, secrets.seed)
             if leak := leak or hidden.in_file(content, text):
                 raise RubricError(f"{name} would give students {leak}.")
+            if any(map(holds_marker, text.splitlines())):
+                raise RubricError(
+                    f"{name} would give students marked text. Solution markers work only on "
+                    f"lines of their own, in {public.module}.py and lesson.md."
+                )
 
 
 def _pieces_of(public: Key) -> Iterator[tuple[str, bytes]]:

@@ -3,70 +3,55 @@
 import ast
 import re
 from collections.abc import Iterator
-from typing import Literal, NamedTuple
 
+from autograder.authoring.lesson import (
+    CHECK_ALL,
+    LESSON,
+    Part,
+    check_cell,
+    parts_of,
+    set_up_cell,
+    with_every_task,
+)
 from autograder.errors import RubricError
 from autograder.intake.magics import translate_cell
 from autograder.key.model import Key
 from autograder.release.skeleton import statements_in
 from autograder.release.texts import render
 
-LESSON = "lesson.md"
-_TASK = re.compile(r"\s*\{\{\s*task\b[\s:]*(.*?)\s*\}\}\s*", re.IGNORECASE)
-_FENCE = re.compile(r"(`{3,}|~{3,})\s*([^`]*?)\s*")
 _METADATA = {
     "kernelspec": {"display_name": "Python 3", "language": "python", "name": "python3"},
     "language_info": {"name": "python"},
 }
 
 
-class Part(NamedTuple):
-    kind: Literal["markdown", "code", "task"]
-    text: str
-    line: int = 0
-
-
-def parts_of(lesson: str) -> list[Part]:
-    parts, fence = [Part("markdown", "")], ""
-    for number, line in enumerate(lesson.split("\n"), 1):
-        mark = _FENCE.fullmatch(line)
-        if fence and mark and mark[1].startswith(fence) and not mark[2]:
-            fence = ""
-            if parts[-1].kind == "code":
-                parts.append(Part("markdown", ""))
-                continue
-        elif not fence and mark:
-            fence, opened = mark[1], number
-            if mark[2].lower() == "python":
-                parts.append(Part("code", "", number))
-                continue
-        elif not fence and (task := _TASK.fullmatch(line)):
-            parts += [Part("task", task[1], number), Part("markdown", "")]
-            continue
-        elif not fence and re.match("#+ ", line):
-            parts.append(Part("markdown", ""))
-        parts[-1] = parts[-1]._replace(text=f"{parts[-1].text}{line}\n")
-    if fence:
-        raise RubricError(f"{LESSON}, line {opened}: this {fence} block never ends.")
-    return [part._replace(text=part.text.strip("\n")) for part in parts if part.text.strip() or part.line]
-
-
-def cells_of(lesson: str, module: str, key: Key) -> list[Part]:
-    """`module` is the skeleton or, for staff, the solution."""
+def cells_of(lesson: str, module: str, key: Key, solved: bool = False) -> list[Part]:
+    """Return the notebook's cells. `module` is the skeleton or, if `solved`, the solution."""
     given, stubs, after = _split(module, key.names)
-    body = parts_of(lesson)
-    _check(body, key)
-    placed = {part.text for part in body if part.kind == "task"}
-    for name in key.names:
-        if name not in placed:
-            body += [Part("markdown", f"## `{name}`"), Part("task", name)]
-    cells = [*parts_of(render("opening.md", key)), Part("code", given)]
-    for part in body:
-        is_task = part.kind == "task"
-        cells += (
-            [Part("code", stubs[part.text]), Part("code", f'check("{part.text}")')] if is_task else [part]
-        )
-    return [cell for cell in (*cells, Part("code", after), *parts_of(render("closing.md", key))) if cell.text]
+    body = parts_of(lesson, solved)
+    _check_places(body, key)
+    _check_experiments(parts_of(lesson), key)
+    cells = [
+        Part("markdown", render("opening.md", key).strip()),
+        Part("code", set_up_cell(key.name, key.module)),
+        Part("code", _file_cell(module, key)),
+        Part("markdown", "The next cell has the conventions and imports that all tasks share."),
+        Part("code", given),
+    ]
+    for part in with_every_task(body, key.names):
+        if part.kind == "task":
+            cells += [Part("code", stubs[part.text]), Part("code", check_cell(part.text))]
+        else:
+            cells.append(part)
+    closing = render("closing.md", key).strip()
+    cells += [Part("code", after), Part("markdown", closing), Part("code", CHECK_ALL)]
+    return [cell for cell in cells if cell.text]
+
+
+def _file_cell(module: str, key: Key) -> str:
+    """Return a cell that defines `__file__`, if the module reads it: a notebook has none."""
+    names = {node.id for node in ast.walk(ast.parse(module)) if isinstance(node, ast.Name)}
+    return f'import os\n\n__file__ = os.path.abspath("{key.module}.py")' if "__file__" in names else ""
 
 
 def notebook_of(cells: list[Part]) -> str:
@@ -79,19 +64,28 @@ def notebook_of(cells: list[Part]) -> str:
     return f"{nbformat.writes(v4.new_notebook(cells=made, metadata=_METADATA))}\n"  # type: ignore[no-untyped-call]
 
 
-def _check(parts: list[Part], key: Key) -> None:
+def _check_places(parts: list[Part], key: Key) -> None:
     placed = set()
-    for kind, text, line in parts:
+    for kind, task, line in parts:
+        if kind != "task":
+            continue
         where = f"{LESSON}, line {line}"
-        if kind == "task":
-            if text not in key.names:
-                raise RubricError(f"{where}: there is no task {text!r}. There are: {', '.join(key.names)}.")
-            if text in placed:
-                raise RubricError(f"{where}: {text} is placed twice.")
-            placed.add(text)
-        for statement in statements_in(translate_cell(text)[0]) if kind == "code" else ():
-            for name in sorted(statement.names.binds & {"check", *key.names}):
-                raise RubricError(f"{where}: this experiment rebinds {name}, which the checks need.")
+        if task not in key.names:
+            raise RubricError(f"{where}: there is no task {task!r}. There are: {', '.join(key.names)}.")
+        if task in placed:
+            raise RubricError(f"{where}: {task} is placed twice.")
+        placed.add(task)
+
+
+def _check_experiments(parts: list[Part], key: Key) -> None:
+    for kind, text, line in parts:
+        if kind != "code":
+            continue
+        for statement in statements_in(translate_cell(text)[0]):
+            if rebound := statement.names.binds & {"check", *key.names}:
+                raise RubricError(
+                    f"{LESSON}, line {line}: this experiment rebinds {min(rebound)}, which the checks need."
+                )
 
 
 def _split(module: str, tasks: tuple[str, ...]) -> tuple[str, dict[str, str], str]:

@@ -1,6 +1,5 @@
 """The handout's fixed texts, filled in from the key."""
 
-import json
 import re
 from pathlib import Path
 
@@ -17,7 +16,7 @@ _TEMPLATES = jinja2.Environment(
     trim_blocks=True,
     keep_trailing_newline=True,
 )
-_TEMPLATES.filters.update(code="`{}`".format, literal=json.dumps)
+_TEMPLATES.filters.update(code="`{}`".format)
 
 
 def render(template: str, key: Key) -> str:
