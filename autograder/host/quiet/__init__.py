@@ -1,0 +1,38 @@
+"""Quiet stand-ins for packages that only show things: plots, progress bars, rich output and debuggers."""
+
+from types import ModuleType
+from typing import Any
+
+from autograder.host.quiet import exports, plots, progress
+from autograder.host.quiet.standin import StandIn
+
+PACKAGES = frozenset(
+    {
+        *("matplotlib", "mpl_toolkits", "pylab", "seaborn", "matplotlib_inline", "ipympl", "mplcursors"),
+        *("altair", "bokeh", "graphviz", "livelossplot", "plotly", "plotnine"),
+        *("prettytable", "tabulate", "torchinfo", "torchsummary", "torchviz"),
+        *("IPython", "ipywidgets", "ipdb", "pudb", "tqdm"),
+        "check",  # The handout's own checker.
+    }
+)
+# Code that checks for a recent release goes on.
+_VERSION = "999.0.0"
+
+
+def fill(module: ModuleType) -> None:
+    """Turn an empty module, of any dotted name under PACKAGES, into its stand-in."""
+    package, *path = module.__name__.split(".")
+    stand_in = progress.Package() if package == "tqdm" else plots.Plot()
+    for part in path:
+        stand_in = getattr(stand_in, part)
+    exported = exports.star_import(module.__name__, stand_in)
+
+    def get_attribute(name: str) -> Any:
+        return getattr(stand_in, name)
+
+    vars(module).update(exported, __all__=list(exported), __getattr__=get_attribute, __version__=_VERSION)
+
+
+def builtin_names() -> dict[str, Any]:
+    """Return the names that a notebook can use without importing them."""
+    return {"display": StandIn(), "get_ipython": StandIn()}

@@ -1,0 +1,127 @@
+"""The few results of plotting whose size or value decides what the code around them does."""
+
+import contextlib
+from collections.abc import Callable
+from itertools import repeat
+from typing import Any
+
+import numpy as np
+
+from autograder.host.quiet.standin import StandIn
+
+# Matplotlib's own, for axes with nothing on them.
+_LIMITS = (0.0, 1.0)
+
+
+class Plot(StandIn):
+    """A plotting module, an axes or anything drawn. They share the names of their functions."""
+
+    def _derive(self) -> Any:
+        return Plot()
+
+    def _attribute(self, name: str) -> Any:
+        if name in _FUNCTIONS:
+            return _FUNCTIONS[name]
+        return Supply() if name in _SUPPLIES else self._derive()
+
+
+class Supply(Plot):
+    """Colours or axes of unknown number. There are plenty, so that `zip` does not cut the data short."""
+
+    N = 256  # As in a colour map.
+    _length = N
+
+    def _derive(self) -> Any:
+        return Supply()
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        maps_numbers = bool(args) and isinstance(args[0], np.ndarray | range)
+        return _as_long_as(args[0], Supply()) if maps_numbers else super().__call__(*args, **kwargs)
+
+
+class Figure(Plot):
+    """Its `subplots` returns the axes alone, where pyplot's returns the figure too."""
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        self.axes: Any = Supply()
+
+    def get_axes(self) -> Any:
+        return self.axes
+
+    def subplots(self, nrows: int = 1, ncols: int = 1, *, squeeze: bool = True, **kwargs: Any) -> Any:
+        self.axes = list(map(object.__new__, repeat(Plot, nrows * ncols)))
+        grid = np.fromiter(self.axes, dtype=object).reshape(nrows, ncols)
+        return grid.squeeze()[()] if squeeze else grid
+
+
+def _as_long_as(items: Any, stand_in: Plot) -> Plot:
+    """Return the stand-in, with the length of `items` if that has one."""
+    with contextlib.suppress(TypeError):
+        stand_in._length = len(items)
+    return stand_in
+
+
+def _subplots(*args: Any, **kwargs: Any) -> tuple[Figure, Any]:
+    figure = Figure()
+    return figure, figure.subplots(*args, **kwargs)
+
+
+def _bars(x: Any = None, *args: Any, **kwargs: Any) -> Plot:
+    return _as_long_as(x, Plot())
+
+
+def _hist(
+    x: Any = None,
+    bins: Any = None,
+    range: Any = None,
+    density: bool = False,
+    weights: Any = None,
+    cumulative: bool | int = False,
+    *args: Any,
+    **kwargs: Any,
+) -> Any:
+    """Return the true counts and edges of one set of numbers. Other histograms get a stand-in."""
+    try:
+        values = np.atleast_1d(np.squeeze(x))
+        if values.ndim > 1 or cumulative < 0:
+            return Plot()
+        values = values.astype(float) if values.dtype.kind in "bO" else values
+        limits = (np.nanmin(values), np.nanmax(values)) if range is None else range
+        counts, edges = np.histogram(values, 10 if bins is None else bins, limits, density, weights)
+    except (TypeError, ValueError):
+        return Plot()
+    if cumulative:
+        counts = np.cumsum(counts * np.diff(edges) if density else counts)
+    return counts.astype(float), edges.astype(float), _bars(counts)
+
+
+def _palette(palette: Any = None, n_colors: int | None = None, *args: Any, **kwargs: Any) -> Plot:
+    return Supply() if n_colors is None else _as_long_as(range(n_colors), Supply())
+
+
+def _returning(value: Any) -> Callable[..., Any]:
+    return lambda *args, **kwargs: value
+
+
+_FUNCTIONS: dict[str, Callable[..., Any]] = {
+    "figure": Figure,
+    "gcf": Figure,
+    "Figure": Figure,
+    "subplots": _subplots,
+    "bar": _bars,
+    "barh": _bars,
+    "hist": _hist,
+    "color_palette": _palette,
+    # A decision boundary is drawn by predicting on a grid between these, so they must be numbers.
+    **dict.fromkeys(("xlim", "ylim", "get_xlim", "get_ylim", "get_zlim"), _returning(_LIMITS)),
+    "axis": _returning(_LIMITS + _LIMITS),
+    # No window is ever open, so a loop that waits for one to close ends.
+    "fignum_exists": _returning(False),
+    "get_fignums": _returning(()),
+}
+_SUPPLIES = frozenset(
+    {
+        *("cm", "colormaps", "get_cmap", "colors", "color_sequences", "palettes", "rcParams", "cycler"),
+        *("markers", "flat", "flatten", "ravel", "ImageGrid", "AxesGrid", "subfigures", "subplot_mosaic"),
+    }
+)
