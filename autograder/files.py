@@ -1,6 +1,8 @@
 """Writing files safely, and the folder for what can be rebuilt."""
 
+import contextlib
 import os
+from collections.abc import Iterator
 from pathlib import Path
 
 _DEVICES = Path("/dev")
@@ -22,6 +24,16 @@ def write_atomically(path: Path, content: str | bytes, mode: int = 0o666) -> Non
     except BaseException:
         draft.unlink(missing_ok=True)
         raise
+
+
+@contextlib.contextmanager
+def working_folder(folder: Path) -> Iterator[None]:
+    previous = os.getcwd()
+    os.chdir(folder)
+    try:
+        yield
+    finally:
+        os.chdir(previous)
 
 
 def cache_folder() -> Path:

@@ -24,6 +24,7 @@ _LOOP_FREE_SIZE = 3
 
 def build_key(folder: Path, seed: int | None = None) -> Key:
     """`seed` stands in for the assignment's own, to see whether a rubric's worth depends on it."""
+    folder = folder.absolute()
     key = None
     if has_rubric(folder):
         with open_rubric(folder) as assignment:

@@ -16,7 +16,8 @@ from autograder.files import cache_folder, write_to_cache
 from autograder.key.model import Key
 from autograder.key.store import dump_key, load_key
 
-_opened: list[set[str]] = []
+# For each build under way, whether each file that it opened is one that it wrote itself.
+_opened: list[dict[str, bool]] = []
 _listening = False
 
 
@@ -40,7 +41,7 @@ def cached_key(folder: Path) -> Key:
 
 
 def _build_and_watch(folder: Path) -> tuple[Key, list[str]]:
-    """Also returns every file that the rubric read, wherever it lies."""
+    """Return the key, and every file that the rubric read, wherever it lies."""
     from autograder.authoring.build import build_key
     from autograder.authoring.rubric import is_installed
 
@@ -48,20 +49,22 @@ def _build_and_watch(folder: Path) -> tuple[Key, list[str]]:
     if not _listening:
         sys.addaudithook(_note_open)
         _listening = True
-    opened: set[str] = set()
+    opened: dict[str, bool] = {}
     _opened.append(opened)
     try:
         key = build_key(folder)
     finally:
         _opened.pop()
+    read = [name for name, is_written in opened.items() if not is_written]
     # For a module outside the folder, Python may have read bytecode in place of the source.
-    sources = {_source_of(name) for name in opened if not name.startswith(("/proc/", "/sys/", "/dev/"))}
+    sources = {_source_of(name) for name in read if not name.startswith(("/proc/", "/sys/", "/dev/"))}
     return key, sorted(name for name in sources if os.path.isfile(name) and not is_installed(name))
 
 
 def _note_open(event: str, details: tuple[Any, ...]) -> None:
     if _opened and event == "open" and not isinstance(details[0], int):
-        _opened[-1].add(os.path.abspath(os.fsdecode(details[0])))
+        path, _, flags = details
+        _opened[-1].setdefault(os.path.abspath(os.fsdecode(path)), bool(flags & os.O_TRUNC))
 
 
 def _source_of(name: str) -> str:

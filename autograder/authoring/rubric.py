@@ -5,12 +5,14 @@ import sys
 import traceback
 from collections.abc import Iterator
 from importlib import import_module
-from importlib.machinery import FileFinder, SourceFileLoader
+from importlib.machinery import FileFinder, ModuleSpec, SourceFileLoader
+from importlib.util import module_from_spec
 from pathlib import Path
 from typing import Any
 
 from autograder.authoring.vocabulary import Assignment
 from autograder.errors import RubricError
+from autograder.files import working_folder
 
 
 class _SourceOnlyLoader(SourceFileLoader):
@@ -22,7 +24,12 @@ class _SourceOnlyLoader(SourceFileLoader):
 
 @contextlib.contextmanager
 def open_rubric(folder: Path) -> Iterator[Assignment]:
-    """Inside, the folder's modules can be imported, and any exception becomes a one-line `RubricError`."""
+    """Yield the folder's Assignment, with its mistakes.
+
+    Inside, it is the working folder, so that its code finds the data files as a student's does. Its modules
+    can be imported, and any exception becomes a one-line `RubricError`.
+    """
+    folder = folder.absolute()
     own = {"rubric", "public", *(path.stem for path in folder.glob("*.py"))} - sys.stdlib_module_names
     shadowed = {name: sys.modules.pop(name) for name in own if name in sys.modules}
     path, modules, no_bytecode = sys.path[:], set(sys.modules), sys.dont_write_bytecode
@@ -30,10 +37,10 @@ def open_rubric(folder: Path) -> Iterator[Assignment]:
     sys.path_importer_cache[str(folder)] = FileFinder(str(folder), (_SourceOnlyLoader, [".py"]))
     sys.dont_write_bytecode = True
     try:
-        found = [value for value in vars(import_module("rubric")).values() if isinstance(value, Assignment)]
-        if len(found) != 1:
-            raise RubricError(f"rubric.py must make one Assignment, not {len(found)}")
-        yield found[0]
+        with working_folder(folder):
+            assignment = _import_assignment()
+            _load_mistakes(folder)
+            yield assignment
     except (Exception, SystemExit) as error:
         raise RubricError(f"The rubric of {folder.name} is broken: {cause_of(error, folder)}") from error
     finally:
@@ -43,6 +50,23 @@ def open_rubric(folder: Path) -> Iterator[Assignment]:
             if name in own or not is_installed(getattr(sys.modules[name], "__file__", None) or sys.prefix):
                 del sys.modules[name]
         sys.modules.update(shadowed)
+
+
+def _import_assignment() -> Assignment:
+    found = [value for value in vars(import_module("rubric")).values() if isinstance(value, Assignment)]
+    if len(found) != 1:
+        raise RubricError(f"rubric.py must make one Assignment, not {len(found)}")
+    return found[0]
+
+
+def _load_mistakes(folder: Path) -> None:
+    """Run each mistakes*.py that nothing has imported yet. Its name need not be one that `import` takes."""
+    for path in sorted(folder.glob("mistakes*.py")):
+        if path.stem not in sys.modules:
+            loader = _SourceOnlyLoader(path.stem, str(path))
+            module = sys.modules[path.stem] = module_from_spec(ModuleSpec(path.stem, loader))
+            module.__file__ = str(path)
+            loader.exec_module(module)
 
 
 def is_installed(filename: str) -> bool:

@@ -18,6 +18,7 @@ from autograder.key.policies import policies_of
 from autograder.key.store import dump_key
 from autograder.packing import engine_files, zipped
 from autograder.report.results import fault_results
+from autograder.requirements import dependencies_of
 
 _HERE = Path(__file__).resolve().parent
 _SCRIPTS = ("setup.sh", "run_autograder")
@@ -58,3 +59,5 @@ def _requirements(key: Key) -> Iterator[str]:
             # The version here may need a newer Python than Gradescope's, so it is only a ceiling.
             requirement.specifier &= f"<={Version(version(requirement.name)).public}"
         yield str(requirement)
+    # Students may import these too, and an older version of a listed package may not bring them all.
+    yield from (name for name in dependencies_of(key.packages) if name not in PINS)

@@ -2,6 +2,7 @@
 
 import json
 import sys
+from importlib.metadata import distribution
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from autograder.key.model import DEFAULT_MEGABYTES, VALUES, Case, Check, Judge, 
 from autograder.key.store import load_key
 from autograder.report.results import status_of
 from autograder.report.text import report_text
+from autograder.requirements import distribution_of, modules_of
 from autograder.sandbox.sandboxes import open_sandbox
 
 _SOLUTION = """
@@ -58,7 +60,9 @@ def _grade_a_right_notebook(key: Key, container: Container) -> None:
         slope=None,
     )
     own = Key("check", "Self-test", "check", (task,), packages=key.packages, importable=key.importable)
-    packages = [name for name in key.importable if name.isidentifier() and not name.startswith("_")]
+    # Not their dependencies, whose modules vary with the version and need not all import.
+    listed = {name for package in key.packages for name in modules_of(distribution(distribution_of(package)))}
+    packages = [name for name in key.importable if name in listed and not name.startswith("_")]
     source = _SOLUTION.format(packages=packages, key=str(container.key))
     # In the old format, because only that one needs nbformat.
     notebook = json.dumps(

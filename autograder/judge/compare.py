@@ -8,6 +8,7 @@ import numpy as np
 from autograder import wire
 from autograder.errors import RubricError
 from autograder.key.model import Case, Judge, Key
+from autograder.key.public import call_public
 
 Path = tuple[Any, ...]
 _NUMBERS = (int, float, complex, np.generic, np.ndarray)
@@ -178,7 +179,7 @@ def score(key: Key, judge: Judge, conformed: Any, case: Case) -> float:
 def _ask(key: Key, judge: Judge, conformed: Any, second: Any) -> Any:
     try:
         with np.errstate(all="ignore"):
-            return key.public[judge.function or ""](map_arrays(_as_float, conformed), second)
+            return call_public(key.public, judge.function or "", map_arrays(_as_float, conformed), second)
     except Exception as error:
         raise RubricError(f"the judge {judge.function} raised {type(error).__name__}: {error}") from error
 

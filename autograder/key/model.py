@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from autograder import wire
+from autograder.key.public import load_public
 
 VALUES = "values"
 LOOP_FREE = "loop-free"
@@ -180,9 +181,7 @@ class Key:
     @cached_property
     def public(self) -> dict[str, Any]:
         """The drivers and judges of public.py, which is the instructor's own code."""
-        namespace: dict[str, Any] = {"__name__": "public"}
-        exec(compile(self.public_source, "public.py", "exec"), namespace)
-        return namespace
+        return load_public(self.public_source, self.data)
 
     def for_students(self) -> "Key":
         """Without hidden cases, the leaderboard's held-out rows, or an instructor's suite."""

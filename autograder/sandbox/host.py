@@ -53,7 +53,7 @@ class Host:
         calls.fix_randomness(random)
         for shared in ("builtins", "numpy", "numpy.linalg", *["numpy.random"] * random):
             sys.modules[shared].__class__ = _Watched
-        self._public: dict[str, Any] = {"__name__": "public"}
+        self._public: dict[str, Any] = {"__name__": "public", "__file__": os.path.abspath("public.py")}
         exec(marshal.loads(public), self._public)
         importer = Importer(plan, importable)
         self.module = importer.load_main(name)

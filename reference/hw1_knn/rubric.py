@@ -192,5 +192,3 @@ def approximate_nearest(rng, size):
 
 
 # These add to the tasks above, so they come last.
-import mistakes  # noqa: E402, F401
-import mistakes_voting  # noqa: E402, F401

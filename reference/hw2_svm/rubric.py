@@ -128,5 +128,3 @@ def train_svm(rng, size):
 
 
 # These add to the tasks above, so they come last.
-import mistakes  # noqa: E402, F401
-import mistakes_loss  # noqa: E402, F401

@@ -125,5 +125,3 @@ def select_degree(rng, size):
 
 
 # These add to the tasks above, so they come last.
-import mistakes  # noqa: E402, F401
-import mistakes_fitting  # noqa: E402, F401

@@ -1,4 +1,4 @@
-"""The points and cases of homework 4. Its named mistakes are in the files imported at the end."""
+"""The points and cases of homework 4. Its named mistakes are in mistakes_*.py."""
 
 import likelihood as solution
 import numpy as np
@@ -121,7 +121,3 @@ def naive_bayes_sample(rng, size):
     others = [*np.delete(theta, label, axis=0), theta.mean(axis=0)]
     size.require(np.abs(others - chances).max(axis=1).min() > 0.15)
     return theta, label, 6000 + 500 * size.index + 100 * size.n, int(rng.integers(1000))
-
-
-import mistakes_bayes  # noqa: E402, F401
-import mistakes_gaussian  # noqa: E402, F401

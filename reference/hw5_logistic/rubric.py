@@ -1,4 +1,4 @@
-"""The points and cases of homework 5. Its named mistakes are in the files imported at the end."""
+"""The points and cases of homework 5. Its named mistakes are in mistakes_*.py."""
 
 from functools import partial
 from pathlib import Path
@@ -240,6 +240,3 @@ assignment.excuse(
     "Gaps within a row stay under 100, so any of its scores is a safe shift.",
 )
 assignment.excuse("ls_svm_predict", "X @ W > 0 -> X @ W >= 0", "A score of 0 is a tie, which is not graded.")
-
-import mistakes_binary  # noqa: E402, F401
-import mistakes_softmax  # noqa: E402, F401

@@ -1,4 +1,4 @@
-"""The points and cases of homework 6. Its named mistakes are in the files imported at the end."""
+"""The points and cases of homework 6. Its named mistakes are in mistakes_*.py."""
 
 import networks as solution
 import numpy as np
@@ -77,6 +77,3 @@ assignment.excuse(
     "outputs > threshold -> outputs >= threshold",
     "An output exactly at the threshold is a tie, which is not graded.",
 )
-
-import mistakes_backward  # noqa: E402, F401
-import mistakes_forward  # noqa: E402, F401

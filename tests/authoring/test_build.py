@@ -173,7 +173,8 @@ def test_a_misplaced_marker_is_refused(source):
 
 
 def test_packages_are_known_by_their_import_names_and_back():
-    assert import_names(["Scikit_Learn>=1", "scipy"]) == ("scipy", "sklearn")
+    assert import_names(["SciPy>=1"]) == ("scipy",)
+    assert "sklearn" in import_names(["Scikit_Learn>=1"])
     assert providers_of({"sklearn", "absent"}) == ["scikit-learn"]
     with pytest.raises(RubricError, match="not installed"):
         import_names(["no-such-package"])

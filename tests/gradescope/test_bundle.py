@@ -56,11 +56,15 @@ def test_every_requirement_is_pinned_or_capped(assignment):
     own = requirements(assignment)
     assert f"numpy=={NUMPY_VERSION}" in own
     assert all("==" in line for line in own)
-    assert requirements(assignment, "click", "pytest == 8.3.5", "NumPy>=1.20") == [
+    assert requirements(assignment, "click", "pytest == 8.3.5", "NumPy>=1.20")[: len(own) + 2] == [
         *own,
         f"click<={version('click')}",
         "pytest==8.3.5",
     ]
+
+
+def test_what_a_package_brings_is_installed_by_name(assignment):
+    assert {"scipy", "joblib"} <= set(requirements(assignment, "scikit-learn"))
 
 
 @pytest.mark.parametrize("package", ["click\n--index-url x", "click; $(id)", "click --pre", "numpy==1.26.4"])
