@@ -13,7 +13,7 @@ different amount, and gaps within a row stay under 100. Warnings are fine. An ep
 logarithm, or clipping, is not.
 
 Each of the two is a separate check, worth part of its task. What the docstrings do not state is not
-graded. So you will meet no tied scores, no empty class, no `theta` of 0 or 1 and no zero in `q`.
+graded. So, unless one says so, you will meet no tied scores, empty class, `theta` of 0 or 1 or zero in `q`.
 
 Use NumPy and the standard library. scikit-learn, SciPy and deep-learning libraries are not allowed.
 """
@@ -50,7 +50,7 @@ def logistic_predict(w: Vector, X: Matrix, threshold: float = 0.5) -> Labels:
 
 
 def one_hot(y: Labels, classes: int) -> Matrix:
-    """(N, classes): row i is 1 in column y[i], and 0 elsewhere."""
+    """(N, classes): row i is 1 in column y[i], 0 elsewhere, even if `y` lacks the highest classes."""
     # TODO: replace the next line with your code.
     raise NotImplementedError
 
@@ -90,7 +90,10 @@ def ls_svm_fit(X: Matrix, Y: Labels | Matrix, reg: float) -> Vector | Matrix:
 
 
 def ls_svm_predict(W: Vector | Matrix, X: Matrix) -> Labels:
-    """(N,) labels. For `W` (D,): ±1, +1 where the score is above 0. For `W` (C, D): the top-scoring class."""
+    """(N,) labels. For `W` (C, D): the top-scoring class.
+
+    For `W` (D,): ±1, +1 where the score is above 0, so -1 where it is exactly 0, as for a row of zeros.
+    """
     # TODO: replace the next line with your code.
     raise NotImplementedError
 

@@ -198,6 +198,16 @@ def cut_at_half(W, X):
     return np.where(X @ W > 0.5, 1, -1) if W.ndim == 1 else solution.ls_svm_predict(W, X)
 
 
+@ls_svm_predict.mistake("A score of exactly 0 gets the label 0, as from np.sign. It should get -1.")
+def zero_at_zero(W, X):
+    return np.sign(X @ W) if W.ndim == 1 else solution.ls_svm_predict(W, X)
+
+
+@ls_svm_predict.mistake("A score of exactly 0 gets +1. Only scores above 0 should.")
+def plus_one_at_zero(W, X):
+    return np.where(X @ W >= 0, 1, -1) if W.ndim == 1 else solution.ls_svm_predict(W, X)
+
+
 @ls_svm_predict.mistake("You chose the class with the lowest score. The highest wins.")
 def lowest_score(W, X):
     return solution.ls_svm_predict(W if W.ndim == 1 else -W, X)

@@ -45,6 +45,11 @@ def sorted_rows(y, classes):
     return solution.one_hot(np.sort(y), classes)
 
 
+@one_hot.mistake("Your width comes from the labels, but the highest classes may not occur. Use `classes`.")
+def width_from_labels(y, classes):
+    return solution.one_hot(y, y.max() + 1)
+
+
 @softmax.mistake("Your columns sum to 1. Each row is one example, so each row should.")
 def over_examples(Z):
     return solution.softmax(Z.T).T

@@ -121,7 +121,9 @@ def logistic_predict(rng, size):
 def one_hot(rng, size):
     y = labels(rng, size.n + 2, size.c)
     size.require((np.diff(y) < 0).any())
-    return y, size.c
+    absent = size.pick(0, 1, 3)
+    # With as many rows as columns, a transposed answer would have the right shape.
+    return y, size.c + absent + (size.c + absent == len(y))
 
 
 @assignment.task(points=5, judge=FORGIVING)
@@ -194,6 +196,9 @@ def ls_svm_predict(rng, size):
     W, X = rng.normal(size=size.d if binary else (size.c, size.d)), features(rng, 24 + size.n, size.d)
     size.require(len(set(solution.ls_svm_predict(W, X))) > 1)
     size.require(not binary or np.histogram(X @ W, [-99, 0, 0.5, 99])[0].all())
+    if binary:
+        # A row of zeros scores exactly 0, however the score is computed.
+        X = np.insert(X, rng.integers(len(X)), 0, axis=0)
     return W, X
 
 
@@ -239,4 +244,3 @@ assignment.excuse(
     "Z.max(axis=1, keepdims=True) -> Z.min(axis=1, keepdims=True)",
     "Gaps within a row stay under 100, so any of its scores is a safe shift.",
 )
-assignment.excuse("ls_svm_predict", "X @ W > 0 -> X @ W >= 0", "A score of 0 is a tie, which is not graded.")

@@ -45,7 +45,7 @@ def ls_svm_fit(X, Y, reg):
 
 def ls_svm_predict(W, X):
     scores = W @ X.T
-    return np.sign(scores) if scores.ndim == 1 else np.argsort(scores, axis=0)[-1].astype(float)
+    return 2.0 * (scores > 0) - 1 if scores.ndim == 1 else np.argsort(scores, axis=0)[-1].astype(float)
 
 
 def naive_bayes_to_logistic(priors, theta):
