@@ -9,6 +9,7 @@ from autograder.host.pools import shared
 from autograder.host.pools.pool import Pool, ThreadPool
 from autograder.host.pools.process import Process
 from autograder.host.pools.worker import CPU_COUNT, Worker, fresh_seed
+from autograder.host.quiet import patch_pandas_plotting
 
 # Each thread's stack counts against the memory limit.
 _MAX_POOL_THREADS = 8
@@ -47,9 +48,9 @@ def _patch_shared_memory(module: ModuleType) -> None:
 
 
 def _patch_process_executor(module: ModuleType) -> None:
-    from concurrent.futures import Executor
+    from concurrent import futures
 
-    class ProcessPoolExecutor(Executor):
+    class ProcessPoolExecutor(futures.Executor):
         def __init__(
             self,
             max_workers: int | None = None,
@@ -65,7 +66,8 @@ def _patch_process_executor(module: ModuleType) -> None:
         def submit(self, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
             return self._worker.submit(function, *args, **kwargs)
 
-    vars(module)["ProcessPoolExecutor"] = ProcessPoolExecutor
+    for owner in (module, futures):
+        vars(owner)["ProcessPoolExecutor"] = ProcessPoolExecutor
 
 
 def _patch_thread_executor(module: ModuleType) -> None:
@@ -114,4 +116,5 @@ PATCHES: dict[str, Callable[[ModuleType], None]] = {
     "concurrent.futures.thread": _patch_thread_executor,
     "joblib.parallel": _patch_joblib,
     "pdb": _patch_pdb,
+    "pandas.plotting._core": patch_pandas_plotting,
 }

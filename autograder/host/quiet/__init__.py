@@ -33,6 +33,17 @@ def fill(module: ModuleType) -> None:
     vars(module).update(exported, __all__=list(exported), __getattr__=get_attribute, __version__=_VERSION)
 
 
+def patch_pandas_plotting(module: ModuleType) -> None:
+    """Make `frame.plot()` quiet where matplotlib is, since pandas checks what matplotlib returns."""
+    load_backend = module._load_backend
+
+    def load_quiet_backend(name: str) -> Any:
+        is_quiet = name in PACKAGES and __import__(name).__version__ == _VERSION
+        return plots.Plot() if is_quiet else load_backend(name)
+
+    vars(module)["_load_backend"] = load_quiet_backend
+
+
 def builtin_names() -> dict[str, Any]:
     """Return the names that a notebook can use without importing them."""
     return {"display": StandIn(), "get_ipython": StandIn()}

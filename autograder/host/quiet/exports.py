@@ -80,4 +80,4 @@ def _numerical_half_of_pylab() -> dict[str, Any]:
     for module in ("numpy", "numpy.fft", "numpy.random", "numpy.linalg"):
         exec(f"from {module} import *", {}, names)
     names.update({name: getattr(builtins, name) for name in _BUILTINS_OF_PYLAB})
-    return names
+    return {name: value for name, value in names.items() if not name.startswith("_")}

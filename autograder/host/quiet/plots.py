@@ -10,7 +10,7 @@ import numpy as np
 from autograder.host.quiet.standin import StandIn
 
 # Matplotlib's own, for axes with nothing on them.
-_LIMITS = (0.0, 1.0)
+_LIMITS = (np.float64(0), np.float64(1))
 
 
 class Plot(StandIn):
@@ -21,8 +21,18 @@ class Plot(StandIn):
 
     def _attribute(self, name: str) -> Any:
         if name in _FUNCTIONS:
-            return _FUNCTIONS[name]
+            return Function(_FUNCTIONS[name])
         return Supply() if name in _SUPPLIES else self._derive()
+
+
+class Function(Plot):
+    """A stand-in with a known result. Its name may also be a module's or an attribute's, as `figure` is."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._function = function
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        return self._function(*args, **kwargs)
 
 
 class Supply(Plot):
@@ -52,6 +62,15 @@ class Figure(Plot):
         self.axes = list(map(object.__new__, repeat(Plot, nrows * ncols)))
         grid = np.fromiter(self.axes, dtype=object).reshape(nrows, ncols)
         return grid.squeeze()[()] if squeeze else grid
+
+
+class GridSpec(Plot):
+    def __init__(self, nrows: int = 1, ncols: int = 1, *args: Any, **kwargs: Any) -> None:
+        self.nrows = nrows
+        self.ncols = ncols
+
+    def subplots(self, **options: Any) -> Any:
+        return Figure().subplots(self.nrows, self.ncols, **options)
 
 
 def _as_long_as(items: Any, stand_in: Plot) -> Plot:
@@ -107,6 +126,8 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "figure": Figure,
     "gcf": Figure,
     "Figure": Figure,
+    "GridSpec": GridSpec,
+    "add_gridspec": GridSpec,
     "subplots": _subplots,
     "bar": _bars,
     "barh": _bars,

@@ -10,8 +10,9 @@ from autograder.host.quiet.standin import StandIn
 
 
 class Bar(StandIn):
-    # Code divides by these, and formats them.
-    format_dict = {"elapsed": float("nan"), "rate": float("nan")}  # noqa: RUF012
+    # Named here, since `tqdm.write` and a subclass's `super().close()` look in the class.
+    write = external_write_mode = get_lock = set_lock = _instances = StandIn()
+    close = refresh = set_description = set_description_str = set_postfix = set_postfix_str = StandIn()
 
     def __init__(
         self,
@@ -56,8 +57,8 @@ class Bar(StandIn):
     def __len__(self) -> Any:
         return len(self.iterable) if hasattr(self.iterable, "__len__") else self.total
 
-    # Called on the class too.
-    write = external_write_mode = get_lock = set_lock = _instances = StandIn()
+    def __bool__(self) -> bool:
+        return self.total is None or self.total > 0
 
     @staticmethod
     def pandas(*args: Any, **kwargs: Any) -> None:

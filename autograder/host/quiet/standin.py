@@ -18,6 +18,7 @@ class StandIn:
 
     # How many items it yields, unless the caller unpacks it into some other number of names.
     _length = 1
+    __name__ = "stand_in"
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         pass
