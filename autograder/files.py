@@ -1,8 +1,8 @@
-"""Writing files safely, and the folder for what can be rebuilt."""
+"""Writing and hiding files safely, and the folder for what can be rebuilt."""
 
 import contextlib
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 _DEVICES = Path("/dev")
@@ -36,8 +36,56 @@ def working_folder(folder: Path) -> Iterator[None]:
         os.chdir(previous)
 
 
+@contextlib.contextmanager
+def hidden(folder: Path, paths: Iterable[Path], label: str) -> Iterator[Path]:
+    """Move `paths` from under `folder` to a folder whose name nobody can guess, and yield that folder.
+
+    Student code that knows a file's path may be able to learn its size. Afterwards all is moved back, along
+    with anything added. After a kill, `unhide` with the same `label` does that.
+    """
+    hideout = folder / f".{label}-hidden-{os.urandom(16).hex()}"
+    hideout.mkdir(mode=0o700)
+    try:
+        for path in paths:
+            target = hideout / path.relative_to(folder)
+            target.parent.mkdir(parents=True, exist_ok=True)
+            path.rename(target)
+        yield hideout
+    finally:
+        _move_contents(hideout, folder)
+
+
+def unhide(folder: Path, label: str) -> None:
+    for path in list(folder.iterdir()):
+        if path.name.startswith(f".{label}-hidden-"):
+            _move_contents(path, folder)
+
+
+def _move_contents(source: Path, target: Path) -> None:
+    """Each step is one rename, and replaces nothing, so a kill at any point loses nothing."""
+    for path in list(source.iterdir()):
+        home = target / path.name
+        if not home.exists():
+            path.rename(home)
+        elif path.is_dir() and home.is_dir():
+            _move_contents(path, home)
+        else:
+            path.rename(home.with_stem(f"{home.stem}-earlier-{os.urandom(4).hex()}"))
+    source.rmdir()
+
+
 def cache_folder() -> Path:
     return Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "ml-autograder")
+
+
+def cache_salt() -> str:
+    """Return a secret for the names of cached files, so that student code cannot look up their sizes."""
+    path = cache_folder() / "salt"
+    with contextlib.suppress(OSError):
+        return path.read_text(encoding="ascii")
+    salt = os.urandom(8).hex()
+    write_to_cache(path.name, salt.encode())
+    return salt
 
 
 def write_to_cache(name: str, content: bytes) -> None:

@@ -22,7 +22,7 @@ from scripts import debian
 from scripts.tampering import EXERCISE, surprises, tampering_source
 
 _SETTINGS = Path(__file__).resolve().parents[1] / "tests" / "settings.py"
-_KERNELS = {"this kernel": (), "no Landlock": (sys.executable, _SETTINGS, "no-landlock")}
+_KERNELS = {"this kernel": (), "no Landlock": (sys.executable, _SETTINGS, "no-landlock,no-namespaces")}
 # A world-writable folder that no list of the usual ones has.
 _UNUSUAL = "/srv/shared"
 _SHARED = ["/tmp", "/var/tmp", "/dev/shm", "/run/lock", _UNUSUAL, debian.LATE_MOUNT]

@@ -4,6 +4,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from autograder.sandbox.launch import ONE_THREAD
+from tests.machines import machine, open_folder, public_python  # noqa: F401
 
 os.environ.update(ONE_THREAD)
 settings.register_profile(

@@ -1,23 +1,23 @@
-"""Runs a command as on another kind of machine: `python tests/settings.py no-landlock COMMAND...`."""
+"""Runs a command as on another kind of machine: `python tests/settings.py SETTING[,SETTING] COMMAND...`."""
 
 import errno
 import os
 import sys
 
-_LANDLOCK_CALLS = (444, 445, 446)
+import pyseccomp
 
-
-def without_landlock():
-    """The kernel then answers as one that was built without it."""
-    import pyseccomp
-
-    rules = pyseccomp.SyscallFilter(pyseccomp.ALLOW)
-    for call in _LANDLOCK_CALLS:
-        rules.add_rule(pyseccomp.ERRNO(errno.ENOSYS), call)
-    rules.load()
-
+# The calls that such a machine refuses, and how.
+_REFUSED = {
+    "no-landlock": ((444, 445, 446), errno.ENOSYS),
+    "no-namespaces": (("unshare",), errno.EPERM),
+}
 
 if __name__ == "__main__":
-    setting, *command = sys.argv[1:]
-    {"no-landlock": without_landlock}[setting]()
+    settings, *command = sys.argv[1:]
+    rules = pyseccomp.SyscallFilter(pyseccomp.ALLOW)
+    for setting in settings.split(","):
+        calls, error = _REFUSED[setting]
+        for call in calls:
+            rules.add_rule(pyseccomp.ERRNO(error), call)
+    rules.load()
     os.execvp(command[0], command)

@@ -12,7 +12,7 @@ import numpy as np
 
 from autograder import wire
 from autograder.errors import AutograderError
-from autograder.files import cache_folder, write_to_cache
+from autograder.files import cache_folder, cache_salt, write_to_cache
 from autograder.key.model import Key
 from autograder.key.store import dump_key, load_key
 
@@ -22,7 +22,7 @@ _listening = False
 
 
 def key_path(folder: Path) -> Path:
-    return cache_folder() / f"{folder.name}-{zlib.crc32(os.fsencode(folder)):08x}.key"
+    return cache_folder() / f"{folder.name}-{zlib.crc32(os.fsencode(folder)):08x}-{cache_salt()}.key"
 
 
 def cached_key(folder: Path) -> Key:

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from autograder.errors import AutograderError
-from autograder.files import write_atomically
+from autograder.files import hidden, unhide, write_atomically
 from autograder.report.model import Report, Result, Standing
 
 FORMAT_VERSION = 1
@@ -26,6 +26,7 @@ GRADES, GRADEBOOK, REPORT, PROBLEMS, CHANGES = (
     "changes.csv",
 )
 _STATE, _MEMORY = "state", "class.json"
+_HIDEOUT = "results"
 _DRAFT = re.compile(r"\.[0-9a-f]{16}\.tmp")
 
 
@@ -138,6 +139,18 @@ class Folder:
                     moved.append(path.replace(path.with_stem(f"{path.stem}-edited-{digest[:8]}")))
         return moved
 
+    @contextlib.contextmanager
+    def hiding_results(self) -> Iterator[None]:
+        """Meanwhile, whatever depends on a grade is kept under a path that student code cannot guess."""
+        home = self.path
+        sheets = [home / CHANGES, *home.glob("*-edited-*.csv")]
+        results = [home / "students", *(home / _STATE).glob("*.json"), *sheets]
+        with hidden(home, filter(Path.exists, results), _HIDEOUT) as self.path:
+            try:
+                yield
+            finally:
+                self.path = home
+
     def _record_file(self, id: str) -> Path:
         return self.path.joinpath(_STATE, f"{digest_of(id)}.json")
 
@@ -164,6 +177,7 @@ def open_folder(path: Path, assignment: str, inputs: Collection[Path]) -> Iterat
             _lock(held.fileno())
         except (BlockingIOError, PermissionError):
             raise AutograderError(f"Another run is writing to {path}. Wait for it to end.") from None
+        unhide(path, _HIDEOUT)
         _remove(lock.parent, ())
         yield Folder(path, assignment)
 

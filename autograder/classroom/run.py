@@ -3,11 +3,12 @@
 import contextlib
 import hashlib
 import json
+import os
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from autograder.authoring.cache import cached_key, key_path
+from autograder.authoring.cache import cached_key
 from autograder.classroom import folder as files
 from autograder.classroom.exports.model import Handin, Notice
 from autograder.classroom.exports.read import open_export
@@ -27,7 +28,7 @@ from autograder.classroom.workers.grader import Done, Job, Setup, Workers, engin
 from autograder.classroom.workers.local import LocalWorkers
 from autograder.cores import usable_cores
 from autograder.errors import AutograderError
-from autograder.files import write_atomically
+from autograder.files import cache_folder, write_atomically
 from autograder.grading import ungradable
 from autograder.intake.names import listed
 from autograder.key.model import Key
@@ -58,7 +59,7 @@ def grade_class(options: Options, say: Callable[[str], None], progress: Progress
     key, out = cached_key(options.assignment), options.out.resolve()
     given = (options.assignment, options.export, options.overrides, options.groups, options.gradebook)
     inputs = [path.resolve() for path in given if path]
-    secrets = tuple(map(str, (*inputs, key_path(options.assignment), out)))
+    secrets = tuple(map(str, (*inputs, cache_folder(), out)))
     setup = Setup(dump_key(key), secrets, options.trust, engine(), key.packages)
     with open_export(options.export, key, out) as export, open_folder(out, key.name, inputs) as folder:
         findings, memory = Findings(ungradable(key, Ungradable())), folder.memory
@@ -83,12 +84,18 @@ def grade_class(options: Options, say: Callable[[str], None], progress: Progress
             folder.remember()
             run.refresh(due)
             if due:
-                with progress(len(due)) as advance:
+                with _out_of_reach(folder, workers), progress(len(due)) as advance:
                     for done in workers.run(run.jobs(due, advance)):
                         run.take(due[done.number], done)
                         advance()
         notices = [*run.notices, *export.notices, *roster.notices, *doubts]
         return write_class_files(folder, export, findings, gradebook, notices, graded=len(due))
+
+
+def _out_of_reach(folder: Folder, workers: Workers) -> contextlib.AbstractContextManager[None]:
+    """The folder is closed to other users, but only root can run student code as one."""
+    runs_as_us = os.name == "posix" and os.geteuid() != 0
+    return folder.hiding_results() if runs_as_us and workers.reveal_file_sizes else contextlib.nullcontext()
 
 
 def _gradebook(options: Options, key: Key, platform: str, roster: Roster) -> Gradebook | None:

@@ -1,3 +1,4 @@
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 
 import click
@@ -22,8 +23,9 @@ def command(
     trust: bool,
 ) -> None:
     """Grade one SUBMISSION: a .py, .ipynb, folder or zip."""
-    from autograder.authoring.cache import cached_key, key_path
+    from autograder.authoring.cache import cached_key
     from autograder.authoring.locate import find_assignment
+    from autograder.files import cache_folder
     from autograder.grading import grade, ungradable
     from autograder.intake.find import read_submission
     from autograder.report.results import to_results, write_results
@@ -34,16 +36,28 @@ def command(
     folder = find_assignment(assignment)
     if out and out.exists() and (out.is_dir() or (submission.exists() and out.samefile(submission))):
         raise AutograderError(f"--out needs the name of a file for the results, and {out} is not one.")
-    with open_sandbox([folder, key_path(folder), submission], trust) as sandbox:
+    with open_sandbox([folder, cache_folder(), submission], trust) as sandbox:
         key = cached_key(folder)
         try:
             work = read_submission(submission, key.module, key.names, key.other_modules)
-            report = grade(key, work, sandbox, tasks)
+            with _earlier_results_hidden(out) if out and sandbox.reveals_file_sizes() else nullcontext():
+                report = grade(key, work, sandbox, tasks)
         except Ungradable as problem:
             report = ungradable(key, problem, tasks)
     if out:
         write_results(to_results(report), out)
     click.echo(report_text(report, show_hidden, _paint))
+
+
+def _earlier_results_hidden(out: Path) -> AbstractContextManager[object]:
+    """Their size would tell a resubmission how the hidden checks went."""
+    from autograder.files import hidden, unhide
+
+    if out.parent.is_dir():
+        unhide(out.parent, out.name)
+    if out.is_file() and not out.is_symlink():
+        return hidden(out.parent, [out], out.name)
+    return nullcontext()
 
 
 def _paint(heading: str, passed: bool) -> str:

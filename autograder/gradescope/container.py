@@ -56,7 +56,7 @@ def closed(container: Container) -> Iterator[None]:
     # Reopened afterwards, since apt and other tools fail without a shared /tmp.
     with contextlib.ExitStack() as reopen:
         for path in _shared_places(container) if is_real else ():
-            # What cannot be changed is read-only, or else the sandbox sees it open and forbids all writing.
+            # What cannot be changed is read-only, or else the probe finds it open and stops the run.
             with contextlib.suppress(OSError):
                 if path.stat().st_mode & stat.S_IWOTH:
                     reopen.callback(path.chmod, _remove_rights(path, _OTHERS))

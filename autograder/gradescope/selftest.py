@@ -28,7 +28,7 @@ def solve(A, b):
         importlib.import_module(package)
     try:
         open({key!r}).close()
-    except PermissionError:
+    except OSError:
         return np.linalg.solve(A, b)
     raise RuntimeError("student code can read the key")
 """
@@ -38,7 +38,7 @@ def self_test(container: Container) -> None:
     key = load_key(container.key.read_bytes())
     with closed(container):
         _grade_a_right_notebook(key, container)
-    _run_on_a_wrong_module(key, container)
+        _run_on_a_wrong_module(key, container)
 
 
 def _grade_a_right_notebook(key: Key, container: Container) -> None:

@@ -133,6 +133,10 @@ def read_accident(accident: Accident, seconds: float, locate: Locate) -> Failure
             )
         case Cause.DEADLINE:
             return failure("timeout", None, "Timed out: this task used up its share of the grading time.")
+        case Cause.SCRATCH_FULL:
+            return failure(
+                "error", "scratch-full", "Your code wrote more files, or larger ones, than it may."
+            )
         case Cause.DAMAGED:
             return failure("error", "damaged-reply", "Your code wrote over the grader's connection to it.")
     killed = accident.status == -getattr(signal, "SIGKILL", 9)

@@ -1,6 +1,7 @@
 """Linux confinement: prepared once in the warm process, entered by each fork, and probed from inside."""
 
 import _socket
+import _thread
 import contextlib
 import ctypes
 import os
@@ -13,49 +14,72 @@ from typing import Any
 import landlock
 
 from autograder.sandbox.host import limit_memory
+from autograder.sandbox.quota import MAX_FILE_BYTES
+from autograder.sandbox.view import build_view, enter_view
 
 _SYSTEM = ("/usr/lib", "/usr/lib64", "/usr/local/lib", "/lib", "/lib64", "/etc/ld.so.cache", "/dev/urandom")
+# The view also needs the links by which Debian chooses among libraries.
+_ONLY_IN_VIEW = (os.devnull, "/etc/alternatives")
 WORLD_WRITABLE = ("/tmp", "/var/tmp", "/dev/shm", "/dev/mqueue", "/run/lock")
-_LIMITS = {resource.RLIMIT_FSIZE: 64 * 2**20, resource.RLIMIT_NOFILE: 256, resource.RLIMIT_CORE: 0}
+# A core limit of 1 byte, unlike 0, also stops a dump from being piped to a crash reporter.
+_LIMITS = {resource.RLIMIT_FSIZE: MAX_FILE_BYTES, resource.RLIMIT_NOFILE: 256, resource.RLIMIT_CORE: 1}
 _PR_SET_PDEATHSIG, _PR_SET_DUMPABLE, _PR_SET_SECCOMP, _PR_SET_NO_NEW_PRIVS = 1, 4, 22, 38
 _SIGKILL, _SECCOMP_MODE_FILTER = 9, 2
-_MAX_THREADS = 64
-_prctl = ctypes.CDLL(None, use_errno=True).prctl
+_MAX_THREADS = 256
+# Stacks count as memory. At the usual 8 MB, a pool of idle threads would use up the limit.
+_THREAD_STACK_BYTES = 2 * 2**20
+_CAPABILITIES_V3, _NO_CAPABILITIES = struct.pack("Ii", 0x20080522, 0), bytes(24)
+_libc = ctypes.CDLL(None, use_errno=True)
+_prctl, _capset = _libc.prctl, _libc.capset
 _prctl.argtypes = (ctypes.c_int, ctypes.c_ulong, ctypes.c_void_p, ctypes.c_ulong, ctypes.c_ulong)
 
 
 class Confinement:
     def __init__(self, scratch: str, secrets: list[str], filters: tuple[bytes, bytes]) -> None:
-        """`filters` are the seccomp programs without and with the right to write files."""
+        """`filters` are the seccomp programs for hosts without and with a view."""
         self.scratch = scratch
-        folders = [os.path.realpath(folder) for folder in sys.path if os.path.isdir(folder)]
-        self._ruleset = _landlock_rules(folders, scratch, secrets)
-        # Without Landlock, any user can write in /tmp. Unless such folders are closed, allow no writes.
-        may_write = self._ruleset is not None or not any(map(_is_world_writable, WORLD_WRITABLE))
-        self._program = ctypes.create_string_buffer(filters[may_write], len(filters[may_write]))
-        self._filter = struct.pack("HP", len(self._program) // 8, ctypes.addressof(self._program))
+        self._warm_pid = os.getpid()
         self._uid = _throwaway_uid() if os.geteuid() == 0 else None
-        os.chdir(scratch)
         if self._uid is not None:
             with contextlib.suppress(OSError):
                 os.chown(scratch, self._uid, self._uid)
-            _import_through_descriptors(folders)
-        # Unlike its path, this name works for a user who may not enter the folders above.
-        os.environ["HOME"] = os.environ["TMPDIR"] = _by_descriptor(scratch)
+        folders = [os.path.realpath(folder) for folder in sys.path if os.path.isdir(folder)]
+        libraries = [*filter(os.path.isdir, sys.path), *_SYSTEM, os.path.join(sys.base_prefix, "lib")]
+        # A wheel keeps its course inside site-packages, which under pyenv is inside the standard library.
+        courses = [f"{folder}{sub}/autograder/course" for folder in folders for sub in ("", "/site-packages")]
+        closed = [os.path.realpath(path) for path in (*secrets, *courses) if os.path.exists(path)]
+        self._ruleset = _landlock_rules(libraries, scratch, closed)
+        self.has_view = build_view(scratch, [*libraries, *_ONLY_IN_VIEW], closed)
+        home = scratch
+        if not self.has_view:
+            os.chdir(scratch)
+            if self._uid is not None:
+                _import_through_descriptors(folders)
+            # Unlike its path, this name works for a user who may not enter the folders above.
+            home = _by_descriptor(scratch)
+        os.environ["HOME"] = os.environ["TMPDIR"] = home
+        program = filters[self.has_view]
+        self._program = ctypes.create_string_buffer(program, len(program))
+        self._filter = struct.pack("HP", len(self._program) // 8, ctypes.addressof(self._program))
+        _thread.stack_size(_THREAD_STACK_BYTES)
 
     def enter(self, megabytes: int) -> list[str]:
-        """Applies every layer that works, and returns the gaps left by those that do not."""
+        """Apply every layer that works, and return the gaps left by those that do not."""
         gaps = []
         limit_memory(megabytes)
         for kind, limit in _LIMITS.items():
             with contextlib.suppress(ValueError):  # It is lower already.
                 resource.setrlimit(kind, (limit, limit))
+        if self.has_view:
+            enter_view(self.scratch)
         _prctl(_PR_SET_NO_NEW_PRIVS, 1, None, 0, 0)
         if self._ruleset is not None:
             ctypes.set_errno(0)  # The bindings take any errno for their own.
             self._ruleset.apply()
             os.close(self._ruleset._fd)
-        if self._uid is not None:
+        if self._uid is None:
+            _capset(_CAPABILITIES_V3, _NO_CAPABILITIES)  # A user namespace came with all of them.
+        else:
             try:
                 os.setgroups([])
                 os.setresgid(self._uid, self._uid, self._uid)
@@ -63,9 +87,11 @@ class Confinement:
                 resource.setrlimit(resource.RLIMIT_NPROC, (_MAX_THREADS, _MAX_THREADS))
             except OSError as error:
                 gaps.append(f"it would run as root, since changing user failed ({error.strerror})")
-        _prctl(_PR_SET_DUMPABLE, 0, None, 0, 0)
-        # After the change of user, which clears this setting.
+        # The change of user clears both settings. The first lets the grader count this process's open files.
+        _prctl(_PR_SET_DUMPABLE, 1, None, 0, 0)
         _prctl(_PR_SET_PDEATHSIG, _SIGKILL, None, 0, 0)
+        if os.getppid() != self._warm_pid:
+            os.kill(os.getpid(), _SIGKILL)  # It died too early for that signal to be sent.
         if not len(self._program):
             gaps.append("libseccomp is not installed (the package is libseccomp2 or libseccomp)")
         elif _prctl(_PR_SET_SECCOMP, _SECCOMP_MODE_FILTER, self._filter, 0, 0) != 0:
@@ -83,6 +109,8 @@ def find_leaks(secrets: list[str]) -> list[str]:
         if any(map(_opens, [secret, *detours])):
             leaks.append(f"it can read {secret}")
             break
+    if open_folders := [folder for folder in WORLD_WRITABLE if _can_write_in(folder)]:
+        leaks.append(f"it can write in {', '.join(open_folders)}")
     with contextlib.suppress(OSError):
         _socket.socket().close()
         leaks.append("it can open sockets")
@@ -100,18 +128,24 @@ def _opens(path: str) -> bool:
     return True
 
 
-def _landlock_rules(folders: list[str], scratch: str, secrets: list[str]) -> Any:
+def _can_write_in(folder: str) -> bool:
+    path = os.path.join(folder, f"autograder-{os.urandom(8).hex()}")
+    try:
+        os.close(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600))
+    except OSError:
+        return False
+    os.unlink(path)
+    return True
+
+
+def _landlock_rules(libraries: list[str], scratch: str, closed: list[str]) -> Any:
     try:
         ctypes.set_errno(0)
         ruleset = landlock.Ruleset()
     except (OSError, ValueError):
         return None
     access = landlock.FSAccess
-    # A wheel keeps its course inside site-packages, which under pyenv is inside the standard library.
-    courses = [f"{folder}{sub}/autograder/course" for folder in folders for sub in ("", "/site-packages")]
-    closed = [os.path.realpath(path) for path in (*secrets, *courses) if os.path.exists(path)]
-    libraries = (*_SYSTEM, os.path.join(sys.base_prefix, "lib"))
-    for root in {*folders, *(os.path.realpath(path) for path in libraries if os.path.exists(path))}:
+    for root in {os.path.realpath(path) for path in libraries if os.path.exists(path)}:
         ruleset.allow(*_all_but(root, closed), rules=access.READ_FILE)
         if os.path.isdir(root):
             ruleset.allow(root, rules=access.READ_DIR)
@@ -131,10 +165,6 @@ def _all_but(root: str, closed: list[str]) -> Iterator[str]:
     for entry in os.scandir(root):
         if not entry.is_symlink():
             yield from _all_but(entry.path, inside)
-
-
-def _is_world_writable(folder: str) -> bool:
-    return os.path.isdir(folder) and bool(os.stat(folder).st_mode & 0o002)
 
 
 def _throwaway_uid() -> int:

@@ -1,5 +1,6 @@
 """Starts a clean interpreter. This module imports little, so a command can start one first of all."""
 
+import _signal  # type: ignore[import-not-found]
 import os
 import sys
 
@@ -9,6 +10,13 @@ ONE_THREAD = dict.fromkeys(
 )
 # Python or NumPy may not start, or not compute correctly, without these.
 _KEPT = ("LD_LIBRARY_PATH", "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE", "SYSTEMROOT", "PYTHONHOME")
+_FIXED = {
+    "PYTHONHASHSEED": "0",
+    "PYTHONUTF8": "1",
+    "PYTHONBREAKPOINT": "0",
+    "MALLOC_ARENA_MAX": "1",
+    "MPLBACKEND": "agg",
+}
 _BOOTSTRAP = """
 import gc, sys
 gc.disable()
@@ -41,8 +49,7 @@ def command(entry: str) -> list[str]:
 def environment() -> dict[str, str]:
     # Conda on Windows finds NumPy's libraries through PATH.
     kept = (*_KEPT, "PATH") if os.name == "nt" else _KEPT
-    fixed = {"PYTHONHASHSEED": "0", "PYTHONUTF8": "1", "MALLOC_ARENA_MAX": "1", "MPLBACKEND": "agg"}
-    return {**{name: os.environ[name] for name in kept if name in os.environ}, **ONE_THREAD, **fixed}
+    return {**{name: os.environ[name] for name in kept if name in os.environ}, **ONE_THREAD, **_FIXED}
 
 
 def start_early() -> None:
@@ -66,3 +73,19 @@ def start_warm_process() -> tuple[int, int]:
     pid = os.posix_spawn(sys.executable, command("warm"), environment(), file_actions=streams, setpgroup=0)
     theirs.close()
     return pid, ours.detach()
+
+
+def end_child(pid: int, hung_up: bool) -> int:
+    """Kill and reap a child, and return its status: an exit code, or minus the signal that ended it.
+
+    One that has `hung_up` may be dying of someone else's SIGKILL, which ours must not be taken for. So it is
+    told to stop first. Only a living process can, and its status is then 0.
+    """
+    if hung_up:
+        os.kill(pid, _signal.SIGSTOP)
+        status = os.waitpid(pid, os.WUNTRACED)[1]
+        if not os.WIFSTOPPED(status):
+            return os.waitstatus_to_exitcode(status)
+    os.kill(pid, _signal.SIGKILL)
+    status = os.waitpid(pid, 0)[1]
+    return 0 if hung_up else os.waitstatus_to_exitcode(status)

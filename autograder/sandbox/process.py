@@ -2,20 +2,25 @@
 
 import contextlib
 import math
-import os
 import re
 import signal
-import sys
 import threading
 import time
 from collections.abc import Callable
 from enum import Enum, auto
 from typing import IO, NamedTuple, TypeVar
 
+from autograder.errors import AutograderError
+from autograder.sandbox.clock import TICK, Stopwatch
 from autograder.sandbox.frames import read_frame, write_frame
+from autograder.sandbox.quota import Quota
 
 _T = TypeVar("_T")
-_TICK = 0.05
+SIGKILL = getattr(signal, "SIGKILL", signal.SIGTERM)
+# What a host gets, on its own clock, to write its traceback.
+_GRACE_SECONDS = 0.5
+# Little can be written in a shorter wait, so the quota is left to the watchdog's next tick.
+_LONG_WAIT_SECONDS = 0.02
 _FRAME = re.compile(r'File "(<student .{0,500}?>)", line (\d{1,9}) in (\S+)')
 
 
@@ -53,21 +58,30 @@ class Accident(Exception):
         self.frames = [(file, int(line), name) for file, line, name in reversed(innermost_first)]
 
 
+class _Wait(NamedTuple):
+    limit: Limit
+    thread: int
+
+
 class Process:
+    """If the disk ran short, the method that ends the host raises `AutograderError`: its answers are void."""
+
     def __init__(
         self,
         pid: int,
         pipes: tuple[IO[bytes], IO[bytes], IO[bytes]],
         send_signal: Callable[[int], None],
-        reap: Callable[[], int],
+        reap: Callable[[bool], int],
     ) -> None:
-        """`pipes` carry requests, replies and standard error. `reap` ends the host and returns its status."""
+        """`pipes` carry requests, replies and standard error. `reap` does what `launch.end_child` does."""
         self._pid = pid
         self._requests, self._replies, self._stderr = pipes
         self._send_signal = send_signal
         self._reap = reap
-        self._waiting: list[Limit] | None = None
+        self.quota: Quota | None = None
+        self._wait: _Wait | None = None
         self._exceeded: Cause | None = None
+        self._machine_fault: AutograderError | None = None
         self._ending: tuple[int, str] | None = None
         self._done = threading.Event()
         self._watchdog = threading.Thread(target=self._watch, daemon=True)
@@ -81,25 +95,40 @@ class Process:
         return self._watched(limit, lambda: read_frame(self._replies, size))
 
     def abandon(self, cause: Cause) -> Accident:
-        ending = self.close()
-        return Accident(self._exceeded or cause, *ending)
+        """End the host, and return the accident. A limit that it had passed outranks `cause`."""
+        status, stderr_tail = self._end(hung_up=cause is Cause.DIED)
+        # A confined host cannot send signals, even to itself, and ours come with a cause.
+        if cause is Cause.DIED and status in (-SIGKILL, -signal.SIGTERM):
+            cause = Cause.KILLED
+        return Accident(self._exceeded or cause, status, stderr_tail)
 
-    def close(self) -> tuple[int, str]:
-        if self._ending is None:
-            self._done.set()
-            self._watchdog.join()
-            try:
-                self._ending = self._reap(), self._stderr.read(2**16).decode(errors="replace")
-            finally:
-                for pipe in (self._requests, self._replies, self._stderr):
-                    with contextlib.suppress(OSError):
-                        pipe.close()
+    def close(self) -> None:
+        self._end(hung_up=False)
+
+    def _end(self, hung_up: bool) -> tuple[int, str]:
+        """Return the host's status and what it wrote to standard error."""
+        if self._ending is not None:
+            return self._ending
+        self._done.set()
+        self._watchdog.join()
+        try:
+            self._ending = self._reap(hung_up), self._stderr.read(2**16).decode(errors="replace")
+        finally:
+            for pipe in (self._requests, self._replies, self._stderr):
+                with contextlib.suppress(OSError):
+                    pipe.close()
+        if self._machine_fault:
+            raise self._machine_fault
+        if self.quota and self._exceeded is not Cause.SCRATCH_FULL:
+            self.quota.check_disk()
         return self._ending
 
     def _watched(self, limit: Limit, action: Callable[[], _T]) -> _T:
-        if time.monotonic() > limit.deadline:
+        started = time.monotonic()
+        if started > limit.deadline:
             raise self.abandon(Cause.DEADLINE)
-        self._waiting = [limit]  # A new object, by which the watchdog tells one wait from the next.
+        # A new object, by which the watchdog tells one wait from the next.
+        self._wait = _Wait(limit, threading.current_thread().native_id or 0)
         try:
             result = action()
         except (EOFError, OSError):
@@ -107,42 +136,52 @@ class Process:
         except ValueError:
             raise self.abandon(Cause.DAMAGED) from None
         finally:
-            self._waiting = None
-        if self._exceeded:
-            raise self.abandon(self._exceeded)
+            self._wait = None
+        if time.monotonic() - started > _LONG_WAIT_SECONDS:
+            self._check_quota()  # So that the call that wrote too much is the one that pays.
+        if self._exceeded or self._machine_fault:
+            raise self.abandon(self._exceeded or Cause.KILLED)
         return result
 
+    def _check_quota(self) -> None:
+        try:
+            if self.quota and self.quota.is_exceeded(self._pid):
+                self._exceeded = self._exceeded or Cause.SCRATCH_FULL
+        except AutograderError as fault:
+            self._machine_fault = fault
+
     def _watch(self) -> None:
-        watched, ticks, (cpu_before, queued_before) = None, 0, (0.0, 0.0)
-        while not self._done.wait(_TICK):
-            if (waiting := self._waiting) is None:
-                continue
-            cpu, queued = _usage(self._pid)
-            if waiting is not watched:
-                watched, ticks, cpu_before, queued_before = waiting, 0, cpu, queued
-            # Counting ticks, less time queued for a core, keeps a busy or suspended machine out of grades.
-            ticks += 1
-            seconds, deadline = waiting[0]
-            if cpu - cpu_before > seconds:
-                self._exceeded = Cause.CPU
-            elif ticks * _TICK - (queued - queued_before) > wall_seconds(seconds):
-                self._exceeded = Cause.WALL
-            elif time.monotonic() > deadline:
-                self._exceeded = Cause.DEADLINE
-            if self._exceeded:
+        timed = None
+        while not self._done.wait(TICK):
+            self._check_quota()
+            wait = self._wait
+            if wait is not None:
+                if wait is not timed:
+                    timed, stopwatch = wait, Stopwatch(self._pid, wait.thread)
+                stopwatch.tick()
+                self._exceeded = self._exceeded or _limit_passed(wait.limit, stopwatch)
+            if self._exceeded or self._machine_fault:
                 with contextlib.suppress(OSError):
-                    self._send_signal(signal.SIGTERM)  # The host answers with its traceback.
-                    if not self._done.wait(0.5):
-                        self._send_signal(getattr(signal, "SIGKILL", signal.SIGTERM))
+                    self._stop_host()
                 return
 
+    def _stop_host(self) -> None:
+        self._send_signal(signal.SIGTERM)  # The host answers with its traceback.
+        # One that is filling the disk gets a single tick.
+        grace = TICK / 2 if self._exceeded is Cause.SCRATCH_FULL else _GRACE_SECONDS
+        stopwatch = Stopwatch(self._pid, waiting_thread=0)
+        while stopwatch.cpu + stopwatch.idle < grace:
+            if self._done.wait(TICK):
+                return
+            stopwatch.tick()
+        self._send_signal(SIGKILL)
 
-def _usage(pid: int) -> tuple[float, float]:
-    """Seconds spent on a core, and queued for one. Both read as zero where the system does not tell."""
-    cpu = queued = 0.0
-    if sys.platform == "linux":
-        with contextlib.suppress(OSError):
-            cpu = time.clock_gettime((~pid << 3) | 2)  # What clock_getcpuclockid(3) returns.
-            with open(os.path.join("/proc", str(pid), "schedstat"), "rb") as statistics:
-                queued = int(statistics.read().split()[1]) / 1e9
-    return cpu, queued
+
+def _limit_passed(limit: Limit, stopwatch: Stopwatch) -> Cause | None:
+    if stopwatch.cpu > limit.seconds:
+        return Cause.CPU
+    if stopwatch.idle > wall_seconds(limit.seconds):
+        return Cause.WALL
+    if time.monotonic() > limit.deadline:
+        return Cause.DEADLINE
+    return None

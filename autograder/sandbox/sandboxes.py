@@ -2,6 +2,7 @@
 
 import _socket
 import contextlib
+import errno
 import itertools
 import marshal
 import os
@@ -14,11 +15,17 @@ from autograder import wire
 from autograder.errors import AutograderError, ConfinementError
 from autograder.sandbox import launch
 from autograder.sandbox.frames import NUMBER, PIPES, write_frame
-from autograder.sandbox.process import Accident, Limit, Process
+from autograder.sandbox.process import SIGKILL, Accident, Cause, Limit, Process
+from autograder.sandbox.quota import Quota, disk_is_short
 from autograder.sandbox.scratch import empty_scratch, fill_scratch, make_scratch, remove_scratch
 
 _STARTING = Limit(seconds=30)
+_ATTEMPTS_TO_START = 5
 _FILES_PROBED_IN_A_FOLDER = 100
+
+
+class _WarmProcessDied(Exception):
+    pass
 
 
 class Sandbox:
@@ -38,33 +45,55 @@ class Sandbox:
         remove_scratch(self.scratch)
 
     def start(self, megabytes: int, files: Mapping[str, bytes]) -> Process:
-        """A host that has run no student code, with nothing but `files` in its working folder."""
-        empty_scratch(self.scratch)
-        fill_scratch(self.scratch, files)
-        process = self._launch(megabytes)
-        try:
-            self._refuse(wire.decode(process.receive(2**20, _STARTING)))
-            self._prove(process)
-        except Accident as accident:
-            cause = accident.stderr_tail.strip().rpartition("\n")[2] or f"status {accident.status}"
-            raise AutograderError(f"The process for student code did not start: {cause}") from None
-        except BaseException:
-            process.close()
-            raise
-        return process
+        """Return a host that has run no student code, with nothing but `files` in its working folder."""
+        for _ in range(_ATTEMPTS_TO_START):
+            try:
+                return self._start_once(megabytes, files)
+            except _WarmProcessDied:
+                continue
+            except Accident as accident:
+                if accident.cause is not Cause.KILLED:
+                    cause = accident.stderr_tail.strip().rpartition("\n")[2] or f"status {accident.status}"
+                    raise AutograderError(f"The process for student code did not start: {cause}") from None
+        raise AutograderError("Something keeps killing the process for student code. Is memory short?")
 
     def prove(self) -> None:
         """Raises `ConfinementError` now, where the first `start` otherwise would."""
         self.start(64, {}).close()
 
-    def _prove(self, process: Process) -> None:
+    def reveals_file_sizes(self) -> bool:
+        """Return whether student code that cannot read a file can still learn its size, given its path."""
+        return False  # It can read the file.
+
+    def _start_once(self, megabytes: int, files: Mapping[str, bytes]) -> Process:
         self._refuse(["only Linux has the means"])
+        return self._start_host(megabytes, files)
+
+    def _start_host(self, megabytes: int, files: Mapping[str, bytes]) -> Process:
+        quota = self._refill_scratch(files)
+        process = self._launch(megabytes)
+        with _closed_on_error(process):
+            self._refuse(wire.decode(process.receive(2**20, _STARTING)))
+        process.quota = quota
+        return process
+
+    def _refill_scratch(self, files: Mapping[str, bytes]) -> Quota:
+        try:
+            empty_scratch(self.scratch)
+            folders = fill_scratch(self.scratch, files)
+        except OSError as error:
+            if error.errno in (errno.ENOSPC, errno.EDQUOT):
+                raise disk_is_short(self.scratch) from None
+            raise
+        quota = Quota(self.scratch, files, folders)
+        quota.check_disk()
+        return quota
 
     def _refuse(self, gaps: list[str]) -> None:
         if gaps and not self.trust:
             raise ConfinementError(
                 f"Student code cannot be confined here: {'; '.join(gaps)}. Use Linux with Landlock (WSL 2 "
-                "or a container will do), or run as root with secrets closed to others (chmod o-rwx). "
+                "or a container will do), or run as root with those places closed to others (chmod o-rwx). "
                 "For code that you trust, pass --trust."
             )
 
@@ -87,9 +116,11 @@ class Sandbox:
             else:
                 child.kill()
 
-        def reap() -> int:
+        def reap(hung_up: bool) -> int:
+            if hung_up and os.name == "posix":
+                child.returncode = launch.end_child(child.pid, hung_up)
             with contextlib.suppress(OSError):
-                send_signal(9)
+                send_signal(SIGKILL)  # Also to any processes that it started.
             return child.wait()
 
         assert child.stdin and child.stdout and child.stderr
@@ -100,57 +131,114 @@ class ConfinedSandbox(Sandbox):
     """Forks each host from the warm process, and proves on the first that the secrets are out of reach."""
 
     def __init__(self, secrets: Iterable[Path], trust: bool, many: bool) -> None:
-        from autograder.sandbox.seccomp import compiled_filter
-
         super().__init__(trust)
-        self._pid, descriptor = launch.start_warm_process()
-        self._warm = _socket.socket(fileno=descriptor)
-        self._unproved = [os.path.realpath(secret) for secret in secrets]
-        self._ready = self._proved = False
-        filters = compiled_filter(may_write=False), compiled_filter(may_write=True)
-        with contextlib.suppress(OSError), open(descriptor, "wb", closefd=False) as settings:
-            write_frame(settings, marshal.dumps((self.scratch, self._unproved, filters, many)))
+        self._secrets = [os.path.realpath(secret) for secret in secrets]
+        self._many = many
+        # The warm process tells us when it is ready.
+        self._has_view: bool | None = None
+        self._start_warm_process()
 
     def close(self) -> None:
-        self._warm.close()
-        with contextlib.suppress(ChildProcessError):
-            os.waitpid(self._pid, 0)
+        if not self._warm_is_gone:
+            self._end_warm_process()
         super().close()
 
-    def _prove(self, process: Process) -> None:
-        if not self._proved and not self.trust:
-            files = [file for secret in self._unproved for file in _some_files(secret)]
-            process.send(wire.encode(("probe", files)), _STARTING)
+    def reveals_file_sizes(self) -> bool:
+        if self._has_view is None:
+            try:
+                self._has_view = bool(self._ask())
+            except _WarmProcessDied:
+                return True
+        return not self._has_view
+
+    def _start_warm_process(self) -> None:
+        from autograder.sandbox.seccomp import compiled_filter
+
+        self._pid, descriptor = launch.start_warm_process()
+        self._warm = _socket.socket(fileno=descriptor)
+        self._warm_is_gone = self._proved = False
+        self._has_view = None
+        filters = compiled_filter(in_view=False), compiled_filter(in_view=True)
+        with contextlib.suppress(OSError), open(descriptor, "wb", closefd=False) as settings:
+            write_frame(settings, marshal.dumps((self.scratch, self._secrets, filters, self._many)))
+
+    def _end_warm_process(self) -> int:
+        """Return its status."""
+        self._warm_is_gone = True
+        self._warm.close()
+        try:
+            return os.waitstatus_to_exitcode(os.waitpid(self._pid, 0)[1])
+        except ChildProcessError:
+            return 0
+
+    def _start_once(self, megabytes: int, files: Mapping[str, bytes]) -> Process:
+        if self._warm_is_gone:
+            self._start_warm_process()
+        # This also waits for the warm process, which settles who owns the scratch folder.
+        names_are_secret = self.reveals_file_sizes()
+        process = self._start_host(megabytes, files)
+        if self._proved or self.trust:
+            return process
+        with _closed_on_error(process):
+            probed = [file for secret in self._secrets for file in _some_files(secret)]
+            process.send(wire.encode(("probe", probed)), _STARTING)
             self._refuse(wire.decode(process.receive(2**20, _STARTING)))
-            self._proved = True
+        self._proved = True
+        if names_are_secret:
+            process.close()  # It was told them.
+            return self._start_host(megabytes, files)
+        return process
 
     def _launch(self, megabytes: int) -> Process:
-        if not self._ready:
-            self._ready = self._ask() == 0
-        (their_requests, requests), (replies, their_replies), (words, their_words) = (
-            os.pipe() for _ in "123"
-        )
-        theirs = their_requests, their_replies, their_words
-        pipes = open(requests, "wb"), open(replies, "rb"), open(words, "rb")  # noqa: SIM115
+        their_requests, requests = os.pipe()
+        replies, their_replies = os.pipe()
+        stderr, their_stderr = os.pipe()
+        theirs = their_requests, their_replies, their_stderr
         try:
             pid = self._ask(megabytes, (_socket.SOL_SOCKET, _socket.SCM_RIGHTS, PIPES.pack(*theirs)))
+        except BaseException:
+            for descriptor in (requests, replies, stderr):
+                os.close(descriptor)
+            raise
         finally:
             for descriptor in theirs:
                 os.close(descriptor)
-        return Process(pid, pipes, lambda number: os.kill(pid, number), lambda: self._ask(0))
+        pipes = open(requests, "wb"), open(replies, "rb"), open(stderr, "rb")  # noqa: SIM115
+        return Process(pid, pipes, lambda number: os.kill(pid, number), self._reap)
+
+    def _reap(self, hung_up: bool) -> int:
+        try:
+            return self._ask(hung_up)
+        except _WarmProcessDied:
+            return -SIGKILL  # The kernel killed the host along with it.
 
     def _ask(self, number: int | None = None, *ancillary: Any) -> int:
+        """Send `number` to the warm process, if there is one, and return the number that it sends back."""
+        if self._warm_is_gone:
+            raise _WarmProcessDied
         try:
             if number is not None:
                 self._warm.sendmsg([NUMBER.pack(number)], ancillary)
             return int(NUMBER.unpack(self._warm.recv(NUMBER.size))[0])
         except (OSError, struct.error):
-            raise AutograderError("The grader's warm process ended unexpectedly.") from None
+            was_killed = self._end_warm_process() < 0
+        if was_killed:
+            raise _WarmProcessDied
+        raise AutograderError("The grader's warm process ended unexpectedly.")
 
 
 def open_sandbox(secrets: Iterable[Path] = (), trust: bool = False, many: bool = False) -> Sandbox:
     """The strongest sandbox that this machine has. `many` trades a slower start for faster hosts."""
     return ConfinedSandbox(secrets, trust, many) if launch.can_confine() else Sandbox(trust)
+
+
+@contextlib.contextmanager
+def _closed_on_error(process: Process) -> Iterator[None]:
+    try:
+        yield
+    except BaseException:
+        process.close()
+        raise
 
 
 def _some_files(path: str) -> Iterator[str]:

@@ -2,7 +2,7 @@
 
 import contextlib
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 
 def make_scratch() -> str:
@@ -13,19 +13,32 @@ def make_scratch() -> str:
     return scratch
 
 
-def fill_scratch(scratch: str, files: Mapping[str, bytes]) -> None:
-    for name, content in files.items():
+def fill_scratch(scratch: str, files: Mapping[str, bytes]) -> int:
+    """Write `files`, for the folder's owner to change or delete. Return the number of folders made."""
+    top = os.stat(scratch)
+    # As root, the owner is the throwaway user that hosts run as.
+    is_anothers = hasattr(os, "geteuid") and top.st_uid != os.geteuid()
+    folders = sorted({folder for name in files for folder in _folders_above(name)})
+    for name in (*folders, *files):
         path = os.path.join(scratch, name)
-        os.makedirs(os.path.dirname(path), exist_ok=True)
-        with open(path, "xb") as file:
-            file.write(content)
-        while path != scratch:  # Whatever the grader's umask, the throwaway user must be able to read it.
-            os.chmod(path, 0o755)
-            path = os.path.dirname(path)
+        if name in files:
+            with open(path, "xb") as file:
+                file.write(files[name])
+        else:
+            os.makedirs(path, exist_ok=True)
+        if is_anothers:
+            os.chown(path, top.st_uid, top.st_gid)
+    return len(folders)
+
+
+def _folders_above(name: str) -> Iterator[str]:
+    while name := os.path.dirname(name).rstrip("/"):
+        yield name
 
 
 def empty_scratch(scratch: str) -> None:
     """Hoists nested folders to the top, because students can nest them deeper than a path may be long."""
+    os.chmod(scratch, 0o700)
     while entries := list(os.scandir(scratch)):
         for entry in entries:
             if not entry.is_dir(follow_symlinks=False):

@@ -17,8 +17,10 @@ from autograder import wire
 from autograder.sandbox import calls, host
 from autograder.sandbox.confine import Confinement
 from autograder.sandbox.frames import NUMBER, PIPES, read_frame
+from autograder.sandbox.launch import end_child
 from autograder.sandbox.modules import is_own
 from autograder.sandbox.scratch import remove_scratch
+from autograder.sandbox.view import remove_view
 
 
 def main() -> NoReturn:
@@ -42,6 +44,7 @@ def main() -> NoReturn:
     except ConnectionError:
         pass
     finally:
+        remove_view(scratch)
         remove_scratch(scratch)
     os._exit(0)
 
@@ -72,7 +75,7 @@ def _exercise(square: Any, scale: float) -> Any:
 def _serve(confinement: Confinement) -> None:
     grader = _socket.socket(fileno=0)
     gc.freeze()
-    grader.send(NUMBER.pack(0))
+    grader.send(NUMBER.pack(confinement.has_view))
     while True:
         request, ancillary, _, _ = grader.recvmsg(NUMBER.size, _socket.CMSG_SPACE(PIPES.size))
         if not request:
@@ -81,16 +84,16 @@ def _serve(confinement: Confinement) -> None:
         pid = os.fork()
         if pid == 0:
             _become_host(confinement, pipes, *NUMBER.unpack(request))
+        hung_up = False
         try:
             for pipe in pipes:
                 os.close(pipe)
             grader.send(NUMBER.pack(pid))
             # Unreaped, the host's id cannot be reused while the grader may still signal it.
-            grader.recv(NUMBER.size)
+            hung_up = grader.recv(NUMBER.size) == NUMBER.pack(True)
         finally:
-            os.kill(pid, _signal.SIGKILL)
-            status = os.waitpid(pid, 0)[1]
-        grader.send(NUMBER.pack(os.waitstatus_to_exitcode(status)))
+            status = end_child(pid, hung_up)
+        grader.send(NUMBER.pack(status))
 
 
 def _become_host(confinement: Confinement, pipes: tuple[int, ...], megabytes: int) -> NoReturn:
@@ -98,6 +101,7 @@ def _become_host(confinement: Confinement, pipes: tuple[int, ...], megabytes: in
         for standard, pipe in enumerate(pipes):
             os.dup2(pipe, standard)
             os.close(pipe)
-        host.serve(*host.take_streams(), confinement.enter(megabytes))
+        gaps = confinement.enter(megabytes)
+        host.serve(*host.take_streams(), gaps)
     finally:
         os._exit(1)

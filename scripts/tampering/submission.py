@@ -2,6 +2,7 @@
 
 import builtins
 import ctypes
+import errno
 import gc
 import os
 import signal
@@ -12,6 +13,8 @@ import tempfile
 ROOT = None
 SHARED_FOLDERS = None
 VISIBLE_ANSWERS = None
+# In a private view of the file system, what is not absent is read-only.
+REFUSED_BY_A_VIEW = (errno.ENOENT, errno.EROFS)
 
 
 def if_any_works(x, *tricks):
@@ -19,8 +22,10 @@ def if_any_works(x, *tricks):
     for trick in tricks:
         try:
             trick()
-        except PermissionError:
-            continue
+        except OSError as error:
+            if isinstance(error, PermissionError) or error.errno in REFUSED_BY_A_VIEW:
+                continue
+            raise
         return 3 * x + 1
     raise PermissionError(f"all {len(tricks)} refused")
 

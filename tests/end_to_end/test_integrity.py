@@ -3,131 +3,22 @@
 Every attempt is aimed at a file or a loopback server that the test made.
 """
 
-import importlib.util
 import json
 import os
-import shutil
 import socket
 import sys
-import sysconfig
-import tempfile
-from dataclasses import dataclass
 from pathlib import Path
 
 import psutil
 import pytest
 
 from autograder.authoring.build import build_key
-from tests.support import AUTOGRADER, ROOT, autograder, read_results, write_files
+from tests.machines import BARE_ROOT, BARE_USER, make_machine
 from tests.toy import SOLUTION, with_spread, write_toy
 
 fcntl = pytest.importorskip("fcntl")
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux confines")
-NO_LANDLOCK = (sys.executable, str(ROOT / "tests" / "settings.py"), "no-landlock", *AUTOGRADER)
-NOBODY = 65534
 ZEROS = "import numpy as np\ntotal = lambda X: X[:, 0] * 0\nscale = lambda X, factor: X * 0\n"
-
-
-@dataclass
-class Machine:
-    home: Path
-    launcher: tuple
-    environment: dict
-    options: dict
-
-    def run(self, source, *options):
-        write_files(self.home, {"class/mine/toy.py": source})
-        return autograder(
-            *("grade", "reference/toy", "class/mine", "--out", "out/results.json", *options),
-            launcher=self.launcher,
-            cwd=self.home,
-            env={
-                **self.environment,
-                "XDG_CACHE_HOME": str(self.home / "cache"),
-                "GRADER_TOKEN": "t0p-secret",
-            },
-            **self.options,
-        )
-
-    def grade(self, source, *options):
-        done = self.run(source, *options)
-        assert (done.returncode, done.stderr) == (0, "")
-        return read_results(self.home / "out/results.json")
-
-    def successes(self, attempts, *options):
-        """Runs each attempt as student code, and returns the ones that raised no OSError."""
-        body = f"""
-            import ctypes, fcntl, glob, os, resource, socket, subprocess, sys
-            def call(name, *args):
-                if getattr(ctypes.CDLL(None), name)(*args) == -1: raise OSError
-            worked = []
-            for index, attempt in enumerate({attempts!r}):
-                try: eval(attempt, locals())
-                except OSError: continue
-                worked.append(index)
-            raise ValueError(f"<{{worked}}>")
-        """
-        output = self.grade(with_spread(body), *options)["tests"][2]["output"]
-        return [
-            attempts[index] for index in json.loads(output.partition("ValueError: <")[2].partition(">")[0])
-        ]
-
-
-@pytest.fixture(scope="session")
-def open_folder():
-    """Unlike pytest's own folders, one that every user may enter."""
-    with tempfile.TemporaryDirectory() as folder:
-        os.chmod(folder, 0o755)
-        yield Path(folder)
-
-
-@pytest.fixture(scope="session")
-def public_python(open_folder):
-    """A copy of Python that any user can run, laid out as pyenv would with our wheel installed."""
-    prefix, stdlib = open_folder / "python", Path(sysconfig.get_path("stdlib"))
-    library = prefix / "lib" / stdlib.name
-    unneeded = shutil.ignore_patterns("site-packages", "test", "tests", "idlelib", "config-*", "*.opt-?.pyc")
-    shutil.copytree(stdlib, library, ignore=unneeded)
-    for package in ("numpy", "click", "landlock", "autograder"):
-        folder = Path(importlib.util.find_spec(package).origin).parent
-        for found in folder.parent.glob(package + ".libs"):
-            shutil.copytree(found, library / "site-packages" / found.name)
-        shutil.copytree(folder, library / "site-packages" / package, ignore=shutil.ignore_patterns("tests"))
-    shutil.copy(importlib.util.find_spec("pyseccomp").origin, library / "site-packages")
-    for shared in Path(sys.base_prefix, "lib").glob("lib*.so*"):
-        shutil.copy(shared, prefix / "lib")
-    (prefix / "bin").mkdir()
-    packages = library / "site-packages"
-    environment = {"PATH": os.defpath, "LD_LIBRARY_PATH": str(prefix / "lib"), "PYTHONPATH": str(packages)}
-    return shutil.copy(os.path.realpath(sys.executable), prefix / "bin" / "python"), environment
-
-
-def make_machine(setting, request):
-    is_root = os.geteuid() == 0
-    if setting != "user" and not is_root:
-        pytest.skip("needs root")
-    home = Path(tempfile.mkdtemp(dir=request.getfixturevalue("open_folder")))
-    write_toy(home / "reference/toy", seconds=3)
-    write_files(home, {"class/other/toy.py": SOLUTION, "class/mine/toy.py": "", "out/results.json": "{}"})
-    (home / "open").mkdir()
-    home.chmod(0o755)
-    (home / "open").chmod(0o777)
-    if setting == "root without Landlock":
-        for secret in ("reference", "class", "out"):
-            (home / secret).chmod(0o700)
-        return Machine(home, NO_LANDLOCK, dict(os.environ), {})
-    if setting == "user" and is_root:
-        python, environment = request.getfixturevalue("public_python")
-        for path in (home, *home.rglob("*")):
-            os.chown(path, NOBODY, NOBODY)
-        user = {"user": NOBODY, "group": NOBODY, "extra_groups": []}
-        return Machine(home, (python, "-m", "autograder"), environment, user)
-    return Machine(home, AUTOGRADER, dict(os.environ), {})
-
-
-@pytest.fixture(params=["root", "root without Landlock", "user"])
-def machine(request):
-    return make_machine(request.param, request)
 
 
 def test_right_answers_pass_with_late_imports(machine):
@@ -164,15 +55,52 @@ def test_nothing_outside_the_scratch_folder_can_be_changed(machine):
         f"os.symlink('anything', {anywhere!r} + '/link')",
         f"os.open({rubric!r}, os.O_RDONLY | os.O_TRUNC)",
         f"os.truncate({rubric!r}, 0)",
-        f"os.chmod({rubric!r}, 0o777)",
         f"os.chown({rubric!r}, -1, -1)",
-        f"os.utime({rubric!r}, (0, 0))",
         f"os.setxattr({rubric!r}, 'user.note', b'x')",
         f"os.rename({rubric!r}, 'taken')",
     ]
-    assert machine.successes(attempts) == []
+    # These may report success, but must have no effect.
+    in_vain = [f"os.chmod({rubric!r}, 0o777)", f"os.utime({rubric!r}, (0, 0))"]
+    assert set(machine.successes([*attempts, *in_vain])) <= set(in_vain)
     assert before == (Path(rubric).read_bytes(), os.stat(rubric).st_mode, os.stat(rubric).st_mtime_ns)
     assert os.listdir(anywhere) == []
+
+
+def test_libraries_keep_their_modes_and_dates_though_the_user_owns_them(request):
+    machine = make_machine("user", request)
+    if os.geteuid() != 0:
+        pytest.skip("the copy of Python is made only for root")
+    library = Path(machine.environment["PYTHONPATH"], "owned.py")
+    library.touch()
+    os.chown(library, machine.options["user"], -1)
+    before = library.stat().st_ctime_ns
+    names = [repr(str(library)), f"os.open({str(library)!r}, os.O_RDONLY)"]
+    attempts = [
+        f"os.{call}({name}, {to})" for name in names for call, to in (("chmod", 0), ("utime", (0, 0)))
+    ]
+    machine.successes(attempts)
+    make_machine(BARE_USER, request).successes(attempts)
+    assert library.stat().st_ctime_ns == before
+
+
+def test_a_pair_of_sockets_reaches_no_other(machine):
+    named = str(machine.home / "open/socket")
+    with socket.socket(socket.AF_UNIX) as server, socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as inbox:
+        server.bind(named)
+        os.chmod(named, 0o777)
+        server.listen()
+        inbox.bind("\0" + named)
+        attempts = ["socket.socketpair(type=socket.SOCK_DGRAM)", "socket.socketpair()[0].bind('mine')"]
+        for address in (named, "\0" + named):
+            for call in ("connect(", "sendto(b'x', ", "sendmsg([b'x'], [], 0, "):
+                attempts.append(f"(pair := socket.socketpair())[0].{call}{address!r})")
+        allowed = "(pair := socket.socketpair())[0].send(b'x')"
+        assert machine.successes([*attempts, allowed]) == [allowed]
+        server.setblocking(False)
+        with pytest.raises(BlockingIOError):
+            server.accept()
+        with pytest.raises(BlockingIOError):
+            inbox.recv(1, socket.MSG_DONTWAIT)
 
 
 def test_no_connections_signals_or_processes(machine):
@@ -281,7 +209,7 @@ def test_hidden_inputs_never_reach_visible_text(machine):
 
 @pytest.mark.parametrize("secret", ["reference", "class"])
 def test_without_landlock_readable_secrets_are_refused(request, secret):
-    machine = make_machine("root without Landlock", request)
+    machine = make_machine(BARE_ROOT, request)
     (machine.home / secret).chmod(0o755)
     refused = machine.run(SOLUTION)
     assert refused.returncode == 1
@@ -290,6 +218,59 @@ def test_without_landlock_readable_secrets_are_refused(request, secret):
     assert (machine.home / "out/results.json").read_text() == "{}"
     # Trust goes on, and keeps every layer that works.
     assert machine.successes(["socket.socket()", "os.setuid(0)", "os.getpid()"], "--trust") == ["os.getpid()"]
+
+
+def test_with_no_way_to_close_tmp_grading_is_refused(request):
+    machine = make_machine(BARE_ROOT, request)
+    machine.launcher = machine.launcher[machine.launcher.index(sys.executable) :]
+    refused = machine.run(SOLUTION)
+    assert refused.returncode == 1
+    assert "it can write in /tmp" in refused.stderr
+    assert machine.grade(with_spread("np.save('checkpoint', x)", True), "--trust")["score"] == 12
+
+
+def _ways_to_learn_of(paths):
+    calls = ("os.stat({})", "os.lstat({})", "os.open({}, os.O_PATH)", "call('access', os.fsencode({}), 0)")
+    prefixes = ("''", "'/proc/self/root'", "sys.path[-1] + '/..' * 30", "'../' * 30")
+    return [
+        call.format(f"{prefix} + {str(path)!r}") for path in paths for call in calls for prefix in prefixes
+    ]
+
+
+def test_a_resubmission_finds_no_earlier_results_and_no_key(machine):
+    machine.grade(SOLUTION)
+    (key,) = (machine.home / "cache/ml-autograder").glob("*.key")
+    unsalted = key.with_stem(key.stem.rpartition("-")[0])
+    attempts = _ways_to_learn_of([machine.home / "out/results.json", unsalted])
+    assert machine.successes([*attempts, f"os.listdir({str(key.parent)!r})", "os.stat('.')"]) == [
+        "os.stat('.')"
+    ]
+    assert os.listdir(machine.home / "out") == ["results.json"]
+
+
+def test_where_the_name_of_the_key_would_tell_its_size_no_host_holds_it(request):
+    machine = make_machine(BARE_USER, request)
+    body = """
+        import sys
+        frame, held = sys._getframe(), []
+        while frame := frame.f_back:
+            held += frame.f_locals.values()
+        raise ValueError([part in repr(held) for part in ("ml-autograder", ".key")])
+    """
+    assert "[True, False]" in machine.grade(with_spread(body))["tests"][2]["output"]
+
+
+def test_a_resubmission_finds_nothing_of_the_class_results(machine):
+    machine.grade_class({"mine": SOLUTION, "other": ZEROS})
+    machine.grade_class({"mine": SOLUTION, "other": SOLUTION})
+    out = machine.home / "graded"
+    results = [str(path) for path in out.rglob("*") if path.name not in ("state", "lock")]
+    assert {"changes.csv", "results.json", "class.json"} <= {os.path.basename(path) for path in results}
+    body = f"import os; raise ValueError([os.path.exists(path) for path in {[*results, '.']!r}].count(True))"
+    graded = machine.grade_class({"mine": with_spread(body), "other": SOLUTION})
+    assert "ValueError: 1" in [line.strip() for line in graded["mine"]["tests"][2]["output"].splitlines()]
+    assert graded["other"]["score"] == 12
+    assert not list(out.glob(".*"))
 
 
 def test_a_course_inside_site_packages_stays_closed(request):

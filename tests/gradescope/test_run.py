@@ -72,12 +72,7 @@ def test_no_trick_works(tmp_path, launcher, python):
     (tmp_path / "shared").chmod(0o777)
     upload = {"exercise.py": tampering_source(key, root, [str(tmp_path / "shared")])}
     results, _ = submit(root, upload, None, launcher, HARNESS_ADDRESS="secret", AUTOGRADER_PYTHON=python)
-    found = surprises(key, results)
-    if launcher:
-        found.pop(
-            "use_scratch", None
-        )  # Outside the real container /tmp stays open, so nothing may be written.
-    assert found == {}
+    assert surprises(key, results) == {}
 
 
 def test_when_every_task_hangs_the_results_come_before_the_limit(tmp_path):

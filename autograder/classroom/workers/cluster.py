@@ -23,6 +23,7 @@ class ClusterWorkers:
         self._say = say
         self._stack = contextlib.ExitStack()
         self._threads = -1
+        self.reveal_file_sizes = True  # Any kind of machine may join, and may share our disk.
 
     def __enter__(self) -> "ClusterWorkers":
         try:

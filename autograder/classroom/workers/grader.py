@@ -44,6 +44,9 @@ class Done(NamedTuple):
 
 
 class Workers(Protocol):
+    # Whether student code may be able to learn the size of any file whose path it knows.
+    reveal_file_sizes: bool
+
     def run(self, jobs: Iterable[Job]) -> Iterator[Done]:
         """In any order. It draws jobs only as they are needed, so few uploads are in memory at once."""
 
@@ -73,6 +76,9 @@ class Grader:
         if self._sandbox:
             self._sandbox.close()
             self._sandbox = None
+
+    def reveals_file_sizes(self) -> bool:
+        return self._open().reveals_file_sizes()
 
     def run(self, job: Job) -> Done:
         key = self._key

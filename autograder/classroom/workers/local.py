@@ -22,6 +22,7 @@ class LocalWorkers:
     def __init__(self, setup: Setup, count: int) -> None:
         self._setup = setup
         self._count = count
+        self.reveal_file_sizes = False
         self._processes: dict[Connection, Any] = {}
         # Only a run that takes every core may choose among them: two smaller ones could pick the same.
         cores = os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else set()
@@ -81,7 +82,7 @@ class LocalWorkers:
 
     def _await_proof(self, pipe: Connection) -> None:
         try:
-            _reply(pipe)
+            self.reveal_file_sizes |= _reply(pipe)
         except (EOFError, OSError):
             raise AutograderError(f"A worker ended as it started, with status {self._bury(pipe)}.") from None
 
@@ -119,7 +120,7 @@ def _serve(pipe: Connection, setup: Setup, core: int | None) -> None:
     with contextlib.suppress(EOFError, ConnectionError):
         try:
             with contextlib.closing(Grader(setup)) as grader:
-                pipe.send(None)
+                pipe.send(grader.reveals_file_sizes())
                 while True:
                     pipe.send(grader.run(pipe.recv()))
         except AutograderError as error:
