@@ -18,7 +18,7 @@ from autograder.sandbox.quota import Quota
 _T = TypeVar("_T")
 SIGKILL = getattr(signal, "SIGKILL", signal.SIGTERM)
 # What a host gets, on its own clock, to write its traceback.
-_GRACE_SECONDS = 0.5
+_GRACE_CPU_SECONDS, _GRACE_IDLE_SECONDS = 0.02, 0.5
 # Little can be written in a shorter wait, so the quota is left to the watchdog's next tick.
 _LONG_WAIT_SECONDS = 0.02
 _FRAME = re.compile(r'File "(<student .{0,500}?>)", line (\d{1,9}) in (\S+)')
@@ -167,10 +167,8 @@ class Process:
 
     def _stop_host(self) -> None:
         self._send_signal(signal.SIGTERM)  # The host answers with its traceback.
-        # One that is filling the disk gets a single tick.
-        grace = TICK / 2 if self._exceeded is Cause.SCRATCH_FULL else _GRACE_SECONDS
         stopwatch = Stopwatch(self._pid, waiting_thread=0)
-        while stopwatch.cpu + stopwatch.idle < grace:
+        while stopwatch.cpu < _GRACE_CPU_SECONDS and stopwatch.idle < _GRACE_IDLE_SECONDS:
             if self._done.wait(TICK):
                 return
             stopwatch.tick()
