@@ -23,6 +23,7 @@ from autograder.loading.program import Program
 from autograder.sandbox.launch import ONE_THREAD
 from autograder.sandbox.sandboxes import open_sandbox
 from autograder.submission import Submission
+from benchmarks.filled_in import FOLDER, run_solved_handout, write_filled_in
 from benchmarks.measure import AUTOGRADER, CORES, medians, peak_megabytes, require, run, seconds, table
 from benchmarks.peers import GradescopeUtils, Nbgrader, Otter, Peer
 from benchmarks.workloads import HEADLINE, solution, write_class
@@ -130,6 +131,22 @@ def notebooks(bench: Bench) -> None:
     rates = [bench.class_rate(HEADLINE, many), peer_rate(bench.otter, few), peer_rate(bench.nbgrader, few)]
     rows.append(["Class of 0.4 MB notebooks, a second (300 for us, 20 for them)", *rates])
     table("Notebooks and the self-check", ["", "Ours", *peers], rows)
+    filled_in_handouts(bench)
+
+
+def filled_in_handouts(bench: Bench, our_size: int = 300, their_size: int = 12) -> None:
+    """Time a class that hands in the released notebook, experiments and plots included."""
+    key, handout = cached_key(FOLDER), next(bench.places)
+    solved = run_solved_handout(handout)
+    many, few = (write_filled_in(next(bench.places), solved, size) for size in (our_size, their_size))
+    nbgrader = Nbgrader(bench.environments, next(bench.places), key, handout)
+    ours, theirs = bench.class_rate(FOLDER, many), peer_rate(nbgrader, few)
+    megabytes = next(many.glob("*/*.ipynb")).stat().st_size / 1e6
+    table(
+        f"A class of filled-in {key.name} notebooks, submissions a second",
+        ["Each, MB", f"Ours, on {our_size}", f"nbgrader, on {their_size}", "Ratio"],
+        [[megabytes, ours, theirs, ours / theirs]],
+    )
 
 
 def course(bench: Bench) -> None:

@@ -31,10 +31,12 @@ class Peer:
     def __init__(self, environments: Path, place: Path, key: Key) -> None:
         home = environments / self.name
         self.bin, self.place, self.key = home / "bin", place, key
-        if not (home / "ready").exists():
+        requirements = [f"numpy=={np.__version__}", *self.packages]
+        installed = home / "installed.txt"
+        if not installed.exists() or installed.read_text().split() != requirements:
             run([sys.executable, "-m", "venv", "--clear", home])
-            run([self.bin / "pip", "install", f"numpy=={np.__version__}", *self.packages])
-            (home / "ready").touch()
+            run([self.bin / "pip", "install", *requirements])
+            installed.write_text("\n".join(requirements))
         self.cases = export_cases(key, place)
 
     def call(self, program: str, *arguments: object, cwd: Path | None = None) -> str:
@@ -106,13 +108,16 @@ class Otter(Peer):
 
 
 class Nbgrader(Peer):
-    name, packages = "nbgrader", ("nbgrader",)
+    name, packages = "nbgrader", ("nbgrader", "matplotlib")
 
-    def __init__(self, environments: Path, place: Path, key: Key) -> None:
+    def __init__(self, environments: Path, place: Path, key: Key, handout: Path | None = None) -> None:
+        """The files of `handout` are put beside each notebook while it runs."""
         super().__init__(environments, place, key)
         self.course = place / "course"
         self.notebook = f"{key.module}.ipynb"
         (self.course / "source/hw").mkdir(parents=True)
+        if handout:
+            shutil.copytree(handout, self.course / "source/hw", dirs_exist_ok=True)
         nbformat.write(self.with_tests(as_notebook("")), self.course / "source/hw" / self.notebook)
         self.call("nbgrader", "generate_assignment", "hw", cwd=self.course)
 
