@@ -25,7 +25,7 @@ def modules_of(package: Distribution) -> set[str]:
     declared = (package.read_text("top_level.txt") or "").split()
     files = () if declared else package.files or ()
     found = (file.parts[0].removesuffix(".py") for file in files if file.name.endswith(tuple(all_suffixes())))
-    return {*declared, *filter(str.isidentifier, found)}
+    return {*declared, *filter(str.isidentifier, found)} - {"__pycache__"}
 
 
 def dependencies_of(requirements: Collection[str]) -> list[str]:
