@@ -1,0 +1,2 @@
+# The suite in there is graded by our tests, and is not one of them.
+collect_ignore = ["released"]

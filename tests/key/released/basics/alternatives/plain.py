@@ -1,0 +1,2 @@
+def energy(x):
+    return x @ x
