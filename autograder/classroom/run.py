@@ -30,6 +30,7 @@ from autograder.cores import usable_cores
 from autograder.errors import AutograderError
 from autograder.files import cache_folder, write_atomically
 from autograder.grading import ungradable
+from autograder.intake.gather import Upload
 from autograder.intake.names import listed
 from autograder.key.model import Key
 from autograder.key.store import dump_key
@@ -163,7 +164,7 @@ class _Run:
                 upload = handin.upload(self.key.module)
             except Ungradable as problem:
                 self._digests[number] = ""
-                page = submission_page(self.key.title, {}, None)
+                page = submission_page(self.key.title, Upload({}, {}, {}), None)
                 self.take(handin, Done(number, ungradable(self.key, problem), page))
             except (AutograderError, OSError) as error:
                 self.take(handin, Done(number, fault=str(error)))
@@ -222,9 +223,11 @@ class _Run:
             )
 
 
-def _digest(upload: dict[str, bytes]) -> str:
+def _digest(upload: Upload) -> str:
     digest = hashlib.sha256()
-    for name, content in upload.items():
-        digest.update(f"{name!a} {len(content)}\n".encode())
-        digest.update(content)
+    reasons = {name: reason.encode() for name, reason in upload.unread.items()}
+    for kind, contents in (("", upload.files), ("data ", upload.data), ("unread ", reasons)):
+        for name, content in contents.items():
+            digest.update(f"{kind}{name!a} {len(content)}\n".encode())
+            digest.update(content)
     return digest.hexdigest()

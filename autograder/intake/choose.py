@@ -1,16 +1,12 @@
 """Decides which of several files holds the student's work."""
 
-import re
 from collections.abc import Collection
 from typing import NamedTuple
 
 from autograder.intake import limits, names
-from autograder.intake.helpers import helpers_of
+from autograder.intake.progress import Progress
 from autograder.intake.sources import File
-from autograder.loading.statements import attempted
 from autograder.submission import Ungradable
-
-_FROM_IMPORT = re.compile(r"^from +\.?([\w.]+) +import *(\([^()]*\)|(?:.*\\\n)*.*)", re.MULTILINE)
 
 # How well a name speaks for its file, best first.
 _NAMED, _UNRELATED, _SET_ASIDE = range(3)
@@ -26,10 +22,10 @@ class Candidate(NamedTuple):
 def choose(
     rivals: list[File], files: list[File], module: str, tasks: Collection[str]
 ) -> tuple[Candidate, str]:
-    """The file to grade, and a sentence that tells the student why."""
+    """Return the file to grade, and a sentence that tells the student why."""
     if len(rivals) > limits.CANDIDATES:
         raise limits.too_large(limits.CANDIDATES, "files that might be the one to grade")
-    progress = _Progress(files, module, tasks)
+    progress = Progress(files, module, tasks)
     everyone = [_candidate(file, progress.filled(file), module) for file in rivals]
     everyone.sort(
         key=lambda c: (c.standing, not c.exact, bool(c.file.written_by), names.nearest_first(c.file.path))
@@ -78,38 +74,19 @@ def _leaders(kind: list[Candidate]) -> list[Candidate]:
     first = furthest[0]
     if first.exact:
         furthest = [c for c in furthest if c.exact and _place(c.file) == _place(first.file)]
-    versions: dict[tuple[str, ...], Candidate] = {}
+    if len(furthest) == 1:
+        return furthest
+    versions: dict[bytes, Candidate] = {}
     for candidate in furthest:
-        lines = (line.rstrip() for line in candidate.file.text.split("\n"))
-        versions.setdefault(tuple(line for line in lines if line.lstrip()[:1] not in ("", "#")), candidate)
+        versions.setdefault(_code_of(candidate.file), candidate)
     return list(versions.values())
+
+
+def _code_of(file: File) -> bytes:
+    """Return the text without comment lines, blank lines and trailing spaces."""
+    lines = (line.rstrip() for line in file.text.encode(errors="replace").split(b"\n"))
+    return b"\n".join(line for line in lines if line.lstrip()[:1] not in (b"", b"#"))
 
 
 def _place(file: File) -> tuple[int, bool]:
     return file.path.count("/"), bool(file.written_by)
-
-
-class _Progress:
-    """Which tasks a file has filled in, itself or by importing them from the student's other modules."""
-
-    def __init__(self, files: list[File], module: str, tasks: Collection[str]) -> None:
-        self.files, self.module, self.tasks = files, module, frozenset(tasks)
-        self.known: dict[int, frozenset[str]] = {}
-
-    def filled(self, file: File, depth: int = 0) -> frozenset[str]:
-        if id(file) in self.known:
-            return self.known[id(file)]
-        text = file.text
-        written_here = self.tasks.intersection(re.findall(r"(?m)^(?:def|class) +(\w+)", text))
-        # Known early, so that modules which import each other come to an end.
-        filled = self.known[id(file)] = self.tasks.intersection(attempted(file.source))
-        imports = [(origin, set(re.findall(r"\w+|\*", what))) for origin, what in _FROM_IMPORT.findall(text)]
-        imports = [(origin, what) for origin, what in imports if "*" in what or what & self.tasks]
-        helpers = helpers_of(file, self.files, self.module) if imports and depth < 20 else {}
-        for origin, what in imports:
-            if origin in helpers:
-                there = self.filled(helpers[origin], depth + 1)
-                taken = (there if "*" in what else self.tasks & what) - written_here
-                filled = (filled - taken) | (taken & there)
-        self.known[id(file)] = filled
-        return filled

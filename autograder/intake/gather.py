@@ -1,158 +1,249 @@
-"""Picks the files that matter out of a folder, a zip or an upload in memory. Nothing is written to disk."""
+"""Picks the files that matter out of a folder, an archive or files in memory."""
 
-import io
-import os
-from collections.abc import Iterator, Mapping
+import contextlib
+import re
+from collections.abc import Iterable, Mapping
 from pathlib import Path
+from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar
 
 from autograder.errors import AutograderError
 from autograder.intake import limits, names
-from autograder.intake.entries import UNREAD, Entry, Unreadable, in_memory, link
+from autograder.intake.tree import InMemory, Node, OnDisk, Unreadable, folder_of, tidy_path
+
+if TYPE_CHECKING:
+    from autograder.intake.archives import Archives
 
 # Enough unread files to tell a student what was found, and a suite which files are there.
 _UNREAD_KEPT = 1000
-_REASON_BYTES = 200
+# A folder's data files beyond this many are likely a data set, which must not crowd out other folders' files.
+_CROWD = 100
+_DEFINITION = re.compile(rb"(?:def|class) +[A-Za-z_]\w{0,200}[(:\[]")
+
+Key = TypeVar("Key", bound=tuple[object, ...])
+Value = TypeVar("Value")
 
 
-def gather(path: Path, module: str) -> dict[str, bytes]:
-    """The little of `path` that decides its Submission: `read_upload` of this equals `read_submission`."""
+class Upload(NamedTuple):
+    """All that decides a Submission. Names are relative, are in order, and may pass through archives."""
+
+    # Modules and notebooks.
+    files: Mapping[str, bytes]
+    # Files that were not read, each with a reason that continues its name, or "" if nothing is wrong with it.
+    unread: Mapping[str, str]
+    data: Mapping[str, bytes]
+
+    @property
+    def names(self) -> list[str]:
+        return sorted({*self.files, *self.unread, *self.data})
+
+
+def gather(path: Path, module: str) -> Upload:
+    """Return the upload in a file or folder."""
     try:
-        if path.is_dir():
-            return sift_entries(list(walk(path)), module)
-        if path.is_file():
-            return sift_entries([on_disk(path.name, path)], module)
+        if path.is_dir() or path.is_file():
+            node = OnDisk(str(path), path.is_dir())
+            return sift_parts([("" if node.is_folder else node.name, node)], module)
         problem = "Not a file or folder" if path.exists() else "No such file or folder"
     except OSError as error:
         raise AutograderError(f"Cannot read {error.filename or path}: {error.strerror}") from error
     raise AutograderError(f"{problem}: {path}")
 
 
-def sift(files: Mapping[str, bytes], module: str) -> dict[str, bytes]:
-    """As `gather`, for files in memory. Sifting again changes nothing."""
-    return sift_entries([in_memory(name, content) for name, content in files.items()], module)
+def sift(files: Mapping[str, bytes], module: str) -> Upload:
+    """Return the upload that these relative names and contents make."""
+    return sift_parts([("", folder_of("", (InMemory(name, files[name]) for name in files)))], module)
 
 
-def sift_entries(entries: list[Entry], module: str) -> dict[str, bytes]:
-    return _Sieve(module).run(entries)
+def sift_parts(parts: Iterable[tuple[str, Node]], module: str) -> Upload:
+    """Return the upload that these files and folders make, each under its name. A folder's may be empty."""
+    with contextlib.ExitStack() as stack:
+        return _Sieve(module, stack).run(parts)
 
 
-def on_disk(name: str, file: str | Path) -> Entry:
-    return Entry(name, os.stat(file).st_size, lambda: Path(file).read_bytes(), file=file)
+class _Shortlist(Generic[Key, Value]):
+    """Keeps the values with the smallest keys, so that memory does not grow with the number of files."""
+
+    def __init__(self, length: int) -> None:
+        self._length = length
+        self._items: list[tuple[Key, Value]] = []
+
+    def add(self, key: Key, value: Value) -> None:
+        self._items.append((key, value))
+        if len(self._items) > 2 * self._length:
+            self._trim()
+
+    def best(self) -> list[Value]:
+        self._trim()
+        return [value for _, value in self._items]
+
+    def _trim(self) -> None:
+        self._items.sort(key=lambda item: item[0])
+        del self._items[self._length :]
 
 
-def walk(root: Path) -> Iterator[Entry]:
-    root = root.resolve()
-    entries = limits.Allowance(limits.ENTRIES, "files and folders")
-    pending = [("", str(root))]
-    while pending:
-        prefix, folder = pending.pop()
-        if prefix.count("/") > limits.FOLDER_DEPTH:
-            raise limits.too_large(limits.FOLDER_DEPTH, "levels of folders")
-        with os.scandir(folder) as scan:
-            items = list(scan)
-        entries.spend(len(items))
-        environment = any(item.name in names.ENVIRONMENT_MARKS for item in items)
-        for item in items:
-            name = prefix + item.name
-            if item.is_dir(follow_symlinks=False):
-                if not _is_left_out(item.name, environment):
-                    pending.append((name + "/", item.path))
-            elif item.is_file(follow_symlinks=False) or _links_within(item.path, root):
-                yield on_disk(name, item.path)
-            else:
-                yield link(name)
-
-
-def _links_within(file: str, root: Path) -> bool:
-    return os.path.isfile(file) and Path(file).resolve().is_relative_to(root)
-
-
-def _is_left_out(part: str, in_environment: bool) -> bool:
-    return names.is_clutter(part) or (in_environment and part.lower() in names.ENVIRONMENT_FOLDERS)
-
-
-def _own_files(entries: list[Entry]) -> dict[str, Entry]:
-    """By tidy name, without what tools and installers made."""
-    paths = [entry.name.replace("\\", "/").split("/") for entry in entries]
-    paths = [[part for part in path if part not in ("", ".")] for path in paths]
-    if any(len(path) > limits.FOLDER_DEPTH + 1 for path in paths):
-        raise limits.too_large(limits.FOLDER_DEPTH, "levels of folders")
-    environments = {
-        tuple(path[: path.index(mark)]) for mark in names.ENVIRONMENT_MARKS for path in paths if mark in path
-    }
-    left_out: dict[tuple[str, ...], bool] = {}
-    own = {}
-    for path, entry in zip(paths, entries, strict=True):
-        folder = tuple(path[:-1])
-        if folder not in left_out:
-            left_out[folder] = any(_is_left_out(p, folder[:i] in environments) for i, p in enumerate(folder))
-        if path and not left_out[folder] and not names.is_clutter(path[-1]):
-            own["/".join(path)] = entry
-    return own
+class _File(NamedTuple):
+    name: str
+    node: Node
+    size: int
 
 
 class _Sieve:
-    """One pass over an upload, within the limits."""
+    """One pass over an upload, within the limits. Code is read as it is found, and data at the end."""
 
-    def __init__(self, module: str) -> None:
-        self.module = module
-        self.kept: dict[str, bytes] = {}
-        self.reasons: dict[str, bytes] = {}
-        self.files = limits.Allowance(limits.CODE_FILES, "modules and notebooks")
-        self.bytes = limits.Allowance(limits.READ_BYTES, "bytes of modules and notebooks")
-        self.entries_left = limits.ENTRIES
-        self.inner_bytes_left = limits.INNER_ZIP_BYTES
+    def __init__(self, module: str, stack: contextlib.ExitStack) -> None:
+        self._module, self._stack = module.lower(), stack
+        self._entries = limits.Allowance(limits.ENTRIES, "files and folders")
+        self._code_files = limits.Allowance(limits.CODE_FILES, "modules and notebooks")
+        self._code_bytes = limits.Allowance(limits.READ_BYTES, "bytes of modules and notebooks")
+        self._code: dict[str, bytes] = {}
+        self._unread = _Shortlist[tuple[bool, int, str], tuple[str, str]](_UNREAD_KEPT)
+        self._data = _Shortlist[tuple[bool, int, int, str], _File](limits.DATA_FILES)
+        self._waiting = _Shortlist[tuple[int, str], _File](limits.ARCHIVES)
+        self._archives: Archives | None = None
+        self._opened: list[str] = []
+        self._files_seen = 0
 
-    def run(self, entries: list[Entry]) -> dict[str, bytes]:
-        self._take_all(entries, "", 0)
-        telling = sorted(self.reasons, key=lambda name: (not self.reasons[name], names.nearest_first(name)))
-        unread_files = {name + UNREAD: self.reasons[name] for name in telling[:_UNREAD_KEPT]}
-        return dict(sorted((self.kept | unread_files).items()))
-
-    def _take_all(self, entries: list[Entry], prefix: str, depth: int) -> None:
-        own = _own_files(entries)
-        # Zips go last, and small ones first, so a data set cannot use up the limits before code is read.
-        archives = sorted((entry.size, name) for name, entry in own.items() if names.is_zip(name))
-        for name in [*(name for name in own if not names.is_zip(name)), *(name for _, name in archives)]:
-            try:
-                self._take(prefix + name, own[name], depth, alone=len(own) == 1 and depth == 0)
-            except Unreadable as reason:
-                self.reasons[prefix + name] = str(reason).encode()
-
-    def _take(self, name: str, entry: Entry, depth: int, alone: bool) -> None:
-        if name.endswith(UNREAD) and entry.size <= _REASON_BYTES:
-            self.reasons[name.removesuffix(UNREAD)] = entry.read()
-        elif names.is_zip(name) and not (self.kept and "data" in names.folders(name.lower())):
-            self._unpack(name, entry, depth + 1)
-        elif names.is_code(name) or self._may_be_work(name, entry, alone):
-            if entry.size > limits.FILE_BYTES:
-                raise Unreadable(f"is over the limit of {limits.FILE_BYTES // limits.MB} MB for one file")
-            self.files.spend(1)
-            self.bytes.spend(entry.size)
-            content = entry.read()
-            if names.is_test(name, content, self.module):
-                self.reasons[name] = b""
+    def run(self, parts: Iterable[tuple[str, Node]]) -> Upload:
+        top: dict[str, Node] = {}
+        for name, node in parts:
+            if name:
+                top[tidy_path(name)] = node.with_own_links()
             else:
-                self.kept[name] = content
+                top |= self._children(node.with_own_links())
+        self._walk(top, "")
+        if self._files_seen == 1 and not self._code:
+            for file in self._data.best():
+                self._take_unnamed_code(file)
+        # Archives go last, and small ones first, so a data set cannot use up the limits before code is read.
+        for depth in range(1, limits.ARCHIVE_DEPTH + 2):
+            waiting, self._waiting = self._waiting, _Shortlist(limits.ARCHIVES)
+            for file in waiting.best():
+                self._unpack(file, depth)
+        return self._upload()
+
+    def _children(self, folder: Node) -> dict[str, Node]:
+        children = {}
+        for child in folder.children():
+            self._entries.spend(1)
+            children[child.name] = child
+        return children
+
+    def _walk(self, children: dict[str, Node], prefix: str) -> None:
+        if prefix.count("/") > limits.FOLDER_DEPTH:
+            raise limits.too_large(limits.FOLDER_DEPTH, "levels of folders")
+        in_environment = not names.ENVIRONMENT_MARKS.isdisjoint(children)
+        others = _Shortlist[tuple[int, str], _File](limits.DATA_FILES)
+        for own_name in sorted(children):
+            node, name = children[own_name], prefix + own_name
+            if not own_name or any(map(names.is_clutter, own_name.split("/"))):
+                continue
+            if in_environment and own_name.lower() in names.ENVIRONMENT_PARTS:
+                continue
+            if len(name) > limits.NAME_CHARACTERS:
+                self._leave_out(names.shown(name), f"has a name past the limit of {limits.NAME_CHARACTERS:,}")
+            elif node.is_folder:
+                self._walk(self._children(node), name + "/")
+            elif node.is_link:
+                is_work = names.is_code(name)
+                self._leave_out(name, "is a link or a device, not a file of its own" if is_work else "")
+            else:
+                self._take(_File(name, node, node.size), others)
+        for rank, file in enumerate(others.best()):
+            self._data.add((rank >= _CROWD, len(names.folders(file.name)), file.size, file.name), file)
+
+    def _take(self, file: _File, data: _Shortlist[tuple[int, str], _File]) -> None:
+        self._files_seen += 1
+        if names.is_code(file.name):
+            self._take_code(file)
+            return
+        self._leave_out(file.name, "")
+        if file.size <= (limits.DOCUMENT_BYTES if names.is_document(file.name) else limits.DATA_FILE_BYTES):
+            data.add((file.size, file.name), file)
+        if names.is_archive(file.name):
+            self._waiting.add((file.size, file.name), file)
+        elif names.base_name(file.name).lower().partition(".")[0] == self._module:
+            self._take_unnamed_code(file)
+
+    def _take_code(self, file: _File) -> None:
+        content = self._read_as_code(file)
+        if content is None:
+            return
+        if names.is_test(file.name, content, self._module):
+            self._leave_out(file.name, "")
         else:
-            self.reasons[name] = b""
+            self._code[file.name] = content
 
-    def _may_be_work(self, name: str, entry: Entry, alone: bool) -> bool:
-        named_so = names.base_name(name).lower().partition(".")[0] == self.module.lower()
-        return (alone or named_so) and names.may_be_code(name) and entry.size <= limits.FILE_BYTES
+    def _take_unnamed_code(self, file: _File) -> None:
+        """Take a file that has lost its extension, if it defines something."""
+        if names.may_be_code(file.name) and file.size <= limits.DATA_FILE_BYTES:
+            content = self._read_as_code(file)
+            if content and _DEFINITION.search(content):
+                self._code[file.name] = content
 
-    def _unpack(self, name: str, entry: Entry, depth: int) -> None:
-        from autograder.intake.archives import members
+    def _read_as_code(self, file: _File) -> bytes | None:
+        if file.size > limits.FILE_BYTES:
+            self._leave_out(
+                file.name, f"is over the limit of {limits.FILE_BYTES // limits.MB} MB for one file"
+            )
+            return None
+        self._code_files.spend(1)
+        self._code_bytes.spend(file.size)
+        return self._read(file)
 
-        if depth > limits.ZIP_DEPTH:
-            raise Unreadable(f"is past the limit of {limits.ZIP_DEPTH} levels of zips within zips")
-        if entry.packed is not None:
-            if entry.size > min(self.inner_bytes_left, 8 * limits.MB + limits.INNER_ZIP_RATIO * entry.packed):
-                raise Unreadable("unpacks to more than the limit for a zip within a zip")
-            self.inner_bytes_left -= entry.size
-        with open(entry.file, "rb") if entry.file else io.BytesIO(entry.read()) as file:
-            inside = members(file, self.entries_left)
-            self.entries_left -= len(inside) + 1
-            self._take_all(inside, name + "/", depth)
-        if not inside:
-            raise Unreadable("is an empty zip")
+    def _read(self, file: _File) -> bytes | None:
+        try:
+            return file.node.read()
+        except Unreadable as reason:
+            self._leave_out(file.name, str(reason))
+            return None
+
+    def _leave_out(self, name: str, reason: str) -> None:
+        self._unread.add((not reason, *names.nearest_first(name)), (name, reason))
+
+    def _unpack(self, file: _File, depth: int) -> None:
+        from autograder.intake.archives import Archives, blame_student
+
+        if self._is_data_set(file) or len(self._opened) >= limits.ARCHIVES:
+            return
+        if depth > limits.ARCHIVE_DEPTH:
+            self._leave_out(file.name, f"is past the limit of {limits.ARCHIVE_DEPTH} levels of archives")
+            return
+        self._archives = self._archives or Archives(self._stack, blame_student)
+        self._opened.append(file.name)
+        try:
+            children = self._children(self._archives.open(file.node))
+        except Unreadable as reason:
+            self._leave_out(file.name, str(reason))
+            return
+        if not children:
+            self._leave_out(file.name, "is an empty archive")
+        self._walk(children, file.name + "/")
+
+    def _is_data_set(self, archive: _File) -> bool:
+        if self._code and "data" in names.folders(archive.name.lower()):
+            return True
+        # A zip is listed at once, but a tar must be unpacked from end to end.
+        is_slow = archive.size > limits.DATA_FILE_BYTES and not archive.name.lower().endswith(".zip")
+        return is_slow and any(names.stem(name).lower() == self._module for name in self._code)
+
+    def _upload(self) -> Upload:
+        # Any other archive is also a data file, which the code may open itself.
+        wrappers = {name for name in self._opened if any(n.startswith(name + "/") for n in self._code)}
+        data = self._read_data(wrappers) if self._code else {}
+        taken = {*self._code, *data, *wrappers}
+        unread: dict[str, str] = {}
+        for name, reason in self._unread.best():
+            if reason or name not in taken:
+                unread.setdefault(name, reason)
+        return Upload(
+            dict(sorted(self._code.items())), dict(sorted(unread.items())), dict(sorted(data.items()))
+        )
+
+    def _read_data(self, wrappers: set[str]) -> dict[str, bytes]:
+        data, room = {}, limits.DATA_BYTES
+        for file in self._data.best():
+            if file.size <= room and file.name not in wrappers:
+                room -= file.size
+                if (content := self._read(file)) is not None:
+                    data[file.name] = content
+        return data

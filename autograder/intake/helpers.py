@@ -2,9 +2,10 @@
 
 from autograder.intake import names
 from autograder.intake.sources import File
+from autograder.submission import Source
 
 
-def helpers_of(main: File, files: list[File], module: str) -> dict[str, File]:
+def helpers_of(main: File, files: list[File], module: str) -> dict[str, Source]:
     home = names.folders(main.path)
 
     def precedence(file: File) -> tuple[int, int, bool, tuple[int, str]]:
@@ -24,7 +25,15 @@ def helpers_of(main: File, files: list[File], module: str) -> dict[str, File]:
             parts = package if spelling == "__init__" else [*package, spelling]
             if parts and all(part.isidentifier() for part in parts):
                 found.setdefault(".".join(parts), file)
-    return found
+    return {name: file.source._replace(name=_helper_name(name, file)) for name, file in found.items()}
+
+
+def _helper_name(dotted: str, file: File) -> str:
+    """With its package's folders, since every package has an `__init__.py`."""
+    depth = dotted.count(".") + (names.stem(file.path) == "__init__")
+    if file.written_by or not depth:
+        return file.source.name
+    return "/".join([*names.folders(file.path)[-depth:], file.source.name])
 
 
 def _shared(home: list[str], file: File) -> int:

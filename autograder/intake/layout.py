@@ -3,11 +3,10 @@
 import os
 import re
 import zlib
-from collections.abc import Mapping
 from typing import NamedTuple
 
 from autograder.intake import limits, names
-from autograder.intake.sources import File
+from autograder.intake.sources import DataFile, File
 from autograder.submission import Source
 
 # What a file's name cannot hold. The last range is half a surrogate pair.
@@ -23,7 +22,7 @@ class Layout(NamedTuple):
     data: dict[str, bytes]
 
 
-def lay_out(main: File, files: list[File], data: Mapping[str, bytes], module: str) -> Layout:
+def lay_out(main: File, files: list[File], data: list[DataFile], module: str) -> Layout:
     """Return the tree in which `main` is graded. Of files that want one path, the nearest wins."""
     tree = _Tree()
     path = _own_path(main)
@@ -32,14 +31,14 @@ def lay_out(main: File, files: list[File], data: Mapping[str, bytes], module: st
         tree.claim(path)
     layout = Layout(path, {}, {})
     others = [file for file in files if file is not main and names.is_code(file.path)]
-    for file in sorted(others, key=lambda file: _precedence(file, main)):
+    for file in sorted(others, key=lambda file: precedence(file, main)):
         for path in module_paths(file, module):
             if tree.claim(path):
                 layout.modules[path] = file.source._replace(name=_name_beside(main, file))
-    for name in sorted(data, key=lambda name: _distance(name, main)):
-        path = _safe_path(names.folders(name), names.base_name(name))
-        if tree.claim(path):
-            layout.data[path] = data[name]
+    for data_file in sorted(data, key=lambda file: (_origin(file, main), _distance(file.path, main))):
+        path = _safe_path(names.folders(data_file.path), names.base_name(data_file.path))
+        if data_file.path != main.path and tree.claim(path):
+            layout.data[path] = data_file.content
     return layout
 
 
@@ -72,17 +71,17 @@ class _Tree:
         return True
 
 
-def _precedence(file: File, main: File) -> tuple[int, int, bool, tuple[int, int, int, str]]:
-    # Running the graded notebook overwrites an uploaded file. No other notebook is assumed to have run.
-    if file.written_by is None:
-        origin = 1
-    elif file.written_by in (main.path, main.written_by):
-        origin = 0
-    else:
-        origin = 2
+def precedence(file: File, main: File) -> tuple[int, bool, tuple[int, int, int, str]]:
+    """Return a key that sorts first the file that should have a path, when `main` is graded."""
     is_renamed = names.base_name(file.path) != names.import_name(file.path) + _extension(file)
-    distance = _distance(file.path, main)
-    return distance[0], origin, is_renamed, distance
+    return _origin(file, main), is_renamed, _distance(file.path, main)
+
+
+def _origin(file: File | DataFile, main: File) -> int:
+    """Running the graded notebook overwrites an uploaded file. No other notebook is assumed to have run."""
+    if file.written_by is None:
+        return 1
+    return 0 if file.written_by in (main.path, main.written_by) else 2
 
 
 def _distance(name: str, main: File) -> tuple[int, int, int, str]:

@@ -1,25 +1,44 @@
-"""How large an upload may be. Only sizes of files that are read count, so data sets are free."""
+"""How large an upload may be. Together, the limits keep reading one within 400 MB of memory."""
 
 from autograder.submission import Ungradable
 
 MB = 1_000_000
 
-FILE_BYTES = 64 * MB
-READ_BYTES = 128 * MB
-CODE_CHARACTERS = 20 * MB
-CODE_LINES = 1_000_000
-CODE_FILES = 5_000
-CANDIDATES = 200
-ENTRIES = 300_000
+# Files and folders, and the characters in one's name with its folders.
+ENTRIES = 200_000
 FOLDER_DEPTH = 50
+NAME_CHARACTERS = 1024
+
+# Modules and notebooks, with their outputs.
+CODE_FILES = 5_000
+FILE_BYTES = 64 * MB
+READ_BYTES = 100 * MB
+# The code in them, and the lists and objects in large notebooks.
+CODE_BYTES = 8 * MB
+CODE_LINES = 300_000
+# How much longer the code may become when its magics are translated.
+MAGIC_GROWTH = MB
+JSON_STEPS = 5_000_000
+CANDIDATES = 200
+
+DATA_FILES = 2_000
+DATA_FILE_BYTES = 16 * MB
+DATA_BYTES = 32 * MB
+# Most uploads with a large file have a report or a video, and reading it takes longer than grading.
+DOCUMENT_BYTES = MB // 4
+
+ARCHIVES = 100
+ARCHIVE_DEPTH = 4
+INDEX_BYTES = 30 * MB
+# Compressed tars, and archives within archives, are unpacked to be listed.
+UNPACKED_BYTES = 512 * MB
+# Beyond its first megabytes, no real archive shrinks this much.
+UNPACKED_FREELY = 64 * MB
+UNPACKED_RATIO = 100
+
 # What is laid out for the student's code to find: its files and folders, and the length of one path.
 TREE_ENTRIES = 10_000
 PATH_BYTES = 800
-ZIP_DEPTH = 4
-ZIP_INDEX_BYTES = 48 * MB
-INNER_ZIP_BYTES = 512 * MB
-# Beyond its first few megabytes, no real zip shrinks this much when it is zipped again.
-INNER_ZIP_RATIO = 100
 
 
 class Allowance:
@@ -38,12 +57,15 @@ class CodeAllowance:
     """Code costs far more to read than a notebook's outputs do, so it has limits of its own."""
 
     def __init__(self) -> None:
-        self.characters = Allowance(CODE_CHARACTERS, "characters of code")
+        self.files = Allowance(CODE_FILES, "modules, notebooks and files that they write")
+        self.bytes = Allowance(CODE_BYTES, "bytes of code")
         self.lines = Allowance(CODE_LINES, "lines of code")
+        self.growth = growth_allowance()
+        self.json_steps = Allowance(JSON_STEPS, "values in its notebooks")
 
-    def spend(self, code: str) -> None:
-        self.characters.spend(len(code))
-        self.lines.spend(code.count("\n") + 1)
+
+def growth_allowance() -> Allowance:
+    return Allowance(MAGIC_GROWTH, "characters of code that its magics stand for")
 
 
 def too_large(limit: int, what: str) -> Ungradable:

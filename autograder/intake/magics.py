@@ -4,55 +4,74 @@ IPython's own transformer moves lines, hides `%%time` bodies in strings, and rer
 """
 
 import re
+from collections.abc import Iterator
 from typing import NamedTuple
 
-from autograder.intake import names
+from autograder.intake import limits, names
+from autograder.intake.line_magics import python_for, skipped, words_of
 from autograder.intake.scanner import Scanner
 
 # Cell magics whose body is Python that the student's notebook runs. Other bodies are dropped.
-_RUNS_BODY = {"time", "timeit", "capture", "prun", "debug", "memit", "snakeviz", "pyinstrument", "ipytest"}
+_RUNS_BODY = {
+    *("time", "timeit", "capture", "prun", "debug"),
+    *("memit", "snakeviz", "pyinstrument", "ipytest", "add_to"),
+}
 
 _MAGIC = re.compile(
     r"""(?P<lead>[ \t]*(?![ \t])(?:[\w.,*()\[\] \t]+=[ \t]*)?)
     (?P<magic>(?:!(?!=)|%|get_ipython\(\)\.).*)""",
     re.VERBOSE,
 )
-# Requests for help, and the magics that people type without their percent sign.
+_HELP = re.compile(r"([ \t]*)(\?.*|[\w.*\[\]-]+\?\??[ \t]*)")
+# The magics that people type without their percent sign.
 _BARE = re.compile(
-    r"([ \t]*)(\?.*|[\w.*\[\]-]+\?\??[ \t]*"
-    r"|(?:pip|conda|cd|ls|mkdir|matplotlib) +(?!(?:if|in|is|not|or|and)\b)\w.*)"
+    r"([ \t]*)((?:pip|conda|cd|ls|mkdir|matplotlib|pylab|run|env) +"
+    r"""(?!(?:if|in|is|not|or|and)\b)(?:[\w"']|\.[./]).*)"""
 )
-_TIMER = r"(?:%(?:time|prun)[ \t]+(?:(?:-[lsTD][ \t]*\S+|-[qr]|--no-raise-error)[ \t]+)*)+"
+_FUNCTION = re.compile(r"((?:async +)?def +)(\w+)")
+_DEFINITION = re.compile(r"@|(?:async|def|class|import|from)\b")
+# Parsing takes hundreds of bytes of memory for each character.
+_LONGEST_CALL = 100_000
 
 
 class Written(NamedTuple):
-    """A module that a `%%writefile` cell writes. Blank lines stand for those above its text in the cell."""
+    """A file that a `%%writefile` cell writes."""
 
     name: str
     text: str
     appends: bool
+    # How many lines of the cell lie above the text.
+    lines_above: int
 
 
-def translate_cell(text: str) -> tuple[str, Written | None]:
+def translate_cell(text: str, growth: limits.Allowance | None = None) -> tuple[str, Written | None]:
+    """Return the cell as Python, and any file that it writes. Only `%%add_to` adds a line, at the end."""
+    growth = growth or limits.growth_allowance()
     lines = text.split("\n")
+    magics: dict[str, list[str]] = {}
     for index, line in enumerate(lines):
         if line.lstrip().startswith("%%"):
-            magic, *arguments = line.strip()[2:].split() or [""]
-            lines[index] = _skipped(line)
+            magic, *arguments = words_of(line.strip()[2:]) or [""]
+            magics[magic] = arguments
+            lines[index] = skipped(line)
             if magic not in _RUNS_BODY:
                 head, body = lines[: index + 1], lines[index + 1 :]
-                written = (
-                    _written(arguments, [""] * len(head) + body) if magic in ("writefile", "file") else None
-                )
+                written = _written(arguments, body, len(head)) if magic in ("writefile", "file") else None
                 return "\n".join(head + [""] * len(body)), written
         elif line.strip() and not line.lstrip().startswith("#"):
-            lines[index:] = translate_lines(_unindented(lines[index:]))
+            body = translate_lines(_unindented(lines[index:]), growth)
+            if "timeit" in magics:
+                body = _only_definitions(body)
+            if magics.get("add_to"):
+                body = _added_to(magics["add_to"][0], body, growth)
+            lines[index:] = body
             break
     return "\n".join(lines), None
 
 
-def translate_lines(lines: list[str]) -> list[str]:
-    """Translates line magics, shell escapes and requests for help. Other lines stay as they are."""
+def translate_lines(lines: list[str], growth: limits.Allowance | None = None) -> list[str]:
+    """Return the lines with line magics, shell commands and requests for help translated."""
+    growth = growth or limits.growth_allowance()
     scanner, result, in_magic = Scanner(), [], False
     for line in lines:
         if in_magic:
@@ -61,17 +80,18 @@ def translate_lines(lines: list[str]) -> list[str]:
             continue
         python = _translate_line(line) if scanner.starts_statement(line) else line
         in_magic = line.endswith("\\") and not python.endswith("\\")
+        growth.spend(max(0, len(python) - len(line)))
         scanner.feed(python)
         result.append(python)
     return result
 
 
 def shell_call(code: str) -> tuple[str, list[str]] | None:
-    """The method and arguments of `get_ipython().method('...', ...)`, as Jupyter exports a magic."""
+    """Return the method and arguments of `get_ipython().method('...', ...)`, as Jupyter exports a magic."""
     import ast
 
     try:
-        call = ast.parse(code, mode="eval").body
+        call = ast.parse(code, mode="eval").body if len(code) <= _LONGEST_CALL else None
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return None
     match call:
@@ -82,43 +102,26 @@ def shell_call(code: str) -> tuple[str, list[str]] | None:
 
 
 def _translate_line(line: str) -> str:
+    if request := _HELP.fullmatch(line):
+        return request[1] + skipped(request[2])
     if bare := _BARE.fullmatch(line):
-        return bare[1] + _skipped(bare[2])
+        return python_for(bare[1], bare[2])
     match = _MAGIC.fullmatch(line)
-    if not match:
-        return line
-    lead, magic = match["lead"], match["magic"]
     # `x *= !y` is a mistake, not a magic.
-    if lead.rstrip().endswith("*="):
+    if not match or match["lead"].rstrip().endswith("*="):
         return line
+    magic = match["magic"]
     if magic.startswith("get_ipython"):
         call = shell_call(magic)
         if not call:
             return line
         sign = "%" if call[0] in ("run_line_magic", "magic") else "!"
         magic = sign + " ".join(call[1]).replace("\n", " ").removeprefix(sign)
-    if (
-        (timer := re.match(_TIMER, magic))
-        and (statement := magic[timer.end() :])
-        and statement[0] not in "%!#"
-    ):
-        return lead + statement
-    # Of a script that is run, graded code can only need its definitions.
-    if not lead and (run := re.fullmatch(r"%run +(?:-i +)?(?:\./)?([^\W\d]\w*)(?:\.py)? *", magic)):
-        return f"from {run[1]} import *"
-    # One stand-in value cannot be unpacked into several names.
-    if "," in lead:
-        return lead.removesuffix(lead.lstrip()) + _skipped(lead + magic)
-    return lead + _skipped(magic)
-
-
-def _skipped(magic: str) -> str:
-    """Valid wherever a statement or value is, uses no name, and cannot be taken for a docstring."""
-    return repr([magic.strip()])
+    return python_for(match["lead"], magic)
 
 
 def _unindented(lines: list[str]) -> list[str]:
-    """Without the first line's indent or pasted prompts, as in Jupyter."""
+    """Return the lines without the first one's indent or pasted prompts, as in Jupyter."""
     indent = lines[0][: len(lines[0]) - len(lines[0].lstrip(" \t"))]
     lines = [line.removeprefix(indent) for line in lines]
     if lines[0].startswith(">>> "):
@@ -126,11 +129,58 @@ def _unindented(lines: list[str]) -> list[str]:
     return lines
 
 
-def _written(arguments: list[str], lines: list[str]) -> Written | None:
+def _top_level(lines: list[str]) -> Iterator[tuple[str, bool]]:
+    """Yield each line, and whether it starts a statement that is in no block."""
+    scanner = Scanner()
+    for line in lines:
+        yield line, scanner.starts_statement(line) and line[:1] not in ("", " ", "\t", "#")
+        scanner.feed(line)
+
+
+def _only_definitions(lines: list[str]) -> list[str]:
+    """Return the lines with all but definitions and imports blanked. `%%timeit` keeps no variable."""
+    result, is_kept = [], True
+    for line, starts in _top_level(lines):
+        if starts:
+            is_kept = _DEFINITION.match(line) is not None
+        result.append(line if is_kept else "")
+    return result
+
+
+def _added_to(owner: str, lines: list[str], growth: limits.Allowance) -> list[str]:
+    """Return the lines, and one more that makes their functions methods of `owner`, as jdc's magic does."""
+    if not owner.isidentifier():
+        return lines
+    # Each function gets a name of its own, so that it replaces no global.
+    renamed: dict[str, str] = {}
+    result = []
+    for line, starts in _top_level(lines):
+        if starts and (function := _FUNCTION.match(line)):
+            renamed[function[2]] = f"{owner}__{function[2]}"
+            # The last line spells out both names several times.
+            growth.spend(5 * len(renamed[function[2]]))
+            line = function[1] + renamed[function[2]] + line[function.end() :]
+        elif starts and (decorator := re.match(r"@(\w+)\.", line)) and decorator[1] in renamed:
+            line = "@" + renamed[decorator[1]] + line[decorator.end(1) :]
+        result.append(line)
+    if not renamed:
+        return result
+    assignments = [f"{owner}.{name} = {function}" for name, function in renamed.items()]
+    functions = ", ".join(f"({name!r}, {function})" for name, function in renamed.items())
+    # The owner may be one object rather than a class, and a function may be called by its own name.
+    bind = f"isinstance({owner}, type) or setattr({owner}, name, function.__get__({owner}))"
+    finish = f"[({bind}, globals().setdefault(name, function)) for name, function in [{functions}]]"
+    growth.spend(len(finish))
+    return [*result, "; ".join([*assignments, finish])]
+
+
+def _written(arguments: list[str], lines: list[str], lines_above: int) -> Written | None:
     flags = ("-a", "--append")
-    name = " ".join(word for word in arguments if word not in flags).strip("'\"").removeprefix("./")
+    name = " ".join(word for word in arguments if word not in flags).removeprefix("./")
     # A full path, such as Colab's /content/knn.py, names a folder that is not in the upload.
     name = names.base_name(name) if name.startswith(("/", "~")) else name
-    if not name.endswith(".py"):
+    if not name:
         return None
-    return Written(name, "\n".join(lines), appends=any(flag in arguments for flag in flags))
+    text = "\n".join(lines)
+    appends = any(flag in arguments for flag in flags)
+    return Written(name, text if text.endswith("\n") else text + "\n", appends, lines_above)

@@ -1,4 +1,4 @@
-"""What a file's name says about it. Names are relative, are joined by `/`, and may pass through zips."""
+"""What a file's name says about it. Names are relative, are joined by `/`, and may pass through archives."""
 
 import re
 from pathlib import PurePosixPath
@@ -7,21 +7,16 @@ from pathlib import PurePosixPath
 _CODE = re.compile(r"(.+?)(?:\.py|\.ipynb){1,3}(?:\.txt|\.json)?", re.IGNORECASE)
 _COPY_NUMBER = re.compile(r"(?: ?\(\d+\)|-\d+| \d+)$")
 _SET_ASIDE = {"old", "older", "backup", "backups", "bak", "draft", "previous", "prev", "test", "tests"}
+_ARCHIVES = (".zip", ".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tbz2", ".tar.xz", ".txz")
+_DOCUMENTS = (".pdf", ".doc", ".docx", ".odt", ".pages", ".ppt", ".pptx", ".html", ".mp4", ".mov")
 _TOOL_FOLDERS = {"__macosx", "__pycache__", "_checker", "site-packages", "dist-packages", "node_modules"}
 
 ENVIRONMENT_MARKS = {"pyvenv.cfg", "conda-meta"}
 # Only these are left out, because `python -m venv .` puts an environment right beside the student's work.
-ENVIRONMENT_FOLDERS = {
-    "bin",
-    "scripts",
-    "lib",
-    "lib64",
-    "library",
-    "include",
-    "share",
-    "etc",
-    "pkgs",
-    "tools",
+ENVIRONMENT_PARTS = {
+    *ENVIRONMENT_MARKS,
+    *("bin", "scripts", "lib", "lib64", "libs", "dlls", "library", "include", "share", "etc"),
+    *("pkgs", "tools", "ssl", "man", "compiler_compat"),
 }
 
 
@@ -33,8 +28,13 @@ def is_code(name: str) -> bool:
     return _CODE.fullmatch(base_name(name)) is not None
 
 
-def is_zip(name: str) -> bool:
-    return name.lower().endswith(".zip")
+def is_archive(name: str) -> bool:
+    return name.lower().endswith(_ARCHIVES)
+
+
+def is_document(name: str) -> bool:
+    """Return whether this is for people to read or watch, such as a report."""
+    return name.lower().endswith(_DOCUMENTS)
 
 
 def may_be_code(name: str) -> bool:
@@ -74,8 +74,8 @@ def import_name(name: str) -> str:
 
 
 def folders(name: str) -> list[str]:
-    """The folders that would hold the file if each zip were unpacked where it lies."""
-    return [part for part in name.split("/")[:-1] if not is_zip(part)]
+    """The folders that would hold the file if each archive were unpacked where it lies."""
+    return [part for part in name.split("/")[:-1] if not is_archive(part)]
 
 
 def nearest_first(name: str) -> tuple[int, str]:

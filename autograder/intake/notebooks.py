@@ -3,53 +3,62 @@
 import json
 from typing import Any
 
-from autograder.intake.entries import Unreadable
+from autograder.intake import limits
+from autograder.intake.skim import Damaged, Shape, decoded, skim
+from autograder.intake.tree import Unreadable
 from autograder.submission import Cell
 
+# Up to this size, decoding a whole notebook is quicker than skimming it, and takes little memory.
+_SMALL_BYTES = limits.MB
+# Formats 2 and 3 keep their cells in worksheets, and their code under "input".
+_CELLS: Shape = [{"cell_type": None, "source": None, "input": None}]
+_NOTEBOOK: Shape = {"nbformat": None, "cells": _CELLS, "worksheets": [{"cells": _CELLS}]}
 
-def code_cells(text: str) -> list[Cell]:
-    """As the student typed them. Nothing depends on metadata, outputs or the kernel's name."""
+
+def code_cells(content: bytes, allowance: limits.CodeAllowance) -> list[Cell]:
+    """Return the code as the student typed it. Nothing depends on metadata, outputs or the kernel's name."""
     try:
-        # Editors leave real tabs and line ends in strings, which strict JSON forbids.
-        notebook = json.loads(text, strict=False)
-        cells = notebook["cells"] if notebook.get("nbformat", 4) == 4 else _upgraded_cells(notebook)
-        return [
-            Cell(_tidy("".join(cell.get("source") or "")), number)
-            for number, cell in enumerate(cells, start=1)
-            if cell.get("cell_type") == "code"
-        ]
-    except json.JSONDecodeError as error:
+        cells = []
+        for number, cell in enumerate(_cells_of(_load(content, allowance)), start=1):
+            if _short(cell.get("cell_type")) == "code":
+                cells.append(Cell(_code_in(cell, allowance), number))
+        return cells
+    except (json.JSONDecodeError, Damaged) as error:
         raise Unreadable(f"is a damaged notebook: its JSON breaks at line {error.lineno}") from error
     except (AttributeError, KeyError, TypeError, ValueError, RecursionError) as error:
         raise Unreadable("is not a notebook: it has no readable list of cells") from error
 
 
-def _upgraded_cells(notebook: dict[str, Any]) -> Any:
-    """Only older formats need nbformat, which is slow to import and which students may not have."""
-    cells = [_pared(cell) for sheet in notebook.get("worksheets", []) for cell in sheet["cells"]]
-    pared = {
-        **notebook,
-        "metadata": {},
-        "nbformat_minor": 0,
-        "worksheets": [{"cells": cells, "metadata": {}}],
-    }
-    try:
-        import nbformat
-
-        # Unlike `nbformat.reads`, this skips the schema, whose faults do not matter here.
-        old = nbformat.versions[notebook["nbformat"]].to_notebook_json(pared)
-    except (ImportError, KeyError) as error:
-        raise Unreadable("is in a notebook format that cannot be read; save it again with Jupyter") from error
-    return nbformat.convert(old, 4).cells  # type: ignore[no-untyped-call]
+def _load(content: bytes, allowance: limits.CodeAllowance) -> Any:
+    if len(content) <= _SMALL_BYTES:
+        # Editors leave real tabs and line ends in strings, which strict JSON forbids.
+        return json.loads(content.decode(json.detect_encoding(content), "replace"), strict=False)
+    return skim(content, _NOTEBOOK, allowance.json_steps)
 
 
-def _pared(cell: dict[str, Any]) -> dict[str, Any]:
-    """Only what grading needs, with everything that nbformat insists on."""
-    if cell.get("cell_type") != "code":
-        return {"cell_type": "markdown", "metadata": {}, "source": ""}
-    return {"cell_type": "code", "metadata": {}, "outputs": [], "input": cell.get("input") or ""}
+def _cells_of(notebook: Any) -> Any:
+    version = _short(notebook.get("nbformat", 4))
+    if version == 4:
+        return notebook["cells"]
+    if version in (2, 3):
+        return [cell for sheet in notebook["worksheets"] for cell in sheet["cells"]]
+    raise Unreadable("is in a notebook format that cannot be read; save it again with Jupyter")
 
 
-def _tidy(source: str) -> str:
-    """JSON can spell half a surrogate pair, which Python cannot compile."""
-    return source.encode(errors="replace").decode().replace("\r\n", "\n").replace("\r", "\n")
+def _short(value: Any) -> Any:
+    """Return a value that should be a word or a number, or None if it is too long to be one."""
+    return None if isinstance(value, memoryview) and len(value) > 100 else decoded(value)
+
+
+def _code_in(cell: Any, allowance: limits.CodeAllowance) -> str:
+    source = cell.get("source") or cell.get("input")
+    # What was skimmed is counted before it is decoded, which takes several times its size.
+    is_skimmed = isinstance(source, memoryview)
+    allowance.bytes.spend(len(source) if is_skimmed else 0)
+    source = decoded(source) or ""
+    # JSON can spell half a surrogate pair, which Python cannot compile.
+    encoded = (source if isinstance(source, str) else "".join(source)).encode(errors="replace")
+    allowance.bytes.spend(0 if is_skimmed else len(encoded))
+    encoded = encoded.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    allowance.lines.spend(encoded.count(b"\n") + 1)
+    return encoded.decode()

@@ -21,7 +21,8 @@ class Scanner:
 
     def feed(self, line: str) -> None:
         self.continued = False
-        for mark in _MARK.findall(line):
+        for match in _MARK.finditer(line):
+            mark = match[0]
             if mark == "\\":
                 self.continued = True
             elif self.quote:

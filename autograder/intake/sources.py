@@ -1,15 +1,15 @@
 """From the bytes of one file to Python. Its content decides whether it is a module or a notebook."""
 
 import io
-import json
 import re
 import tokenize
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from autograder.intake import limits, names
-from autograder.intake.entries import Unreadable
-from autograder.intake.exports import translate_script
+from autograder.intake.exported_scripts import translate_script
 from autograder.intake.magics import Written, translate_cell
+from autograder.intake.tree import Unreadable
 from autograder.submission import Cell, Source
 
 _SIGNATURES = {
@@ -41,8 +41,44 @@ class File(NamedTuple):
         return names.shown(self.path) + origin
 
 
-def read_files(path: str, content: bytes, code: limits.CodeAllowance) -> list[File]:
-    """The file itself, then the modules that it writes."""
+class DataFile(NamedTuple):
+    """A data file of the upload, or one that a notebook writes."""
+
+    path: str
+    content: bytes
+    written_by: str | None = None
+
+
+class Writing(NamedTuple):
+    """The `%%writefile` cells that make one file, each with its number."""
+
+    path: str
+    written_by: str
+    cells: list[tuple[int | None, Written]]
+
+    @property
+    def only_appends(self) -> bool:
+        return self.cells[0][1].appends
+
+    def as_module(self, uploaded: Mapping[str, File]) -> File:
+        first = uploaded.get(self.path) if self.only_appends else None
+        cells = list(first.source.cells) if first else []
+        for number, written in self.cells:
+            # Errors cite the cell's own lines. Without a cell to cite, they cite those of the written module.
+            blank_lines = "\n" * written.lines_above if number else ""
+            cells.append(Cell(blank_lines + written.text.removesuffix("\n"), number))
+        writer = names.shown(names.base_name(self.written_by))
+        name = f"{names.shown(self.cells[0][1].name)} (written by {writer})"
+        return File(self.path, Source(name, tuple(cells)), self.written_by)
+
+    def as_data(self, uploaded: Mapping[str, bytes]) -> DataFile:
+        first = uploaded.get(self.path, b"") if self.only_appends else b""
+        pieces = (written.text.encode(errors="replace") for _, written in self.cells)
+        return DataFile(self.path, b"".join([first, *pieces]), self.written_by)
+
+
+def read_file(path: str, content: bytes, allowance: limits.CodeAllowance) -> tuple[File, list[Writing]]:
+    """Return the file as Python, and what it writes."""
     start = content[:1000].removeprefix(b"\xef\xbb\xbf").lstrip().lower()
     for signatures, kind in _SIGNATURES.items():
         if start.startswith(signatures):
@@ -52,26 +88,34 @@ def read_files(path: str, content: bytes, code: limits.CodeAllowance) -> list[Fi
     if is_notebook:
         from autograder.intake.notebooks import code_cells
 
-        cells = code_cells(content.decode(json.detect_encoding(content), "replace"))
-        code.spend("\n".join(cell.text for cell in cells))
-        translated = [_translate(cell) for cell in cells]
+        pieces = _translate_cells(code_cells(content, allowance), allowance.growth)
     else:
-        text = _decode(content)
-        code.spend(text)
-        translated = translate_script(text)
-    source = Source(names.shown(names.base_name(path)), tuple(cell for cell, _ in translated), is_notebook)
-    return [File(path, source), *_written_modules(path, translated)]
+        pieces = translate_script(_decode(content, allowance), allowance.growth)
+    cells = []
+    writings: dict[str, Writing] = {}
+    folder = path.removesuffix(names.base_name(path))
+    for cell, writes in pieces:
+        cells.append(cell)
+        for written in writes:
+            if not written.appends or written.name not in writings:
+                allowance.files.spend(1)
+                writings[written.name] = Writing(folder + written.name, path, [])
+            writings[written.name].cells.append((cell.number, written))
+    source = Source(names.shown(names.base_name(path)), tuple(cells), is_notebook)
+    return File(path, source), list(writings.values())
 
 
-def _translate(cell: Cell) -> tuple[Cell, list[Written]]:
-    text, written = translate_cell(cell.text)
-    return cell.translated(text), [written] if written else []
+def _translate_cells(cells: list[Cell], growth: limits.Allowance) -> Iterator[tuple[Cell, list[Written]]]:
+    for cell in cells:
+        text, written = translate_cell(cell.text, growth)
+        yield cell.translated(text), [written] if written else []
 
 
-def _decode(content: bytes) -> str:
-    """As Python reads a module, except that a stray byte is no error."""
+def _decode(content: bytes, allowance: limits.CodeAllowance) -> str:
+    """Return the text as Python reads a module, except that a stray byte is no error."""
     if b"\0" in content[:1000]:
         raise Unreadable("is UTF-16 or is not text; save it as UTF-8")
+    allowance.bytes.spend(len(content))
     head = (line.decode(errors="replace").encode() for line in content[:1000].splitlines())
     try:
         encoding, _ = tokenize.detect_encoding(head.__next__)
@@ -81,21 +125,5 @@ def _decode(content: bytes) -> str:
         text = io.TextIOWrapper(io.BytesIO(content), encoding, "replace").read()
     except (SyntaxError, LookupError, UnicodeError) as error:
         raise Unreadable("is not in an encoding that Python reads; save it as UTF-8") from error
+    allowance.lines.spend(text.count("\n") + 1)
     return text
-
-
-def _written_modules(path: str, translated: list[tuple[Cell, list[Written]]]) -> list[File]:
-    modules: dict[str, list[Cell]] = {}
-    for cell, written in translated:
-        for name, text, appends in written:
-            if not appends or name not in modules:
-                modules[name] = []
-            # Without a cell to cite, errors cite lines of the module as it is written.
-            modules[name].append(Cell(text if cell.number else text.lstrip("\n"), cell.number))
-    folder, writer = path.removesuffix(names.base_name(path)), names.shown(names.base_name(path))
-    return [
-        File(
-            folder + name, Source(f"{names.shown(name)} (written by {writer})", tuple(cells)), written_by=path
-        )
-        for name, cells in modules.items()
-    ]

@@ -1,4 +1,6 @@
+import shutil
 import unicodedata
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -154,6 +156,7 @@ def test_packing_changes_nothing(platform, read, tmp_path):
         write_files(tmp_path / "unzipped", files),
         write_files(tmp_path / "wrapped", wrapped),
         write_zip(tmp_path / "wrapped.zip", wrapped),
+        Path(shutil.make_archive(tmp_path / "tarred", "gztar", tmp_path / "unzipped")),
         write_zip(tmp_path / "twice.zip", {"export.zip": zipped.read_bytes()}),
     ):
         assert read(other) == expected
@@ -218,6 +221,18 @@ def test_gradescope_submitters_may_refer_to_an_earlier_attempt(read, tmp_path):
     metadata = "submission_1:\n  :history:\n  - :submitters: &1\n    - :sid: 07\n  :submitters: *1\n"
     files = {"submission_metadata.yml": metadata, "submission_1/stats.py": RIGHT}
     assert read(write_files(tmp_path / "export", files))[1].keys() == {"07"}
+
+
+def test_a_changed_data_file_is_graded_again(assignment, tmp_path, out):
+    export = write_files(tmp_path / "class", {"a/stats.py": RIGHT, "a/w.csv": "1", "b/stats.py": RIGHT})
+    grade_class(assignment, export, out)
+    (export / "a/w.csv").write_text("2")
+    assert "1 to grade" in grade_class(assignment, export, out)
+
+
+def test_a_damaged_archive_in_a_sound_export_is_the_students(read, tmp_path):
+    uploads = read(write_zip(tmp_path / "export.zip", {"a.zip": "PK", "b.tar.gz": "", "c.py": RIGHT}))[1]
+    assert "damaged" in uploads["a"].unread["a.zip"] and "damaged" in uploads["b"].unread["b.tar.gz"]
 
 
 def test_a_damaged_export_is_nobodys_zero(assignment, tmp_path, out):

@@ -7,6 +7,7 @@ from autograder.classroom.exports.model import Person
 from autograder.classroom.grades import Grade, Override
 from autograder.classroom.pages.feedback import feedback_page
 from autograder.classroom.pages.submission import submission_page
+from autograder.intake.gather import sift
 from autograder.report.model import Report, Result
 from tests.classroom.classes import BESSEL, BOTH, ODD, RIGHT, grade_class, notebook, with_variance
 from tests.support import write_files
@@ -67,7 +68,21 @@ def test_a_suites_own_visibility_holds(visibility, published):
     ids=["odd outputs", "cut short", "format 3", "huge markdown"],
 )
 def test_any_notebook_has_a_page(content):
-    assert b"marker" in submission_page("Title", {"a.ipynb": content.encode()}, "a.ipynb")
+    assert b"marker" in submission_page("Title", sift({"a.ipynb": content.encode()}, "a"), "a.ipynb")
+
+
+def test_a_huge_notebook_loses_pictures_and_keeps_its_text():
+    picture = {"data": {"image/png": "A" * 1_000_000}}
+    plots = {"cell_type": "code", "source": "plot()", "outputs": [picture] * 20}
+    content = notebook(plots, {"cell_type": "markdown", "source": "marker"}).encode()
+    page = submission_page("Title", sift({"a.ipynb": content}, "a"), "a.ipynb")
+    assert b"<p>marker</p>" in page and 5 < page.count(b"<img") < 20 and b"Too large to show" in page
+
+
+def test_data_is_named_but_not_shown_as_code():
+    files = {"a.py": b"marker = 1", "w.csv": b"weights", "a.txt": b"class Weights: heavy"}
+    page = submission_page("Title", sift(files, "a"), "a.py")
+    assert b"marker" in page and b"a.txt and w.csv" in page and b"eights" not in page
 
 
 @pytest.fixture(scope="module")

@@ -24,7 +24,9 @@ def test_a_clean_module_needs_no_note():
 )
 def test_a_renamed_file_is_graded_and_named(name, content):
     submission = read({name: content, "report.pdf": b"%PDF", "plots.py": b"x = 1"})
-    assert (answer(submission), submission.notes) == (1, (f"Graded {name}.",))
+    assert (answer(submission), submission.notes) == (1, ())
+    assert submission.main.name == name
+    assert read({f"hw/{name}": content}).notes == (f"Graded hw/{name}.",)
 
 
 @pytest.mark.parametrize(
@@ -72,7 +74,7 @@ def test_the_choice_among_several_files_is_stated(files, chosen):
 
 def test_the_module_is_a_helper_of_the_notebook():
     submission = read({"KNN.PY": module(ONE), "knn.ipynb": book(answer=2)})
-    assert (answer(submission), submission.helpers["knn"].name) == (2, "KNN.PY")
+    assert (answer(submission), submission.modules["knn.py"].name) == (2, "KNN.PY")
     assert submission.notes == (
         "Graded knn.ipynb, with 3 of 3 tasks filled in, rather than KNN.PY (1 filled in).",
     )
@@ -91,18 +93,36 @@ def test_a_damaged_notebook_is_not_hidden_by_the_module():
     assert "knn.ipynb is a damaged" in read({"knn.py": module(), "knn.ipynb": book()[:-9]}).notes[1]
 
 
-def test_helpers_are_named_from_the_graded_files_folder():
-    others = ["utils (1).py", "train_test.py", "lib/__init__.py", "lib/deep/more.py", "not-a-name.py"]
-    files = {f"hw/src/{name}": b"A = 1" for name in others} | {"hw/src/knn.py": module()}
-    files |= {"hw/utils.py": b"A = 2", "hw/common.py": b"", "hw/src/extra.zip": zipped({"extra.py": ""})}
-    assert {name: source.name for name, source in read(files).helpers.items()} == {
-        "utils": "utils (1).py",
-        "train_test": "train_test.py",
-        "lib": "lib/__init__.py",
-        "lib.deep.more": "lib/deep/more.py",
-        "common": "common.py",
-        "extra": "extra.py",
-    }
+NEWER = [
+    "def distances[T](x: T) -> T:\n    return 1\n",
+    'def distances(x):\n    return f"{x["(\'"]}"\n',
+    "type Rows = list[int]\ndef distances(x: Rows):\n    return t'{x}'\n",
+    "class distances[T = int]:\n    def fit(self):\n        return 1\n",
+]
+
+
+@pytest.mark.parametrize("code", NEWER)
+@pytest.mark.parametrize("name", ["knn.py", "mine.py"])
+def test_syntax_newer_than_ours_is_still_the_work(name, code):
+    assert read({name: code.encode()}).main.cells[0].text == code
+    assert read({name: code.encode(), "knn.ipynb": book(NONE), "broken.ipynb": b'{"'}).path == name
+
+
+@pytest.mark.parametrize(
+    ("line", "other"),
+    [
+        ("%run parts.py", "hw/parts.py"),
+        ("%run -i 'my lib/parts' --fast", "hw/my lib/parts.py"),
+        ("%run ../parts.ipynb", "parts.ipynb"),
+        ("from parts import distances, vote", "hw/parts.ipynb"),
+        ("from hw.parts import *", "hw/parts/__init__.py"),
+        ("from ..parts import (distances,\n    vote)", "parts (1).py"),
+    ],
+)
+def test_tasks_that_are_run_or_imported_count_as_filled_in(line, other):
+    content = book(TWO) if other.endswith(".ipynb") else module(TWO)
+    submission = read({"hw/work.ipynb": notebook([line, functions()[2]]), other: content})
+    assert submission.notes[0].startswith("Graded hw/work.ipynb, with 3 of 3")
 
 
 @pytest.mark.parametrize("name", ["knn.pdf", "knn.docx", "knn.html", "knn.rar", "svm.py", "test_knn.py"])

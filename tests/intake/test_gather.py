@@ -7,8 +7,8 @@ import pytest
 
 from autograder.errors import AutograderError
 from autograder.intake import limits
-from autograder.intake.find import read_submission
-from autograder.intake.gather import gather, sift
+from autograder.intake.find import read_submission, submission_in
+from autograder.intake.gather import gather
 from autograder.submission import Ungradable
 from tests.intake.uploads import TASKS, answer, module, read, write, zipped
 
@@ -37,16 +37,17 @@ MESSY = {
 def test_only_the_students_code_is_gathered(tmp_path, as_zip):
     path = write(tmp_path, {"a.zip": zipped(MESSY)}) / "a.zip" if as_zip else write(tmp_path, MESSY)
     gathered = gather(path, "knn")
-    assert [content for content in gathered.values() if content] == [module(), b"A = 1"]
-    assert sift(gathered, "knn") == gathered
+    assert list(gathered.files.values()) == [module(), b"A = 1"]
     submission = read_submission(path, "knn", TASKS)
-    assert submission == read(gathered) == read({"a.zip": zipped(MESSY)} if as_zip else MESSY)
-    assert (answer(submission), list(submission.helpers)) == (1, ["utils"])
+    assert submission == submission_in(gathered, "knn", TASKS)
+    assert submission == read({"a.zip": zipped(MESSY)} if as_zip else MESSY)
+    assert (answer(submission), list(submission.modules)) == (1, ["hw 1/utils.py"])
+    assert submission.data == {"hw 1/data/digits.csv": b"1,2,3", "hw 1/data/broken.zip": b"never opened"}
 
 
 def test_an_environment_made_in_the_work_folder(tmp_path):
     files = {"pyvenv.cfg": b"", "bin/tool.py": b"", "knn.py": module(), "mine/utils.py": b""}
-    assert list(read_submission(write(tmp_path, files), "knn", TASKS).helpers) == ["mine.utils"]
+    assert list(read_submission(write(tmp_path, files), "knn", TASKS).modules) == ["mine/utils.py"]
 
 
 @pytest.mark.parametrize("name", ["hw\\knn.py", "./knn.py", "../../knn.py", "/home/me/knn.py", "é/knn.py"])
@@ -92,10 +93,10 @@ def test_a_link_in_a_zip_is_not_code():
 
 def test_zips_nest_up_to_the_limit():
     files = {"knn.py": module()}
-    for _ in range(limits.ZIP_DEPTH):
+    for _ in range(limits.ARCHIVE_DEPTH):
         files = {"a.zip": zipped(files)}
     assert answer(read(files)) == 1
-    with pytest.raises(Ungradable, match="levels of zips"):
+    with pytest.raises(Ungradable, match="levels of archives"):
         read({"a.zip": zipped(files)})
 
 
@@ -112,11 +113,11 @@ def patched(archive, offset, layout, value):
         (patched(zipped({"knn.py": module()}), 24, "<I", 2**31), "limit of 64 MB"),
         (patched(zipped({"knn.py": module() * 1000}), 24, "<I", 50), "knn.py is damaged"),
         (patched(zipped({"knn.py": module()}), 8, "<H", 1), "password"),
-        (zipped({"b.zip": bytes(12 * limits.MB)}), "zip within a zip"),
+        (zipped({"b.zip": bytes(80 * limits.MB)}), "unpacks to more than"),
         (zipped({"knn.py": module()}, zipfile.ZIP_BZIP2), "unusual method"),
         (zipped({"knn.py": module()})[:-10], "a.zip is damaged"),
         (zipped({"a/" * 60 + "knn.py": module()}), "levels of folders"),
-        (zipped({}), "empty zip"),
+        (zipped({}), "empty archive"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -132,7 +133,7 @@ def test_a_huge_data_file_is_never_unpacked():
 
 @pytest.mark.parametrize(
     "limit",
-    ["ENTRIES", "CODE_FILES", "READ_BYTES", "CODE_CHARACTERS", "CODE_LINES", "ZIP_INDEX_BYTES", "CANDIDATES"],
+    ["ENTRIES", "CODE_FILES", "READ_BYTES", "CODE_BYTES", "CODE_LINES", "INDEX_BYTES", "CANDIDATES"],
 )
 def test_each_limit_refuses(monkeypatch, limit):
     upload = {"a.zip": zipped({f"knn{number}.py": module() for number in range(6)})}

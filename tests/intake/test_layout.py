@@ -34,7 +34,7 @@ def test_files_keep_their_places_and_zips_are_unpacked_where_they_lie():
         ("knn.ipynb", module(), "knn.py"),
         ("knn.py", notebook(functions()), "knn.ipynb"),
         ("../../knn.py", module(), "knn.py"),
-        (("x" * 200 + "/") * 9 + "knn.py", module(), "knn.py"),
+        (("x" * 200 + "/") * 4 + "knn.py", module(), "knn.py"),
     ],
     ids=range(7),
 )

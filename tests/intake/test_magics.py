@@ -21,7 +21,7 @@ MAGICS = [
     "a, b = !ls",
     "home = %pwd",
     "%timeit -n 3 missing()",
-    "%env A=1",
+    "%cd missing",
     "!ls \\\n  -l",
     "np.sum?",
     "np.sum??",
@@ -56,7 +56,9 @@ def test_a_magic_is_harmless_even_as_a_whole_block(magic):
     assert run(f"def f():\n    if True:\n        {magic}\n    return 3\n")["f"]() == 3
 
 
-@pytest.mark.parametrize("line", ["!pip install torch", "pip install torch", "%cd drive"])
+@pytest.mark.parametrize(
+    "line", ["!pip install torch", "pip install torch", "%cd /content/drive", "!mkdir ~/.kaggle"]
+)
 def test_a_skipped_line_stays_visible(line):
     assert translate_cell(line)[0] == repr([line])
 
@@ -65,7 +67,7 @@ def test_a_skipped_line_stays_visible(line):
     "cell",
     [
         "%%time\nx = 3",
-        "\n\n%%timeit -n 1\nx = 3",
+        "\n\n%%timeit -n 1\nfrom errno import ESRCH as x\nx = 4",
         "#@title Set up\n%%capture out\n!pip install a\nx = 3",
         "%%capture\n%%time\nx = 3",
         "%%prun -s cumulative\n  x = 3",
@@ -86,18 +88,31 @@ def test_code_under_a_magic_runs(cell):
     assert run(cell)["x"] == 3
 
 
-@pytest.mark.parametrize("header", ["%%bash", "%%script false", "%%html", "%%writefile notes.txt", "%%"])
+@pytest.mark.parametrize("header", ["%%bash", "%%script false", "%%html", "%%"])
 def test_other_bodies_are_dropped(header):
     assert "x" not in run(f"{header}\nx = 3")
     assert translate_cell(f"{header}\nx = 3")[1] is None
 
 
 def test_writefile_keeps_the_lines_of_its_cell():
-    assert translate_cell("%%writefile -a /content/a.py\nx = 3")[1] == Written("a.py", "\nx = 3", True)
+    assert translate_cell("%%writefile -a /content/a.py\nx = 3")[1] == Written("a.py", "x = 3\n", True, 1)
 
 
-def test_running_a_script_brings_its_names():
-    assert translate_cell("%run ./utils.py")[0] == "from utils import *"
+@pytest.mark.parametrize(
+    ("line", "call"),
+    [
+        ("%run ./utils.py", "__run__('./utils.py', False)"),
+        ("run utils", "__run__('utils', False)"),
+        ('%run -i "my lib/utils.py" -i 3', "__run__('my lib/utils.py', True)"),
+        ("%run -ti -N 1 my\\ lib/a.ipynb  # first", "__run__('my lib/a.ipynb', True)"),
+        ("%run -m lib.utils", "__run__('lib/utils.py', False)"),
+        ("%time %run lib\\utils.py", "__run__('lib/utils.py', False)"),
+        ("get_ipython().run_line_magic('run', '-i a.py')", "__run__('a.py', True)"),
+        ("%run", "['%run']"),
+    ],
+)
+def test_running_a_file_becomes_a_call(line, call):
+    assert translate_cell(line)[0] == call
 
 
 def test_an_open_bracket_does_not_hide_magics_in_later_functions():
@@ -111,7 +126,7 @@ def test_real_python_is_untouched(library):
 
 
 @settings(derandomize=True, deadline=None, max_examples=60)
-@given(st.lists(st.sampled_from([*PYTHON, "%cd a", "!ls -l", "y = !ls", "np.sum?"]), min_size=1, max_size=8))
+@given(st.lists(st.sampled_from([*PYTHON, "%ls a", "!ls -l", "y = !ls", "np.sum?"]), min_size=1, max_size=8))
 def test_agrees_with_nbconvert_on_what_is_python(pieces):
     cell = "\n".join(pieces)
     ours, theirs = ast.parse(translate_cell(cell)[0]).body, ast.parse(ipython2python(cell)).body

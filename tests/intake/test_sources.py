@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from autograder.submission import Cell, Ungradable
-from tests.intake.uploads import answer, functions, module, notebook, read, run, zipped
+from tests.intake.uploads import answer, functions, module, notebook, read, run, tarred, zipped
 
 ACCENTED = "# naïve\ndef distances(x):\n\tcafé = 'é'\n\treturn café\n"
 
@@ -59,7 +59,7 @@ def test_a_version_3_notebook():
 
 def test_written_modules_are_helpers_and_can_be_appended_to():
     cells = ["%%writefile lib/utils.py\nA = 1", "%%writefile -a lib/utils.py\nB = A + 1", *functions()]
-    helper = read({"knn.ipynb": notebook(cells), "lib/utils.py": b"B = 0"}).helpers["lib.utils"]
+    helper = read({"knn.ipynb": notebook(cells), "lib/utils.py": b"B = 0"}).modules["lib/utils.py"]
     assert run(helper)["B"] == 2
     assert [cell.number for cell in helper.cells] == [1, 2]
 
@@ -89,12 +89,15 @@ def test_an_unusable_file_is_named_with_its_cause(name, content, cause):
         read({name: content})
 
 
-@settings(derandomize=True, deadline=None, max_examples=200)
-@given(st.sampled_from(["knn.py", "knn.ipynb", "knn.zip"]), st.integers(0, 10_000), st.binary(max_size=4))
+WHOLE = {"knn.py": module(), "knn.ipynb": notebook(functions()), "knn.zip": zipped({"knn.py": module()})}
+WHOLE["knn.tar"] = tarred({"knn.py": module()}, "")[:1024]
+WHOLE |= {f"knn.tar.{kind}": tarred({"knn.py": module()}, kind) for kind in ("gz", "bz2", "xz")}
+
+
+@settings(derandomize=True, deadline=None, max_examples=400)
+@given(st.sampled_from(list(WHOLE)), st.integers(0, 10_000), st.binary(max_size=4))
 def test_damage_gives_a_submission_or_a_message(name, position, junk):
-    whole = {"knn.py": module(), "knn.ipynb": notebook(functions()), "knn.zip": zipped({"knn.py": module()})}[
-        name
-    ]
+    whole = WHOLE[name]
     position %= len(whole)
     try:
         assert read({name: whole[:position] + junk + whole[position + len(junk) :]}).main.cells

@@ -1,1 +1,1 @@
-"""From a download, in any platform's layout, to who handed in what. Nothing is extracted."""
+"""From a download, in any platform's layout, to who handed in what."""

@@ -5,7 +5,7 @@ import re
 from itertools import pairwise
 
 from autograder.classroom.exports.model import Export, Handin, Person
-from autograder.classroom.exports.tree import Item
+from autograder.intake.tree import Node
 
 # The head is `<assignment>_<username>`, and either may hold underscores. A receipt has no file name.
 NAME = re.compile(r"(?P<head>.+?_.+?)_attempt_(?P<time>\d{4}(?:-\d\d){5})(?:\.txt|_(?P<file>.+))")
@@ -13,8 +13,8 @@ _FIRST_LINE = re.compile(r"[^:]*: *(?P<name>.*?)(?: \((?P<username>[^()]+)\))?\s
 _RECEIPT_BYTES = 100_000
 
 
-def read(items: list[Item], module: str) -> Export:
-    attempts: dict[tuple[str, str], list[tuple[str, Item]]] = {}
+def read(items: list[Node], module: str) -> Export:
+    attempts: dict[tuple[str, str], list[tuple[str, Node]]] = {}
     for item in items:
         match = NAME.fullmatch(item.name)
         assert match
@@ -42,6 +42,6 @@ def read(items: list[Item], module: str) -> Export:
     return Export("Blackboard", handins, [])
 
 
-def _lines(receipt: Item) -> list[str]:
+def _lines(receipt: Node) -> list[str]:
     with receipt.open() as file:
         return file.read(_RECEIPT_BYTES).decode(errors="replace").splitlines()

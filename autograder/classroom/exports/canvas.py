@@ -5,7 +5,7 @@ import re
 from typing import NamedTuple
 
 from autograder.classroom.exports.model import Export, Handin, Notice, Person
-from autograder.classroom.exports.tree import Item
+from autograder.intake.tree import Node
 
 _REST = r"(?:(?P<attachment>[1-9]\d{0,19})_(?P<file>.+)|(?P<entry>(?:text|link)\.html))"
 # Canvas writes names in lower case, and no name at all under anonymous grading.
@@ -20,10 +20,10 @@ class _File(NamedTuple):
     late: bool
     attachment: int
     name: str
-    item: Item
+    item: Node
 
 
-def read(items: list[Item], module: str) -> Export | None:
+def read(items: list[Node], module: str) -> Export | None:
     readings = [_readings(item) for item in items]
     sure = [found[0] for found in readings if len(found) == 1 and found[0].attachment]
     typical = [sorted(numbers)[len(sure) // 2] for numbers in zip(*map(_numbers, sure), strict=True)]
@@ -46,7 +46,7 @@ def read(items: list[Item], module: str) -> Export | None:
     return Export("Canvas", handins, notices)
 
 
-def _readings(item: Item) -> list[_File]:
+def _readings(item: Node) -> list[_File]:
     """A name may end in a number, as `team_2` does, and a file's name may start with one."""
     match = NAME.fullmatch(item.name)
     assert match

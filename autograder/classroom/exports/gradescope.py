@@ -7,8 +7,8 @@ from datetime import datetime, timezone
 from typing import Any
 
 from autograder.classroom.exports.model import Export, Handin, Notice, Person
-from autograder.classroom.exports.tree import Item
 from autograder.errors import AutograderError
+from autograder.intake.tree import Node
 
 METADATA = "submission_metadata.yml"
 # Old results are nearly all of the file, and parsing them would take longer than grading.
@@ -19,7 +19,7 @@ _DOCUMENT_MARKS = (b"...", b"---")
 _TIME = re.compile(r"(\S{10})[ T](\S{8})\S*? ?(Z|[+-]\d\d:?\d\d)")
 
 
-def read(items: list[Item]) -> Export | None:
+def read(items: list[Node]) -> Export | None:
     unclaimed = {item.name: item for item in items}
     if METADATA not in unclaimed:
         return None
@@ -50,7 +50,7 @@ def read(items: list[Item]) -> Export | None:
     return Export("Gradescope", handins, notices)
 
 
-def _load(item: Item) -> dict[str, dict[str, Any]]:
+def _load(item: Node) -> dict[str, dict[str, Any]]:
     import yaml
 
     # This loader leaves every value as text, so a student number keeps its leading zeros.

@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from autograder.classroom.exports.tree import Item
-from autograder.intake.gather import sift_entries
+from autograder.intake.gather import Upload, sift_parts
+from autograder.intake.tree import Node
 
 
 class Person(NamedTuple):
@@ -17,7 +17,7 @@ class Handin(NamedTuple):
 
     people: tuple[Person, ...]
     # Each file under the name that the student gave it, and each folder under a prefix for its files.
-    parts: tuple[tuple[str, Item], ...]
+    parts: tuple[tuple[str, Node], ...]
     # None where the platform does not say.
     late: bool | None = None
     # Sorts the attempts of one student.
@@ -27,8 +27,8 @@ class Handin(NamedTuple):
     def label(self) -> str:
         return self.parts[0][1].name
 
-    def upload(self, module: str) -> dict[str, bytes]:
-        return sift_entries([entry for name, item in self.parts for entry in item.entries(name)], module)
+    def upload(self, module: str) -> Upload:
+        return sift_parts(self.parts, module)
 
 
 class Notice(NamedTuple):

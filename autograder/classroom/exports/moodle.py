@@ -3,14 +3,14 @@
 import re
 
 from autograder.classroom.exports.model import Export, Handin, Person
-from autograder.classroom.exports.tree import Item
+from autograder.intake.tree import Node
 
 # The default group has no number.
 NAME = re.compile(r"(?P<name>.+?)(?:_(?P<id>\d+))?_assignsubmission_[a-z0-9]+(?:_(?P<file>.*))?")
 
 
-def read(items: list[Item], module: str) -> Export:
-    owned: dict[str, tuple[Person, list[tuple[str, Item]]]] = {}
+def read(items: list[Node], module: str) -> Export:
+    owned: dict[str, tuple[Person, list[tuple[str, Node]]]] = {}
     for item in items:
         match = NAME.fullmatch(item.name)
         assert match

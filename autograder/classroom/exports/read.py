@@ -7,9 +7,10 @@ from pathlib import Path
 
 from autograder.classroom.exports import blackboard, canvas, gradescope, moodle
 from autograder.classroom.exports.model import Export, Handin, Notice, Person
-from autograder.classroom.exports.tree import Item, OnDisk, open_tree, unzipped
 from autograder.errors import AutograderError
 from autograder.intake import names
+from autograder.intake.archives import Archives, PastLimit
+from autograder.intake.tree import Node, OnDisk, Unreadable
 from autograder.key.model import Key
 
 _PAPERWORK = re.compile(r"readme(\.\w+)?|.*\.(csv|tsv|xlsx?|ods|md|ya?ml|log)", re.IGNORECASE)
@@ -18,6 +19,8 @@ _SYSTEM_FILES = re.compile(
     re.IGNORECASE,
 )
 _MAX_WRAPPERS = 10
+# An export may be as large as this many of the largest uploads.
+_UPLOADS = 20
 _NAMED_FILES = (moodle.NAME, moodle.read), (blackboard.NAME, blackboard.read), (canvas.NAME, canvas.read)
 
 
@@ -25,13 +28,14 @@ _NAMED_FILES = (moodle.NAME, moodle.read), (blackboard.NAME, blackboard.read), (
 def open_export(path: Path, key: Key, out: Path) -> Iterator[Export]:
     """The results folder, `out`, may lie directly inside the export."""
     with contextlib.ExitStack() as stack:
-        folder: Item | None = open_tree(path.resolve(), stack)
+        archives = Archives(stack, _blame_platform, _UPLOADS)
+        folder: Node | None = _root(path.resolve(), archives)
         notices: list[Notice] = []
         for _ in range(_MAX_WRAPPERS):
             assert folder
             items = _submitted(folder, str(out.resolve()), notices)
             export = _as_platform(items, key)
-            if export or not (folder := _wrapped(items, key, stack)):
+            if export or not (folder := _wrapped(items, key, archives)):
                 break
             outside = (item for item in items if item.name != folder.name)
             notices += [Notice(item.name, f"Not graded: it lies outside {folder.name}.") for item in outside]
@@ -41,7 +45,34 @@ def open_export(path: Path, key: Key, out: Path) -> Iterator[Export]:
         yield export._replace(notices=notices + export.notices)
 
 
-def _submitted(folder: Item, out: str, notices: list[Notice]) -> list[Item]:
+def _root(path: Path, archives: Archives) -> Node:
+    if not path.exists():
+        raise AutograderError(f"No such file or folder: {path}")
+    node = OnDisk(str(path), path.is_dir())
+    root = node if node.is_folder else _opened(node, archives)
+    if root is None:
+        raise AutograderError(
+            f"{path} is neither a folder nor a whole zip. For one submission, use `autograder grade`."
+        )
+    return root
+
+
+def _opened(file: Node, archives: Archives) -> Node | None:
+    """Return the file as a folder, or None if it is no archive."""
+    try:
+        return archives.open(file)
+    except PastLimit as reason:
+        raise AutograderError(f"{file.name} {reason}. Unpack it first.") from None
+    except Unreadable:
+        return None
+
+
+def _blame_platform(path: str, reason: str) -> Exception:
+    """The platform made the export, so its damage must not become a student's zero."""
+    return AutograderError(f"The export's {path} {reason}; download the export again.")
+
+
+def _submitted(folder: Node, out: str, notices: list[Notice]) -> list[Node]:
     items = []
     for item in sorted(folder.children(), key=lambda child: child.name):
         if _SYSTEM_FILES.fullmatch(item.name) or (isinstance(item, OnDisk) and item.path == out):
@@ -55,7 +86,7 @@ def _submitted(folder: Item, out: str, notices: list[Notice]) -> list[Item]:
     return items
 
 
-def _as_platform(items: list[Item], key: Key) -> Export | None:
+def _as_platform(items: list[Node], key: Key) -> Export | None:
     if export := gradescope.read(items):
         return export
     work = sum(not _is_paperwork(item) for item in items)
@@ -69,13 +100,15 @@ def _as_platform(items: list[Item], key: Key) -> Export | None:
     return None
 
 
-def _wrapped(items: list[Item], key: Key, stack: contextlib.ExitStack) -> Item | None:
-    """The folder or zip that holds the class, unless it is the work of a class of one."""
-    work = [item for item in items if item.is_folder or names.is_zip(item.name) or names.is_code(item.name)]
+def _wrapped(items: list[Node], key: Key, archives: Archives) -> Node | None:
+    """Return the folder or archive that holds the class, unless it is the work of a class of one."""
+    work = [
+        item for item in items if item.is_folder or names.is_archive(item.name) or names.is_code(item.name)
+    ]
     # A zip may lie beside the folder that it was unzipped to.
     if len(set(map(_plain_id, work))) != 1 or any(names.is_code(item.name) for item in work):
         return None
-    inner = next((item for item in work if item.is_folder), None) or unzipped(work[0], stack)
+    inner = next((item for item in work if item.is_folder), None) or _opened(work[0], archives)
     if not inner:
         return None
     inside = _submitted(inner, "", [])
@@ -86,13 +119,13 @@ def _wrapped(items: list[Item], key: Key, stack: contextlib.ExitStack) -> Item |
     return inner if not (is_one_student or has_classmates) or _as_platform(inside, key) else None
 
 
-def _is_paperwork(item: Item) -> bool:
+def _is_paperwork(item: Node) -> bool:
     return not item.is_folder and _PAPERWORK.fullmatch(item.name) is not None
 
 
-def _plain(items: list[Item]) -> Export:
+def _plain(items: list[Node]) -> Export:
     notices = []
-    owned: dict[str, list[Item]] = {}
+    owned: dict[str, list[Node]] = {}
     for item in items:
         if _is_paperwork(item):
             notices.append(Notice(item.name, "Not graded: it is not code, and is taken for a staff file."))
@@ -110,7 +143,7 @@ def _plain(items: list[Item]) -> Export:
     return Export("plain", handins, notices)
 
 
-def _plain_id(item: Item) -> str:
+def _plain_id(item: Node) -> str:
     if item.is_folder:
         return item.name
     return names.stem(item.name) if names.is_code(item.name) else re.sub(r"(\.tar)?\.\w+$", "", item.name)

@@ -51,7 +51,7 @@ def feedback_page(grade: Grade, published: bool) -> bytes:
         person=grade.person,
         report=report,
         tasks=tasks,
-        notes=[note for note in report.notes if note != f"Graded {report.file}."],
+        notes=report.notes,
         overall=overrides.get(TOTAL),
         complete=complete,
         score=grade.scores[TOTAL] if complete else earned(shown),

@@ -19,6 +19,8 @@ from nbconvert.filters.ansi import ansi2html
 from nbconvert.filters.markdown_mistune import IPythonRenderer, MarkdownWithMath
 
 from autograder.classroom.pages.render import highlight
+from autograder.intake import limits
+from autograder.intake.skim import Shape, decoded, skim
 from autograder.report.text import printable
 
 _MAX_CELLS = 2_000
@@ -30,6 +32,15 @@ _MARKDOWN_SECONDS = 1
 _PICTURES = ("image/png", "image/jpeg", "image/gif")
 # Colab keeps pasted pictures inside the text.
 _PASTED = re.compile(r"data:(image/(?:png|jpeg|gif));base64,([A-Za-z0-9+/=]+)")
+
+# A notebook past either limit is skimmed, and only values of a modest size are decoded.
+_MAX_DECODED_BYTES = 16 * limits.MB
+_MAX_DECODED_VALUES = 500_000
+_MAX_VALUE_BYTES = 2 * limits.MB
+_ROOM_FOR_TEXT = 1_000_000
+_NO_ROOM = "<p>[Too large to show.]</p>"
+_OUTPUT: Shape = {"text": None, "traceback": None, "data": dict.fromkeys(("text/plain", *_PICTURES))}
+_SHOWN: Shape = {"cells": [{"cell_type": None, "source": None, "outputs": [_OUTPUT]}]}
 
 
 class _Inert(IPythonRenderer):
@@ -54,29 +65,44 @@ _parser = MarkdownWithMath(
 _parsing = threading.Lock()
 
 
-def notebook_html(content: bytes) -> Markup:
-    notebook = json.loads(content.decode(json.detect_encoding(content), "replace"), strict=False)
-    if "cells" not in notebook:
-        old = nbformat.versions[notebook["nbformat"]].to_notebook_json(notebook)
-        notebook = nbformat.convert(old, 4)  # type: ignore[no-untyped-call]
+def notebook_html(content: bytes, room: int) -> Markup:
+    """Return the notebook's cells in about `room` characters. Pictures are the first to be left out."""
+    cells = _cells_in(content)
     deadline = time.thread_time() + _MARKDOWN_SECONDS
     pieces = []
-    for number, cell in enumerate(notebook["cells"][:_MAX_CELLS], 1):
-        pieces += [f'<div class="cell"><b>{number}</b><div>', *_cell(cell, deadline), "</div></div>\n"]
-    if len(notebook["cells"]) > _MAX_CELLS:
+    for number, cell in enumerate(cells[:_MAX_CELLS], 1):
+        pieces.append(f'<div class="cell"><b>{number}</b><div>')
+        for piece in _cell(cell, deadline):
+            reserved = _ROOM_FOR_TEXT if piece.startswith("<img") else 0
+            pieces.append(piece if len(piece) <= room - reserved else _NO_ROOM)
+            room -= len(pieces[-1])
+        pieces.append("</div></div>\n")
+    if len(cells) > _MAX_CELLS:
         pieces.append("<p>The remaining cells are not shown.</p>")
     return Markup("".join(pieces))
 
 
+def _cells_in(content: bytes) -> Any:
+    is_large = len(content) > _MAX_DECODED_BYTES
+    if is_large or sum(map(content.count, (b",", b"[", b"{"))) > _MAX_DECODED_VALUES:
+        return skim(content, _SHOWN, limits.CodeAllowance().json_steps)["cells"]
+    notebook = json.loads(content.decode(json.detect_encoding(content), "replace"), strict=False)
+    if "cells" not in notebook:
+        old = nbformat.versions[notebook["nbformat"]].to_notebook_json(notebook)
+        notebook = nbformat.convert(old, 4)  # type: ignore[no-untyped-call]
+    return notebook["cells"]
+
+
 def _cell(cell: dict[str, Any], deadline: float) -> Iterator[str]:
     source = _joined(cell.get("source"))
-    if cell.get("cell_type") == "code":
+    kind = _joined(cell.get("cell_type"))
+    if kind == "code":
         yield f"<pre>{_code(_cut(source, _MAX_TEXT))}</pre>"
         yield from map(_output, (cell.get("outputs") or [])[:100])
         return
-    pictures = [{kind: data} for kind, data in _PASTED.findall(source)]
+    pictures = [{media: data} for media, data in _PASTED.findall(source)]
     source = _PASTED.sub("", source)
-    if cell.get("cell_type") == "markdown" and len(source) <= _MAX_MARKDOWN and time.thread_time() < deadline:
+    if kind == "markdown" and len(source) <= _MAX_MARKDOWN and time.thread_time() < deadline:
         yield _markdown(source)
     else:
         yield f"<pre>{escape(printable(_cut(source, _MAX_TEXT)))}</pre>"
@@ -113,6 +139,9 @@ def _picture(data: dict[str, Any]) -> str:
 
 
 def _joined(text: Any, separator: str = "") -> str:
+    if isinstance(text, memoryview) and len(text) > _MAX_VALUE_BYTES:
+        return "[Too large to show.]"
+    text = decoded(text)
     return text if isinstance(text, str) else separator.join(text or [])
 
 

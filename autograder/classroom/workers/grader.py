@@ -14,7 +14,8 @@ import autograder
 from autograder.classroom.pages.submission import submission_page
 from autograder.errors import AutograderError, ConfinementError
 from autograder.grading import grade, ungradable
-from autograder.intake.find import read_upload
+from autograder.intake.find import submission_in
+from autograder.intake.gather import Upload
 from autograder.key.store import load_key
 from autograder.report.model import Report
 from autograder.sandbox.sandboxes import Sandbox, open_sandbox
@@ -31,7 +32,7 @@ class Setup(NamedTuple):
 
 class Job(NamedTuple):
     number: int
-    upload: dict[str, bytes]
+    upload: Upload
 
 
 class Done(NamedTuple):
@@ -83,7 +84,7 @@ class Grader:
     def run(self, job: Job) -> Done:
         key = self._key
         try:
-            submission = read_upload(job.upload, key.module, key.names, key.other_modules)
+            submission = submission_in(job.upload, key.module, key.names, key.other_modules)
             report = grade(key, submission, self._open())
         except Ungradable as problem:
             report = ungradable(key, problem)

@@ -7,6 +7,7 @@ import threading
 
 from autograder.classroom.workers.grader import Done, Grader, Job, Setup, engine
 from autograder.errors import AutograderError
+from autograder.intake.gather import Upload
 
 _IDLE_SECONDS = 2
 
@@ -23,7 +24,7 @@ def prove(setup: Setup) -> AutograderError | None:
     return None
 
 
-def grade(setup: Setup, number: int, upload: dict[str, bytes]) -> Done | AutograderError:
+def grade(setup: Setup, number: int, upload: Upload) -> Done | AutograderError:
     try:
         grader = _borrow(setup)
         done = grader.run(Job(number, upload))

@@ -1,8 +1,10 @@
 """Recovers the code that Colab and Jupyter hide when they export a notebook as a script."""
 
 import re
+from collections.abc import Iterator
 from itertools import takewhile
 
+from autograder.intake.limits import Allowance
 from autograder.intake.magics import Written, shell_call, translate_cell, translate_lines
 from autograder.intake.scanner import Scanner
 from autograder.submission import Cell
@@ -11,22 +13,21 @@ _COLAB_MARK = "# Commented out IPython magic"
 _CELL_MAGIC = "get_ipython().run_cell_magic("
 
 
-def translate_script(text: str) -> list[tuple[Cell, list[Written]]]:
-    """One cell with the file's own line numbers, unless Jupyter folded whole cells into single lines."""
+def translate_script(text: str, growth: Allowance) -> Iterator[tuple[Cell, list[Written]]]:
+    """Yield one cell with the file's own line numbers, unless Jupyter folded cells into single lines."""
     pieces = re.split(r"(?m)^# In\[[ \d*]*\]:\n+", text) if "\n" + _CELL_MAGIC in text else [text]
-    if len(pieces) == 1:
-        return [_translate(text, None)]
-    return [_translate(piece, number or None) for number, piece in enumerate(pieces)]
+    for number, piece in enumerate(pieces):
+        yield _translate(piece, number or None, growth)
 
 
-def _translate(text: str, number: int | None) -> tuple[Cell, list[Written]]:
+def _translate(text: str, number: int | None, growth: Allowance) -> tuple[Cell, list[Written]]:
     lines, written = text.split("\n"), list[Written]()
     if _COLAB_MARK in text or _CELL_MAGIC in text:
-        lines, written = _restore(lines)
-    return Cell("\n".join(lines), number).translated("\n".join(translate_lines(lines))), written
+        lines, written = _restore(lines, growth)
+    return Cell("\n".join(lines), number).translated("\n".join(translate_lines(lines, growth))), written
 
 
-def _restore(lines: list[str]) -> tuple[list[str], list[Written]]:
+def _restore(lines: list[str], growth: Allowance) -> tuple[list[str], list[Written]]:
     scanner, result, written = Scanner(), list[str](), []
     # Colab marks where a cell with magics starts, but not where it ends. Markdown surely ends it.
     in_marked_cell = False
@@ -54,9 +55,12 @@ def _restore(lines: list[str]) -> tuple[list[str], list[Written]]:
             scanner.feed(translate_lines([line])[0] if at_start else line)
             result.append(line)
         else:
-            python, file = translate_cell(cell)
+            python, file = translate_cell(cell, growth)
             result += python.split("\n")
             written += [file] if file else []
+            # A translation that adds a line takes the blank one below, so later lines keep their numbers.
+            if python.count("\n") > cell.count("\n") and lines[index : index + 1] == [""]:
+                index += 1
     return result, written
 
 

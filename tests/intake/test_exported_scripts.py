@@ -50,7 +50,7 @@ def test_colab_download():
     submission = read({"knn.py": COLAB.encode()})
     namespace = run(submission.main)
     assert (namespace["distances"](0), namespace["vote"](0)) == (3, 1)
-    assert submission.helpers["utils"].cells[0].text == "SCALE = 2"
+    assert submission.modules["utils.py"].cells[0].text == "SCALE = 2"
     lines = submission.main.cells[0].text.split("\n")
     assert lines.index("    return K") == COLAB.split("\n").index("#     return K")
     assert len(lines) == len(COLAB.split("\n"))
@@ -76,7 +76,7 @@ def test_jupyter_export():
     submission = read({"knn.py": script.encode()})
     namespace = run(submission.main)
     assert (namespace["distances"](0), namespace["vote"](0)) == (3, 1)
-    assert run(submission.helpers["utils"])["SCALE"] == 2
+    assert run(submission.modules["utils.py"])["SCALE"] == 2
     timed = next(cell for cell in submission.main.cells if cell.number == 2)
     assert timed.text.split("\n")[4] == "    return y"
     assert "# In[ ]:" in submission.notes[0]

@@ -1,0 +1,75 @@
+"""Which tasks a file has filled in, itself or through the student's other files."""
+
+import posixpath
+import re
+from collections.abc import Collection, Iterator
+from typing import NamedTuple
+
+from autograder.intake import names
+from autograder.intake.layout import module_paths, precedence
+from autograder.intake.sources import File
+from autograder.loading.statements import attempted
+
+_BORROWING = re.compile(
+    r"^from +(?P<dots>\.{0,50})(?P<module>\w[\w.]{0,999}) +import *(?P<names>\([^()]*\)|(?:.*\\\n){0,999}.*)"
+    r"""|^__run__\((?P<quote>['"])(?P<script>.{1,999}?)(?P=quote)""",
+    re.MULTILINE,
+)
+_DEFINITION = re.compile(r"^(?:def|class) +(\w+)", re.MULTILINE)
+_DEEPEST_IMPORT = 20
+
+
+class _Borrowing(NamedTuple):
+    """A `from ... import`, or a `%run`."""
+
+    # Where the other file may be, from the folder that is searched.
+    paths: list[str]
+    # None stands for every name.
+    tasks: frozenset[str] | None
+
+
+class Progress:
+    def __init__(self, files: list[File], module: str, tasks: Collection[str]) -> None:
+        self._tasks = frozenset(tasks)
+        self._known: dict[int, frozenset[str]] = {}
+        self._files_at: dict[str, list[File]] = {}
+        for file in files:
+            for path in module_paths(file, module) if names.is_code(file.path) else ():
+                self._files_at.setdefault(path, []).append(file)
+
+    def filled(self, file: File, depth: int = 0) -> frozenset[str]:
+        if id(file) in self._known:
+            return self._known[id(file)]
+        # Known early, so that modules which import each other come to an end.
+        filled = self._known[id(file)] = self._tasks.intersection(attempted(file.source))
+        text = file.text
+        defined_here = self._tasks.intersection(match[1] for match in _DEFINITION.finditer(text))
+        for borrowing in self._borrowings(text) if depth < _DEEPEST_IMPORT else ():
+            if other := self._find(borrowing.paths, file):
+                filled_there = self.filled(other, depth + 1)
+                taken = (filled_there if borrowing.tasks is None else borrowing.tasks) - defined_here
+                filled = (filled - taken) | (taken & filled_there)
+        self._known[id(file)] = filled
+        return filled
+
+    def _borrowings(self, text: str) -> Iterator[_Borrowing]:
+        for match in _BORROWING.finditer(text):
+            if script := match["script"]:
+                yield _Borrowing([script, f"{script}.py"], None)
+                continue
+            stem = "../" * (len(match["dots"]) - 1) + match["module"].replace(".", "/")
+            paths = [f"{stem}/__init__.py", f"{stem}.py", f"{stem}.ipynb"]
+            if "*" in match["names"]:
+                yield _Borrowing(paths, None)
+            elif tasks := self._tasks.intersection(word[0] for word in re.finditer(r"\w+", match["names"])):
+                yield _Borrowing(paths, tasks)
+
+    def _find(self, paths: list[str], user: File) -> File | None:
+        """Return the first of these files in the user's folder, or else in the nearest folder around it."""
+        folders = module_paths(user, "")[0].split("/")[:-1]
+        for depth in range(len(folders), -1, -1):
+            for path in paths:
+                there = self._files_at.get(posixpath.normpath("/".join([*folders[:depth], path])), [])
+                if others := [file for file in there if file is not user]:
+                    return min(others, key=lambda file: precedence(file, user))
+        return None
