@@ -46,7 +46,7 @@ class Archives:
     def __init__(self, stack: contextlib.ExitStack, blame: Blame, uploads: int = 1) -> None:
         """The limits are those of one upload, times `uploads`."""
         self._stack, self._blame = stack, blame
-        self._most_entries = self._entries_left = limits.ENTRIES * uploads
+        self._most_entries = self._entries_left = limits.ARCHIVE_ENTRIES * uploads
         self._index_bytes_left = limits.INDEX_BYTES * uploads
         self._unpacked_bytes_left = limits.UNPACKED_BYTES * uploads
 

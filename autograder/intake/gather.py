@@ -41,7 +41,7 @@ def gather(path: Path, module: str) -> Upload:
     """Return the upload in a file or folder."""
     try:
         if path.is_dir() or path.is_file():
-            node = OnDisk(str(path), path.is_dir())
+            node = OnDisk.at(path)
             return sift_parts([("" if node.is_folder else node.name, node)], module)
         problem = "Not a file or folder" if path.exists() else "No such file or folder"
     except OSError as error:
@@ -93,6 +93,7 @@ class _Sieve:
     def __init__(self, module: str, stack: contextlib.ExitStack) -> None:
         self._module, self._stack = module.lower(), stack
         self._entries = limits.Allowance(limits.ENTRIES, "files and folders")
+        self._names = limits.Allowance(limits.ALL_NAMES_CHARACTERS, "characters in its files' names")
         self._code_files = limits.Allowance(limits.CODE_FILES, "modules and notebooks")
         self._code_bytes = limits.Allowance(limits.READ_BYTES, "bytes of modules and notebooks")
         self._code: dict[str, bytes] = {}
@@ -124,8 +125,10 @@ class _Sieve:
     def _children(self, folder: Node) -> dict[str, Node]:
         children = {}
         for child in folder.children():
+            name = child.name
             self._entries.spend(1)
-            children[child.name] = child
+            self._names.spend(len(name))
+            children[name] = child
         return children
 
     def _walk(self, children: dict[str, Node], prefix: str) -> None:

@@ -5,9 +5,10 @@ from autograder.submission import Ungradable
 MB = 1_000_000
 
 # Files and folders, and the characters in one's name with its folders.
-ENTRIES = 200_000
+ENTRIES = 300_000
 FOLDER_DEPTH = 50
 NAME_CHARACTERS = 1024
+ALL_NAMES_CHARACTERS = 12_000_000
 
 # Modules and notebooks, with their outputs.
 CODE_FILES = 5_000
@@ -29,7 +30,8 @@ DOCUMENT_BYTES = MB // 4
 
 ARCHIVES = 100
 ARCHIVE_DEPTH = 4
-INDEX_BYTES = 30 * MB
+ARCHIVE_ENTRIES = 150_000
+INDEX_BYTES = 22 * MB
 # Compressed tars, and archives within archives, are unpacked to be listed.
 UNPACKED_BYTES = 512 * MB
 # Beyond its first megabytes, no real archive shrinks this much.

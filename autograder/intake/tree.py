@@ -77,17 +77,28 @@ class InMemory(Node):
 
 
 class OnDisk(Node):
-    __slots__ = ("_is_folder", "_is_link", "_links_within")
+    """Its `path` starts from a folder that its siblings share, since a folder may hold very many files."""
 
-    def __init__(self, path: str, is_folder: bool, is_link: bool = False, links_within: str = "") -> None:
+    __slots__ = ("_folder", "_is_folder", "_is_link", "_links_within")
+
+    def __init__(self, folder: str, path: str, is_folder: bool, is_link: bool, links_within: str) -> None:
         super().__init__(path)
-        self._is_folder, self._is_link, self._links_within = is_folder, is_link, links_within
+        self._folder, self._is_folder, self._is_link = folder, is_folder, is_link
+        self._links_within = links_within
+
+    @classmethod
+    def at(cls, path: Path) -> "OnDisk":
+        return cls(str(path.parent), path.name, path.is_dir(), is_link=False, links_within="")
+
+    @property
+    def location(self) -> str:
+        return os.path.join(self._folder, self.path)
 
     @property
     def name(self) -> str:
         # Unzipping what Windows zipped can leave a whole path, with its backslashes, as one name.
-        name = tidy_path(os.path.basename(self.path))
-        return os.fsencode(name).decode(errors="backslashreplace")
+        name = os.fsencode(tidy_path(self.path)).decode(errors="backslashreplace")
+        return self.path if name == self.path else name
 
     @property
     def is_folder(self) -> bool:
@@ -99,20 +110,21 @@ class OnDisk(Node):
 
     @property
     def size(self) -> int:
-        return os.stat(self.path).st_size
+        return os.stat(self.location).st_size
 
     def children(self) -> Iterator[Node]:
-        with os.scandir(self.path) as scan:
+        folder = self.location
+        with os.scandir(folder) as scan:
             for entry in scan:
                 is_folder = entry.is_dir(follow_symlinks=False)
                 is_plain = is_folder or entry.is_file(follow_symlinks=False) or self._is_own_link(entry.path)
-                yield OnDisk(entry.path, is_folder, not is_plain, self._links_within)
+                yield OnDisk(folder, entry.name, is_folder, not is_plain, self._links_within)
 
     def open(self) -> IO[bytes]:
-        return open(self.path, "rb")
+        return open(self.location, "rb")
 
     def with_own_links(self) -> Node:
-        return OnDisk(self.path, self._is_folder, self._is_link, links_within=self.path)
+        return OnDisk(self._folder, self.path, self._is_folder, self._is_link, links_within=self.location)
 
     def _is_own_link(self, link: str) -> bool:
         if not self._links_within or not os.path.isfile(link):

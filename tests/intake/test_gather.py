@@ -133,7 +133,17 @@ def test_a_huge_data_file_is_never_unpacked():
 
 @pytest.mark.parametrize(
     "limit",
-    ["ENTRIES", "CODE_FILES", "READ_BYTES", "CODE_BYTES", "CODE_LINES", "INDEX_BYTES", "CANDIDATES"],
+    [
+        "ENTRIES",
+        "ARCHIVE_ENTRIES",
+        "ALL_NAMES_CHARACTERS",
+        "CODE_FILES",
+        "READ_BYTES",
+        "CODE_BYTES",
+        "CODE_LINES",
+        "INDEX_BYTES",
+        "CANDIDATES",
+    ],
 )
 def test_each_limit_refuses(monkeypatch, limit):
     upload = {"a.zip": zipped({f"knn{number}.py": module() for number in range(6)})}

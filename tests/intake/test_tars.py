@@ -97,7 +97,7 @@ def test_a_bad_tar_is_refused_with_its_cause(make, cause):
 
 
 def test_a_tars_entries_are_limited(monkeypatch):
-    monkeypatch.setattr(limits, "ENTRIES", 2)
+    monkeypatch.setattr(limits, "ARCHIVE_ENTRIES", 2)
     with pytest.raises(Ungradable, match="past the limit of 2 files"):
         read({"a.tgz": tarred(FILES)})
 

@@ -48,7 +48,7 @@ def open_export(path: Path, key: Key, out: Path) -> Iterator[Export]:
 def _root(path: Path, archives: Archives) -> Node:
     if not path.exists():
         raise AutograderError(f"No such file or folder: {path}")
-    node = OnDisk(str(path), path.is_dir())
+    node = OnDisk.at(path)
     root = node if node.is_folder else _opened(node, archives)
     if root is None:
         raise AutograderError(
@@ -75,7 +75,7 @@ def _blame_platform(path: str, reason: str) -> Exception:
 def _submitted(folder: Node, out: str, notices: list[Notice]) -> list[Node]:
     items = []
     for item in sorted(folder.children(), key=lambda child: child.name):
-        if _SYSTEM_FILES.fullmatch(item.name) or (isinstance(item, OnDisk) and item.path == out):
+        if _SYSTEM_FILES.fullmatch(item.name) or (isinstance(item, OnDisk) and item.location == out):
             continue
         if names.is_clutter(item.name):
             notices.append(Notice(item.name, "Not graded: its name marks it as hidden, or as a tool's."))
