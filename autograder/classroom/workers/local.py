@@ -114,6 +114,10 @@ def _serve(pipe: Connection, setup: Setup, core: int | None) -> None:
         # A worker and its hosts take turns. On one core, neither waits for the other's core to wake.
         with contextlib.suppress(OSError):
             os.sched_setaffinity(0, {core})
+    if sys.platform == "linux":
+        # Hosts inherit this. A worker that is woken by one reply then lets the host go on to the next.
+        with contextlib.suppress(OSError):
+            os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
     threading.Thread(target=_end_with_parent, daemon=True).start()
