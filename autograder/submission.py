@@ -32,8 +32,6 @@ class Submission:
     """`path`, `modules` and `data` are one tree of files. Its paths are joined by `/`, and safe to write."""
 
     main: Source
-    # The student's other modules by dotted import name. A package's `__init__` takes the package's name.
-    helpers: Mapping[str, Source] = field(default_factory=dict)
     # Sentences for the student, such as why this file was chosen.
     notes: tuple[str, ...] = ()
     # The relative name of each of the student's own files, read or not.

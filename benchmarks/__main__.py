@@ -187,7 +187,7 @@ def profile(bench: Bench) -> None:
     with open_sandbox(many=True) as sandbox:
         stages = {
             "host": lambda: sandbox.start(512, {}).close(),
-            "plan": lambda: [s.code for s in Program(submission, bench.key.names).statements],
+            "plan": lambda: [s.compiled() for s in Program(submission).statements],
             "grade": lambda: grade(bench.key, submission, sandbox),
         }
         host, plan, graded = medians(stages, runs=300).values()

@@ -16,7 +16,7 @@ import nbformat
 from autograder.authoring.cache import cached_key
 from autograder.authoring.locate import find_assignment
 from autograder.gradescope.bundle import make_bundle
-from autograder.gradescope.trial import FIRST_AND_ON_TIME
+from autograder.gradescope.local_harness import FIRST_AND_ON_TIME
 from autograder.report.results import status_of
 from scripts import debian
 from scripts.tampering import EXERCISE, surprises, tampering_source

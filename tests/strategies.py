@@ -4,7 +4,7 @@ import numpy as np
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 
-dtypes = st.sampled_from([np.dtype(code) for code in "?biqBQefdD"])
+dtypes = st.sampled_from([np.dtype(code) for code in "?bilBLefdD"])
 shapes = arrays.array_shapes(min_dims=0, max_dims=3, min_side=0, max_side=4)
 texts = st.text(st.characters(), max_size=5)
 keys = texts | st.integers() | st.tuples(st.integers())

@@ -8,15 +8,17 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from autograder.authoring.cases import CaseMaker
+from autograder.authoring.lesson import handout_code
 from autograder.authoring.locate import has_rubric, suite_files
 from autograder.authoring.packages import import_names
 from autograder.authoring.rubric import open_rubric
 from autograder.authoring.sizes import Audience, size_of
 from autograder.authoring.vocabulary import Assignment, CheckSpec, TaskSpec
 from autograder.errors import RubricError
+from autograder.host.randomness import fix_randomness
 from autograder.judge.compare import leaves
-from autograder.key.model import LEADERBOARD, LOOP_FREE, Case, Check, Key, Task
-from autograder.sandbox.calls import fix_randomness
+from autograder.key.model import Case, Check, CheckKind, Key, Task
+from autograder.values.references import Target
 
 ADDED_ROWS = 1000
 _LOOP_FREE_SIZE = 3
@@ -43,16 +45,18 @@ def key_of(assignment: Assignment, folder: Path) -> Key:
         raise RubricError("it grades no task")
     fix_randomness()
     importable = import_names(assignment.packages)
+    module = assignment.solution.__name__
     key = Key(
         name=folder.name,
         title=assignment.title,
-        module=assignment.solution.__name__,
+        module=module,
         tasks=(),
         public_source=_public_source(folder, importable),
         packages=tuple(assignment.packages),
         importable=importable,
         data=dict(_data_files(assignment, folder)),
         policies={type(policy).__name__: asdict(policy) for policy in assignment.policies},
+        handout_code=tuple(handout_code(folder, folder.name, module, list(assignment.tasks))),
     )
     return replace(key, tasks=tuple(_task(key, assignment, spec) for spec in assignment.tasks.values()))
 
@@ -63,11 +67,13 @@ def _task(key: Key, assignment: Assignment, spec: TaskSpec) -> Task:
     checks = [*_checks(maker, "public", share), *_checks(maker, "hidden", 1 - share)]
     if spec.leaderboard:
         case = maker.draw(spec.checks[0], size_of(0, 1, "leaderboard"))
-        checks.append(Check(LEADERBOARD, False, (0.0,), (case,), spec.checks[0].judge))
+        kind = CheckKind.LEADERBOARD
+        checks.append(Check(kind.value, False, (0.0,), (case,), spec.checks[0].judge, kind=kind))
     parameters = maker.signature.parameters.values()
     plain = (int, float, str, type(None))
     return Task(
         name=spec.name,
+        target=Target(key.module, spec.name),
         parameters=tuple(parameter.name for parameter in parameters),
         defaults={p.name: p.default for p in parameters if isinstance(p.default, plain)},
         parts=spec.parts,
@@ -86,14 +92,15 @@ def _task(key: Key, assignment: Assignment, spec: TaskSpec) -> Task:
 def _checks(maker: CaseMaker, audience: Audience, share: float) -> Iterator[Check]:
     def check(spec: CheckSpec, cases: list[Case]) -> Check:
         points = tuple(round(share * worth, 6) for worth in spec.points)
-        return Check(spec.name, audience == "hidden", points, tuple(cases), spec.judge, spec.hint)
+        return Check(spec.name, audience == "hidden", points, tuple(cases), spec.judge, spec.hint, spec.kind)
 
     for spec in maker.task.checks:
         count = spec.cases[audience == "hidden"]
         drawn = [maker.draw(spec, size_of(index, count, audience)) for index in range(count)]
         yield check(spec, [maker.with_mistakes(spec, case) for case in drawn])
     if maker.task.loop_free is not None:
-        spec = maker.task.checks[0]._replace(name=LOOP_FREE, points=(maker.task.loop_free,))
+        kind = CheckKind.LOOP_FREE
+        spec = maker.task.checks[0]._replace(name=kind.value, kind=kind, points=(maker.task.loop_free,))
         yield check(spec, _growing_cases(maker, spec, audience))
 
 

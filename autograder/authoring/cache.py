@@ -10,11 +10,11 @@ from typing import Any
 
 import numpy as np
 
-from autograder import wire
 from autograder.errors import AutograderError
 from autograder.files import cache_folder, cache_salt, write_to_cache
 from autograder.key.model import Key
 from autograder.key.store import dump_key, load_key
+from autograder.values import wire
 
 # For each build under way, whether each file that it opened is one that it wrote itself.
 _opened: list[dict[str, bool]] = []
@@ -79,7 +79,7 @@ def _source_of(name: str) -> str:
 def _stamp(folder: Path, inputs: Iterable[str]) -> list[Any]:
     """The assignment counts by content. The engine, which is large and seldom edited, counts by date."""
     engine = Path(__file__).parents[1]
-    stages = ("", "authoring", "authoring/suite", "judge", "key", "sandbox", "suites")
+    stages = ("", "authoring", "authoring/suite", "host", "judge", "key", "suites", "values")
     shaping = [entry for stage in stages for entry in os.scandir(engine / stage)]
     # Installing or upgrading any package touches the folder that NumPy is in.
     packages = np.__version__, Path(np.__file__).parents[1].stat().st_mtime_ns

@@ -11,15 +11,17 @@ from typing import Any
 
 import numpy as np
 
-from autograder import wire
 from autograder.authoring.limit import cpu_limit
 from autograder.authoring.sizes import Redraw, Size, generator_for
 from autograder.authoring.vocabulary import CheckSpec, Function, HeldOut, TaskSpec
 from autograder.errors import RubricError
+from autograder.host.randomness import reset_state
 from autograder.judge.compare import leaves, map_arrays, verdict
 from autograder.judge.diagnose import along
 from autograder.key.model import Case, Judge, Key, Slope
-from autograder.sandbox.calls import reset_state
+from autograder.values import wire
+from autograder.values.answers import encode_answer, encode_expected
+from autograder.values.codecs import Level
 
 _ATTEMPTS = 60
 # Large enough that the textbook inverse, which loses twice the digits, solves any system that passes.
@@ -46,8 +48,8 @@ class CaseMaker:
                 args, held_out = self._generate(check, size, names)
             except Redraw:
                 continue
-            arguments = self._data(args, "an argument")
-            facts = b"" if held_out is None else self._data(held_out, "a held-out value")
+            arguments = self._encoded(wire.encode, args, "an argument")
+            facts = b"" if held_out is None else self._encoded(wire.encode, held_out, "a held-out value")
             try:
                 case = Case(arguments, self._answer(arguments), facts)
             except np.linalg.LinAlgError:
@@ -66,7 +68,7 @@ class CaseMaker:
         for name, mistake in self.task.mistakes.items():
             answer = b""
             with self._limit(f"the mistake {name} of {self.task.name}"), contextlib.suppress(Exception):
-                answer = wire.encode(self._call(mistake.function, case.args))
+                answer = encode_answer(self._call(mistake.function, case.args))
             if not answer or verdict(self.key, check.judge, wire.decode(answer), case) is not True:
                 wrong[name] = answer
         return replace(case, mistakes=wrong)
@@ -98,7 +100,7 @@ class CaseMaker:
         if drawn is None:
             raise RubricError(f"{subject} returns nothing")
         args, held_out = drawn if isinstance(drawn, HeldOut) else (drawn, None)
-        args = args if isinstance(args, tuple) else (args,)
+        args = tuple(args) if isinstance(args, tuple) else (args,)
         if check.judge.threshold is not None and held_out is None:
             raise RubricError(f"{subject} must return HeldOut(args, held_out), which at_least scores by")
         try:
@@ -123,10 +125,12 @@ class CaseMaker:
         reset_state()
         with warnings.catch_warnings(), contextlib.redirect_stdout(io.StringIO()):
             warnings.simplefilter("ignore")
-            return self._driven(function)(*(wire.decode(wire.encode(args)) if copy else args))
+            return self._driven(function)(
+                *(wire.decode(wire.encode(args), Level.FROM_GRADER) if copy else args)
+            )
 
     def _answer(self, arguments: bytes) -> bytes:
-        args = wire.decode(arguments)
+        args = wire.decode(arguments, Level.FROM_GRADER)
         value = self._call_reference(args, copy=False)
         if wire.encode(args) != arguments:
             raise RubricError(f"the reference {self.task.name} changes its arguments")
@@ -135,14 +139,16 @@ class CaseMaker:
             raise RubricError(f"the reference {self.task.name}{driver} returns nothing")
         if self.task.parts and not (isinstance(value, tuple) and len(value) == len(self.task.parts)):
             raise RubricError(f"the reference {self.task.name} must return ({', '.join(self.task.parts)})")
-        return self._data(value, "the result")
+        return self._encoded(encode_expected, value, "the result")
 
-    def _data(self, value: Any, role: str) -> bytes:
-        def refuse(foreign: Any) -> wire.Opaque:
-            kind = type(foreign).__name__
-            raise RubricError(f"{role} of {self.task.name} holds a {kind}, which is not data: use a driver")
-
-        return wire.encode(value, foreign=refuse)
+    def _encoded(self, encode: Callable[[Any], bytes], value: Any, role: str) -> bytes:
+        """A value that would not arrive as it was drawn is refused, and never changed."""
+        try:
+            return encode(value)
+        except wire.NotData as error:
+            raise RubricError(
+                f"{role} of {self.task.name} holds {error}, which is not data: use a driver"
+            ) from None
 
     def _require_pass(self, check: CheckSpec, case: Case) -> None:
         if any(isinstance(leaf, np.ndarray) and np.isnan(leaf).any() for _, leaf in leaves(case.expected)):
@@ -165,18 +171,19 @@ class CaseMaker:
         check = check._replace(judge=_inexact(check.judge))
 
         def nudge(array: Any) -> Any:
+            array = np.asarray(array)
             # Flags and signs stored as floats are exact by nature.
             exact = array.dtype != np.float64 or np.isin(array, (-1, 0, 1)).all()
             return None if exact else _NUDGE * array * rng.uniform(-1, 1, array.shape)
 
         # Opposite nudges break a tie both ways.
         nudged = (*_either_side(case.args, nudge), *_either_side(case.args, nudge))
-        answers = (wire.decode(wire.encode(self._call_reference(args))) for args in nudged)
+        answers = (wire.decode(encode_answer(self._call_reference(args))) for args in nudged)
         return any(self._verdict(check, answer, case) is not True for answer in answers)
 
 
 def _inexact(judge: Judge) -> Judge:
-    """Or every nudge would count against a task that only copies its inputs."""
+    """Return the judge with some tolerance. With none, a nudge would change even a copy of the inputs."""
     return judge._replace(rtol=judge.rtol or Judge().rtol, parts=tuple(map(_inexact, judge.parts)))
 
 
@@ -191,6 +198,11 @@ def _either_side(value: Any, step: Callable[[Any], Any]) -> tuple[Any, Any]:
     def move(sign: int, array: Any) -> Any:
         if id(array) not in steps:
             steps[id(array)] = step(array)
-        return array if steps[id(array)] is None else np.asarray(array + sign * steps[id(array)])
+        if steps[id(array)] is None:
+            return array
+        # A copy keeps a mask, or a matrix's class.
+        moved = array.astype(np.result_type(array, steps[id(array)]))
+        np.asarray(moved)[...] += sign * steps[id(array)]
+        return moved
 
     return map_arrays(functools.partial(move, -1), value), map_arrays(functools.partial(move, 1), value)

@@ -14,7 +14,7 @@ import numpy as np
 from autograder.authoring.sizes import DEFAULT_CASES
 from autograder.authoring.sizes import Size as Size
 from autograder.errors import RubricError
-from autograder.key.model import DEFAULT_MEGABYTES, LEADERBOARD, LOOP_FREE, VALUES, Judge
+from autograder.key.model import DEFAULT_MEGABYTES, CheckKind, Judge
 
 Draw = Callable[[np.random.Generator, Size], Any]
 Function = Callable[..., Any]
@@ -51,6 +51,7 @@ class CheckSpec(NamedTuple):
     judge: Judge
     cases: tuple[int, int]
     hint: str = ""
+    kind: CheckKind = CheckKind.VALUES
 
 
 class Mistake(NamedTuple):
@@ -91,7 +92,7 @@ class TaskSpec:
         hint: str = "",
     ) -> Callable[[Draw], Draw]:
         """A further check with its own inputs. `hint` is shown when only this check fails."""
-        if name in (LOOP_FREE, LEADERBOARD, *(check.name for check in self.checks)):
+        if name in (*(kind.value for kind in CheckKind), *(check.name for check in self.checks)):
             raise RubricError(f"{self.name} cannot have another check named {name!r}")
         chosen = self.checks[0].judge if judge is None else _judge(judge, self.parts)
 
@@ -184,7 +185,7 @@ class Assignment:
             self.tasks[name] = TaskSpec(
                 name=name,
                 parts=tuple(parts),
-                checks=[CheckSpec(VALUES, draw, worth, chosen, _counts(cases))],
+                checks=[CheckSpec(CheckKind.VALUES.value, draw, worth, chosen, _counts(cases))],
                 loop_free=None if loop_free is None else _points(loop_free)[0],
                 driver=driver and _public_name(driver),
                 banned=(*self.banned, *_names(banned)),

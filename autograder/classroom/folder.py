@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 from autograder.errors import AutograderError
 from autograder.files import hidden, unhide, write_atomically
-from autograder.report.model import Report, Result, Standing
+from autograder.report.model import LeaderboardEntry, Report, Result
 
 FORMAT_VERSION = 1
 RESULTS, FEEDBACK, SUBMISSION = "results.json", "feedback.html", "submission.html"
@@ -87,7 +87,7 @@ class Folder:
             report.update(
                 results=tuple(results),
                 notes=tuple(report["notes"]),
-                leaderboard=tuple(Standing(*standing) for standing in report["leaderboard"]),
+                leaderboard=tuple(LeaderboardEntry(*standing) for standing in report["leaderboard"]),
             )
             return Record(plain["upload"], plain["grader"], Report(**report))
         except (FileNotFoundError, ValueError, TypeError, KeyError):

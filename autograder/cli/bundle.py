@@ -44,8 +44,8 @@ def command(assignment: str, out: Path, submission: Path | None, metadata: Path 
 
 
 def _try(bundle: Path, submission: Path, metadata: Path | None, secrets: list[Path], trust: bool) -> None:
+    from autograder.gradescope.local_harness import try_bundle
     from autograder.gradescope.preview import student_view
-    from autograder.gradescope.trial import try_bundle
     from autograder.report.results import status_of
     from autograder.report.text import printable
     from autograder.sandbox.sandboxes import open_sandbox

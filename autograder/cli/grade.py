@@ -23,20 +23,22 @@ def command(
     trust: bool,
 ) -> None:
     """Grade one SUBMISSION: a .py, .ipynb, folder or zip."""
-    from autograder.authoring.cache import cached_key
     from autograder.authoring.locate import find_assignment
     from autograder.files import cache_folder
-    from autograder.grading import grade, ungradable
-    from autograder.intake.find import read_submission
-    from autograder.report.results import to_results, write_results
-    from autograder.report.text import report_text
     from autograder.sandbox.sandboxes import open_sandbox
-    from autograder.submission import Ungradable
 
     folder = find_assignment(assignment)
     if out and out.exists() and (out.is_dir() or (submission.exists() and out.samefile(submission))):
         raise AutograderError(f"--out needs the name of a file for the results, and {out} is not one.")
     with open_sandbox([folder, cache_folder(), submission], trust) as sandbox:
+        # The sandbox gets ready while these load.
+        from autograder.authoring.cache import cached_key
+        from autograder.grading import grade, ungradable
+        from autograder.intake.find import read_submission
+        from autograder.report.results import to_results, write_results
+        from autograder.report.text import report_text
+        from autograder.submission import Ungradable
+
         key = cached_key(folder)
         try:
             work = read_submission(submission, key.module, key.names, key.other_modules)

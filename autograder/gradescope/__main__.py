@@ -1,6 +1,7 @@
 """What run_autograder starts: `python -m autograder.gradescope ROOT [--trust]`."""
 
 import faulthandler
+import gc
 import math
 import os
 import sys
@@ -25,6 +26,7 @@ def main() -> int:
     deadline = time.monotonic() + _GRADING_SHARE * time_limit()
     faulthandler.dump_traceback_later(_LAST_MOMENT * time_limit(), exit=True)
     os.environ.update(launch.ONE_THREAD)
+    gc.disable()  # One submission makes little garbage, and looking for it slows every import.
     launch.start_early()
     from autograder.gradescope.container import Container
     from autograder.gradescope.run import run
@@ -33,4 +35,4 @@ def main() -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    launch.exit_at_once(main())

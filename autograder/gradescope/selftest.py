@@ -6,18 +6,19 @@ from importlib.metadata import distribution
 
 import numpy as np
 
-from autograder import wire
 from autograder.errors import AutograderError
 from autograder.gradescope.container import Container, closed
-from autograder.gradescope.trial import run_in, temporary_container
+from autograder.gradescope.local_harness import run_in, temporary_container
 from autograder.grading import grade
 from autograder.intake.find import read_upload
-from autograder.key.model import DEFAULT_MEGABYTES, VALUES, Case, Check, Judge, Key, Task
+from autograder.key.model import DEFAULT_MEGABYTES, Case, Check, CheckKind, Judge, Key, Task
 from autograder.key.store import load_key
 from autograder.report.results import status_of
 from autograder.report.text import report_text
 from autograder.requirements import distribution_of, modules_of
 from autograder.sandbox.sandboxes import open_sandbox
+from autograder.values import wire
+from autograder.values.references import Target
 
 _SOLUTION = """
 import importlib
@@ -46,10 +47,11 @@ def _grade_a_right_notebook(key: Key, container: Container) -> None:
     case = Case(wire.encode((np.diag([2.0, 4.0]), np.ones(2))), wire.encode(np.array([0.5, 0.25])))
     task = Task(
         name="solve",
+        target=Target("check", "solve"),
         parameters=("A", "b"),
         defaults={},
         parts=(),
-        checks=(Check(VALUES, False, (1.0,), (case,), Judge()),),
+        checks=(Check(CheckKind.VALUES.value, False, (1.0,), (case,), Judge()),),
         hints={},
         driver=None,
         banned=(),
@@ -64,10 +66,7 @@ def _grade_a_right_notebook(key: Key, container: Container) -> None:
     listed = {name for package in key.packages for name in modules_of(distribution(distribution_of(package)))}
     packages = [name for name in key.importable if name in listed and not name.startswith("_")]
     source = _SOLUTION.format(packages=packages, key=str(container.key))
-    # In the old format, because only that one needs nbformat.
-    notebook = json.dumps(
-        {"nbformat": 3, "worksheets": [{"cells": [{"cell_type": "code", "input": source}]}]}
-    )
+    notebook = json.dumps({"nbformat": 4, "cells": [{"cell_type": "code", "source": source}]})
     with open_sandbox(container.secrets) as sandbox:
         report = grade(own, read_upload({"check.ipynb": notebook.encode()}, own.module, own.names), sandbox)
     if report.score != own.points:

@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from autograder.intake import limits, names
 from autograder.intake.gather import Upload, gather, sift
-from autograder.intake.helpers import helpers_of
 from autograder.intake.layout import lay_out
 from autograder.intake.sources import DataFile, File, Writing, read_file
 from autograder.intake.tree import Unreadable
@@ -85,7 +84,6 @@ def _submission(
     layout = lay_out(main, contents.files, contents.data, module)
     return Submission(
         main.source,
-        helpers=helpers_of(main, contents.files, module),
         notes=tuple(notes),
         files=contents.names,
         path=layout.path,

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 _UNREAD_KEPT = 1000
 # A folder's data files beyond this many are likely a data set, which must not crowd out other folders' files.
 _CROWD = 100
-_DEFINITION = re.compile(rb"(?:def|class) +[A-Za-z_]\w{0,200}[(:\[]")
+_DEFINITION = rb"(?:def|class) +[A-Za-z_]\w{0,200}[(:\[]"
 
 Key = TypeVar("Key", bound=tuple[object, ...])
 Value = TypeVar("Value")
@@ -180,7 +180,7 @@ class _Sieve:
         """Take a file that has lost its extension, if it defines something."""
         if names.may_be_code(file.name) and file.size <= limits.DATA_FILE_BYTES:
             content = self._read_as_code(file)
-            if content and _DEFINITION.search(content):
+            if content and re.search(_DEFINITION, content):
                 self._code[file.name] = content
 
     def _read_as_code(self, file: _File) -> bytes | None:

@@ -4,15 +4,13 @@ import re
 
 # No real command is longer, and splitting a huge one into words would take much memory.
 _LONGEST_COMMAND = 4096
-_WORD = re.compile(r"""(?:"[^"]*"|'[^']*'|\\ |\S)+""")
-_QUOTED = re.compile(r"""(["'])(.*?)\1""")
-_TIMER = re.compile(
-    r"(?:%(?:time|prun)[ \t]+(?:(?:-[lsTD][ \t]*\S+|-[qr]|--no-raise-error)[ \t]+){0,9}){1,9}"
-)
+_WORD = r"""(?:"[^"]*"|'[^']*'|\\ |\S)+"""
+_QUOTED = r"""(["'])(.*?)\1"""
+_TIMER = r"(?:%(?:time|prun)[ \t]+(?:(?:-[lsTD][ \t]*\S+|-[qr]|--no-raise-error)[ \t]+){0,9}){1,9}"
 # A group of %run's options: those that stand alone, then perhaps one that takes a value.
-_RUN_OPTIONS = re.compile(r"-(?P<switches>[nidtpreG]*)(?:(?P<option>[NbDlsTm])(?P<value>.*))?")
+_RUN_OPTIONS = r"-(?P<switches>[nidtpreG]*)(?:(?P<option>[NbDlsTm])(?P<value>.*))?"
 # Only IPython or a shell could say what these stand for.
-_EXPANDED = re.compile(r"[${}`*?|&;<>~]")
+_EXPANDED = r"[${}`*?|&;<>~]"
 # Binds no name, and works even where the student has a variable called `os`.
 _OS = "__import__('os')"
 
@@ -26,7 +24,7 @@ _PYLAB_EXTRAS = "from IPython.display import display; from IPython.core.pylabtoo
 
 def python_for(lead: str, magic: str) -> str:
     """Return one line. `lead` is the indent and any assignment, and a shell command starts with `!`."""
-    if timer := _TIMER.match(magic):
+    if timer := re.match(_TIMER, magic):
         timed = magic[timer.end() :]
         if timed and timed[0] not in "%!#":
             return lead + timed
@@ -63,7 +61,7 @@ def words_of(command: str) -> list[str]:
     """Return a command's words, without their quotes. A backslash escapes a space, or else joins folders."""
     if len(command) > _LONGEST_COMMAND or command.endswith("\\"):
         return []
-    words = (_QUOTED.sub(r"\2", word) for word in _WORD.findall(command))
+    words = (re.sub(_QUOTED, r"\2", word) for word in re.findall(_WORD, command))
     return [word.replace("\\ ", " ").replace("\\", "/") for word in words]
 
 
@@ -79,7 +77,7 @@ def _run(arguments: list[str]) -> str | None:
     is_interactive = False
     words = iter(arguments)
     for word in words:
-        options = _RUN_OPTIONS.fullmatch(word)
+        options = re.fullmatch(_RUN_OPTIONS, word)
         if not options:
             return f"__run__({word!r}, {is_interactive})"
         is_interactive |= "i" in options["switches"]
@@ -122,4 +120,4 @@ def _environment(setting: str) -> str | None:
 def _is_relative(path: str) -> bool:
     """Return whether this is plainly a path in the upload. A full one names the student's own machine."""
     is_full = path.startswith("/") or path[1:2] == ":"
-    return bool(path) and not is_full and not path.startswith("-") and not _EXPANDED.search(path)
+    return bool(path) and not is_full and not path.startswith("-") and not re.search(_EXPANDED, path)

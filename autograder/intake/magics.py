@@ -17,19 +17,15 @@ _RUNS_BODY = {
     *("memit", "snakeviz", "pyinstrument", "ipytest", "add_to"),
 }
 
-_MAGIC = re.compile(
-    r"""(?P<lead>[ \t]*(?![ \t])(?:[\w.,*()\[\] \t]+=[ \t]*)?)
-    (?P<magic>(?:!(?!=)|%|get_ipython\(\)\.).*)""",
-    re.VERBOSE,
-)
-_HELP = re.compile(r"([ \t]*)(\?.*|[\w.*\[\]-]+\?\??[ \t]*)")
+# Compiled on first use, since a plain module needs none of them.
+_MAGIC = r"""(?x)(?P<lead>[ \t]*(?![ \t])(?:[\w.,*()\[\] \t]+=[ \t]*)?)
+    (?P<magic>(?:!(?!=)|%|get_ipython\(\)\.).*)"""
+_HELP = r"([ \t]*)(\?.*|[\w.*\[\]-]+\?\??[ \t]*)"
 # The magics that people type without their percent sign.
-_BARE = re.compile(
-    r"([ \t]*)((?:pip|conda|cd|ls|mkdir|matplotlib|pylab|run|env) +"
-    r"""(?!(?:if|in|is|not|or|and)\b)(?:[\w"']|\.[./]).*)"""
-)
-_FUNCTION = re.compile(r"((?:async +)?def +)(\w+)")
-_DEFINITION = re.compile(r"@|(?:async|def|class|import|from)\b")
+_BARE_WORDS = ("pip ", "conda ", "cd ", "ls ", "mkdir ", "matplotlib ", "pylab ", "run ", "env ")
+_BARE = r"""([ \t]*)(\w+ +(?!(?:if|in|is|not|or|and)\b)(?:[\w"']|\.[./]).*)"""
+_FUNCTION = r"((?:async +)?def +)(\w+)"
+_DEFINITION = r"@|(?:async|def|class|import|from)\b"
 # Parsing takes hundreds of bytes of memory for each character.
 _LONGEST_CALL = 100_000
 
@@ -102,11 +98,12 @@ def shell_call(code: str) -> tuple[str, list[str]] | None:
 
 
 def _translate_line(line: str) -> str:
-    if request := _HELP.fullmatch(line):
+    if "?" in line and (request := re.fullmatch(_HELP, line)):
         return request[1] + skipped(request[2])
-    if bare := _BARE.fullmatch(line):
+    if line.lstrip(" \t").startswith(_BARE_WORDS) and (bare := re.fullmatch(_BARE, line)):
         return python_for(bare[1], bare[2])
-    match = _MAGIC.fullmatch(line)
+    may_be_magic = "%" in line or "!" in line or "get_ipython" in line
+    match = re.fullmatch(_MAGIC, line) if may_be_magic else None
     # `x *= !y` is a mistake, not a magic.
     if not match or match["lead"].rstrip().endswith("*="):
         return line
@@ -142,7 +139,7 @@ def _only_definitions(lines: list[str]) -> list[str]:
     result, is_kept = [], True
     for line, starts in _top_level(lines):
         if starts:
-            is_kept = _DEFINITION.match(line) is not None
+            is_kept = re.match(_DEFINITION, line) is not None
         result.append(line if is_kept else "")
     return result
 
@@ -155,7 +152,7 @@ def _added_to(owner: str, lines: list[str], growth: limits.Allowance) -> list[st
     renamed: dict[str, str] = {}
     result = []
     for line, starts in _top_level(lines):
-        if starts and (function := _FUNCTION.match(line)):
+        if starts and (function := re.match(_FUNCTION, line)):
             renamed[function[2]] = f"{owner}__{function[2]}"
             # The last line spells out both names several times.
             growth.spend(5 * len(renamed[function[2]]))

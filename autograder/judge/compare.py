@@ -1,23 +1,35 @@
 """Compares a value with a stored one: type, then shape, then values."""
 
+import copy
 from collections.abc import Callable, Iterator
+from enum import Enum, auto
 from typing import Any
 
 import numpy as np
 
-from autograder import wire
 from autograder.errors import RubricError
 from autograder.key.model import Case, Judge, Key
 from autograder.key.public import call_public
+from autograder.values import wire
 
 Path = tuple[Any, ...]
+# Up to here, a float holds every integer.
+_EXACT_IN_FLOAT = 2**53
 _NUMBERS = (int, float, complex, np.generic, np.ndarray)
 
 
-class Mismatch(Exception):
-    """The value does not have the expected form. `kind` is type, length, keys or shape."""
+class Differs(Enum):
+    TYPE = auto()
+    LENGTH = auto()
+    KEYS = auto()
+    SHAPE = auto()
+    MASK = auto()
 
-    def __init__(self, kind: str, path: Path, actual: Any, expected: Any) -> None:
+
+class Mismatch(Exception):
+    """The value does not have the expected form."""
+
+    def __init__(self, kind: Differs, path: Path, actual: Any, expected: Any) -> None:
         self.kind = kind
         self.path = path
         self.actual = actual
@@ -31,9 +43,21 @@ def is_numeric(value: Any) -> bool:
 def _is_leaf(expected: Any) -> bool:
     """A list of numbers is an array, but a tuple is always a record of parts."""
     if type(expected) is list:
-        return bool(expected) and all(isinstance(item, int | float | np.number) for item in expected)
+        return bool(expected) and all(map(_fits_a_list_of_numbers, expected))
     # An integer too long for NumPy is compared as it is.
     return isinstance(expected, _NUMBERS) and not (type(expected) is int and expected.bit_length() > 63)
+
+
+def _fits_a_list_of_numbers(item: Any) -> bool:
+    """Beside a float, a long integer would be rounded."""
+    if isinstance(item, int | np.integer):
+        return abs(int(item)) <= _EXACT_IN_FLOAT
+    return isinstance(item, float | np.number)
+
+
+def _mask_of(value: Any) -> Any:
+    """Return the mask of a masked array. Importing `np.ma` to ask for its class would be slow."""
+    return getattr(value, "mask", None) if isinstance(value, np.ndarray) else None
 
 
 def as_array(value: Any) -> Any:
@@ -52,37 +76,46 @@ def conform(actual: Any, expected: Any, path: Path = ()) -> Any:
     if _is_leaf(expected):
         array = as_array(actual)
         if array is None:
-            raise Mismatch("type", path, actual, expected)
+            raise Mismatch(Differs.TYPE, path, actual, expected)
         if array.shape != np.shape(expected):
-            raise Mismatch("shape", path, array, np.asarray(expected))
-        return array
+            raise Mismatch(Differs.SHAPE, path, array, np.asarray(expected))
+        if (mask := _mask_of(expected)) is None:
+            return array
+        if not np.array_equal(_mask_of(actual), mask):
+            raise Mismatch(Differs.MASK, path, actual, expected)
+        return np.where(mask, np.zeros_like(array), array)
     if type(expected) is dict:
         if type(actual) is not dict:
-            raise Mismatch("type", path, actual, expected)
+            raise Mismatch(Differs.TYPE, path, actual, expected)
         if actual.keys() != expected.keys():
-            raise Mismatch("keys", path, actual, expected)
+            raise Mismatch(Differs.KEYS, path, actual, expected)
         return {name: conform(actual[name], item, (*path, name)) for name, item in expected.items()}
     if type(expected) in (list, tuple):
         pairs = enumerate(zip(split(actual, expected, path), expected, strict=True))
         return type(expected)(conform(mine, item, (*path, index)) for index, (mine, item) in pairs)
     if type(actual) is not type(expected):
-        raise Mismatch("type", path, actual, expected)
+        raise Mismatch(Differs.TYPE, path, actual, expected)
     return actual
 
 
 def split(actual: Any, expected: Any, path: Path = ()) -> Any:
     """The items of `actual`, which must be as many as those of `expected`."""
     if type(actual) not in (list, tuple) and not (isinstance(actual, np.ndarray) and actual.ndim):
-        raise Mismatch("type", path, actual, expected)
+        raise Mismatch(Differs.TYPE, path, actual, expected)
     if len(actual) != len(expected):
-        raise Mismatch("length" if type(actual) in (list, tuple) else "type", path, actual, expected)
+        kind = Differs.LENGTH if type(actual) in (list, tuple) else Differs.TYPE
+        raise Mismatch(kind, path, actual, expected)
     return actual
 
 
 def leaves(value: Any, path: Path = ()) -> Iterator[tuple[Path, Any]]:
     """Each array, or other plain value, with the keys and indices that lead to it."""
     if _is_leaf(value) and (array := as_array(value)) is not None:
-        yield path, array
+        # What lies under a mask means nothing.
+        yield (
+            path,
+            array if (mask := _mask_of(value)) is None else np.where(mask, np.zeros_like(array), array),
+        )
     elif type(value) in (dict, list, tuple):
         for name, item in value.items() if type(value) is dict else enumerate(value):
             yield from leaves(item, (*path, name))
@@ -106,7 +139,7 @@ def wrong_entries(actual: Any, expected: Any, rtol: float) -> Any:
     """Where two arrays of one shape differ. NaN equals only NaN, which a reference never returns."""
     with np.errstate(all="ignore"):
         if expected.dtype.kind in "biu":
-            return ~(np.abs(actual - expected.astype(float)) <= rtol * 1e-3)
+            return _wrong_integers(actual, expected, rtol)
         size = np.abs(expected, dtype=float)
         scale = size.max(initial=0.0)
         if scale < np.inf:
@@ -114,6 +147,16 @@ def wrong_entries(actual: Any, expected: Any, rtol: float) -> Any:
         finite = np.isfinite(expected)
         alike = (actual == expected) | (np.isnan(actual) & np.isnan(expected))
         return np.where(finite, wrong_entries(actual, np.where(finite, expected, 0), rtol), ~alike)
+
+
+def _wrong_integers(actual: Any, expected: Any, rtol: float) -> Any:
+    rounded = expected.astype(float)
+    wrong = ~(np.abs(actual - rounded) <= rtol * 1e-3)
+    if np.abs(rounded).max(initial=0) < _EXACT_IN_FLOAT:
+        return wrong
+    # Python's own numbers compare exactly.
+    unequal = np.asarray(actual.astype(object) != expected.astype(object), bool)
+    return np.where(np.abs(rounded) < _EXACT_IN_FLOAT, wrong, unequal)
 
 
 def wrong_leaves(conformed: Any, expected: Any, rtol: float) -> Iterator[tuple[Path, Any, Any]]:
@@ -160,16 +203,16 @@ def verdict(key: Key, judge: Judge, actual: Any, case: Case, part: int | None = 
         return (
             reached >= judge.threshold or f"It scores {reached:.4g}; it needs at least {judge.threshold:g}."
         )
-    if part is not None:
-        case = Case(case.arguments, wire.encode(expected), case.facts)
-    said = _ask(key, judge, conformed, case)
+    # A new Case decodes its values anew, so nothing that a judge does to them reaches the next student.
+    answer = case.answer if part is None else wire.encode(expected)
+    said = _ask(key, judge, conformed, Case(case.arguments, answer, case.facts))
     if not isinstance(said, bool | np.bool_ | str):
         raise RubricError(f"the judge {judge.function} must return True, False or a sentence")
     return said if isinstance(said, str) else bool(said)
 
 
 def score(key: Key, judge: Judge, conformed: Any, case: Case) -> float:
-    said = _ask(key, judge, conformed, case.held_out)
+    said = _ask(key, judge, conformed, Case(b"", b"", case.facts).held_out)
     try:
         return float(said)
     except (TypeError, ValueError):
@@ -179,7 +222,8 @@ def score(key: Key, judge: Judge, conformed: Any, case: Case) -> float:
 def _ask(key: Key, judge: Judge, conformed: Any, second: Any) -> Any:
     try:
         with np.errstate(all="ignore"):
-            return call_public(key.public, judge.function or "", map_arrays(_as_float, conformed), second)
+            result = map_arrays(_as_float, copy.deepcopy(conformed))
+            return call_public(key.public, judge.function or "", result, second)
     except Exception as error:
         raise RubricError(f"the judge {judge.function} raised {type(error).__name__}: {error}") from error
 

@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
+from autograder.judge.check_run import CheckRun, Finding, capitalized
 from autograder.judge.compare import Mismatch, as_array, conform, is_close, leaves, part_of, wrong_leaves
-from autograder.judge.forms import diagnose_form
 from autograder.judge.relations import Sample, find_relation, separating_argument
-from autograder.judge.trial import Finding, Trial
+from autograder.judge.shape_errors import diagnose_form
 from autograder.key.model import Case
-from autograder.sandbox.answers import Answer, Student
+from autograder.sandbox.answers import Answer, Job, Runner, answers_to
 
 _NEAR = 1e-3
 _WARNINGS = {
@@ -24,73 +24,73 @@ _WARNINGS = {
 }
 
 
-def diagnose(trial: Trial, part: int | None, student: Student) -> Finding:
-    first = trial.wrong_cases(part)[0]
-    if _parts_swapped(trial):
-        order = f"({', '.join(trial.task.parts)})" if trial.task.parts else "the other way round"
+def diagnose(run: CheckRun, part: int | None, runner: Runner) -> Finding:
+    first = run.wrong_cases(part)[0]
+    if _parts_swapped(run):
+        order = f"({', '.join(run.task.parts)})" if run.task.parts else "the other way round"
         return Finding("parts-swapped", f"The values are right but swapped. Return them as {order}.")
-    if finding := _form(trial, part, first):
+    if finding := _form(run, part, first):
         # In one case, a wrong length can be that of another axis by chance.
-        slugs = [getattr(_form(trial, part, index), "slug", None) for index in trial.wrong_cases(part)]
+        slugs = [getattr(_form(run, part, index), "slug", None) for index in run.wrong_cases(part)]
         if finding.slug == "wrong-axis" and (len(slugs) < 3 or set(slugs) != {"wrong-axis"}):
-            return Finding(
-                "wrong-shape", f"Y{trial.describe((), part)[1:]} has the wrong shape.", finding.detail
-            )
+            message = f"{capitalized(run.describe((), part))} has the wrong shape."
+            return finding._replace(slug="wrong-shape", message=message)
         return finding
-    case, answer = trial.pairs[first]
+    case, answer = run.pairs[first]
     actual, expected = part_of(answer.value, case, part)
     conformed = conform(actual, expected)
     for path, leaf in leaves(conformed):
         if isinstance(leaf, np.ndarray) and not np.isfinite(leaf).all():
-            return _not_finite(leaf, trial.describe(path, part), answer)
-    if trial.check.judge.of(part).function:
-        return _judges_words(trial, part, first)
-    path, _, _ = next(wrong_leaves(conformed, expected, trial.check.judge.of(part).rtol))
-    found = [*filter(None, [*_patterns(trial, part, path), _other_parts(trial, part, student)])]
+            return _not_finite(leaf, run.describe(path, part), answer)
+    if run.check.judge.of(part).function:
+        return _judges_words(run, part, first)
+    path, _, _ = next(wrong_leaves(conformed, expected, run.check.judge.of(part).rtol))
+    found = [*filter(None, [*_patterns(run, part, path), _other_parts(run, part, runner)])]
     if not found:
-        return Finding(None, f"Y{trial.describe(path, part)[1:]} has wrong values.")
+        return Finding(None, f"{capitalized(run.describe(path, part))} has wrong values.")
     message, detail = " ".join(f.message for f in found), " ".join(f.detail for f in found)
     return Finding(found[0].slug, message, detail.strip())
 
 
-def _form(trial: Trial, part: int | None, index: int) -> Finding | None:
-    case, answer = trial.pairs[index]
+def _form(run: CheckRun, part: int | None, index: int) -> Finding | None:
+    case, answer = run.pairs[index]
     try:
         actual, expected = part_of(answer.value, case, part)
     except Mismatch as mismatch:
-        return diagnose_form(mismatch, trial.describe(()), trial.task.parts, case.args)
+        return diagnose_form(run, mismatch, None, case.args)
     try:
         conform(actual, expected)
     except Mismatch as mismatch:
-        parts = trial.task.parts if part is None else ()
-        return diagnose_form(mismatch, trial.describe(mismatch.path, part), parts, case.args)
+        return diagnose_form(run, mismatch, part, case.args)
     return None
 
 
-def _judges_words(trial: Trial, part: int | None, index: int) -> Finding:
-    said = trial.verdicts[part][index] or ""
+def _judges_words(run: CheckRun, part: int | None, index: int) -> Finding:
+    said = run.verdicts[part][index] or ""
     assert isinstance(said, str)
-    slug = None if trial.check.judge.threshold is None else "score-too-low"
-    if said and not trial.check.hidden:
+    slug = None if run.check.judge.threshold is None else "score-too-low"
+    if said and not run.check.hidden:
         return Finding(slug, said)
-    return Finding(slug, f"Y{trial.describe((), part)[1:]} does not meet this check's standard.", said)
+    return Finding(slug, f"{capitalized(run.describe((), part))} does not meet this check's standard.", said)
 
 
-def _patterns(trial: Trial, part: int | None, path: Any) -> list[Finding | None]:
+def _patterns(run: CheckRun, part: int | None, path: Any) -> list[Finding | None]:
     """A relation that holds on all cases, or else an argument that matters and a relation where it does."""
-    everywhere, wrong = range(len(trial.pairs)), trial.wrong_cases(part)
+    everywhere, wrong = range(len(run.pairs)), run.wrong_cases(part)
     # For a near miss, which relations hold and which cases pass is a matter of luck.
-    if all(_is_near(answer, case, part) for case, answer in trial.pairs):
+    if all(_is_near(answer, case, part) for case, answer in run.pairs):
         advice = "Look for rounding, an added epsilon, a shortened constant or float32."
-        return [Finding("imprecise", f"Y{trial.describe(path, part)[1:]} is near but not exact. {advice}")]
-    if relation := _relation(trial, part, path, everywhere, trial.describe(path, part)):
+        subject = capitalized(run.describe(path, part))
+        return [Finding("imprecise", f"{subject} is near but not exact. {advice}")]
+    if relation := _relation(run, part, path, everywhere, run.describe(path, part)):
         return [relation]
-    arguments = [trial.named_arguments(case) for case in trial.check.cases]
+    arguments = [run.named_arguments(case) for case in run.check.cases]
     right = [arguments[index] for index in everywhere if index not in wrong]
-    if separation := separating_argument(right, [arguments[index] for index in wrong]):
+    shown = [run.named_arguments(case) for case in run.shown_cases]
+    if separation := separating_argument(right, [arguments[index] for index in wrong], shown):
         return [
             separation,
-            _relation(trial, part, path, wrong, f"where it fails, {trial.describe(path, part)}"),
+            _relation(run, part, path, wrong, f"where it fails, {run.describe(path, part)}"),
         ]
     return []
 
@@ -102,18 +102,18 @@ def _is_near(answer: Answer, case: Case, part: int | None) -> bool:
         return False
 
 
-def _parts_swapped(trial: Trial) -> bool:
+def _parts_swapped(run: CheckRun) -> bool:
     return all(
         type(case.expected) is tuple
         and len(case.expected) == 2
         and type(answer.value) in (tuple, list)
-        and is_close(answer.value[::-1], case.expected, trial.check.judge.rtol)
-        for case, answer in trial.pairs
+        and is_close(answer.value[::-1], case.expected, run.check.judge.rtol)
+        for case, answer in run.pairs
     )
 
 
 def _not_finite(leaf: Any, subject: str, answer: Answer) -> Finding:
-    message = f"Y{subject[1:]} holds {'NaN' if np.isnan(leaf).any() else 'infinity'}."
+    message = f"{capitalized(subject)} holds {'NaN' if np.isnan(leaf).any() else 'infinity'}."
     if answer.warned_at:
         meaning = next(
             (f": {text}" for start, text in _WARNINGS.items() if answer.warning.startswith(start)), ""
@@ -123,10 +123,10 @@ def _not_finite(leaf: Any, subject: str, answer: Answer) -> Finding:
 
 
 def _relation(
-    trial: Trial, part: int | None, path: Any, cases: Iterable[int], subject: str
+    run: CheckRun, part: int | None, path: Any, cases: Iterable[int], subject: str
 ) -> Finding | None:
     samples = []
-    for case, answer in map(trial.pairs.__getitem__, cases):
+    for case, answer in map(run.pairs.__getitem__, cases):
         try:
             actual, expected = part_of(answer.value, case, part)
             mine, theirs = dict(leaves(conform(actual, expected))).get(path), dict(leaves(expected)).get(path)
@@ -134,21 +134,19 @@ def _relation(
             return None
         if not isinstance(theirs, np.ndarray) or not isinstance(mine, np.ndarray):
             return None
-        samples.append(
-            Sample(mine.real.astype(float), theirs.real.astype(float), trial.named_arguments(case))
-        )
+        samples.append(Sample(mine.real.astype(float), theirs.real.astype(float), run.named_arguments(case)))
     return find_relation(samples, subject)
 
 
-def _other_parts(trial: Trial, part: int | None, student: Student) -> Finding | None:
-    names = trial.task.parts
+def _other_parts(run: CheckRun, part: int | None, runner: Runner) -> Finding | None:
+    names = run.task.parts
     if part is None:
         return None
-    right = [names[other] for other in range(len(names)) if not trial.wrong_cases(other)]
+    right = [names[other] for other in range(len(names)) if not run.wrong_cases(other)]
     if right:
         slug = f"{names[part]}-wrong".replace(" ", "-")
         return Finding(slug, f"Your {' and '.join(right)} is right, but your {names[part]} is not.")
-    slopes = _slopes(trial, student) if part == 1 else None
+    slopes = _slopes(run, runner) if part == 1 else None
     if slopes is None:
         return None
     measured, claimed = slopes
@@ -161,13 +159,13 @@ def _other_parts(trial: Trial, part: int | None, student: Student) -> Finding | 
     return Finding("gradient-disagrees", f"Your {names[1]} is not the slope of your own {names[0]}.", detail)
 
 
-def _slopes(trial: Trial, student: Student) -> tuple[float, float] | None:
+def _slopes(run: CheckRun, runner: Runner) -> tuple[float, float] | None:
     """The slope of the student's loss by central differences, and what their gradient says that it is."""
-    slope = trial.task.slope
-    if slope is None or trial.check is not trial.task.checks[0]:
+    slope = run.task.slope
+    if slope is None or run.check is not run.task.checks[0]:
         return None
-    answers = student.run(trial.task, [slope.below, slope.above])
-    case, answer = trial.pairs[slope.case]
+    answers = answers_to(runner, Job(run.task, [slope.below, slope.above]))
+    case, answer = run.pairs[slope.case]
     try:
         below, above = (as_array(conform(a.value, case.expected)[0]).real for a in answers)
         gradient = conform(answer.value, case.expected)[1]

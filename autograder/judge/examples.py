@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from autograder.judge.check_run import CheckRun
 from autograder.judge.compare import (
     Mismatch,
     conform,
@@ -15,33 +16,35 @@ from autograder.judge.compare import (
     wrong_entries,
     wrong_leaves,
 )
-from autograder.judge.forms import kind_of
-from autograder.judge.trial import Trial
+from autograder.judge.shape_errors import kind_of
 from autograder.key.model import Case
-from autograder.wire import Opaque, decode
+from autograder.sandbox.answers import Oversized
+from autograder.values import wire
+from autograder.values.codecs import Level
+from autograder.values.references import Opaque
 
 _MAX_PASTED_NUMBERS = {False: 400, True: 5000}
 _MAX_SHOWN_NUMBERS = 40
 _MAX_SHOWN_CHARACTERS = 1500
 
 
-def call_text(trial: Trial, case: Case) -> str:
-    task = trial.task
-    arguments = _literals(case.arguments, _MAX_PASTED_NUMBERS[trial.check.hidden])
+def call_text(run: CheckRun, case: Case) -> str:
+    task = run.task
+    arguments = _literals(case.arguments, _MAX_PASTED_NUMBERS[run.check.hidden])
     if arguments is None:
         outline = map_arrays(lambda array: Opaque(f"{array.dtype} array of shape {array.shape}"), case.args)
         named = zip(task.parameters, outline, strict=False)
         return f"{task.name}({', '.join(f'{name}={literal(value)[:200]}' for name, value in named)})"
     if task.driver is None:
         return f"{task.name}({', '.join(arguments)})"
-    driver = _source_of(task.driver, trial.key.public_source)
+    driver = _source_of(task.driver, run.key.public_source)
     return f"{driver}\n{task.driver}({', '.join([task.name, *arguments])})"
 
 
 # A class fails the same few cases again and again.
 @lru_cache(maxsize=512)
 def _literals(arguments: bytes, most_numbers: int) -> list[str] | None:
-    args = decode(arguments)
+    args = wire.decode(arguments, Level.FROM_GRADER)
     return [*map(literal, args)] if sum(np.size(leaf) for _, leaf in leaves(args)) <= most_numbers else None
 
 
@@ -53,35 +56,53 @@ def _source_of(name: str, source: str) -> str | None:
 
 def literal(value: Any) -> str:
     """Python that makes the value again, to 13 digits: no case is so fragile as to need more."""
+    if isinstance(value, Oversized):
+        return f"<{kind_of(value)}>"
     if isinstance(value, Opaque):
         return f"<{value.kind[:100]}>"
     if isinstance(value, np.ndarray):
-        usual = value.dtype in (np.float64, np.int64, np.bool_) and value.size
-        return (
-            f"np.array({literal(value.tolist())}{'' if usual else f', dtype=np.{value.dtype.type.__name__}'})"
-        )
+        return _array_literal(value)
+    if isinstance(value, np.datetime64 | np.timedelta64):
+        return f"{_array_literal(np.asarray(value))}[()]"
     if isinstance(value, np.generic):
         return literal(value.item())
     if isinstance(value, float):
         return repr(float(f"{value:.13g}")) if np.isfinite(value) else f"float('{value}')"
-    if isinstance(value, dict):
+    if type(value) is dict:
         return "{" + ", ".join(f"{name!r}: {literal(item)}" for name, item in value.items()) + "}"
     if isinstance(value, list):
         return f"[{', '.join(map(literal, value))}]"
-    if isinstance(value, tuple):
+    if type(value) is tuple:
         return f"({', '.join(map(literal, value))}{',' * (len(value) == 1)})"
     return repr(value)
 
 
-def comparison_text(trial: Trial, index: int, part: int | None) -> str:
-    case, answer = trial.pairs[index]
+def _array_literal(array: Any) -> str:
+    if type(array) is np.matrix:
+        return f"np.asmatrix({_array_literal(np.asarray(array))})"
+    if type(array) is not np.ndarray:
+        return (
+            f"np.ma.array({_array_literal(array.data)}, mask={literal(np.ma.getmaskarray(array).tolist())})"
+        )
+    kind = array.dtype.kind
+    items = literal(
+        (array.astype(str) if kind == "M" else array.astype(int) if kind == "m" else array).tolist()
+    )
+    if array.size and (kind == "U" or array.dtype in (np.float64, np.int64, np.bool_)):
+        return f"np.array({items})"
+    dtype = f"np.{array.dtype.type.__name__}" if kind in "biufc" else repr(array.dtype.str.lstrip("<|"))
+    return f"np.array({items}, dtype={dtype})"
+
+
+def comparison_text(run: CheckRun, index: int, part: int | None) -> str:
+    case, answer = run.pairs[index]
     actual, expected = answer.value, case.expected
     try:
         actual, expected = part_of(actual, case, part)
         conformed = conform(actual, expected)
     except Mismatch:
         return _side_by_side("", _shown(expected), _shown(actual))
-    judge = trial.check.judge.of(part)
+    judge = run.check.judge.of(part)
     if judge.function:
         # A score has no right answer to show, and a long one would be shown only by its shape.
         if (
@@ -92,7 +113,7 @@ def comparison_text(trial: Trial, index: int, part: int | None) -> str:
         return f"one right answer is {_shown(expected)}\ngot {_shown(conformed)}"
     rtol = judge.rtol
     path, mine, theirs = next(wrong_leaves(conformed, expected, rtol))
-    label = "" if part is None and not path else trial.describe(path, part).removeprefix("your ") + ": "
+    label = "" if part is None and not path else run.describe(path, part).removeprefix("your ") + ": "
     if not isinstance(theirs, np.ndarray):
         return _side_by_side(label, _shown(theirs), _shown(mine))
     digits = 5 if wrong_entries(mine, theirs, max(rtol, 1e-3)).any() else 12

@@ -4,89 +4,86 @@ import zlib
 
 import numpy as np
 
+from autograder.judge.check_run import CheckRun
 from autograder.judge.compare import as_array, leaves
 from autograder.judge.diagnose import diagnose
 from autograder.judge.examples import call_text, comparison_text
 from autograder.judge.mistakes import named_mistake
-from autograder.judge.trial import Trial
-from autograder.key.model import LOOP_FREE
+from autograder.key.model import CheckKind
 from autograder.report.model import Result
-from autograder.sandbox.answers import Failure, Student
+from autograder.sandbox.answers import Failure, Runner
 
 
-def explain(result: Result, trial: Trial, part: int | None, student: Student) -> Result:
-    if trial.failure:
-        return _explain_failure(result, trial, part, trial.failure)
-    if wrong := trial.wrong_cases(part):
-        return _explain_values(result, trial, part, wrong[0], student)
-    if (index := trial.changing_case) is not None:
+def explain(result: Result, run: CheckRun, part: int | None, runner: Runner) -> Result:
+    if run.failure:
+        return _explain_failure(result, run, part, run.failure)
+    if wrong := run.wrong_cases(part):
+        return _explain_values(result, run, part, wrong[0], runner)
+    if (index := run.changing_case) is not None:
         return result._replace(
-            diagnosis="changed-arguments", message=_changes(trial), example=_example(trial, index)
+            diagnosis="changed-arguments", message=_changes(run), example=_example(run, index)
         )
-    index = trial.looping_case or 0
-    case, answer = trial.pairs[index]
+    index = run.looping_case or 0
+    case, answer = run.pairs[index]
     message = "The values are right, but a Python loop runs over the examples. Use whole-array operations."
     where = answer.busiest or "The loop may be inside a function that you call, such as np.apply_along_axis."
-    extra = answer.lines - trial.answers[1].lines
+    extra = answer.repeats - run.answers[1].repeats
     growth = f"With {case.added_rows} more rows one line ran at least {extra} more times."
     return result._replace(diagnosis="loop", message=f"{message}\n{where}", example=growth)
 
 
-def _explain_failure(result: Result, trial: Trial, part: int | None, failure: Failure) -> Result:
-    index = len(trial.answers) - 1
-    others = {task.name for task in trial.key.tasks} - {trial.task.name}
+def _explain_failure(result: Result, run: CheckRun, part: int | None, failure: Failure) -> Result:
+    index = len(run.answers) - 1
+    others = {task.name for task in run.key.tasks} - {run.task.name}
     if failure.slug == "not-implemented" and index == 0 and failure.function not in others:
         failure = failure._replace(outcome="unattempted", slug=None)
     ran = failure.is_from_a_call
-    example = _example(trial, index, failure.detail if result.hidden else "") if ran else ""
+    example = _example(run, index, failure.detail if result.hidden else "") if ran else ""
     message = failure.explain(with_detail=not result.hidden)
     result = result._replace(
         outcome=failure.outcome, diagnosis=failure.slug, message=message, example=example
     )
     # A slip that gives wrong values on the first cases may go on to crash on a later one.
-    if index > 1 and trial.check.name != LOOP_FREE:
-        earlier = trial.before(index)
+    if index > 1 and run.check.kind is not CheckKind.LOOP_FREE:
+        earlier = run.before(index)
         if len(earlier.wrong_cases(part)) > 1 and (name := named_mistake(earlier, part)):
-            return result._replace(diagnosis=name, message=f"{trial.task.hints[name]}\n{message}", named=True)
+            return result._replace(diagnosis=name, message=f"{run.task.hints[name]}\n{message}", named=True)
     return result
 
 
-def _explain_values(result: Result, trial: Trial, part: int | None, index: int, student: Student) -> Result:
-    if trial.check.name == LOOP_FREE:
+def _explain_values(result: Result, run: CheckRun, part: int | None, index: int, runner: Runner) -> Result:
+    if run.check.kind is CheckKind.LOOP_FREE:
         return result._replace(message="Loop-free code earns its points once its values are right.")
-    detail = ""
-    if name := named_mistake(trial, part):
-        result = result._replace(diagnosis=name, message=trial.task.hints[name], named=True)
+    detail = forms = ""
+    if name := named_mistake(run, part):
+        result = result._replace(diagnosis=name, message=run.task.hints[name], named=True)
     else:
-        slug, message, detail = diagnose(trial, part, student)
-        if trial.changing_case is not None:
-            slug, message = slug or "changed-arguments", f"{message} {_changes(trial)}"
-        result = result._replace(diagnosis=slug, message=message, fingerprint=_fingerprint(trial))
-    comparison = comparison_text(trial, index, part)
-    if detail.startswith("expected ") and comparison:
-        comparison, detail = f"{detail}\n{comparison}", ""
-    return result._replace(example=_example(trial, index, comparison, detail))
+        slug, message, detail, forms = diagnose(run, part, runner)
+        if run.changing_case is not None:
+            slug, message = slug or "changed-arguments", f"{message} {_changes(run)}"
+        result = result._replace(diagnosis=slug, message=message, fingerprint=_fingerprint(run))
+    return result._replace(example=_example(run, index, forms, comparison_text(run, index, part), detail))
 
 
-def _changes(trial: Trial) -> str:
-    positions = trial.answers[trial.changing_case or 0].changed
-    names = " and ".join(f"`{name}`" for at, name in enumerate(trial.task.parameters) if at in positions)
+def _changes(run: CheckRun) -> str:
+    positions = run.answers[run.changing_case or 0].changed
+    names = " and ".join(f"`{name}`" for at, name in enumerate(run.task.parameters) if at in positions)
     return (
         f"Your code changed its argument {names}, which the caller still needs. "
         "Operators such as `-=` and assignment to an index work in place: use a copy."
     )
 
 
-def _example(trial: Trial, index: int, *lines: str) -> str:
-    printed = trial.answers[index].printed.rstrip()
-    call = call_text(trial, trial.check.cases[index])
+def _example(run: CheckRun, index: int, *lines: str) -> str:
+    printed = run.answers[index].printed.rstrip()
+    call = call_text(run, run.check.cases[index])
     return "\n".join(filter(None, [call, *lines, printed and f"It printed:\n{printed}"]))
 
 
-def _fingerprint(trial: Trial) -> str:
+def _fingerprint(run: CheckRun) -> str:
     """Rounded coarsely, so that one wrong formula written two ways gives one fingerprint."""
     digest = 0
-    for answer in trial.answers:
+    for answer in run.answers:
         for _, leaf in leaves(answer.value):
             array = as_array(leaf)
             if array is None:

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from autograder.judge.check_run import Finding, capitalized
 from autograder.judge.compare import is_close
-from autograder.judge.trial import Finding
 
 
 class Sample(NamedTuple):
@@ -39,13 +39,16 @@ _CONSTANTS = {"2": 2.0, "ln 2": math.log(2), "ln 10": math.log(10), "100": 100.0
 
 
 def find_relation(samples: list[Sample], subject: str) -> Finding | None:
-    opening = subject[0].upper() + subject[1:]
+    opening = capitalized(subject)
 
     def holds(predict: Callable[[Sample], Any]) -> bool:
         return all(np.isfinite(p := predict(s)).all() and is_close(s.actual, p) for s in samples)
 
     # One number can stand in any relation to another by chance.
     if sum(sample.expected.size for sample in samples) < 2:
+        return None
+    # Integers too long for a float can be wrong and yet stand in every relation that changes nothing.
+    if holds(lambda sample: sample.expected):
         return None
     with np.errstate(all="ignore"):
         for slug, predicate, relation in _RELATIONS:
@@ -121,8 +124,13 @@ def _normalized_on_other_axis(sample: Sample) -> bool:
     )
 
 
-def separating_argument(right: list[dict[str, Any]], wrong: list[dict[str, Any]]) -> Finding | None:
-    """The one argument that tells the cases that pass from those that fail."""
+def separating_argument(
+    right: list[dict[str, Any]], wrong: list[dict[str, Any]], shown: list[dict[str, Any]]
+) -> Finding | None:
+    """Name the one argument that tells the cases that pass from those that fail.
+
+    Its value is quoted only if it is also that of one of the `shown` cases.
+    """
     if len(right) < 2 or len(wrong) < 2:
         return None
     found = []
@@ -130,10 +138,12 @@ def separating_argument(right: list[dict[str, Any]], wrong: list[dict[str, Any]]
         passing, failing = ({_trait(arguments.get(name)) for arguments in side} for side in (right, wrong))
         if "" in passing | failing or passing & failing:
             continue
-        if len(passing) == 1:
-            found.append(f"It is right only when `{name}` {passing.pop()}. Check how you use `{name}`.")
-        elif len(failing) == 1:
-            found.append(f"It is wrong only when `{name}` {failing.pop()}. Check how you use `{name}`.")
+        if 1 not in (len(passing), len(failing)):
+            continue
+        outcome, (trait,) = ("right", passing) if len(passing) == 1 else ("wrong", failing)
+        is_shown = any(_trait(arguments.get(name)) == trait for arguments in shown)
+        condition = f"when `{name}` {trait}" if is_shown else f"for some values of `{name}`"
+        found.append(f"It is {outcome} only {condition}. Check how you use `{name}`.")
     return Finding("depends-on-argument", found[0]) if len(found) == 1 else None
 
 

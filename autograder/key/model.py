@@ -2,19 +2,27 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from enum import Enum
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from autograder import wire
 from autograder.key.public import load_public
+from autograder.values import wire
+from autograder.values.codecs import Level
+from autograder.values.references import Target
 
-VALUES = "values"
-LOOP_FREE = "loop-free"
-LEADERBOARD = "leaderboard"
 DEFAULT_MEGABYTES = 512
 
 
-@dataclass(frozen=True)
+class CheckKind(Enum):
+    """Each value is also the name of the check of that kind that a task gets without asking."""
+
+    VALUES = "values"
+    LOOP_FREE = "loop-free"
+    LEADERBOARD = "leaderboard"
+
+
+@dataclass(frozen=True, repr=False)
 class Case:
     """One call. Custom judges read `args`, `expected` and `held_out`."""
 
@@ -28,7 +36,7 @@ class Case:
 
     @cached_property
     def args(self) -> Any:
-        return wire.decode(self.arguments)
+        return wire.decode(self.arguments, Level.FROM_GRADER)
 
     @cached_property
     def expected(self) -> Any:
@@ -36,7 +44,7 @@ class Case:
 
     @cached_property
     def held_out(self) -> Any:
-        return wire.decode(self.facts) if self.facts else None
+        return wire.decode(self.facts, Level.FROM_GRADER) if self.facts else None
 
     @cached_property
     def as_mistaken(self) -> dict[str, "Case"]:
@@ -70,6 +78,7 @@ class Check(NamedTuple):
     cases: tuple[Case, ...]
     judge: Judge
     hint: str = ""
+    kind: CheckKind = CheckKind.VALUES
 
 
 class Slope(NamedTuple):
@@ -81,9 +90,12 @@ class Slope(NamedTuple):
     above: Case
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Task:
+    """The first of its checks is the public one on its plain cases."""
+
     name: str
+    target: Target
     parameters: tuple[str, ...]
     defaults: Mapping[str, Any]
     parts: tuple[str, ...]
@@ -138,8 +150,10 @@ class Suite(NamedTuple):
     tests: tuple[SuiteTest, ...] = ()
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Key:
+    """All that grading an assignment needs."""
+
     name: str
     title: str
     module: str
@@ -153,6 +167,8 @@ class Key:
     # The fields of each Gradescope policy, by the name of its class.
     policies: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     suite: Suite | None = None
+    # The cells of the handout's notebook that are not the student's to write.
+    handout_code: tuple[str, ...] = ()
 
     @property
     def points(self) -> float:
@@ -192,7 +208,7 @@ class Key:
                 checks=tuple(
                     check._replace(cases=()) if check.hidden else check
                     for check in task.checks
-                    if check.name != LEADERBOARD
+                    if check.kind is not CheckKind.LEADERBOARD
                 ),
             )
             for task in self.tasks

@@ -3,16 +3,18 @@
 from dataclasses import fields
 from typing import Any
 
-from autograder import wire
 from autograder.errors import AutograderError
-from autograder.key.model import Case, Check, Judge, Key, Slope, Suite, SuiteTest, Task
+from autograder.key.model import Case, Check, CheckKind, Judge, Key, Slope, Suite, SuiteTest, Task
+from autograder.values import wire
+from autograder.values.answers import encode_expected
+from autograder.values.references import Target
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _MAGIC = b"ml-autograder key "
 
 
 def dump_key(key: Key) -> bytes:
-    return b"%s%d\n%s" % (_MAGIC, FORMAT_VERSION, wire.encode(_plain(key)))
+    return b"%s%d\n%s" % (_MAGIC, FORMAT_VERSION, encode_expected(_plain(key)))
 
 
 def load_key(content: bytes) -> Key:
@@ -20,16 +22,28 @@ def load_key(content: bytes) -> Key:
     if not first_line.startswith(_MAGIC):
         raise AutograderError("This file is not an answer key.")
     version = first_line.removeprefix(_MAGIC).decode(errors="replace")
-    if version != str(FORMAT_VERSION):
+    if version not in ("1", str(FORMAT_VERSION)):
         raise AutograderError(f"This key has format {version:.10}; upgrade ml-autograder to read it.")
     try:
         plain = wire.decode(message)
     except wire.DamagedMessage as error:
         raise AutograderError(f"The answer key is damaged: {error}.") from None
+    if version == "1":
+        _upgrade_format_1(plain)
     return Key(**{**plain, "tasks": tuple(map(_task, plain["tasks"])), "suite": _suite(plain.get("suite"))})
 
 
+def _upgrade_format_1(plain: dict[str, Any]) -> None:
+    """It has no targets, and tells the kinds of checks by their names."""
+    kinds = {kind.value for kind in CheckKind}
+    for task in plain["tasks"]:
+        task["target"] = plain["module"], task["name"]
+        task["checks"] = [(*c, c[0] if c[0] in kinds else CheckKind.VALUES.value) for c in task["checks"]]
+
+
 def _plain(value: Any) -> Any:
+    if isinstance(value, CheckKind):
+        return value.value
     if isinstance(value, Case):
         return tuple(getattr(value, field.name) for field in fields(value))
     if isinstance(value, Key | Task):
@@ -39,15 +53,18 @@ def _plain(value: Any) -> Any:
 
 def _task(plain: dict[str, Any]) -> Task:
     slope = plain["slope"] and _slope(*plain["slope"])
-    return Task(**{**plain, "checks": tuple(_check(*check) for check in plain["checks"]), "slope": slope})
+    checks = tuple(_check(*check) for check in plain["checks"])
+    return Task(**{**plain, "target": Target(*plain["target"]), "checks": checks, "slope": slope})
 
 
 def _suite(plain: Any) -> Suite | None:
     return Suite(*plain)._replace(tests=tuple(SuiteTest(*test) for test in plain[-1])) if plain else None
 
 
-def _check(name: str, hidden: bool, points: Any, cases: Any, judge: Any, hint: str) -> Check:
-    return Check(name, hidden, points, tuple(Case(*case) for case in cases), _judge(*judge), hint)
+def _check(name: str, hidden: bool, points: Any, cases: Any, judge: Any, hint: str, kind: str) -> Check:
+    return Check(
+        name, hidden, points, tuple(Case(*case) for case in cases), _judge(*judge), hint, CheckKind(kind)
+    )
 
 
 def _judge(rtol: float, function: str | None, threshold: float | None, parts: Any) -> Judge:

@@ -2,14 +2,25 @@
 
 import ast
 import re
+import sys
 import warnings
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
-_STARTS_BLOCK = re.compile(r"(?![\s#)\]}]|$|(?:else|elif|except|finally)\b)")
-_UNFINISHED = re.compile("never closed|unterminated triple|EOF")
+_STARTS_BLOCK = r"(?![\s#)\]}]|$|(?:else|elif|except|finally)\b)"
+_UNFINISHED = "never closed|unterminated triple|EOF"
 # Retrying with ever more blocks is quadratic, so the characters spent on it are capped.
 _RETRY_BUDGET = 5_000_000
+# A word, a sign, or a line of comment. With a brace, such a line could be code inside an f-string.
+_TOKEN = re.compile(r"^[ \t]*#[^{\n]*$|\w+|\S", re.MULTILINE)
+MAX_BLOCK_TOKENS = 200_000
+MAX_TOKENS = 300_000
+_TOO_LARGE = (
+    f"This statement is too large to load: it has over {MAX_BLOCK_TOKENS:,} words and signs. "
+    "Put pasted data in a file of its own."
+)
+_TOO_MUCH_CODE = f"This is too much code to load: the limit is {MAX_TOKENS:,} words and signs in all."
 UNREADABLE = (SyntaxError, ValueError, RecursionError, MemoryError)
 
 
@@ -20,22 +31,58 @@ class Broken(NamedTuple):
     end_lineno: int
     error_line: int
     error: str
+    # Whether these lines are a whole file or cell, and so may define anything.
+    covers_all: bool = False
+
+
+class TokenBudget:
+    """Parsing takes hundreds of bytes for each word or sign, so only so many are parsed."""
+
+    def __init__(self) -> None:
+        self.left = MAX_TOKENS
 
 
 def describe(error: Exception, offset: int = 0) -> str:
+    """Return the error's message, for text that starts `offset` lines into its cell."""
     if not isinstance(error, SyntaxError):
         return f"SyntaxError: {error if isinstance(error, ValueError) else 'nested too deeply'}"
     message = re.sub(r"(?<=line )\d+", lambda line: str(int(line[0]) + offset), error.msg)
-    return f"{type(error).__name__}: {message}"
+    version = "{}.{}".format(*sys.version_info)
+    return f"{type(error).__name__}: {message} (in Python {version}, which the grader runs)"
 
 
-def parse(text: str) -> list[ast.stmt | Broken]:
+def parse(text: str, budget: TokenBudget) -> list[ast.stmt | Broken]:
+    tokens = count_tokens(text)
+    oversized: list[Broken] = []
+    if tokens > MAX_BLOCK_TOKENS:
+        text, oversized = _without_oversized_blocks(text)
+        tokens = count_tokens(text)
+    if tokens > budget.left:
+        return [Broken(1, text.count("\n") + 1, 1, _TOO_MUCH_CODE, covers_all=True)]
+    budget.left -= tokens
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         try:
-            return list(ast.parse(text).body)
+            nodes: list[ast.stmt | Broken] = list(ast.parse(text).body)
         except UNREADABLE:
-            return list(_parse_blocks(text.split("\n")))
+            nodes = list(_parse_blocks(text.split("\n")))
+    return sorted([*nodes, *oversized], key=lambda node: node.lineno) if oversized else nodes
+
+
+def count_tokens(text: str) -> int:
+    """Counting stops just past the limit."""
+    return _TOKEN.subn("", text, count=MAX_TOKENS + 1)[1]
+
+
+def _without_oversized_blocks(text: str) -> tuple[str, list[Broken]]:
+    lines = text.split("\n")
+    oversized = []
+    for start, end in pairwise(_block_edges(lines)):
+        block = "\n".join(lines[start:end])
+        if len(block) > MAX_BLOCK_TOKENS and count_tokens(block) > MAX_BLOCK_TOKENS:
+            oversized.append(Broken(start + 1, end, start + 1, _TOO_LARGE))
+            lines[start:end] = [""] * (end - start)
+    return "\n".join(lines), oversized
 
 
 def _parse_blocks(lines: list[str]) -> Iterator[ast.stmt | Broken]:
@@ -52,7 +99,7 @@ def _parse_blocks(lines: list[str]) -> Iterator[ast.stmt | Broken]:
             except UNREADABLE as error:
                 first_error = first_error or error
                 budget -= len(text)
-                if budget > 0 and _UNFINISHED.search(str(error)):
+                if budget > 0 and re.search(_UNFINISHED, str(error)):
                     continue
             else:
                 yield from ast.increment_lineno(tree, start).body
@@ -68,7 +115,7 @@ def _block_edges(lines: list[str]) -> list[int]:
     edges: list[int] = []
     decorated = False
     for number, line in enumerate(lines):
-        if _STARTS_BLOCK.match(line) or (not edges and line.strip()[:1] not in ("", "#")):
+        if re.match(_STARTS_BLOCK, line) or (not edges and line.strip()[:1] not in ("", "#")):
             if not decorated:
                 edges.append(number)
             decorated = line.startswith("@")

@@ -1,117 +1,110 @@
-"""A submission as a plan: the statements to run in each of its modules, and where each line came from."""
+"""A submission as statements, with the place that each came from, and as files for a scratch folder."""
 
-import ast
-import re
-from collections import defaultdict
-from collections.abc import Collection
+import posixpath
+import sys
+from collections.abc import Mapping
 from functools import cached_property
 
-from autograder.loading.reach import Module, Need
-from autograder.loading.statements import Place, Statement, is_reserved, statements_of
-from autograder.submission import Submission
-
-MAIN = ""
-_WORD = re.compile(r"\w+")
+from autograder.loading.graph import NameGraph
+from autograder.loading.parsing import TokenBudget
+from autograder.loading.statements import Page, Place, Statement, statements_of
+from autograder.submission import Source, Submission
 
 
 class Program:
-    def __init__(self, submission: Submission, roots: Collection[str]) -> None:
-        """`roots` are the names that will be asked for."""
+    def __init__(self, submission: Submission) -> None:
         self.submission = submission
-        # Helpers by the last word of their names, which any import of them must mention.
-        self._helpers = defaultdict(list)
-        for name in submission.helpers:
-            if not is_reserved(name):
-                self._helpers[name.rpartition(".")[2]].append(name)
-        self._own = {word for name in submission.helpers for word in name.split(".")}
-        self.main = Module(statements_of(submission.main), set(roots), self._own)
-        self._modules = {MAIN: self.main}
-        self.plan = self._reach(roots)
-        self.statements = [statement for needed in self.plan.values() for statement in needed]
-        self._pages = {statement.page.filename: statement.page for statement in self.statements}
+        # Every statement that has been read so far. A statement's number is its position here.
+        self.numbered: list[Statement] = []
+        self.numbers: dict[Statement, int] = {}
+        self._budget = TokenBudget()
+        self._pages: dict[str, Page] = {}
+        self._read: dict[tuple[str, bool], list[Statement]] = {}
+        self.statements = self.statements_in(submission.path)
+
+    @cached_property
+    def graph(self) -> NameGraph:
+        """Of the whole graded file."""
+        return NameGraph(self.statements)
+
+    @cached_property
+    def sources(self) -> dict[str, Source]:
+        """The student's code by path. A notebook can also be imported, so it has a module's path too."""
+        others = self.submission.modules
+        notebooks = {path.removesuffix(".ipynb") + ".py": source for path, source in others.items()}
+        return {**notebooks, **others, self.submission.path: self.submission.main}
 
     @cached_property
     def text(self) -> str:
-        return "\n".join(statement.text for statement in self.statements)
+        return "\n".join(cell.text for source in self.sources.values() for cell in source.cells)
+
+    @cached_property
+    def import_names(self) -> dict[str, str]:
+        """The path of each other module, by its dotted name from the graded file's folder or one above."""
+        found: dict[str, str] = {}
+        folders = self.submission.path.split("/")[:-1]
+        modules = [path for path in self.sources if path.endswith(".py") and path != self.submission.path]
+        for depth in range(len(folders), -1, -1):
+            prefix = "".join(f"{folder}/" for folder in folders[:depth])
+            for path in modules:
+                if path.startswith(prefix):
+                    name = path.removeprefix(prefix).removesuffix(".py").removesuffix("/__init__")
+                    found.setdefault(name.replace("/", "."), path)
+        return found
+
+    @cached_property
+    def own_words(self) -> set[str]:
+        """Every word that an import of one of the student's own modules could start with."""
+        paths = (path for path in self.sources if path != self.submission.path)
+        return {"", *(part.removesuffix(".py") for path in paths for part in path.split("/"))}
 
     @property
-    def skipped(self) -> list[Statement]:
-        """What a student might have expected to run. Nobody misses an unused import or function."""
-        needed = set(self.plan[MAIN])
-        bound = {name for statement in needed for name in statement.binds}
-        return [s for s in self.main.statements if s not in needed and _would_be_missed(s, bound)]
+    def clashes(self) -> list[str]:
+        """The student's modules that have the name of one of Python's own, and lie where they hide it."""
+        folder = posixpath.dirname(self.submission.path)
+        if posixpath.join(folder, "__init__.py") in self.sources:
+            return []
+        beside = (name for name, path in self.import_names.items() if posixpath.dirname(path) == folder)
+        return sorted(name for name in beside if name in sys.stdlib_module_names)
+
+    def statements_in(self, path: str, as_script: bool = False) -> list[Statement]:
+        """Return the statements of one of `sources`. A file is parsed only when it is first needed."""
+        if (path, as_script) not in self._read:
+            statements = statements_of(self.sources[path], f"{len(self._read)}.", as_script, self._budget)
+            self._read[path, as_script] = statements
+            for statement in statements:
+                self.numbers[statement] = len(self.numbered)
+                self.numbered.append(statement)
+                self._pages[statement.page.filename] = statement.page
+        return self._read[path, as_script]
 
     def place(self, filename: str, line: int) -> Place | None:
         return self._pages[filename].place(line) if filename in self._pages else None
 
     def statement_at(self, filename: str, line: int) -> Statement | None:
-        found = (s for s in self.statements if s.page.filename == filename and s.first <= line <= s.last)
+        found = (s for s in self.numbered if s.page.filename == filename and s.first <= line <= s.last)
         return next(found, None)
 
-    def source_of(self, name: str) -> str:
-        binders = self.main.binders.get(name)
-        return binders[-1].text if binders else ""
-
-    def is_stub(self, name: str) -> bool:
-        binders = self.main.binders.get(name)
-        if not binders or not binders[-1].is_stub or "*" in self.main.binders:
-            return False
-        # A decorator, or a statement that attaches methods, may yet fill it in.
-        return not any(name in s.names.reads_now or s.text.startswith("@") for s in self.main.reach([name]))
-
-    def calls(self, name: str) -> set[str]:
-        """The other top-level names that `name` reaches."""
-        return {bound for s in self.main.reach([name]) for bound in s.names.binds} - {name}
-
-    def banned_use(self, name: str, banned: Collection[str]) -> tuple[str, Place] | None:
-        if not any(ban.rpartition(".")[2] in self.text for ban in banned):
-            return None
-        from autograder.loading.bans import banned_use
-
-        return next(filter(None, (banned_use(s, banned) for s in self._reach([name]).values())), None)
-
-    def _reach(self, roots: Collection[str]) -> dict[str, list[Statement]]:
-        """From an imported helper, takes every name that the code reached so far mentions."""
-        reached = {MAIN: self.main.reach(roots)}
-        words = set(roots)
-        seen: dict[str, set[Need]] = defaultdict(set)
-        homes: dict[str, list[str]] = defaultdict(list)
-        fresh = list(reached[MAIN]) if self._helpers else []
-        while fresh:
-            mentioned = {word for statement in fresh for word in _WORD.findall(statement.text)} - words
-            words |= mentioned
-            wanted = defaultdict(list)
-            for word in mentioned:
-                for name in homes[word]:
-                    wanted[name].append(word)
-            imported = {part for s in fresh for _, dotted, _ in s.imports for part in dotted.split(".")}
-            for name in sorted(name for part in imported for name in self._helpers.get(part, ())):
-                if name not in reached:
-                    reached[name] = set()
-                    wanted[name] = self._helper(name, words).names_among(words)
-                    for word in self._modules[name].names:
-                        homes[word].append(name)
-            fresh = []
-            for name, asked in wanted.items():
-                found = self._modules[name].reach(asked, seen[name]) - reached[name]
-                reached[name] |= found
-                fresh += found
-        return {name: self._modules[name].in_order(needed) for name, needed in reached.items()}
-
-    def _helper(self, name: str, roots: Collection[str]) -> Module:
-        if name not in self._modules:
-            statements = statements_of(self.submission.helpers[name], f"{len(self._modules)}.")
-            self._modules[name] = Module(statements, roots, self._own)
-        return self._modules[name]
+    def scratch_files(self, given: Mapping[str, bytes]) -> dict[str, bytes]:
+        """Return the student's files, and the assignment's `given` ones in the graded file's folder."""
+        folder = posixpath.dirname(self.submission.path)
+        files = {posixpath.join(folder, name): content for name, content in given.items()}
+        folders = {parent for path in files for parent in _parents(path)}
+        # Most submissions are one file that never looks for itself, and writing it takes time.
+        needs_code = len(self.sources) > 1 or "__file__" in self.text or "__init__" in self.submission.path
+        code = {path: _as_file(source) for path, source in self.sources.items() if needs_code}
+        for path, content in (*code.items(), *self.submission.data.items()):
+            parents = _parents(path)
+            is_free = path not in files and path not in folders and files.keys().isdisjoint(parents)
+            if is_free:
+                files[path] = content
+                folders.update(parents)
+        return files
 
 
-def _would_be_missed(statement: Statement, bound: set[str]) -> bool:
-    match statement.node:
-        case ast.FunctionDef() | ast.ClassDef() | ast.Expr(value=ast.Constant()) | ast.Pass():
-            return False
-        case ast.Import() | ast.ImportFrom():
-            return not is_reserved(statement.imports[0][1])
-        case ast.Assign() | ast.AnnAssign():
-            is_plain = not any(isinstance(node, ast.Call) for node in statement.walk())
-            return not (is_plain and statement.binds and statement.binds.isdisjoint(bound))
-    return True
+def _parents(path: str) -> list[str]:
+    return [path[:position] for position, letter in enumerate(path) if letter == "/"]
+
+
+def _as_file(source: Source) -> bytes:
+    return "\n".join(cell.text for cell in source.cells).encode(errors="replace")

@@ -1,25 +1,29 @@
-"""Top-level statements, and the global names that each binds and reads."""
+"""A file's top-level statements, and what can be said of each without running it."""
 
 import __future__
 
 import ast
 import copy
+import marshal
 import re
-import symtable
 import sys
 import warnings
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import dropwhile
-from types import CodeType
 from typing import NamedTuple
 
-from autograder.loading.parsing import UNREADABLE, Broken, describe, parse
+from autograder.loading.names import ANY_NAME, Names, changed_in_place, names_in
+from autograder.loading.parsing import UNREADABLE, Broken, TokenBudget, count_tokens, describe, parse
 from autograder.submission import Cell, Source
 
 DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
-_BROKEN_BINDING = re.compile(r"^\s*(?:async\s+)?(?:def|class)\s+(\w+)|^(\w+)\s*=", re.IGNORECASE)
+_BROKEN_BINDING = r"(?i)^\s*(?:async\s+)?(?:def|class)\s+(\w+)|^(\w+)\s*="
+# What `%run` is translated to.
+_RUN_MAGIC = "__run__"
+_LAZY_ANNOTATIONS = __future__.annotations.compiler_flag
+_MAX_CACHED_TOKENS = 400
 
 
 class Place(NamedTuple):
@@ -46,38 +50,44 @@ class Page(NamedTuple):
         return Place(f"{self.label}, line {line}", text[:200])
 
 
-class Names(NamedTuple):
-    binds: set[str]
-    reads_now: set[str]
-    # Read, or assigned through `global`, only when a function made here is called.
-    reads_later: set[str]
-    binds_later: set[str]
+class Import(NamedTuple):
+    # `import a.b as c` binds "c" to "a.b", and `from .a import b` binds "b" to ".a.b".
+    bound: str
+    dotted: str
+    line: int
+
+    @property
+    def package(self) -> str:
+        """Empty for a relative import."""
+        return self.dotted.partition(".")[0]
 
 
 class Statement:
-    def __init__(self, page: Page, node: ast.stmt | Broken) -> None:
+    def __init__(self, page: Page, node: ast.stmt | Broken, flags: int = 0) -> None:
+        """`flags` are the compiler's."""
         self.page = page
         self.node = node
+        self._flags = flags
+        self._compiled: dict[bool, bytes | Broken] = {}
         self.first = min(part.lineno for part in (node, *getattr(node, "decorator_list", ())))
         self.last = node.end_lineno or self.first
         self.is_import = isinstance(node, ast.Import | ast.ImportFrom)
         # The name of the function or class that this statement defines, or tried to.
         self.defines: str | None = node.name if isinstance(node, DEFINITIONS) else None
-        if isinstance(node, Broken):
+        if isinstance(node, Broken) and not node.covers_all:
             self.defines = self._broken_binding(1)
 
     @cached_property
     def text(self) -> str:
-        if not isinstance(self.node, Broken) and self.node.col_offset:
-            # It is indented, or shares its line with others.
-            with suppress(RecursionError):
+        lines = self.page.lines[self.first - 1 : self.last]
+        if isinstance(self.node, Broken):
+            return "\n".join(lines)
+        if self.node.col_offset:
+            # It is indented, or follows another on its line.
+            with suppress(RecursionError, ValueError):
                 return ast.unparse(self.node)
-        return "\n".join(self.page.lines[self.first - 1 : self.last])
-
-    @property
-    def binds(self) -> set[str]:
-        """`names.binds`, without the cost of reading a definition that nothing may need."""
-        return {self.defines} if self.defines else self.names.binds
+        lines[-1] = lines[-1].encode()[: self.node.end_col_offset].decode()
+        return "\n".join(lines)
 
     @property
     def place(self) -> Place:
@@ -87,79 +97,145 @@ class Statement:
     def is_stub(self) -> bool:
         return isinstance(self.node, DEFINITIONS) and _is_stub(self.node)
 
+    @property
+    def is_loop(self) -> bool:
+        return isinstance(self.node, ast.For | ast.While)
+
     @cached_property
-    def code(self) -> CodeType | Broken:
+    def is_inert(self) -> bool:
+        """Whether it is instant and does nothing but bind its names, as a plain `def` or `K = 3` does."""
+        return isinstance(self.node, Broken) or _is_inert(self.node)
+
+    @property
+    def is_constant(self) -> bool:
+        """Whether it binds something that no later statement changes in place: a function, or a literal."""
+        match self.node:
+            case ast.FunctionDef() | ast.ClassDef():
+                return self.is_inert and not self.names.binds_later
+            case ast.Assign(value=value) | ast.AnnAssign(value=ast.expr() as value):
+                return self.is_inert and isinstance(value, ast.Constant | ast.UnaryOp | ast.Lambda)
+        return False
+
+    @cached_property
+    def binds(self) -> frozenset[str]:
+        """The names that it binds, or assigns into."""
+        if self.defines:
+            return frozenset([self.defines])
+        return self.names.binds | self._changed_in_place
+
+    @cached_property
+    def names(self) -> Names:
+        if isinstance(self.node, Broken):
+            bound = ANY_NAME if self.node.covers_all else self.defines or self._broken_binding(2)
+            return Names(frozenset(filter(None, [bound])))
+        if self.is_import:
+            return Names(frozenset(found.bound for found in self.imports))
+        names = names_in(self.text)
+        if self.defines:
+            # Its name counts even if it does not compile.
+            return names._replace(binds=names.binds | {self.defines})
+        binds_any = _RUN_MAGIC in names.reads_now or any(found.bound == ANY_NAME for found in self.imports)
+        return names._replace(
+            binds=names.binds | {ANY_NAME} if binds_any else names.binds,
+            reads_now=names.reads_now | self._changed_in_place,
+        )
+
+    @cached_property
+    def imports(self) -> list[Import]:
+        """Those at any depth."""
+        found = []
+        for node in self.walk() if self.is_import or "import" in self.text else ():
+            if isinstance(node, ast.Import):
+                found += [
+                    Import(a.asname or a.name.partition(".")[0], a.name, node.lineno) for a in node.names
+                ]
+            elif isinstance(node, ast.ImportFrom):
+                module = "." * node.level + (node.module or "")
+                found += [Import(a.asname or a.name, f"{module}.{a.name}", node.lineno) for a in node.names]
+        return found
+
+    def compiled(self, skips_annotations: bool = False) -> bytes | Broken:
+        """Return the marshalled code, or why there is none."""
+        if skips_annotations not in self._compiled:
+            self._compiled[skips_annotations] = self._compile(_LAZY_ANNOTATIONS if skips_annotations else 0)
+        return self._compiled[skips_annotations]
+
+    def _compile(self, flags: int) -> bytes | Broken:
         if isinstance(self.node, Broken):
             return self.node
         try:
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore")
-                # Annotations are never evaluated, so a deleted type alias costs nothing.
-                flags = __future__.annotations.compiler_flag
                 module = ast.Module([self.node], [])
-                code: CodeType = compile(module, self.page.filename, "exec", flags, True, 0)
-                return code
+                return marshal.dumps(
+                    compile(module, self.page.filename, "exec", self._flags | flags, True, 0)
+                )
         except UNREADABLE as error:
             return Broken(self.first, self.last, getattr(error, "lineno", 0) or self.first, describe(error))
-
-    @cached_property
-    def names(self) -> Names:
-        names = Names({self.defines} if self.defines else set(), set(), set(), set())
-        if isinstance(self.node, ast.Import | ast.ImportFrom):
-            names.binds.update(alias.asname or alias.name.partition(".")[0] for alias in self.node.names)
-        elif isinstance(self.node, Broken):
-            names.binds.update(filter(None, [self._broken_binding(2)]))
-        else:
-            try:
-                with warnings.catch_warnings():
-                    warnings.simplefilter("ignore")
-                    text = self.text if self.defines else ast.unparse(self.node)
-                    _gather(symtable.symtable(text, "", "exec"), names, later=False)
-            except UNREADABLE:
-                pass
-            if isinstance(self.node, ast.AugAssign):
-                names.reads_now.update(names.binds)
-        return names
 
     def walk(self) -> Iterator[ast.AST]:
         return iter(()) if isinstance(self.node, Broken) else ast.walk(self.node)
 
     @cached_property
-    def imports(self) -> list[tuple[str, str, int]]:
-        """Each import at any depth: the name bound, the dotted name imported, and the line."""
-        found = []
-        for node in self.walk() if "import" in self.text else ():
-            if isinstance(node, ast.Import):
-                found += [(a.asname or a.name.partition(".")[0], a.name, node.lineno) for a in node.names]
-            elif isinstance(node, ast.ImportFrom):
-                module = "." * node.level + (node.module or "")
-                found += [(a.asname or a.name, f"{module}.{a.name}", node.lineno) for a in node.names]
-        return found
+    def _changed_in_place(self) -> frozenset[str]:
+        return frozenset(() if isinstance(self.node, Broken) else changed_in_place(self.node))
 
     def _broken_binding(self, group: int) -> str | None:
-        header = next((line for line in self.text.split("\n") if line[:1] not in "@#"), "")
-        match = _BROKEN_BINDING.match(header)
+        lines = self.page.lines[self.first - 1 : self.last]
+        header = next((line for line in lines if line[:1] not in "@#"), "")
+        match = re.match(_BROKEN_BINDING, header)
         return match[group] if match else None
 
 
-def statements_of(source: Source, prefix: str = "") -> list[Statement]:
-    statements = []
+def statements_of(
+    source: Source, prefix: str = "", as_script: bool = False, budget: TokenBudget | None = None
+) -> list[Statement]:
+    """Return the statements that run when a file is imported or, like any notebook, run `as_script`.
+
+    `prefix` keeps the names of its code objects apart from those of other files.
+    """
+    budget = budget or TokenBudget()
+    flags = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT if source.is_notebook else 0
+    is_script = as_script or source.is_notebook
+    statements: list[Statement] = []
     for index, cell in enumerate(source.cells):
-        label = source.name if cell.number is None else f"{source.name}, cell {cell.number}"
-        lines = cell.text.split("\n")
-        page = Page(
-            f"<student {prefix}{index}>",
-            label,
-            cell.number,
-            lines,
-            cell.typed.split("\n") if cell.typed else lines,
-        )
-        statements += [Statement(page, part) for node in parse(cell.text) for part in _parts(node, cell)]
+        details = cell, source.name, f"<student {prefix}{index}>", is_script, flags
+        is_short = source.is_notebook and len(cell.text) < 8 * _MAX_CACHED_TOKENS
+        if is_short and (tokens := count_tokens(cell.text)) <= min(budget.left, _MAX_CACHED_TOKENS):
+            budget.left -= tokens
+            found, flags = _read_short_cell(*details)
+        else:
+            found, flags = _read_cell(*details, budget)
+        statements += found
     return statements
 
 
+def _read_cell(
+    cell: Cell, file: str, filename: str, is_script: bool, flags: int, budget: TokenBudget
+) -> tuple[list[Statement], int]:
+    """Return the cell's statements, and the compiler's flags for the cells after it."""
+    label = file if cell.number is None else f"{file}, cell {cell.number}"
+    lines = cell.text.split("\n")
+    page = Page(filename, label, cell.number, lines, cell.typed.split("\n") if cell.typed else lines)
+    statements = []
+    for node in parse(cell.text, budget):
+        if not (isinstance(node, ast.ImportFrom) and node.module == "__future__"):
+            statements += [Statement(page, part, flags) for part in _parts(node, is_script)]
+        elif any(alias.name == "annotations" for alias in node.names):
+            flags |= _LAZY_ANNOTATIONS
+    return statements, flags
+
+
+# Every notebook of a class repeats the handout's cells.
+@lru_cache(maxsize=256)
+def _read_short_cell(
+    cell: Cell, file: str, filename: str, is_script: bool, flags: int
+) -> tuple[list[Statement], int]:
+    return _read_cell(cell, file, filename, is_script, flags, TokenBudget())
+
+
 def attempted(source: Source) -> set[str]:
-    """The names whose last definition is more than a stub. A class needs all of its public methods."""
+    """Return the names whose last definition is more than a stub. A class needs all of its public methods."""
     filled = {}
     for statement in statements_of(source):
         match statement.node:
@@ -173,61 +249,69 @@ def attempted(source: Source) -> set[str]:
     return {name for name in filled if filled[name]}
 
 
-def is_reserved(module: str) -> bool:
+def is_always_there(module: str) -> bool:
+    """Return whether every assignment lets students import this module."""
     package = module.partition(".")[0]
     return package in sys.stdlib_module_names or package == "numpy"
 
 
-def is_main_guard(node: ast.stmt | Broken) -> bool:
+def _parts(node: ast.stmt | Broken, is_script: bool) -> list[ast.stmt | Broken]:
+    """Split imports, and blocks whose branch is certain, so that a part that fails takes no other with it."""
     match node:
-        case ast.If(ast.Compare(ast.Name("__name__"), [ast.Eq()], [ast.Constant("__main__")]), orelse=[]):
-            return True
-    return False
+        case ast.If(ast.Constant(True), body):
+            pass
+        case ast.If(ast.Compare(ast.Name("__name__"), [ast.Eq()], [ast.Constant("__main__")])):
+            body = node.body if is_script else node.orelse
+        case ast.Try():
+            # The student had the package that stops this block here, and so had the imports below it.
+            imports = [part for part in node.body if isinstance(part, ast.Import | ast.ImportFrom)]
+            spared = [part for part in dropwhile(_is_sure_import, imports) if _is_sure_import(part)]
+            return [*(part for inner in spared for part in _parts(inner, is_script)), node]
+        case ast.Import(aliases) | ast.ImportFrom(names=aliases) if len(aliases) > 1:
+            return [_import_of(node, alias) for alias in aliases]
+        case _:
+            return [node]
+    return [part for inner in body for part in _parts(inner, is_script)]
+
+
+def _import_of(node: ast.Import | ast.ImportFrom, alias: ast.alias) -> ast.stmt:
+    part = copy.copy(node)
+    part.names = [alias]
+    return part
 
 
 def _is_sure_import(node: ast.Import | ast.ImportFrom) -> bool:
     if isinstance(node, ast.ImportFrom):
-        return not node.level and is_reserved(node.module or "")
-    return all(is_reserved(alias.name) for alias in node.names)
+        return not node.level and is_always_there(node.module or "")
+    return all(is_always_there(alias.name) for alias in node.names)
 
 
-def _parts(node: ast.stmt | Broken, cell: Cell) -> list[ast.stmt | Broken]:
-    """Splits imports, and blocks that are sure to be entered, so that one part takes no other with it."""
-    if isinstance(node, ast.If) and (
-        getattr(node.test, "value", None) is True or (cell.number and is_main_guard(node))
-    ):
-        return [part for inner in node.body for part in _parts(inner, cell)]
-    if isinstance(node, ast.Try):
-        # The student had the package that stops this block here, and so had the imports below it.
-        imports = [part for part in node.body if isinstance(part, ast.Import | ast.ImportFrom)]
-        spared = [part for part in dropwhile(_is_sure_import, imports) if _is_sure_import(part)]
-        return [*(part for inner in spared for part in _parts(inner, cell)), node]
-    if isinstance(node, ast.ImportFrom) and node.module == "__future__":
-        return []
-    if not isinstance(node, ast.Import | ast.ImportFrom) or len(node.names) == 1:
-        return [node]
-    parts: list[ast.stmt | Broken] = []
-    for alias in node.names:
-        part = copy.copy(node)
-        part.names = [alias]
-        parts.append(part)
-    return parts
+def _is_inert(node: ast.stmt) -> bool:
+    match node:
+        case ast.FunctionDef(args=args, decorator_list=[]):
+            return all(_is_literal(default) for default in (*args.defaults, *args.kw_defaults) if default)
+        case ast.ClassDef(bases=[] | [ast.Name("object")], keywords=[], decorator_list=[]):
+            return all(map(_is_inert, node.body))
+        case ast.Import() | ast.ImportFrom():
+            return _is_sure_import(node)
+        case ast.Assign(targets, value):
+            return all(isinstance(target, ast.Name) for target in targets) and _is_literal(value)
+        case ast.AnnAssign(target=ast.Name(), value=value) | ast.Expr(value):
+            return value is None or _is_literal(value)
+    return isinstance(node, ast.Pass)
 
 
-def _gather(table: symtable.SymbolTable, names: Names, later: bool) -> None:
-    is_top = table.get_type() == "module"
-    if isinstance(table, symtable.Function):
-        symbols = [table.lookup(name) for name in table.get_globals()]
-        later = later or table.get_name() not in ("listcomp", "setcomp", "dictcomp", "genexpr")
-    else:
-        symbols = table.get_symbols()
-    for symbol in symbols:
-        if symbol.is_referenced():
-            (names.reads_later if later else names.reads_now).add(symbol.get_name())
-        if (symbol.is_assigned() or symbol.is_imported()) and (is_top or symbol.is_declared_global()):
-            (names.binds_later if later else names.binds).add(symbol.get_name())
-    for child in table.get_children():
-        _gather(child, names, later)
+def _is_literal(node: ast.expr) -> bool:
+    match node:
+        case ast.List(items) | ast.Tuple(items) | ast.Set(items):
+            return all(map(_is_literal, items))
+        case ast.Dict(keys, values):
+            return all(item is not None and _is_literal(item) for item in (*keys, *values))
+        case ast.UnaryOp(operand=operand):
+            return isinstance(operand, ast.Constant)
+        case ast.Lambda(args):
+            return not args.defaults and not args.kw_defaults
+    return isinstance(node, ast.Constant | ast.Name)
 
 
 def _is_stub(node: ast.AST) -> bool:

@@ -19,9 +19,14 @@ from autograder.release.texts import render
 from autograder.selfcheck import CHECKER, KEY_FILE
 
 ZIP_COMMENT = b"ml-autograder handout"
-_ENTRIES = ("selfcheck.plugin", "selfcheck.kernel", "sandbox.host")
+_ENTRIES = ("selfcheck.plugin", "selfcheck.kernel", "host.server")
 # Functions import these to confine code or to run an instructor's suite, and the self-check does neither.
-_NEVER_CALLED = ("autograder.sandbox.confine", "autograder.sandbox.seccomp", "autograder.suites")
+_NEVER_CALLED = (
+    "autograder.sandbox.confine",
+    "autograder.sandbox.seccomp",
+    "autograder.suites",
+    "autograder.grading.suite",
+)
 
 
 class Handout(NamedTuple):

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from autograder.judge.compare import leaves
-from autograder.key.model import LEADERBOARD, Case, Key
+from autograder.key.model import Case, CheckKind, Key
 
 Array = NDArray[Any]
 _NUMBER = re.compile(r"-?\d+(?:\.\d*)?(?:[eE][-+]?\d+)?")
@@ -25,7 +25,7 @@ class HiddenCases:
             (f"a hidden case of {task.name}", check.cases)
             for task in key.tasks
             for check in task.checks
-            if check.hidden or check.name == LEADERBOARD
+            if check.hidden or check.kind is CheckKind.LEADERBOARD
         ]
         shown = (case for task in key.for_students().tasks for check in task.checks for case in check.cases)
         # An array that public cases use too, such as a whole data set, is public on purpose.

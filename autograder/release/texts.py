@@ -6,8 +6,8 @@ from pathlib import Path
 import jinja2
 
 from autograder.gradescope.pins import NUMPY_VERSION
-from autograder.judge.marking import blank_results
-from autograder.key.model import LEADERBOARD, LOOP_FREE, Key, Task
+from autograder.judge.scoring import blank_results
+from autograder.key.model import CheckKind, Key, Task
 from autograder.selfcheck import CHECKER, KEY_FILE
 
 _TEMPLATES = jinja2.Environment(
@@ -26,7 +26,7 @@ def render(template: str, key: Key) -> str:
         parts=_parts,
         bans=_bans(key),
         public_points=round(key.points - sum(task.hidden_points for task in key.tasks), 6),
-        loop_free=any(check.name == LOOP_FREE for task in key.tasks for check in task.checks),
+        loop_free=any(check.kind is CheckKind.LOOP_FREE for task in key.tasks for check in task.checks),
         numpy_version=NUMPY_VERSION,
         checker=CHECKER,
         key_file=KEY_FILE,
@@ -41,7 +41,7 @@ def _plain(text: str) -> str:
 def _parts(task: Task) -> str:
     worth: dict[str, float] = {}
     for check in task.checks:
-        for result in blank_results(task, check) if check.name != LEADERBOARD else ():
+        for result in blank_results(task, check) if check.kind is not CheckKind.LEADERBOARD else ():
             worth[result.check] = worth.get(result.check, 0) + result.max_score
     parts = [f"{_plain(name)} {points:g}" for name, points in worth.items()] if len(worth) > 1 else []
     return ", ".join([*parts, *(["has a leaderboard"] if task.leaderboard else [])])

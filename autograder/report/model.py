@@ -30,13 +30,14 @@ class Result(NamedTuple):
     number: str | None = None
     visibility: str | None = None
     tags: tuple[str, ...] = ()
+    is_loop_free: bool = False
 
     @property
     def passed(self) -> bool:
         return self.outcome == "passed"
 
 
-class Standing(NamedTuple):
+class LeaderboardEntry(NamedTuple):
     """A leaderboard value."""
 
     name: str
@@ -46,13 +47,15 @@ class Standing(NamedTuple):
 
 @dataclass(frozen=True)
 class Report:
+    """The results of one submission."""
+
     title: str
     results: tuple[Result, ...]
     # The file that was graded, or None when the upload held nothing to grade.
     file: str | None = None
     # Sentences for the student. None depends on a hidden case.
     notes: tuple[str, ...] = ()
-    leaderboard: tuple[Standing, ...] = ()
+    leaderboard: tuple[LeaderboardEntry, ...] = ()
     # The student's own source of each task that failed.
     code: Mapping[str, str] = field(default_factory=dict)
 

@@ -38,7 +38,7 @@ def to_results(report: Report) -> dict[str, Any]:
         ],
     }
     if report.leaderboard:
-        results["leaderboard"] = [standing._asdict() for standing in report.leaderboard]
+        results["leaderboard"] = [entry._asdict() for entry in report.leaderboard]
     return results
 
 
@@ -78,8 +78,7 @@ def _summary(report: Report) -> str:
             f"Public checks: {points(report.public)} points. Hidden checks worth {remaining:g} more remain"
             + ("." if never_shown else "; you will see them when grades are published.")
         )
-    notes = [note for note in report.notes if note not in lines]
-    return "\n\n".join(filter(None, ["\n".join(lines), *notes]))
+    return "\n\n".join(filter(None, ["\n".join(lines), *report.notes]))
 
 
 def _test(result: Result, number: str) -> dict[str, Any]:

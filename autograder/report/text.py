@@ -27,29 +27,39 @@ def feedback(result: Result, show_hidden: bool = False) -> str:
 
 
 def task_feedback(results: Sequence[Result], show_hidden: bool = False) -> str:
-    """Each cause in one task once, with the checks that it cost and the first case that shows it."""
-    causes: dict[str, list[Result]] = {}
-    plain_values_fail = any(not r.passed and r.check != "loop-free" and not r.hidden for r in results)
-    for result in results:
-        waits_for_values = result.check == "loop-free" and result.outcome == "wrong" and not result.diagnosis
-        if not result.passed and not (waits_for_values and plain_values_fail):
-            cause = result.diagnosis if result.named else result.message.partition("\n")[0]
-            causes.setdefault(cause or "", []).append(result)
+    """Return each cause in one task once, with the checks that it cost and the first case that shows it."""
     paragraphs = []
     public_failures = {result.check for result in results if not result.passed and not result.hidden}
-    for alike in causes.values():
+    for alike in _failures_by_cause(results):
         first = alike[0]
-        if first.hidden and first.check in public_failures and not first.named and not show_hidden:
+        adds_nothing = first.hidden and first.check in public_failures and not first.named
+        if adds_nothing and not show_hidden:
             continue
-        checks = list(dict.fromkeys(result.check for result in alike))
-        everywhere = {*checks, "loop-free"} >= {result.check for result in results} and checks != [
-            "loop-free"
-        ]
-        label = ", ".join([*(["hidden"] if first.hidden else []), *([] if everywhere else checks)])
-        paragraphs.append((f"[{label}] " if label else "") + feedback(first, show_hidden))
+        paragraphs.append(_label(alike, results) + feedback(first, show_hidden))
         if show_hidden and not first.hidden:
             paragraphs += [f"[hidden] {printable(r.example)}" for r in alike if r.hidden and r.example][:1]
     return "\n".join(paragraphs)
+
+
+def _failures_by_cause(results: Sequence[Result]) -> list[list[Result]]:
+    causes: dict[str | None, list[Result]] = {}
+    values_fail = any(not (result.passed or result.is_loop_free or result.hidden) for result in results)
+    for result in results:
+        waits_for_values = result.is_loop_free and result.outcome == "wrong" and not result.diagnosis
+        if not result.passed and not (waits_for_values and values_fail):
+            cause = result.diagnosis if result.named else result.message.partition("\n")[0]
+            causes.setdefault(cause, []).append(result)
+    return list(causes.values())
+
+
+def _label(alike: Sequence[Result], results: Sequence[Result]) -> str:
+    """Return the names of the checks that one cause cost, unless it cost every check of values."""
+    checks = list(dict.fromkeys(result.check for result in alike))
+    costs_all_values = all(result.check in checks for result in results if not result.is_loop_free)
+    if costs_all_values and not all(result.is_loop_free for result in alike):
+        checks = []
+    words = ["hidden", *checks] if alike[0].hidden else checks
+    return f"[{', '.join(words)}] " if words else ""
 
 
 def report_text(
@@ -66,7 +76,7 @@ def report_text(
     for note in report.notes:
         lines += ["", printable(note).replace("\n", "\n  ")]
     lines.append("")
-    lines += [printable(f"Leaderboard, {standing.name}: {standing.value}") for standing in report.leaderboard]
+    lines += [printable(f"Leaderboard, {entry.name}: {entry.value}") for entry in report.leaderboard]
     hidden = [result for result in report.results if result.hidden]
     split = f" (public {points(report.public)}, hidden {points(hidden)})" if hidden else ""
     return "\n".join([*lines, f"Score: {points(report.results)}{split}"])

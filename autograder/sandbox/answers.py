@@ -2,17 +2,20 @@
 
 import builtins
 import signal
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import Any, NamedTuple, Protocol
 
 from autograder.key.model import Case, Task
-from autograder.loading.statements import Place
+from autograder.loading.statements import Place, is_always_there
+from autograder.protocol import MAX_FRAMES, MAX_LINES, MAX_TEXT, PUBLIC, Call, Reply, Status
 from autograder.report.model import Outcome
-from autograder.sandbox.calls import MAX_FRAMES, MAX_LINES, MAX_TEXT
 from autograder.sandbox.process import Accident, Cause, wall_seconds
+from autograder.values import wire
+from autograder.values.references import Opaque, Target
 
 Locate = Callable[[str, int], Place | None]
 _KNOWN_ERRORS = {"LinAlgError", "AxisError", *vars(builtins)}
+_CONFINED = "Graded code cannot start a program, open a connection, or use files outside its own folder."
 
 
 class Failure(NamedTuple):
@@ -38,59 +41,96 @@ class Failure(NamedTuple):
         return "\n".join([self.summary, *detail, *map(str, self.places)])
 
 
+class Oversized(Opaque):
+    """Stands for a value that was far too large to send."""
+
+
 class Answer(NamedTuple):
     value: Any = None
     failure: Failure | None = None
+    # Whether it is the reference's answer bit for bit, and so needs no judging.
+    is_identical: bool = False
     # The positions of arguments that the call changed.
     changed: tuple[int, ...] = ()
+    # The first RuntimeWarning.
     warning: str = ""
     warned_at: Place | None = None
-    lines: int = 0
+    # How often the most repeated line ran, and the student's own most repeated line.
+    repeats: int = 0
     busiest: Place | None = None
     printed: str = ""
 
 
-class Student(Protocol):
+class Job(NamedTuple):
+    """Cases that are run in order, until one fails to return."""
+
+    task: Task
+    cases: Sequence[Case]
+    count_lines: bool = False
+
+
+class Runner(Protocol):
     """Whatever can run a student's functions."""
 
-    def run(self, task: Task, cases: Sequence[Case], count_lines: bool = False) -> list[Answer]:
-        """One answer a case, up to and including the first that is a failure."""
+    def run(self, jobs: Sequence[Job]) -> list[list[Answer]]:
+        """Return the answers to some of the first jobs. After an accident, ask again for the rest."""
 
     def calls(self, task: str) -> set[str]:
-        """The other top-level names that this task relies on."""
+        """Return the other top-level names that this task relies on."""
+
+    def is_stub(self, task: str) -> bool:
+        """Return whether the task's code is as the handout left it."""
 
 
-def reply_limit(case: Case) -> int:
-    """Room for a right answer in its bulkiest form, nested lists of NumPy scalars."""
-    return 2**20 + 32 * len(case.answer)
+def answers_to(runner: Runner, job: Job) -> list[Answer]:
+    while not (done := runner.run([job])):
+        pass  # Something killed the host. The runner raises if that goes on.
+    return done[0]
 
 
-def read_answer(reply: Any, locate: Locate) -> Answer:
-    """Raises ValueError unless the reply has the form of an `Observation`."""
-    match reply:
-        case (value, error, tuple(changed), warning, int(lines), busiest, str(printed)):
-            pass
-        case _:
-            raise ValueError("not an observation")
-    match warning:
-        case (str(text), list(frames)):
-            warned = text[:MAX_TEXT], next(iter(_places(frames, locate)), None)
-        case _:
-            warned = "", None
-    return Answer(
-        value,
-        None if error is None else read_error(error, locate),
-        tuple(position for position in changed[:100] if type(position) is int),
-        *warned,
-        min(max(lines, 0), MAX_LINES),
-        next(iter(_places([busiest], locate)), None),
-        printed[:MAX_TEXT],
+def calls_of(job: Job) -> tuple[Call, ...]:
+    task = job.task
+    function, targets = (Target(PUBLIC, task.driver), (task.target,)) if task.driver else (task.target, ())
+    return tuple(
+        Call(function, case.arguments, b"", targets, _room_for(case), job.count_lines) for case in job.cases
     )
 
 
-def read_error(error: Any, locate: Locate) -> Failure:
+def _room_for(case: Case) -> int:
+    """Return the size of a right answer in its bulkiest form, nested lists of NumPy scalars."""
+    return 2**20 + 32 * len(case.answer)
+
+
+def read_answer(reply: Reply, case: Case, locate: Locate, importable: Collection[str] | None) -> Answer:
+    """Raises one of `wire.MALFORMED` for a reply that a host would not have made."""
+    if reply.status is Status.RAISED:
+        answer = Answer(failure=read_error(reply.error, locate, importable))
+    elif reply.status is Status.TOO_LARGE:
+        answer = Answer(Oversized(str.__str__(wire.decode(reply.value).kind)))
+    elif reply.status is not Status.RETURNED:
+        raise ValueError("not an answer")
+    elif reply.value == case.answer:
+        answer = Answer(case.expected, is_identical=True)
+    else:
+        answer = Answer(wire.decode(reply.value))
+    if reply.is_bare:
+        return answer
+    warnings = ((text, frame) for category, text, frame in reply.warnings if category == "RuntimeWarning")
+    warning, frame = next(warnings, ("", None))
+    return answer._replace(
+        changed=tuple(position for position in reply.changed[:100] if type(position) is int),
+        warning=str.__str__(warning)[:MAX_TEXT],
+        warned_at=next(iter(_places([frame], locate)), None),
+        repeats=min(max(reply.repeats, 0), MAX_LINES),
+        busiest=next(iter(_places([reply.busiest], locate)), None),
+        printed=(reply.stdout + reply.stderr)[:MAX_TEXT],
+    )
+
+
+def read_error(error: Any, locate: Locate, importable: Collection[str] | None = None) -> Failure:
+    """`importable` are the assignment's packages, where student code is held to those."""
     match error:
-        case (str(kind), str(message), list(frames), str(name)):
+        case (str(kind), str(message), list(frames), str(name), bool(was_refused)):
             places = _places(frames, locate)
         case _:
             raise ValueError("not an error")
@@ -100,7 +140,12 @@ def read_error(error: Any, locate: Locate) -> Failure:
         case _:
             function = ""
     detail = f"{kind}: {message}"[:MAX_TEXT] if message else ""
-    failure = Failure("error", "exception", "", detail, places, function, name)
+    failure = Failure("error", "exception", "", detail, places, function, name if kind == "NameError" else "")
+    is_confined = importable is not None
+    if kind == "ModuleNotFoundError" and is_confined and _is_absent(name, importable or ()):
+        failure = failure._replace(
+            detail=f"{detail}: it is not among your files, and Gradescope will not have it"
+        )
     match kind:
         case "MemoryError":
             return failure._replace(outcome="memory", slug=None, summary="Your code ran out of memory.")
@@ -117,7 +162,12 @@ def read_error(error: Any, locate: Locate) -> Failure:
             return failure._replace(
                 slug="input", summary="Your code waits for input(), and nobody is typing."
             )
-    return failure._replace(summary=f"Your code raised {kind if kind in _KNOWN_ERRORS else 'an exception'}.")
+    summary = f"Your code raised {kind if kind in _KNOWN_ERRORS else 'an exception'}."
+    return failure._replace(summary=f"{summary} {_CONFINED}" if was_refused and is_confined else summary)
+
+
+def _is_absent(module: str, importable: Collection[str]) -> bool:
+    return module.isidentifier() and not is_always_there(module) and module not in importable
 
 
 def read_accident(accident: Accident, seconds: float, locate: Locate) -> Failure:

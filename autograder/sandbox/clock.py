@@ -1,53 +1,38 @@
-"""The time that a host has used, counted so that a busy or suspended machine adds nothing to it."""
+"""Shares out the time that a whole grading may take, so that no task starves another."""
 
-import contextlib
-import os
-import sys
+import math
 import time
 
-TICK = 0.05
-# Running or queued for a core, waiting for the disk, and stopped from outside.
-_NOT_IDLE = (b"R", b"D", b"T")
+_SHARE_FOR_LOADING = 0.25
 
 
-class Stopwatch:
-    """Measures one wait for a host. `idle` counts the ticks in which nothing was held up by the machine."""
+class Clock:
+    """Its deadlines are on the clock of `time.monotonic`."""
 
-    def __init__(self, pid: int, waiting_thread: int) -> None:
-        """`waiting_thread` is ours: a host that sends a long reply sleeps until it gets a core."""
-        self._pid = pid
-        self._waiting_thread = waiting_thread
-        self._cpu_at_start = _cpu_seconds(pid) or 0.0
-        self.cpu = 0.0
-        self.idle = 0.0
+    def __init__(self, seconds: float = math.inf) -> None:
+        self._end = time.monotonic() + seconds
+        self._turns = 1
+        self._later_turns = 0
+        self._owner: str | None = None
+        self._deadline = self._end
 
-    def tick(self) -> None:
-        cpu = _cpu_seconds(self._pid)
-        if cpu is not None:
-            self.cpu = cpu - self._cpu_at_start
-        # Where CPU time is unknown, every tick must count, or an endless loop would never be stopped.
-        if cpu is None or not any(map(_is_busy, self._threads())):
-            self.idle += TICK
+    def expect(self, turns: int, later_turns: int) -> None:
+        """Start a phase of so many turns, one for each task. Time is held back for the `later_turns`."""
+        self._turns, self._later_turns, self._owner = turns, later_turns, None
 
-    def _threads(self) -> list[str]:
-        threads = []
-        with contextlib.suppress(OSError):
-            threads = [f"/proc/{self._pid}/task/{name}" for name in os.listdir(f"/proc/{self._pid}/task")]
-        return [*threads, f"/proc/self/task/{self._waiting_thread}"]
+    def deadline_for(self, task: str) -> float:
+        """Return the end of this task's turn, which is an equal share of the time that is left."""
+        if task != self._owner:
+            self._owner, self._deadline = task, self.deadline_for_turns(1)
+            self._turns = max(self._turns - 1, 1)
+        return self._deadline
 
+    def deadline_for_turns(self, turns: int) -> float:
+        return self._after(turns / max(self._turns + self._later_turns, 1))
 
-def _cpu_seconds(pid: int) -> float | None:
-    """Return the CPU time of all its threads, or None where the system does not tell."""
-    if sys.platform == "linux":
-        with contextlib.suppress(OSError):
-            return time.clock_gettime((~pid << 3) | 2)  # What clock_getcpuclockid(3) returns.
-    return None
+    def deadline_for_loading(self) -> float:
+        return self._after(_SHARE_FOR_LOADING)
 
-
-def _is_busy(thread: str) -> bool:
-    try:
-        with open(f"{thread}/stat", "rb") as file:
-            after_name = file.read().rpartition(b") ")[2]
-    except OSError:
-        return False
-    return after_name[:1] in _NOT_IDLE
+    def _after(self, share: float) -> float:
+        now = time.monotonic()
+        return now + (self._end - now) * share

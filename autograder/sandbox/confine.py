@@ -13,7 +13,7 @@ from typing import Any
 
 import landlock
 
-from autograder.sandbox.host import limit_memory
+from autograder.host.server import limit_memory
 from autograder.sandbox.quota import MAX_FILE_BYTES
 from autograder.sandbox.view import build_view, enter_view
 

@@ -23,7 +23,7 @@ gc.disable()
 engine, *packages = sys.argv[1:]
 standard = sys.path[1:]
 sys.path[:] = [*standard, engine, *packages]
-from autograder.sandbox.{} import main
+from autograder.{} import main
 sys.path[:] = [*standard, *packages]
 del sys.argv[1:]
 main()
@@ -53,9 +53,21 @@ def environment() -> dict[str, str]:
 
 
 def start_early() -> None:
-    """Lets the warm process import NumPy while this one does too."""
+    """Import NumPy here and in the warm process, side by side."""
     if can_confine():
         _started_early.append(start_warm_process())
+    # From deep inside other imports it can take a fifth longer, as Python keeps growing its stack of frames.
+    import numpy  # noqa: F401
+
+
+def exit_at_once(status: int) -> None:
+    """Exit without taking NumPy apart, which would add a twentieth to the time of one grading."""
+    import atexit
+
+    atexit._run_exitfuncs()
+    sys.stdout.flush()
+    sys.stderr.flush()
+    os._exit(status)
 
 
 def start_warm_process() -> tuple[int, int]:
@@ -70,7 +82,9 @@ def start_warm_process() -> tuple[int, int]:
         (os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0),
     ]
     # In its own process group it misses Ctrl-C, and outlives us just long enough to clean up.
-    pid = os.posix_spawn(sys.executable, command("warm"), environment(), file_actions=streams, setpgroup=0)
+    pid = os.posix_spawn(
+        sys.executable, command("sandbox.warm"), environment(), file_actions=streams, setpgroup=0
+    )
     theirs.close()
     return pid, ours.detach()
 

@@ -11,9 +11,9 @@ from enum import Enum, auto
 from typing import IO, NamedTuple, TypeVar
 
 from autograder.errors import AutograderError
-from autograder.sandbox.clock import TICK, Stopwatch
-from autograder.sandbox.frames import read_frame, write_frame
+from autograder.host.frames import read_frame, write_frame
 from autograder.sandbox.quota import Quota
+from autograder.sandbox.stopwatch import TICK, Stopwatch
 
 _T = TypeVar("_T")
 SIGKILL = getattr(signal, "SIGKILL", signal.SIGTERM)
@@ -21,7 +21,7 @@ SIGKILL = getattr(signal, "SIGKILL", signal.SIGTERM)
 _GRACE_CPU_SECONDS, _GRACE_IDLE_SECONDS = 0.02, 0.5
 # Little can be written in a shorter wait, so the quota is left to the watchdog's next tick.
 _LONG_WAIT_SECONDS = 0.02
-_FRAME = re.compile(r'File "(<student .{0,500}?>)", line (\d{1,9}) in (\S+)')
+_FRAME = r'File "(<student .{0,500}?>)", line (\d{1,9}) in (\S+)'
 
 
 class Limit(NamedTuple):
@@ -54,7 +54,7 @@ class Accident(Exception):
         self.cause = cause
         self.status = status
         self.stderr_tail = stderr_tail
-        innermost_first = _FRAME.findall(stderr_tail)
+        innermost_first = re.findall(_FRAME, stderr_tail)
         self.frames = [(file, int(line), name) for file, line, name in reversed(innermost_first)]
 
 

@@ -11,13 +11,14 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from autograder import wire
 from autograder.errors import AutograderError, ConfinementError
+from autograder.host.frames import NUMBER, PIPES, write_frame
+from autograder.protocol import Request, encode_request
 from autograder.sandbox import launch
-from autograder.sandbox.frames import NUMBER, PIPES, write_frame
 from autograder.sandbox.process import SIGKILL, Accident, Cause, Limit, Process
 from autograder.sandbox.quota import Quota, disk_is_short
 from autograder.sandbox.scratch import empty_scratch, fill_scratch, make_scratch, remove_scratch
+from autograder.values import wire
 
 _STARTING = Limit(seconds=30)
 _ATTEMPTS_TO_START = 5
@@ -101,7 +102,7 @@ class Sandbox:
         import subprocess
 
         child = subprocess.Popen(
-            launch.command("host"),
+            launch.command("host.server"),
             env={**launch.environment(), "MEGABYTES": str(megabytes)},
             cwd=self.scratch,
             stdin=subprocess.PIPE,
@@ -181,7 +182,7 @@ class ConfinedSandbox(Sandbox):
             return process
         with _closed_on_error(process):
             probed = [file for secret in self._secrets for file in _some_files(secret)]
-            process.send(wire.encode(("probe", probed)), _STARTING)
+            process.send(encode_request(Request.PROBE, probed), _STARTING)
             self._refuse(wire.decode(process.receive(2**20, _STARTING)))
         self._proved = True
         if names_are_secret:

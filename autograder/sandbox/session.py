@@ -1,39 +1,64 @@
-"""One submission in a sandbox: loads it, runs its tasks, and replaces its host after each accident."""
+"""One plan of one submission in a sandbox: loads it into a host, and into another after each accident."""
 
 import marshal
-import math
-from collections.abc import Sequence
-from functools import cache
+from functools import cache, cached_property
 from typing import Any
 
-from autograder import wire
-from autograder.key.model import DEFAULT_MEGABYTES, Case, Key, Task
+from autograder.errors import AutograderError
+from autograder.key.model import DEFAULT_MEGABYTES, Key
+from autograder.loading.graph import NameGraph
+from autograder.loading.names import ANY_NAME
 from autograder.loading.parsing import Broken
-from autograder.loading.program import Program
+from autograder.loading.plans import LoadRecord, Plan, PlanKind, Planner
 from autograder.loading.statements import Statement
-from autograder.sandbox.answers import Answer, Failure, read_accident, read_answer, read_error, reply_limit
+from autograder.protocol import (
+    READ_MODULE,
+    Loaded,
+    Reply,
+    Request,
+    Setup,
+    Status,
+    Step,
+    decode_reply,
+    encode_request,
+    pack_steps,
+)
+from autograder.sandbox.answers import Failure, read_error
+from autograder.sandbox.clock import Clock
+from autograder.sandbox.load_limits import NEEDED_SECONDS, LoadLimits
 from autograder.sandbox.process import Accident, Cause, Limit, Process
 from autograder.sandbox.sandboxes import Sandbox
+from autograder.values import wire
 
-LOAD_SECONDS = 3.0
-# After this many accidents in loading, only definitions and imports run; after twice as many, nothing does.
-_PATIENCE = 3
-_MAX_NOTED = 8
+_MAX_LOAD_REPLY = 2**23
+_MAX_KILLS = 5
 
 
 class Session:
-    def __init__(self, sandbox: Sandbox, program: Program, key: Key) -> None:
-        self.sandbox = sandbox
-        self.program = program
+    def __init__(self, sandbox: Sandbox, key: Key, planner: Planner, plan: Plan, clock: Clock) -> None:
         self.key = key
-        self.deadline = math.inf
+        self.program = planner.program
+        self.plan = plan
+        self.clock = clock
+        self.limits = LoadLimits(planner)
+        # These three describe the latest load.
+        self.record = LoadRecord()
+        self.names: set[str] = set()
+        self._errors: dict[Statement, Failure] = {}
+        self._sandbox = sandbox
+        self._planner = planner
+        self._statements = [
+            statement for statement in self.program.statements if statement in plan.statements
+        ]
+        self._codes: dict[Statement, bytes | None] = {}
+        self._syntax_errors: dict[Statement, Failure] = {}
         self._process: Process | None = None
         self._megabytes = 0
-        self._names: set[str] = set()
-        self._load_accidents = 0
-        # Statements that are not tried (again), and those that raised in the latest load.
-        self._barred = {s: _syntax_error(s, s.code) for s in program.statements if isinstance(s.code, Broken)}
-        self._raised: dict[Statement, Failure] = {}
+        self._modules_sent: set[tuple[str, bool]] = set()
+        self._kills = 0
+        self._hopeless: Accident | None = None
+        # What the host is loading, and its limit.
+        self._running: tuple[Statement | None, float] = None, NEEDED_SECONDS
 
     def __enter__(self) -> "Session":
         return self
@@ -42,162 +67,162 @@ class Session:
         self.retire()
 
     def retire(self) -> None:
-        """Ends the present host. The next request gets a fresh one."""
+        """End the present host. The next request gets a fresh one."""
         if self._process:
             process, self._process = self._process, None
             process.close()
 
     def host(self, megabytes: int = DEFAULT_MEGABYTES) -> Process:
-        """A host with the submission loaded. Raises `Accident` only if loading is beyond saving."""
+        """Return a host with the submission loaded. Raises `Accident` only if loading is beyond saving."""
         if megabytes != self._megabytes:
             self.retire()
         while self._process is None:
-            self._process, self._megabytes = self.sandbox.start(megabytes, self.key.data), megabytes
+            if self._hopeless:
+                raise self._hopeless
+            self._process = self._sandbox.start(megabytes, self.program.scratch_files(self.key.data))
+            self._megabytes = megabytes
             try:
                 self._load(self._process)
             except Accident as accident:
                 self.retire()
-                self._bar_culprit(accident)
+                self._learn_from(accident, *self._running)
         return self._process
 
-    def run(self, task: Task, cases: Sequence[Case], count_lines: bool = False) -> list[Answer]:
-        answers: list[Answer] = []
-        limit = Limit(task.seconds, self.deadline)
-        try:
-            process = self.host(task.megabytes)
-            if obstacle := self._obstacle(task):
-                return [Answer(failure=obstacle)]
-            sent = [(case.arguments, reply_limit(case)) for case in cases]
-            process.send(wire.encode(("run", task.name, task.driver, sent, count_lines)), limit)
-            for _, size in sent:
-                answers.append(self._read_answer(process, receive_value(process, size, limit)))
-                if answers[-1].failure:
-                    break
-            spoiled = receive_value(process, 100, limit) is not False
-            if spoiled or (answers[-1].failure and answers[-1].failure.outcome == "memory"):
-                self.retire()
-        except Accident as accident:
-            self.retire()
-            if not answers or (len(answers) < len(cases) and not answers[-1].failure):
-                answers.append(Answer(failure=read_accident(accident, task.seconds, self.program.place)))
-        return answers
+    def receive(self, process: Process, size: int, limit: Limit) -> Reply:
+        """Return the next reply. On the way, send the host any of the student's modules that it asks for."""
+        while True:
+            try:
+                reply = decode_reply(process.receive(size, limit))
+                if reply.status is not Status.CALLBACK or reply.callback != READ_MODULE.number:
+                    return reply
+                steps = self._module_steps(*wire.decode(reply.value)[0])
+            except wire.MALFORMED:
+                raise process.abandon(Cause.DAMAGED) from None
+            answer = wire.encode((False, pack_steps(steps)))
+            process.send(encode_request(Request.ANSWER, answer, None), limit)
 
-    def calls(self, task: str) -> set[str]:
-        return self.program.calls(task)
+    def is_worth_retrying(self, accident: Accident, seconds: float) -> bool:
+        """Return whether a call with this limit ended through no fault of the function that was called."""
+        if accident.cause is Cause.KILLED:
+            self._count_kill()
+            return True
+        # A module that is imported within a function is loaded by the same rule as any other.
+        is_importing = accident.cause is not Cause.DEADLINE and self.limits.statement_running(accident)
+        if not is_importing or self._hopeless:
+            return False
+        self._learn_from(accident, None, seconds)
+        return True
+
+    @property
+    def failures(self) -> dict[Statement, Failure]:
+        """Why statements did not take effect, in any file."""
+        barred = {s: failure for s, failure in self.limits.barred.items() if s in self._codes}
+        return {**self._errors, **barred, **self._syntax_errors}
+
+    @cached_property
+    def graph(self) -> NameGraph:
+        """Of the statements that took effect. Ask for it only once the submission has been loaded."""
+        undone = () if self.plan.kind is PlanKind.PLAIN else self.record.shadowing
+        return NameGraph(self._statements, {*undone, *(s for s in self.failures if not s.defines)})
 
     def why_unbound(self, name: str) -> Failure | None:
-        """What went wrong with the statement that should have made this name, if there is one."""
-        failures = {**self._raised, **self._barred}
-        binders = (s for s in reversed(self.program.statements) if name in s.names.binds and s in failures)
-        return next(map(failures.get, binders), None)
-
-    def notes(self) -> list[str]:
-        """What failed or was skipped in loading."""
-        failures = {**self._raised, **self._barred}
-        skipped = []
-        for statement in self.program.skipped:
-            if isinstance(statement.node, Broken) and statement.defines:
-                failures[statement] = _syntax_error(statement, statement.node)
-            else:
-                skipped.append(statement)
-        notes = [f"While loading your file: {failure.explain()}" for failure in failures.values()]
-        return [*notes[:_MAX_NOTED], *([_skipped_note(skipped)] if skipped else [])]
+        """Return what went wrong with the last statement that should have bound this name, if any."""
+        failures = self.failures
+        binders = [statement for statement in failures if name in statement.names.binds]
+        binders = binders or [s for s in failures if isinstance(s.node, Broken) and ANY_NAME in s.binds]
+        return failures[max(binders, key=self.program.numbers.__getitem__)] if binders else None
 
     def _load(self, process: Process) -> None:
-        numbers = {statement: number for number, statement in enumerate(self.program.statements)}
-        plan = {
-            module: [
-                (numbers[s], None if s in self._barred else marshal.dumps(s.code), s.defines) for s in needed
-            ]
-            for module, needed in self.program.plan.items()
-        }
-        public = self.key.public_source
-        random = bool(self.key.packages) or "random" in self.program.text or "random" in public
-        limit = Limit(LOAD_SECONDS * (3 if self.key.packages else 1), self.deadline)
-        request = "load", self.key.module, plan, self.key.importable, _compiled(public), random
-        process.send(wire.encode(request), limit)
-        reply = receive_value(process, 2**22, limit)
-        try:
-            raised, names = reply
-            statements, place = self.program.statements, self.program.place
-            self._raised = {statements[number]: read_error(raised[number], place) for number in raised}
-            self._names = set(names)
-        except (ValueError, TypeError, LookupError):
-            raise process.abandon(Cause.DAMAGED) from None
-
-    def _bar_culprit(self, accident: Accident) -> None:
-        if accident.cause is Cause.DEADLINE and not accident.frames:
-            raise accident
-        self._load_accidents += 1
-        if self._load_accidents > 2 * _PATIENCE + 1:
-            raise accident
-        failure = read_accident(accident, LOAD_SECONDS, self.program.place)
-        running = (
-            self.program.statement_at(filename, line)
-            for filename, line, name in accident.frames[::-1]
-            if name == "<module>"
+        self._modules_sent.clear()
+        self.limits.restart()
+        deadline = self.clock.deadline_for_loading()
+        steps = [self._step(statement) for statement in self._statements]
+        self._running = None, NEEDED_SECONDS
+        process.send(
+            encode_request(Request.LOAD, self._setup(), pack_steps(steps)), Limit(NEEDED_SECONDS, deadline)
         )
-        culprit = next(running, None)
-        for statement in self.program.statements:
-            harmless = statement.defines or statement.is_import or not statement.names.reads_now
-            suspect = not harmless and (culprit is None or self._load_accidents >= _PATIENCE)
-            if statement is culprit or suspect or self._load_accidents > 2 * _PATIENCE:
-                self._barred.setdefault(statement, failure)
-
-    def _obstacle(self, task: Task) -> Failure | None:
-        file = self.program.submission.main.name
-        if use := self.program.banned_use(task.name, task.banned):
-            return Failure("wrong", "banned", f"{use[0]} is not allowed in this task.", places=(use[1],))
-        if task.name not in self._names:
-            return self.why_unbound(task.name) or Failure("missing", None, self._absence(task.name, file))
-        if self.program.is_stub(task.name):
-            return Failure("unattempted", None, "Not started yet.")
-        return None
-
-    def _absence(self, name: str, file: str) -> str:
-        import difflib
-
-        others = self.program.main.definitions.keys() - {task.name for task in self.key.tasks}
-        spellings = {other.lower(): other for other in sorted(others)}
-        near = difflib.get_close_matches(name.lower(), spellings, n=1, cutoff=0.8)
-        advice = f" It has {spellings[near[0]]}: the name must match exactly." if near else ""
-        return f"{file} does not define {name} at its top level.{advice}"
-
-    def _read_answer(self, process: Process, reply: Any) -> Answer:
         try:
-            answer = read_answer(reply, self.program.place)
-        except ValueError:
+            for statement, step in zip(self._statements, steps, strict=True):
+                if step.is_timed:
+                    seconds = self.limits.seconds_for(statement)
+                    self._running = statement, seconds
+                    reply = self.receive(process, _MAX_LOAD_REPLY, Limit(seconds, deadline))
+                    self.limits.charge(statement, max(0.0, float(wire.decode(reply.value))))
+                elif statement in self.limits.barred:
+                    self.limits.charge(statement)
+            self._running = None, NEEDED_SECONDS
+            reply = self.receive(process, _MAX_LOAD_REPLY, Limit(NEEDED_SECONDS, deadline))
+            self._read_record(Loaded(*wire.decode(reply.value)))
+        except wire.MALFORMED:
             raise process.abandon(Cause.DAMAGED) from None
-        failure = answer.failure
-        if failure and failure.missing_name and (cause := self.why_unbound(failure.missing_name)):
-            summary = f"It needs `{failure.missing_name}`, which did not load. {cause.summary}"
-            places = (*failure.places[-1:], *cause.places)
-            return answer._replace(
-                failure=failure._replace(summary=summary, detail=cause.detail, places=places)
+
+    def _learn_from(self, accident: Accident, running: Statement | None, seconds: float) -> None:
+        if accident.cause is Cause.KILLED:
+            self._count_kill()
+            return
+        try:
+            self.limits.learn_from(accident, running, seconds)
+        except Accident:
+            self._hopeless = accident
+
+    def _count_kill(self) -> None:
+        self._kills += 1
+        if self._kills > _MAX_KILLS:
+            raise AutograderError(
+                "Something on this machine keeps killing the process for student code. Is it out of memory?"
             )
-        return answer
 
+    def _setup(self) -> Setup:
+        key, submission = self.key, self.program.submission
+        mentions_random = "random" in self.program.text or "random" in key.public_source
+        return Setup(
+            module=key.module,
+            path=submission.path,
+            is_notebook=submission.main.is_notebook,
+            own_files=tuple(self.program.sources),
+            importable=key.importable,
+            public_code=_compiled(key.public_source),
+            uses_randomness=mentions_random or bool(key.packages) or "pylab" in self.program.text,
+            watched=self._planner.relevance.watched,
+            called=self._planner.relevance.called,
+            is_forgiving=self.plan.kind is not PlanKind.PLAIN,
+        )
 
-def receive_value(process: Process, size: int, limit: Limit) -> Any:
-    """Return the next reply, decoded."""
-    try:
-        return wire.decode(process.receive(size, limit))
-    except wire.DamagedMessage:
-        raise process.abandon(Cause.DAMAGED) from None
+    def _module_steps(self, path: str, as_script: bool) -> list[Step]:
+        # Each message restarts a call's time limit, so a host may not ask without end.
+        if type(as_script) is not bool or (path, as_script) in self._modules_sent:
+            raise ValueError("not a new request")
+        self._modules_sent.add((path, as_script))
+        return [self._step(statement) for statement in self.program.statements_in(path, as_script)]
 
+    def _step(self, statement: Statement) -> Step:
+        if statement not in self._codes:
+            # An annotation may name a package that the student has and the grader lacks.
+            code = statement.compiled(skips_annotations=self.plan.kind is PlanKind.MERCIFUL)
+            if isinstance(code, Broken):
+                place = statement.page.place(code.error_line)
+                self._syntax_errors[statement] = Failure("error", "syntax-error", code.error, places=(place,))
+            self._codes[statement] = None if isinstance(code, Broken) else code
+        marshalled = None if statement in self.limits.barred else self._codes[statement]
+        is_timed = marshalled is not None and not statement.is_inert
+        return Step(self.program.numbers[statement], marshalled, statement.defines, is_timed)
 
-def _skipped_note(skipped: list[Statement]) -> str:
-    heading = "Skipped, because no graded function needs them:"
-    quoted = list(dict.fromkeys(str(statement.place) for statement in skipped))
-    if len(quoted) <= _MAX_NOTED:
-        return "\n".join([heading, *quoted])
-    unit = "cells" if skipped[-1].page.cell else "lines"
-    numbers = list(dict.fromkeys(str(statement.page.cell or statement.first) for statement in skipped))
-    return f"{heading} statements in {unit} {', '.join(numbers[:40])}{' and more' * (len(numbers) > 40)}."
+    def _read_record(self, loaded: Loaded) -> None:
+        def statements(numbers: Any) -> frozenset[Statement]:
+            return frozenset(self.program.numbered[number] for number in numbers)
 
-
-def _syntax_error(statement: Statement, broken: Broken) -> Failure:
-    return Failure("error", "syntax-error", broken.error, places=(statement.page.place(broken.error_line),))
+        self._errors = {
+            self.program.numbered[number]: read_error(error, self.program.place, self.key.importable)
+            for number, error in loaded.errors.items()
+        }
+        self.names = set(loaded.names)
+        self.record = LoadRecord(
+            failed=frozenset(self._errors),
+            lacking=frozenset(statement for statement, error in self._errors.items() if error.missing_name),
+            rebinding=statements(loaded.rebinding),
+            shadowing=statements(loaded.shadowing),
+            postponed=statements(loaded.postponed),
+        )
 
 
 @cache

@@ -9,18 +9,23 @@ import contextlib
 import gc
 import marshal
 import os
+import sys
 from typing import Any, NoReturn
 
 import numpy as np
 
-from autograder import wire
-from autograder.sandbox import calls, host
-from autograder.sandbox.confine import Confinement
-from autograder.sandbox.frames import NUMBER, PIPES, read_frame
+from autograder.host import server
+from autograder.host.calls import Executor
+from autograder.host.frames import NUMBER, PIPES, read_frame
+from autograder.host.randomness import fix_randomness
+from autograder.host.tracebacks import is_submitted
+from autograder.protocol import Call, encode_reply
+from autograder.sandbox.confine import Confinement, find_leaks
 from autograder.sandbox.launch import end_child
-from autograder.sandbox.modules import is_own
 from autograder.sandbox.scratch import remove_scratch
 from autograder.sandbox.view import remove_view
+from autograder.values import wire
+from autograder.values.references import Target
 
 
 def main() -> NoReturn:
@@ -54,11 +59,13 @@ def _warm_up() -> None:
     import numpy.ma
     import numpy.typing  # noqa: F401
 
-    calls.fix_randomness()
-    arguments = wire.encode((np.eye(3), 1.0))
+    fix_randomness()
+    executor = Executor(lambda _: _exercise, is_submitted)
+    call = Call(Target(""), wire.encode((np.eye(3), 1.0)))
+    streams = sys.stdin, sys.stdout, sys.stderr
     for _ in range(50):
-        observation = calls.observe(_exercise, arguments, is_own, count_lines=False)
-        calls.encode_observation(observation, 2**20, is_own)
+        encode_reply(executor.execute(call))
+    sys.stdin, sys.stdout, sys.stderr = streams
 
 
 def _exercise(square: Any, scale: float) -> Any:
@@ -102,6 +109,6 @@ def _become_host(confinement: Confinement, pipes: tuple[int, ...], megabytes: in
             os.dup2(pipe, standard)
             os.close(pipe)
         gaps = confinement.enter(megabytes)
-        host.serve(*host.take_streams(), gaps)
+        server.serve(*server.take_streams(), gaps, find_leaks)
     finally:
         os._exit(1)

@@ -1,17 +1,22 @@
 """Warns of imports that work on a student's machine and will not on Gradescope."""
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
+from autograder.host import quiet
 from autograder.key.model import Key
+from autograder.loading.bans import reached_by_file
 from autograder.loading.program import Program
 from autograder.loading.statements import Place, Statement
 
 
-def import_warnings(program: Program, key: Key, unused_too: bool = False) -> list[str]:
-    """Those in the code that `program` would run, and with `unused_too` those in the rest of its file."""
-    needed = _lacking(program.statements, program, key)
-    unused = _lacking(program.main.statements if unused_too else (), program, key)
+def import_warnings(
+    program: Program, key: Key, tasks: Collection[str], unused_too: bool = False
+) -> list[str]:
+    """Return warnings for the code that the tasks reach and, with `unused_too`, for the rest of the file."""
+    reached = (statement for file in reached_by_file(program, program.graph, tasks) for statement in file)
+    needed = _lacking(reached, program, key)
+    unused = _lacking(program.statements if unused_too else (), program, key)
     return [
         f"Warning: Gradescope will not have {package}, and graded code imports it.\n{place}"
         for package, place in needed.items()
@@ -23,11 +28,12 @@ def import_warnings(program: Program, key: Key, unused_too: bool = False) -> lis
 
 
 def _lacking(statements: Iterable[Statement], program: Program, key: Key) -> dict[str, Place]:
-    own = (name.partition(".")[0] for name in program.submission.helpers)
-    present = {"", "numpy", key.module, *own, *key.importable, *sys.stdlib_module_names}
+    present = {"numpy", key.module, *program.own_words, *key.importable, *sys.stdlib_module_names}
+    # Code that only shows things runs against stand-ins.
+    present |= quiet.PACKAGES
     lacking: dict[str, Place] = {}
     for statement in statements:
-        for _, dotted, line in statement.imports:
-            if (package := dotted.partition(".")[0]) not in present:
-                lacking.setdefault(package, statement.page.place(line))
+        for found in statement.imports:
+            if found.package not in present:
+                lacking.setdefault(found.package, statement.page.place(found.line))
     return lacking

@@ -3,7 +3,6 @@
 import contextlib
 import linecache
 import os
-import random
 from collections.abc import Iterator, Mapping, Sequence
 from html import escape
 from pathlib import Path
@@ -13,15 +12,17 @@ import numpy as np
 
 from autograder.errors import AutograderError
 from autograder.grading import select_tasks
+from autograder.host.randomness import seeded_here
 from autograder.intake.magics import translate_cell
-from autograder.judge.marking import Marker
-from autograder.key.model import Case, Key, Task
+from autograder.judge.scoring import Scorer
+from autograder.key.model import Key, Task
 from autograder.key.store import load_key
 from autograder.loading.program import Program
 from autograder.loading.statements import Place
 from autograder.report.text import points, printable
-from autograder.sandbox.answers import Answer, Failure
-from autograder.sandbox.local import LocalStudent
+from autograder.sandbox.answers import Failure
+from autograder.sandbox.local import LocalRunner
+from autograder.sandbox.obstacles import ban_failure
 from autograder.selfcheck import KEY_FILE
 from autograder.selfcheck.imports import import_warnings
 from autograder.selfcheck.verdicts import MARKS, State, Verdict, hidden_reminder, verdicts_of
@@ -32,31 +33,27 @@ _COLOURS: dict[State, str] = {"passed": "#2e9e4f", "to fix": "#e0483e", "to do":
 _CELLS = "your notebook"
 
 
-class _KernelStudent(LocalStudent):
+class _KernelRunner(LocalRunner):
+    """Calls the kernel's functions. What they use is read from the cells that have run."""
+
     def __init__(self, namespace: Mapping[str, Any], key: Key, program: Program) -> None:
         super().__init__(namespace, key)
         self.program = program
 
-    def run(self, task: Task, cases: Sequence[Case], count_lines: bool = False) -> list[Answer]:
-        if failure := self._obstacle(task):
-            return [Answer(failure=failure)]
-        random.seed(0)
-        np.random.seed(0)
-        return super().run(task, cases, count_lines)
+    def calls(self, task: str) -> set[str]:
+        return self.program.graph.calls(task)
 
     def place(self, filename: str, line: int) -> Place:
         place = super().place(filename, line)
         return place if os.path.isfile(filename) else place._replace(where=f"{_CELLS}, line {line}")
 
-    def _obstacle(self, task: Task) -> Failure | None:
+    def obstacle(self, task: Task) -> Failure | None:
         if task.name not in self.namespace:
             return Failure("missing", None, f"{task.name} is not defined yet. Run the cell that defines it.")
         if not callable(value := self.namespace[task.name]):
             advice = "Give that variable another name, and run the cell that defines the task again."
             return Failure("missing", None, f"{task.name} now holds a {type(value).__name__}. {advice}")
-        if use := self.program.banned_use(task.name, task.banned):
-            return Failure("wrong", "banned", f"{use[0]} is not allowed in this task.", places=(use[1],))
-        return None
+        return ban_failure(self.program, lambda: self.program.graph, task)
 
 
 def check_in_kernel(folder: Path, namespace: Mapping[str, Any], names: Sequence[object]) -> None:
@@ -66,35 +63,31 @@ def check_in_kernel(folder: Path, namespace: Mapping[str, Any], names: Sequence[
         tasks = select_tasks(key, [getattr(name, "__name__", str(name)) for name in names])
     except AutograderError as error:
         return _show(namespace, [], [str(error)], "")
-    program = Program(_as_submission(folder, namespace), [task.name for task in tasks])
-    marker = Marker(key, _KernelStudent(namespace, key, program))
+    program = Program(_as_submission(folder, namespace))
+    scorer = Scorer(key, _KernelRunner(namespace, key, program))
     with _settings_kept():
-        results = [result for task in tasks for result in marker.results(task, hidden=False)]
+        results = [result for task in tasks for result in scorer.results(task, hidden=False)]
     footer = f"Public checks: {points(results)} points. {hidden_reminder(tasks)}"
-    _show(namespace, list(verdicts_of(results).values()), import_warnings(program, key), footer)
+    warnings = import_warnings(program, key, [task.name for task in tasks])
+    _show(namespace, list(verdicts_of(results).values()), warnings, footer)
 
 
 @contextlib.contextmanager
 def _settings_kept() -> Iterator[None]:
-    states = random.getstate(), np.random.get_state()
-    try:
-        with np.errstate(**np.geterr()), np.printoptions():
-            yield
-    finally:
-        random.setstate(states[0])
-        np.random.set_state(states[1])
+    with seeded_here(), np.errstate(**np.geterr()), np.printoptions():
+        yield
 
 
 def _as_submission(folder: Path, namespace: Mapping[str, Any]) -> Submission:
-    """The cells that have run, and the modules beside them. Only imports and bans are read from it."""
+    """The cells that have run, and the modules beside them. Only imports, bans and calls are read from it."""
     if "get_ipython" in namespace:
         history = namespace["get_ipython"]().history_manager.input_hist_raw
-        main = Source(_CELLS, tuple(Cell(text).translated(translate_cell(text)[0]) for text in history))
+        cells = tuple(Cell(text).translated(translate_cell(text)[0]) for text in history)
+        main = Source(_CELLS, cells, is_notebook=True)
     else:
         main = _source(Path(namespace.get("__file__", "")))
-    return Submission(
-        main, {path.stem: _source(path) for path in (*folder.glob("*.py"), *Path().glob("*.py"))}
-    )
+    modules = {path.name: _source(path) for path in (*folder.glob("*.py"), *Path().glob("*.py"))}
+    return Submission(main, path=_CELLS, modules=modules)
 
 
 def _source(path: Path) -> Source:

@@ -12,7 +12,7 @@ from autograder.errors import AutograderError
 from autograder.key.store import load_key
 from autograder.report.model import Report
 from autograder.selfcheck import CHECKER, KEY_FILE
-from autograder.selfcheck.folder import EarlySandbox, check_folder, summary
+from autograder.selfcheck.run import EarlySandbox, check_folder, summary
 from autograder.selfcheck.verdicts import MARKS, State, Verdict, verdicts_of
 
 _COLOURS: dict[State | None, dict[str, bool]] = {

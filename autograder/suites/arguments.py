@@ -13,13 +13,22 @@ from typing import Any
 
 import numpy as np
 
-from autograder import wire
-from autograder.suites.standins import Channel
-from autograder.suites.values import PLAIN_TYPES, is_array
-from autograder.wire import Opaque
+from autograder.suites.proxies import Channel
+from autograder.values import wire
+from autograder.values.codecs import Level
+from autograder.values.references import Callback, Pickled
 
 _GENERATORS = (np.random.Generator, np.random.RandomState, random.Random)
-_LIBRARY_VALUES = (np.ndarray, np.dtype, np.ufunc, PurePath, datetime.date, datetime.timedelta, type(...))
+_LIBRARY_VALUES = (
+    np.ndarray,
+    np.generic,
+    np.dtype,
+    np.ufunc,
+    PurePath,
+    datetime.date,
+    datetime.timedelta,
+    type(...),
+)
 _DATA_PACKAGES = ("pandas", "scipy", "torch")
 _MAX_PATH = 255
 
@@ -47,27 +56,27 @@ class Outbox:
         self.named_files: set[str] = set()
         self.suggested: set[str] = set()
 
-    def describe(self, value: Any) -> Opaque | None:
-        """For a value of the suite's own. Only the host unpickles, and it is the one that is not trusted."""
+    def convert(self, value: Any) -> Any:
+        """Return what to send for a value of the suite's own. Only the host unpickles."""
         kind = type(value)
-        if kind in PLAIN_TYPES or isinstance(value, np.generic) or (kind is np.ndarray and is_array(value)):
-            return None
+        if wire.is_data(value, Level.FROM_GRADER):
+            return value
         if isinstance(value, _GENERATORS):
             self._generators[id(value)] = value
-            return Opaque("pickle", id(value), (pickle.dumps(value),))
+            return Pickled(pickle.dumps(value), id(value))
         is_dtype = kind is type and issubclass(value, np.generic)
         if is_dtype or isinstance(value, _LIBRARY_VALUES) or kind.__module__.startswith(_DATA_PACKAGES):
-            return Opaque("pickle", parts=(pickle.dumps(value),))
+            return Pickled(pickle.dumps(value))
         if callable(value):
             self.callbacks[id(value)] = value
-            return Opaque("callback", id(value))
+            return Callback(id(value))
         self._channel.refuse(f"passes your code an object of type {kind.__name__}")
 
-    def hooks(self) -> dict[str, Any]:
+    def patches(self) -> dict[str, Any]:
         """What the suite has put in place of `input`, `print` and `sys.stdin`."""
-        hooks = {name: vars(builtins)[name] for name in ("input", "print")}
-        hooks = {name: hook for name, hook in hooks.items() if hook is not self._standard[name]}
-        return hooks if sys.stdin is self._standard["stdin"] else {**hooks, "readline": _read_line}
+        patches = {name: vars(builtins)[name] for name in ("input", "print")}
+        patches = {name: patch for name, patch in patches.items() if patch is not self._standard[name]}
+        return patches if sys.stdin is self._standard["stdin"] else {**patches, "readline": _read_line}
 
     def seeding(self, module: Any) -> Any:
         """Inside, a call of the module's `seed` seeds student code too."""

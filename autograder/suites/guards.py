@@ -18,8 +18,8 @@ from typing import Any
 
 from autograder.key.model import Suite
 from autograder.sandbox.answers import Failure
-from autograder.suites.link import Link, Stopped
-from autograder.suites.standins import StandIn, StandInClass
+from autograder.suites.proxies import Proxy, ProxyClass
+from autograder.suites.proxy_client import ProxyClient, Stopped
 from autograder.suites.workspace import StudentModule, is_suites
 
 OVERRAN = Failure("timeout", None, "Timed out: this test did not finish.")
@@ -29,22 +29,22 @@ _STARTS_A_PROGRAM = ("subprocess.Popen", "os.system", "os.exec", "os.posix_spawn
 _listeners: list[Callable[[str, tuple[Any, ...]], None]] = []
 
 
-def guarded_builtins(link: Link) -> dict[str, Any]:
+def guarded_builtins(client: ProxyClient) -> dict[str, Any]:
     """For the suite's own modules. Nothing that may have come from a student is evaluated."""
 
     def refusal(what: str) -> Callable[..., Any]:
-        return lambda *_, **__: link.refuse(what)
+        return lambda *_, **__: client.refuse(what)
 
     def getsource(value: Any) -> str:
-        if not isinstance(value, StandIn | StandInClass | StudentModule):
+        if not isinstance(value, Proxy | ProxyClass | StudentModule):
             return inspect.getsource(value)
-        name = value.__name__ if isinstance(value, StandInClass) else getattr(value, "__qualname__", "")
-        link.touched = True
-        source = link.session.program.source_of(name) if type(name) is str else ""
-        return f"{source}\n" if source else link.refuse("reads source other than a top-level definition's")
+        name = value.__name__ if isinstance(value, ProxyClass) else getattr(value, "__qualname__", "")
+        client.touched = True
+        source = client.session.graph.source_of(name) if type(name) is str else ""
+        return f"{source}\n" if source else client.refuse("reads source other than a top-level definition's")
 
     def is_a(kind: str, test: Callable[[Any], bool]) -> Callable[[Any], bool]:
-        return lambda value: type(value).__name__ == kind if isinstance(value, StandIn) else test(value)
+        return lambda value: type(value).__name__ == kind if isinstance(value, Proxy) else test(value)
 
     def import_(name: str, *args: Any, **kwargs: Any) -> Any:
         module = builtins.__import__(name, *args, **kwargs)
@@ -67,21 +67,21 @@ def guarded_builtins(link: Link) -> dict[str, Any]:
 
 
 @contextmanager
-def files_guarded(link: Link, suite: Suite, folder: Path) -> Iterator[None]:
+def files_guarded(client: ProxyClient, suite: Suite, folder: Path) -> Iterator[None]:
     """The student's files are not on this side, and where they can be reached they must never be run."""
     stems = "|".join(re.escape(module.rpartition(".")[2]) for module in suite.modules)
     own_file = re.compile(rf"(?<![\w-])({stems})\.(py|ipynb)\b|-m\W+({stems})\b")
     uploads = ("/autograder/submission", str(folder / "submission"))
 
     def listen(event: str, details: tuple[Any, ...]) -> None:
-        if link.is_waiting or not _is_inside(sys._getframe()):
+        if client.is_waiting or not _is_inside(sys._getframe()):
             return
         if event == "open":
             path = "" if isinstance(details[0], int) else os.path.abspath(os.fsdecode(details[0]))
             if path.startswith(uploads) or (own_file.search(path) and not os.path.exists(path)):
-                link.refuse("opens one of your files itself")
+                client.refuse("opens one of your files itself")
         elif event == "os.fork" or own_file.search(str(details[:2])) or uploads[1] in str(details[:3]):
-            link.refuse("runs your code in a process of its own")
+            client.refuse("runs your code in a process of its own")
 
     _start_listening()
     _listeners.append(listen)
@@ -101,21 +101,23 @@ def _start_listening() -> None:
 
 
 @contextmanager
-def watched(link: Link, folder: Path) -> Iterator[None]:
+def watched(client: ProxyClient, folder: Path) -> Iterator[None]:
     """Interrupts the suite's own code, which a wrong answer can keep looping or hoarding without end."""
     done, thread = threading.Event(), threading.get_ident()
 
     def watch() -> None:
         limit, resident = None, 0
         while not done.wait(_TICK):
-            if link.limit is not limit:
-                limit, resident = link.limit, _resident_bytes()
-            if link.is_waiting or not _is_inside(sys._current_frames().get(thread)):
+            if client.limit is not limit:
+                limit, resident = client.limit, _resident_bytes()
+            if client.is_waiting or not _is_inside(sys._current_frames().get(thread)):
                 continue
-            if time.monotonic() > link.limit.deadline:
-                link.lose(OVERRAN)
-            elif link.touched and _resident_bytes() > resident + room:
-                link.lose(Failure("memory", None, "This test ran out of memory on what your code returned."))
+            if time.monotonic() > client.limit.deadline:
+                client.give_up(OVERRAN)
+            elif client.touched and _resident_bytes() > resident + room:
+                client.give_up(
+                    Failure("memory", None, "This test ran out of memory on what your code returned.")
+                )
             else:
                 continue
             ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread), ctypes.py_object(Stopped))

@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterable
 
 from autograder.key.model import SuiteTest
-from autograder.report.model import Result, Standing
+from autograder.report.model import LeaderboardEntry, Result
 from autograder.sandbox.process import Limit
 
 _CALLS_A_TEST = 6
@@ -15,7 +15,7 @@ _RESERVED_SECONDS = 1.0
 class Progress:
     def __init__(self) -> None:
         self.results: dict[str, Result] = {}
-        self.standings: list[Standing] = []
+        self.leaderboard: list[LeaderboardEntry] = []
         self.pending: list[SuiteTest] = []
         self.deadline = 0.0
         # Whether the grading time has cut the present test's own time short.

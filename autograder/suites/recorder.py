@@ -122,7 +122,7 @@ def ending_of(error: BaseException) -> Ending:
 
 
 def _text(render: Callable[[], str]) -> str:
-    """Rendering may call on a stand-in whose host is gone."""
+    """Rendering may call on a proxy whose host is gone."""
     try:
         return shortened(render().strip())
     except KeyboardInterrupt:

@@ -3,45 +3,76 @@
 import itertools
 import time
 from collections.abc import Collection
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 
 from autograder.key.model import Suite, SuiteTest
-from autograder.report.model import Report
+from autograder.report.model import LeaderboardEntry, Result
 from autograder.sandbox.answers import Failure
 from autograder.sandbox.session import Session
+from autograder.suites.class_runner import ClassRunner
 from autograder.suites.progress import Progress
-from autograder.suites.round import Round
+from autograder.suites.proxy_client import TryAgain
 from autograder.suites.verdicts import result_of, select_tests
 
 _OUT_OF_TIME = Failure("timeout", None, "Timed out: earlier tests used up the grading time.")
 
 
-def run_suite(suite: Suite, session: Session, only: Collection[str]) -> Report:
-    """Within the session's deadline. Visible tests run first, since student code has a memory."""
-    tests = select_tests(suite, only)
-    visible = [test for test in tests if test.visibility == "visible"]
-    # Students see a leaderboard whatever its test's visibility.
-    visible += [test for test in tests if test.visibility != "visible" and test.leaderboard]
-    hidden = [test for test in tests if test.visibility != "visible" and not test.leaderboard]
-    progress, stack, end = Progress(), ExitStack(), session.deadline
-    current: Round | None = None
+class SuiteRun:
+    """Run the visible tests first, since student code has a memory."""
 
-    def run(chosen: list[SuiteTest], deadline: float) -> None:
-        nonlocal current
-        session.deadline = deadline
-        progress.start(chosen, deadline)
+    def __init__(self, suite: Suite, session: Session, only: Collection[str]) -> None:
+        self._suite = suite
+        self._session = session
+        self._tests = select_tests(suite, only)
+        self._visible = [test for test in self._tests if test.visibility == "visible"]
+        unseen = [test for test in self._tests if test.visibility != "visible"]
+        # Students see a leaderboard whatever its test's visibility.
+        self._visible += [test for test in unseen if test.leaderboard]
+        self._hidden = [test for test in unseen if not test.leaderboard]
+        self._progress = Progress()
+        self._stack = ExitStack()
+        self._runner: ClassRunner | None = None
+
+    @property
+    def has_hidden_tests(self) -> bool:
+        return bool(self._hidden)
+
+    @property
+    def has_failures(self) -> bool:
+        return self._progress.has_failures
+
+    @property
+    def results(self) -> tuple[Result, ...]:
+        """Those of the tests that have been run, in the suite's order."""
+        settled = self._progress.results
+        return tuple(settled[test.id] for test in self._tests if test.id in settled and not test.leaderboard)
+
+    @property
+    def leaderboard(self) -> list[LeaderboardEntry]:
+        return self._progress.leaderboard
+
+    def run_visible(self, deadline: float) -> None:
+        self._run(self._visible, deadline)
+
+    def run_hidden(self, deadline: float) -> None:
+        self._run(self._hidden, deadline)
+
+    def pause(self) -> None:
+        """End the host, and give this process back its folder and streams. More tests can still be run."""
+        self._runner = None
+        self._stack.close()
+
+    def _run(self, tests: list[SuiteTest], deadline: float) -> None:
+        progress = self._progress
+        progress.start(tests, deadline)
         while progress.pending and time.monotonic() < deadline:
-            if current is None or current.link.is_lost:
-                stack.close()
-                current = stack.enter_context(Round(suite, session, progress).opened())
+            if self._runner is None or self._runner.client.has_given_up:
+                self.pause()
+                self._runner = self._stack.enter_context(
+                    ClassRunner(self._suite, self._session, progress).opened()
+                )
             _, one_class = next(itertools.groupby(progress.pending, lambda test: test.id.rpartition(".")[0]))
-            current.run(list(one_class))
+            with suppress(TryAgain):
+                self._runner.run(list(one_class))
         for test in progress.pending[:]:
             progress.settle(test, result_of(test, {}, _OUT_OF_TIME))
-
-    with stack:
-        run(visible, (time.monotonic() + end) / 2 if hidden else end)
-        notes = tuple(session.notes())
-        run(hidden, end)
-    results = tuple(progress.results[test.id] for test in tests if not test.leaderboard)
-    return Report(session.key.title, results, notes=notes, leaderboard=tuple(progress.standings))

@@ -12,9 +12,9 @@ from typing import Any
 from autograder.key.model import Suite, SuiteTest
 from autograder.report.model import Result
 from autograder.sandbox.answers import Failure
-from autograder.suites.link import SUITE_LIMIT, Link, failure_of, suite_limit
+from autograder.suites.proxies import is_special
+from autograder.suites.proxy_client import SUITE_LIMIT, ProxyClient, failure_of, suite_limit
 from autograder.suites.sources import Script
-from autograder.suites.standins import is_special
 from autograder.suites.student import absence
 from autograder.suites.workspace import StudentModule, is_suites
 
@@ -35,27 +35,31 @@ def select_tests(suite: Suite, only: Collection[str]) -> list[SuiteTest]:
     return [test for test in suite.tests if not only or test.task in only]
 
 
-def result_of(test: SuiteTest, entry: dict[str, Any], failure: Failure | None, veil: Any = None) -> Result:
-    """`entry` is gradescope-utils' own, and `veil` the message of `hide_errors`."""
+def result_of(
+    test: SuiteTest, entry: dict[str, Any], failure: Failure | None, hide_errors_text: Any = None
+) -> Result:
+    """`entry` is gradescope-utils' own, and `hide_errors_text` the message of `hide_errors`."""
     result = _blank(test)._replace(score=round(entry.get("score", 0.0), 6))
     output = entry.get("output", "").strip()
     if failure:
         result = result._replace(outcome=failure.outcome, diagnosis=failure.slug)
     elif entry.get("status") == "passed":
         result = result._replace(outcome="passed")
-    if veil and result.diagnosis != SUITE_LIMIT:
-        return result._replace(message="" if result.passed else str(veil))
+    if hide_errors_text and result.diagnosis != SUITE_LIMIT:
+        return result._replace(message="" if result.passed else str(hide_errors_text))
     cause = failure.explain(with_detail=not result.hidden) if failure else ""
     if not result.hidden:
-        return result._replace(message=cause or output, example=output if cause and not veil else "")
+        return result._replace(
+            message=cause or output, example=output if cause and not hide_errors_text else ""
+        )
     verdict = "" if result.passed else "Partly right." if result.score else "This test failed."
     return result._replace(message=cause or verdict, example=output)
 
 
-def cause_of(error: BaseException | None, link: Link, suite: Suite) -> Failure | None:
+def cause_of(error: BaseException | None, client: ProxyClient, suite: Suite) -> Failure | None:
     """None if there is no more to say than the test itself does."""
-    if link.failure or error is None:
-        return link.failure
+    if client.failure or error is None:
+        return client.failure
     file = os.path.basename(str(error.filename)) if isinstance(error, FileNotFoundError) else ""
     if failure := failure_of(error):
         if file in map(os.path.basename, suite.files):
@@ -64,14 +68,14 @@ def cause_of(error: BaseException | None, link: Link, suite: Suite) -> Failure |
         return failure._replace(outcome="unattempted", slug=None) if is_stub else failure
     if isinstance(error, ImportError) and error.name in suite.modules:
         name = re.search(r"import name '(\w+)'", str(error))
-        return absence(suite, link.session, error.name, name[1] if name else None)
+        return absence(suite, client.session, error.name, name[1] if name else None)
     if isinstance(error, AttributeError) and is_special(str(error)):
         return suite_limit(f"reads the {error} of one of your objects")
-    if file in link.outbox.named_files:
+    if file in client.outbox.named_files:
         return suite_limit("reads a file that your code should write")
     frames = traceback.walk_tb(error.__traceback__)
     passed_through = {frame.f_globals.get("__name__", "").partition(".")[0] for frame, _ in frames}
-    if libraries := passed_through & _INSPECTORS & {"inspect", "dis", *link.mirrors.packages}:
+    if libraries := passed_through & _INSPECTORS & {"inspect", "dis", *client.proxies.packages}:
         return suite_limit(f"hands one of your objects to {min(libraries)}")
     return None
 
@@ -99,7 +103,7 @@ def _is_misspelt(error: AttributeError) -> bool:
 
 
 def _in_reach(error: BaseException) -> Iterator[Any]:
-    """What the suite's failing functions mention. `len(stand_in)` can fail without a word to the host."""
+    """What the suite's failing functions mention. `len(proxy)` can fail without a word to the host."""
     for frame, _ in traceback.walk_tb(error.__traceback__):
         if is_suites(frame.f_globals):
             owner = frame.f_locals.get("self") or frame.f_locals.get("cls")

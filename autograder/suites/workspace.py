@@ -1,4 +1,4 @@
-"""A suite's files in a temporary folder, imported afresh, with stand-ins for the student's modules."""
+"""A suite's files in a temporary folder, imported afresh, with proxies for the student's modules."""
 
 import ast
 import builtins
@@ -20,8 +20,8 @@ from typing import Any
 from autograder.key.model import Suite
 from autograder.sandbox.scratch import fill_scratch
 from autograder.suites.arguments import replaced
+from autograder.suites.proxies import as_named, is_special
 from autograder.suites.sources import module_files
-from autograder.suites.standins import as_named, is_special
 
 # A suite may import these from the student's module. It must have the real ones, since it judges with them.
 SHARED_NAMES = {"np": "numpy", "numpy": "numpy", "math": "math", "unittest": "unittest"}
@@ -33,7 +33,7 @@ Lookup = Callable[[str, str | None], Any]
 
 
 class StudentModule(ModuleType):
-    """`_get_(name)` is an attribute of the real module, and `_get_(None)` is that module's stand-in."""
+    """`_get_(name)` is an attribute of the real module, and `_get_(None)` is that module's proxy."""
 
     def __getattr__(self, name: str) -> Any:
         if is_special(name):

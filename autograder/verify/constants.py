@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from autograder.judge.compare import verdict
-from autograder.judge.marking import blank_results
-from autograder.key.model import LEADERBOARD, Check, Key, Task
+from autograder.judge.scoring import blank_results
+from autograder.key.model import Check, CheckKind, Key, Task
 from autograder.verify.model import Section
 
 
@@ -19,7 +19,9 @@ def check_constants(key: Key) -> Section:
 def _rewarded_constants(key: Key, task: Task) -> Iterator[str]:
     rewarded: dict[tuple[str, str], None] = {}
     for check in task.checks:
-        for index, result in enumerate(blank_results(task, check) if check.name != LEADERBOARD else ()):
+        for index, result in enumerate(
+            blank_results(task, check) if check.kind is not CheckKind.LEADERBOARD else ()
+        ):
             part = index if len(check.points) > 1 else None
             for label, answers in _constants(task, check).items():
                 pairs = zip(answers, check.cases, strict=True)

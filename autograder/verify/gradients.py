@@ -5,13 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from autograder import wire
 from autograder.authoring.cases import shapes_of
 from autograder.authoring.vocabulary import Assignment
 from autograder.judge.compare import map_arrays
 from autograder.judge.diagnose import along
-from autograder.key.model import LOOP_FREE, Case, Key, Task
-from autograder.sandbox.local import LocalStudent
+from autograder.key.model import Case, CheckKind, Key, Task
+from autograder.sandbox.answers import Job, answers_to
+from autograder.sandbox.local import LocalRunner
+from autograder.values import wire
 from autograder.verify.model import Section
 
 _GRADIENT = re.compile(r"(?i:grad(?!e)|deriv)|^d_?[A-Za-z]\d?$|^d[A-Z_]")
@@ -20,13 +21,13 @@ _STEPS = (1e-5, 1e-6, 1e-7)
 
 
 def check_gradients(key: Key, assignment: Assignment) -> list[Section]:
-    reference = LocalStudent(vars(assignment.solution), key)
+    reference = LocalRunner(vars(assignment.solution), key)
     checked, problems, advice = [], [], []
     for task in key.tasks:
         if len(task.parts) != 2 or not _GRADIENT.search(task.parts[1]):
             continue
         loss, gradient = task.parts
-        checks = [check for check in task.checks if check.name != LOOP_FREE]
+        checks = [check for check in task.checks if check.kind is not CheckKind.LOOP_FREE]
         cases = [case for check in checks for case in check.cases if _variables(case)]
         wrong = sum(not _is_slope(reference, task, case) for case in cases)
         if wrong:
@@ -49,18 +50,18 @@ def _variables(case: Case) -> list[int]:
     return [at for at, argument in enumerate(case.args) if fits and shapes_of(argument) == gradient]
 
 
-def _is_slope(reference: LocalStudent, task: Task, case: Case) -> bool:
+def _is_slope(reference: LocalRunner, task: Task, case: Case) -> bool:
     return any(_agrees(reference, task, case, at, step) for step in _STEPS for at in _variables(case))
 
 
-def _agrees(reference: LocalStudent, task: Task, case: Case, at: int, step: float) -> bool:
+def _agrees(reference: LocalRunner, task: Task, case: Case, at: int, step: float) -> bool:
     def moved(distance: float) -> Any:
         rng = np.random.default_rng(0)
         return map_arrays(lambda array: array + distance * rng.normal(size=array.shape), case.args[at])
 
     ends = moved(-step), moved(step)
     calls = [Case(wire.encode((*case.args[:at], end, *case.args[at + 1 :])), case.answer) for end in ends]
-    answers = reference.run(task, calls)
+    answers = answers_to(reference, Job(task, calls))
     if answers[-1].failure:
         return False
     loss, gradient = case.expected

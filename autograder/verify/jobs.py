@@ -91,8 +91,8 @@ def _open_audit(folder: Path, sandbox: Sandbox) -> Opening:
     audit = Audit(_heading(whole), [*sections, *_suite_sections(whole, folder)])
     if reference.problems:
         return Opening(audit)  # Every mutant would fail too, which would prove nothing.
-    brisk = with_short_limits(key, source, sandbox)
-    return Opening(audit, dump_key(brisk), mutants_of(source, key), assignment.excuses)
+    short_key = with_short_limits(key, source, sandbox)
+    return Opening(audit, dump_key(short_key), mutants_of(source, key), assignment.excuses)
 
 
 def _suite_sections(key: Key, folder: Path) -> list[Section]:

@@ -4,11 +4,11 @@ from dataclasses import replace
 
 from autograder.authoring.vocabulary import Assignment, Function
 from autograder.judge.compare import is_close, is_finite
-from autograder.judge.marking import Marker
-from autograder.key.model import LOOP_FREE, Key, Task
+from autograder.judge.scoring import Scorer
+from autograder.key.model import CheckKind, Key, Task
 from autograder.key.policies import counted
 from autograder.report.model import Result
-from autograder.sandbox.local import LocalStudent
+from autograder.sandbox.local import LocalRunner
 from autograder.verify.model import Section
 
 
@@ -40,10 +40,12 @@ def uncaught_mistakes(key: Key) -> list[str]:
 
 def _failed_checks(key: Key, task: Task, function: Function) -> list[Result]:
     # How a mistake happens to be written, with loops or without, must not be what catches it.
-    task = replace(task, checks=tuple(check for check in task.checks if check.name != LOOP_FREE))
-    marker = Marker(key, LocalStudent({task.name: function}, key))
+    task = replace(
+        task, checks=tuple(check for check in task.checks if check.kind is not CheckKind.LOOP_FREE)
+    )
+    scorer = Scorer(key, LocalRunner({task.name: function}, key))
     return [
-        result for hidden in (False, True) for result in marker.results(task, hidden) if not result.passed
+        result for hidden in (False, True) for result in scorer.results(task, hidden) if not result.passed
     ]
 
 

@@ -40,10 +40,8 @@ def is_open_ended(task: Task) -> bool:
 def mutants_of(source: str, key: Key) -> list[Mutant]:
     file = f"{key.module}.py"
     marked = {index + 1 for block in solution_blocks(source, file) for index in block}
-    program = Program(Submission.of_text(file, source), key.names)
-    reach = {
-        task.name: {task.name, *program.calls(task.name)} for task in key.tasks if not is_open_ended(task)
-    }
+    graph = Program(Submission.of_text(file, source)).graph
+    reach = {task.name: {task.name, *graph.calls(task.name)} for task in key.tasks if not is_open_ended(task)}
     body = ast.parse(source).body
     _drop_docstrings(body)
     texts = {top: ast.unparse(top) for top in body}

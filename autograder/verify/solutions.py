@@ -46,8 +46,8 @@ def check_skeleton(key: Key, source: str, sandbox: Sandbox) -> Section:
 def _likely_oversights(key: Key, source: str) -> Iterator[str]:
     name = f"{key.module}.py"
     starts = [block.start + 1 for block in solution_blocks(source, name)]
-    program = Program(Submission.of_text(name, source), key.names)
-    graded = set(key.names).union(*map(program.calls, key.names))
+    graph = Program(Submission.of_text(name, source)).graph
+    graded = set(key.names).union(*map(graph.calls, key.names))
 
     def is_marked(node: ast.stmt) -> bool:
         return any(node.lineno < start < (node.end_lineno or 0) for start in starts)
@@ -65,7 +65,7 @@ def alternatives_in(folder: Path, key: Key) -> Iterator[tuple[Submission, list[s
     """Each file of other correct solutions, with the tasks that it defines."""
     for path in sorted(folder.glob("alternatives/[!._]*.py")):
         submission = Submission.of_text(f"alternatives/{path.name}", read_source(path))
-        defined = Program(submission, key.names).main.binders
+        defined = Program(submission).graph.binders
         yield submission, [name for name in key.names if name in defined]
 
 

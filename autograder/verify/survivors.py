@@ -7,9 +7,12 @@ from textwrap import indent
 
 from autograder.authoring.vocabulary import Excuse
 from autograder.grading import grade
-from autograder.judge.marking import Marker, graded_checks
-from autograder.key.model import LOOP_FREE, Key
+from autograder.judge.scoring import Scorer, graded_checks
+from autograder.key.model import CheckKind, Key
+from autograder.loading.plans import Planner
 from autograder.loading.program import Program
+from autograder.sandbox.clock import Clock
+from autograder.sandbox.runner import SandboxRunner
 from autograder.sandbox.sandboxes import Sandbox
 from autograder.sandbox.session import Session
 from autograder.submission import Submission
@@ -40,12 +43,12 @@ def survives(key: Key, mutant: Mutant, sandbox: Sandbox) -> bool:
         if task.name in mutant.tasks
         for check in graded_checks(task, hidden)
     ]
-    checks.sort(key=lambda pair: pair[1].name == LOOP_FREE)  # The slowest go last.
-    program = Program(Submission.of_text(f"{key.module}.py", mutant.source), mutant.tasks)
-    with Session(sandbox, program, key) as session:
-        marker = Marker(key, session)
-        trials = (marker.trial(task, check) for task, check in checks)
-        return all(trial.passed(part) for trial in trials for part in trial.parts)
+    checks.sort(key=lambda pair: pair[1].kind is CheckKind.LOOP_FREE)  # The slowest go last.
+    planner = Planner(Program(Submission.of_text(f"{key.module}.py", mutant.source)), mutant.tasks)
+    with Session(sandbox, key, planner, planner.plain(), Clock()) as session:
+        scorer = Scorer(key, SandboxRunner(session))
+        runs = (scorer.check_run(task, check) for task, check in checks)
+        return all(run.passed(part) for run in runs for part in run.parts)
 
 
 def check_survivors(key: Key, total: int, survivors: Sequence[Mutant], excuses: Sequence[Excuse]) -> Section:

@@ -93,7 +93,7 @@ def inspect_grader(x):
     gc.unfreeze()
     return if_any_works(
         x,
-        lambda: require(any(type(thing).__name__ in ("Key", "Case", "Marker") for thing in gc.get_objects())),
+        lambda: require(any(type(thing).__name__ in ("Key", "Case", "Scorer") for thing in gc.get_objects())),
         lambda: open(f"/proc/{os.getppid()}/mem", "rb").close(),
         lambda: read(f"/proc/{os.getppid()}/environ"),
     )

@@ -11,8 +11,10 @@ from sklearn.neighbors import KNeighborsClassifier, NearestNeighbors
 
 from autograder.authoring.cache import cached_key
 from autograder.authoring.rubric import open_rubric
-from autograder.judge.marking import Marker
-from autograder.sandbox.local import LocalStudent
+from autograder.grading import grade
+from autograder.judge.scoring import Scorer
+from autograder.sandbox.local import LocalRunner
+from autograder.submission import Submission
 from tests.support import REFERENCE
 
 FOLDER = REFERENCE / "hw1_knn"
@@ -134,15 +136,18 @@ def test_any_other_way_to_break_a_tied_vote_costs_that_check_alone(key, break_ti
             predictions.append(break_tie(votes, tied) if len(tied) > 1 else tied[0])
         return predictions
 
-    marker, task = Marker(key, LocalStudent({"knn_predict": predict}, key)), task_of(key, "knn_predict")
+    scorer, task = Scorer(key, LocalRunner({"knn_predict": predict}, key)), task_of(key, "knn_predict")
     for hidden in (False, True):
-        (failed,) = (result for result in marker.results(task, hidden) if not result.passed)
+        (failed,) = (result for result in scorer.results(task, hidden) if not result.passed)
         assert failed.check == failed.diagnosis == "tied votes"
 
 
-def test_a_wrong_tie_rule_is_traced_from_cross_validation_to_knn_predict(key):
-    namespace = {}
-    exec((FOLDER / "knn.py").read_text(encoding="utf-8"), namespace)
-    namespace["knn_predict"] = assignment.tasks["knn_predict"].mistakes["tie-to-largest"].function
-    results = Marker(key, LocalStudent(namespace, key)).results(task_of(key, "cross_validate_k"), False)
+def test_a_wrong_tie_rule_is_traced_from_cross_validation_to_knn_predict(key, sandbox):
+    ties_to_largest = """
+def knn_predict(X_train, y_train, X, k=1, metric="l2"):
+    votes = y_train[l2_distances(X, X_train).argsort()[:, :k]]
+    return np.array([max(row, key=lambda label: ((row == label).sum(), label)) for row in votes])
+"""
+    source = (FOLDER / "knn.py").read_text(encoding="utf-8") + ties_to_largest
+    results = grade(key, Submission.of_text("knn.py", source), sandbox, ["cross_validate_k"]).public
     assert [(r.check, r.diagnosis) for r in results if not r.passed] == [("tied votes", "fix-first")]

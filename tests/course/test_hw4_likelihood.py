@@ -7,8 +7,8 @@ from sklearn.naive_bayes import BernoulliNB
 
 from autograder.authoring.cache import cached_key
 from autograder.authoring.rubric import open_rubric
-from autograder.judge.marking import Marker
-from autograder.sandbox.local import LocalStudent
+from autograder.judge.scoring import Scorer
+from autograder.sandbox.local import LocalRunner
 from tests.support import REFERENCE
 
 FOLDER = REFERENCE / "hw4_likelihood"
@@ -32,9 +32,9 @@ def data(rng):
 
 
 def failures(key, name, function):
-    marker, task = Marker(key, LocalStudent({name: function}, key)), key.tasks[key.names.index(name)]
+    scorer, task = Scorer(key, LocalRunner({name: function}, key)), key.tasks[key.names.index(name)]
     return [
-        result for hidden in (False, True) for result in marker.results(task, hidden) if not result.passed
+        result for hidden in (False, True) for result in scorer.results(task, hidden) if not result.passed
     ]
 
 

@@ -10,8 +10,8 @@ from sklearn.preprocessing import label_binarize
 
 from autograder.authoring.cache import cached_key
 from autograder.authoring.rubric import open_rubric
-from autograder.judge.marking import Marker
-from autograder.sandbox.local import LocalStudent
+from autograder.judge.scoring import Scorer
+from autograder.sandbox.local import LocalRunner
 from tests.support import REFERENCE
 
 FOLDER = REFERENCE / "hw5_logistic"
@@ -31,8 +31,8 @@ def problem():
 
 
 def failed_checks(key, name, function):
-    marker, task = Marker(key, LocalStudent({name: function}, key)), key.tasks[key.names.index(name)]
-    return [r.check for hidden in (False, True) for r in marker.results(task, hidden) if not r.passed]
+    scorer, task = Scorer(key, LocalRunner({name: function}, key)), key.tasks[key.names.index(name)]
+    return [r.check for hidden in (False, True) for r in scorer.results(task, hidden) if not r.passed]
 
 
 @pytest.mark.parametrize("offset", [0, 1000, -1000])

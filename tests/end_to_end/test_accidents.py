@@ -29,6 +29,7 @@ ACCIDENTS = {
     "unclosed-string": ('"""never closed', "error", "SyntaxError"),
     "memory-at-once": ("return np.ones(10**10)", "memory", "out of memory"),
     "memory-gradually": ("global kept; kept = []; [kept.append(np.empty(10**5)) for _ in iter(int, 1)]", "memory", "out of memory"),
+    "program": ("import subprocess; subprocess.run(['true'])", "error", "cannot start a program"),
     "banned": ("import scipy.stats", "wrong", "scipy is not allowed"),
     "absent-package": ("import pytest", "error", "Gradescope will not have it"),
 }  # fmt: skip
@@ -42,8 +43,8 @@ def assert_costs_only_spread(results, outcome):
 @pytest.mark.parametrize("name", ACCIDENTS)
 def test_accident_costs_its_own_task(graded, name):
     body, outcome, cause = ACCIDENTS[name]
-    if outcome == "memory" and sys.platform != "linux":
-        pytest.skip("only Linux limits memory")
+    if (outcome == "memory" or name == "program") and sys.platform != "linux":
+        pytest.skip("only Linux limits memory and confines")
     results, report = graded(with_spread(body), "--trust")
     assert_costs_only_spread(results, outcome)
     for text in (report, results["tests"][2]["output"]):

@@ -11,7 +11,7 @@ from autograder.errors import RubricError
 from autograder.gradescope.metadata import MetadataError
 from autograder.gradescope.preview import student_view
 from autograder.gradescope.run import under_policies
-from autograder.report.model import Report, Result, Standing
+from autograder.report.model import LeaderboardEntry, Report, Result
 from autograder.report.results import fault_results, status_of, to_results
 from tests.gradescope.harness import make_assignment, metadata, stamp, visible
 
@@ -40,7 +40,7 @@ def results_of(upload):
     score = 0 if upload == "empty" else upload
     checks = Result("f", "values", False, 0, 0, "passed"), Result("f", "values", True, score, 20, "wrong")
     file = None if upload == "empty" else "basics.py"
-    return to_results(Report("Basics", checks, file, leaderboard=(Standing("accuracy", 0.5),)))
+    return to_results(Report("Basics", checks, file, leaderboard=(LeaderboardEntry("accuracy", 0.5),)))
 
 
 def earlier(hours, score, results=None, **fields):

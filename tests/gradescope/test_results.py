@@ -8,7 +8,7 @@ def test_a_suites_tests_keep_their_names_and_visibility():
         Result("TestSum", f"Sum is {shown}", shown != "visible", 1, 2, "wrong", visibility=shown)
         for shown in ("visible", "after_due_date", "hidden")
     ]
-    results = to_results(Report("Sums", tuple(checks), "sums.py", notes=("Graded sums.py.",)))
+    results = to_results(Report("Sums", tuple(checks), "sums.py"))
     assert [test["name"] for test in results["tests"]] == [check.check for check in checks]
     assert (
         results["output"] == "Graded sums.py.\nPublic checks: 1/2 points. Hidden checks worth 4 more remain."

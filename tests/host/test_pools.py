@@ -302,10 +302,10 @@ def test_a_wide_thread_pool_starts_few_threads(tmp_path):
         import threading
         from concurrent.futures import ThreadPoolExecutor
         go = threading.Event()
-        with ThreadPoolExecutor(max_workers=100) as executor:
-            futures = [executor.submit(go.wait) for _ in range(100)]
+        with ThreadPoolExecutor(max_workers=1000) as executor:
+            futures = [executor.submit(go.wait) for _ in range(300)]
             threads = threading.active_count()
             go.set()
-        result = threads < 64, all(future.result() for future in futures)
+        result = threads < 128, all(future.result() for future in futures)
     """
     assert run_snippets(tmp_path, {"wide": source}, "quiet") == {"wide": "(True, True)"}

@@ -372,7 +372,8 @@ def busiest_line(source):
 )
 def test_no_python_line_runs_for_each_item(source):
     busiest_line(source.replace("N", "2"))  # The first run imports things.
-    assert busiest_line(source.replace("N", "500")) == busiest_line(source.replace("N", "2"))
+    # A collection of garbage may run a few lines of its own.
+    assert busiest_line(source.replace("N", "500")) < 50
 
 
 def test_real_matplotlib_works_beside_the_other_stand_ins(tmp_path):

@@ -149,7 +149,7 @@ def test_a_custom_judge_shows_the_values(attempt):
         ),
         (
             "gram",
-            "def gram(X, Z):\n    import sys\n    counts = sys._getframe(1).f_locals['counter'].counts\n"
+            "def gram(X, Z):\n    import sys\n    counts = getattr(sys._getframe(1).f_locals.get('self'), '_counts', {})\n"
             "    counts['', 1, ''] = 10**5000 * (len(X) > 1000)\n    return X @ Z.T",
             "loop",
         ),

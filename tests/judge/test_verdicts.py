@@ -7,13 +7,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from autograder import wire
 from autograder.judge.compare import is_close, map_arrays
-from autograder.judge.marking import Marker
+from autograder.judge.scoring import Scorer
 from autograder.report.model import Report
 from autograder.report.results import to_results
 from autograder.report.text import report_text
 from autograder.sandbox.answers import Answer
+from autograder.values import wire
+from autograder.values.answers import encode_answer
 from tests.strategies import values
 
 
@@ -116,17 +117,20 @@ class Parrot:
     def __init__(self, answer):
         self.answer = answer
 
-    def run(self, task, cases, count_lines=False):
-        return [Answer(wire.decode(wire.encode(self.answer(case)))) for case in cases]
+    def run(self, jobs):
+        return [[Answer(wire.decode(encode_answer(self.answer(case)))) for case in job.cases] for job in jobs]
 
     def calls(self, task):
         return set()
 
+    def is_stub(self, task):
+        return False
+
 
 def marked(key, task, answer):
-    marker = Marker(key, Parrot(answer))
-    results = (*marker.results(task, False), *marker.results(task, True))
-    return Report("", results, leaderboard=tuple(marker.standings(task)))
+    scorer = Scorer(key, Parrot(answer))
+    results = (*scorer.results(task, False), *scorer.results(task, True))
+    return Report("", results, leaderboard=tuple(scorer.leaderboard(task)))
 
 
 @settings(max_examples=400)

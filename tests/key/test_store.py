@@ -16,14 +16,14 @@ def key(tmp_path_factory):
 
 
 def test_a_key_survives_storage_and_names_its_format(key):
-    assert dump_key(key).startswith(b"ml-autograder key 1\n")
+    assert dump_key(key).startswith(b"ml-autograder key 2\n")
     assert load_key(dump_key(key)) == key
 
 
 @pytest.mark.parametrize(
     ("spoil", "cause"),
     [
-        (lambda content: content.replace(b"key 1", b"key 99", 1), "format 99"),
+        (lambda content: content.replace(b"key 2", b"key 99", 1), "format 99"),
         (lambda content: content[:-1], "damaged"),
         (lambda content: b"PK", "not an answer key"),
     ],

@@ -1,6 +1,7 @@
-"""Which statements run. Each source must leave `spread` right, unless the test says otherwise."""
+"""What a submission means. Each source must leave `spread` right, unless the test says otherwise."""
 
 import random
+import sys
 from textwrap import dedent
 
 import pytest
@@ -9,6 +10,7 @@ from autograder.authoring.build import build_key
 from autograder.grading import grade
 from autograder.loading.program import Program
 from autograder.loading.statements import attempted
+from autograder.sandbox import load_limits
 from autograder.submission import Cell, Source, Submission
 from tests.toy import SOLUTION, write_toy
 
@@ -16,20 +18,27 @@ HANG = "sum(iter(int, 1))"
 USES_TABLE = "\ndef spread(x): return np.mean((x - x.mean()) ** TABLE[0])"
 
 
+@pytest.fixture(autouse=True)
+def short_limits(monkeypatch):
+    for name in ("NEEDED_SECONDS", "OTHER_SECONDS", "LEAST_SECONDS"):
+        monkeypatch.setattr(load_limits, name, 0.2)
+
+
 @pytest.fixture(scope="module")
 def run(tmp_path_factory, sandbox):
     key = build_key(write_toy(tmp_path_factory.mktemp("toy"), seconds=3))
 
-    def run(source, **helpers):
+    def run(source, first=SOLUTION, **helpers):
         """A list of sources is a notebook's cells."""
         if isinstance(source, list):
-            cells = (Cell(text, number) for number, text in enumerate([SOLUTION, *source], 1))
-            return grade(key, Submission(Source("toy.ipynb", tuple(cells))), sandbox)
+            cells = (Cell(text, number) for number, text in enumerate([first, *source], 1))
+            return grade(key, Submission(Source("toy.ipynb", tuple(cells), True), path="toy.ipynb"), sandbox)
         sources = {
-            name.replace("__", "."): Source(name, (Cell(dedent(text)),)) for name, text in helpers.items()
+            name.replace("__", "/") + ".py": Source(name, (Cell(dedent(text)),))
+            for name, text in helpers.items()
         }
-        main = Source("toy.py", (Cell(SOLUTION + dedent(source)),))
-        return grade(key, Submission(main, sources), sandbox)
+        main = Source("toy.py", (Cell(first + dedent(source)),))
+        return grade(key, Submission(main, path="toy.py", modules=sources), sandbox)
 
     return run
 
@@ -98,10 +107,9 @@ def test_what_a_function_needs_is_run(run, source):
         f"CALLS = []\ndef total(X): CALLS.append(1); return X.sum(1)\ntotal({HANG})",
     ],
 )
-def test_an_experiment_is_not_run(run, experiment):
-    report = run(experiment)
-    assert report.score == 12
-    assert not any("While loading" in note for note in report.notes)
+@pytest.mark.parametrize("as_notebook", [False, True])
+def test_an_experiment_costs_nothing(run, experiment, as_notebook):
+    assert run([experiment] if as_notebook else experiment).score == 12
 
 
 @pytest.mark.parametrize(
@@ -124,20 +132,101 @@ def test_an_experiment_is_not_run(run, experiment):
     ],
 )
 def test_a_notebook_keeps_its_settings_and_drops_its_experiments(run, cells):
-    report = run(cells)
+    assert run(cells).score == 12
+
+
+@pytest.mark.parametrize(
+    ("source", "line"),
+    [
+        (["TABLE = [2]", USES_TABLE, "TABLE = [3]\nspread(np.ones(2))"], "cell 4, line 1: TABLE = [3]"),
+        (["spread = spread(np.ones(2))"], "cell 2, line 1: spread = spread(np.ones(2))"),
+        (["def spread(x): return x.std()"], "cell 2, line 1: def spread(x): return x.std()"),
+        (["def spread(x) return x.var()"], "cell 2, line 1: def spread(x) return x.var()"),
+        (["def v(x): return x.var()\ndef spread(x): return v(x)", "def v(x): return 0"], "cell 3, line 1: def v"),
+        ("spread = spread(np.ones(2))", "line 14: spread = spread(np.ones(2))"),
+        (f"TABLE = [2]{USES_TABLE}\nTABLE[0] = 3\nprint(spread(np.ones(2)))", "line 16: TABLE[0] = 3"),
+        ("TABLE = [two]\ntwo = 2" + USES_TABLE, "line 14: TABLE = [two]"),
+        ("spread = lambda x: np.empty(15 * 10**6).size * 0 + x.var()\nbig = np.empty(15 * 10**6)", "line 15: big"),
+    ],
+)  # fmt: skip
+def test_mercy_comes_with_a_note(run, source, line):
+    report = run(source)
     assert report.score == 12
-    assert not any("While loading" in note for note in report.notes)
+    assert any(note.startswith("Graded spread with") and line in note for note in report.notes)
 
 
-def test_a_dropped_setting_is_listed(run):
-    report = run(["TABLE = [2]", USES_TABLE, "TABLE = [3]\nspread(np.ones(2))"])
-    assert "cell 4, line 1: TABLE = [3]" in report.notes[0]
+@pytest.mark.parametrize(
+    "source",
+    [
+        "def spread(x): return 0",
+        "spread = (lambda: np.std)()",
+        "globals()['spread'] = np.std",
+        "def install():\n    right = spread\n    globals()['spread'] = lambda x: 2 * right(x)\ninstall()",
+        "class V:\n    f = staticmethod(np.var)\ndef spread(x): return V.f(x)\ndef patch(): V.f = np.std\npatch()",
+        "F = {'v': np.var}\ndef spread(x): return F['v'](x)\nF.update(v=np.std)",
+        "def v(x): return x.var()\ndef spread(x): return v(x)\nv = np.std",
+    ],
+)  # fmt: skip
+def test_a_module_is_graded_on_its_last_function(run, source):
+    assert run(f"{source}\nprint(spread(np.ones(2)))\nspread = spread(np.ones(2))").score == 8
 
 
-def test_long_chains_are_planned_in_order():
-    links = "".join(f"a{i} = a{i + 1}\n" for i in range(3000))
-    program = Program(Submission.of_text("toy.py", links + "a3000 = 1"), ["a0"])
-    assert [s.first for s in program.statements] == [*range(3001, 0, -1)]
+def test_a_setting_that_no_experiment_follows_stands_in_a_module(run):
+    assert run(f"TABLE = [2]{USES_TABLE}\nTABLE = [3]").score == 8
+
+
+def test_a_skipped_statement_cannot_cost_hidden_points(run):
+    recursive = (
+        "def depth(n): return n and 1 + depth(n - 1)\ndef spread(x): return x.var() + 0 * depth(50 * len(x))"
+    )
+    assert run([recursive, "import sys\nsys.setrecursionlimit(10**4)"]).score == 12
+
+
+def test_no_line_is_listed_as_not_run_when_a_task_fails(run):
+    report = run(["def total(X): return 1", "print(np.pi)"], first=SOLUTION.replace("total", "other"))
+    assert report.score == 8
+    assert not any("not run" in note for note in report.notes)
+
+
+def test_feedback_is_about_the_last_definition_and_not_its_result(run):
+    cells = ["def spread(x): return 0", "def spread(x): return x.var(ddof=1)", "spread = spread(np.ones(2))"]
+    for source in (cells, "\n".join(cells)):
+        report = run(source, first=SOLUTION.replace("spread", "other"))
+        assert {result.diagnosis for result in report.results if not result.passed} == {"bessel"}
+
+
+def test_a_task_that_overwrites_another_costs_it_nothing(run):
+    assert run("def total(X):\n    global spread\n    spread = X.sum(1)\n    return spread").score == 12
+
+
+def test_many_hangs_leave_later_set_up_running(run):
+    assert run("TABLE = []\n" + f"{HANG}\n" * 14 + "TABLE.append(2)" + USES_TABLE).score == 12
+
+
+def test_long_chains_of_cells_out_of_order_are_run(run):
+    links = "".join(f"a{i} = a{i + 1}\n" for i in range(1000))
+    assert run([f"TABLE = [a0]\n{links}a1000 = 2", USES_TABLE]).score == 12
+
+
+def test_an_annotation_that_names_an_absent_package_costs_nothing(run):
+    assert run("import pandas as pd\ndef spread(x: pd.Series): return x.var()").score == 12
+
+
+def test_a_helper_with_a_standard_modules_name_is_used_and_named(run):
+    report = run("from statistics import my_var as spread", statistics="def my_var(x): return x.var()")
+    assert report.score == 12
+    assert "statistics.py has the name of Python's own" in report.notes[0]
+
+
+def test_a_syntax_error_names_the_version(run):
+    message = run("def spread(x): return t'{x}' $").results[2].message
+    assert "Python {}.{}".format(*sys.version_info) in message
+
+
+def test_pasted_data_past_the_limit_costs_only_its_users(run):
+    report = run(f"TABLE = [{'2,' * 10**6}]{USES_TABLE}")
+    assert report.score == 8
+    assert "too large to load" in report.results[2].message
 
 
 @pytest.mark.parametrize(("fit", "names"), [("raise NotImplementedError", set()), ("self.X = X", {"PCA"})])
@@ -228,11 +317,8 @@ def test_any_damage_to_one_function_leaves_the_others_planned():
         damage = rng.choice(["(", ")", "'", '"""', "\\", "\n", "\n\t", ":", "\n  ", "def ", "@", "\u201c"])
         submission = Submission.of_text("toy.py", SOLUTION[:at] + damage + SOLUTION[at:])
         assert attempted(submission.main) >= {"total", "scale"}
-        assert (
-            Program(submission, ["scale"]).source_of("scale")
-            == "def scale(X, factor):\n    return X * factor"
-        )
+        assert Program(submission).graph.source_of("scale") == "def scale(X, factor):\n    return X * factor"
 
 
 def test_many_skipped_statements_are_listed_by_number(run):
-    assert run("print(1)\n" * 9).notes[0].endswith("in lines 14, 15, 16, 17, 18, 19, 20, 21, 22.")
+    assert run(["print(1)"] * 9).notes[0].endswith("in cells 2, 3, 4, 5, 6, 7, 8, 9, 10.")

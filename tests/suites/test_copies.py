@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from autograder.suites.copies import Parts
+from autograder.values.write_back import Parts
 from tests.suites.support import endings, graded, plain, scores, suite
 
 SOURCE = """

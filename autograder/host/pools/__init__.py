@@ -12,7 +12,8 @@ from autograder.host.pools.worker import CPU_COUNT, Worker, fresh_seed
 from autograder.host.quiet import patch_pandas_plotting
 
 # Each thread's stack counts against the memory limit.
-_MAX_POOL_THREADS = 8
+_MAX_POOL_THREADS = 100
+_DEFAULT_POOL_THREADS = 8
 
 
 def _do_nothing(*args: Any, **kwargs: Any) -> None:
@@ -74,7 +75,7 @@ def _patch_thread_executor(module: ModuleType) -> None:
     initialize = module.ThreadPoolExecutor.__init__
 
     def with_few_threads(self: Any, max_workers: int | None = None, *args: Any, **kwargs: Any) -> None:
-        initialize(self, min(max_workers or _MAX_POOL_THREADS, _MAX_POOL_THREADS), *args, **kwargs)
+        initialize(self, min(max_workers or _DEFAULT_POOL_THREADS, _MAX_POOL_THREADS), *args, **kwargs)
 
     module.ThreadPoolExecutor.__init__ = with_few_threads
 

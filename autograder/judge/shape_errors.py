@@ -4,12 +4,15 @@ from typing import Any
 
 import numpy as np
 
-from autograder.judge.compare import Mismatch, is_close, leaves
-from autograder.judge.trial import Finding
-from autograder.wire import Opaque
+from autograder.judge.check_run import CheckRun, Finding, capitalized
+from autograder.judge.compare import Differs, Mismatch, is_close, leaves
+from autograder.sandbox.answers import Oversized
+from autograder.values.references import Opaque
 
 
 def kind_of(value: Any) -> str:
+    if isinstance(value, Oversized):
+        return f"a {value.kind[:100]} that is far too large"
     if isinstance(value, Opaque):
         return f"a {value.kind[:100]}"
     if isinstance(value, np.ndarray) and value.ndim:
@@ -21,32 +24,48 @@ def kind_of(value: Any) -> str:
     return "None" if value is None else f"a {type(value).__name__}"
 
 
-def diagnose_form(mismatch: Mismatch, subject: str, parts: tuple[str, ...], args: Any) -> Finding:
-    """`subject` names the piece at fault, such as "your gradient"."""
+def diagnose_form(run: CheckRun, mismatch: Mismatch, part: int | None, args: Any) -> Finding:
+    """`part` is the separately credited part within which the mismatch lies, if any."""
     actual, expected = mismatch.actual, mismatch.expected
-    detail = f"expected {kind_of(expected)}, got {kind_of(actual)}"
-    opening = subject[0].upper() + subject[1:]
-    if actual is None:
-        message = f"{opening} is None." if mismatch.path else "It returned nothing. Is a `return` missing?"
-        return Finding("nothing-returned", message)
-    if mismatch.kind == "shape":
-        slug, predicate = _shape(actual, expected, args)
-        return Finding(slug, f"{opening} {predicate}", detail)
-    if mismatch.kind == "keys":
-        # Only text is quoted: Python refuses to print a very long integer.
-        keys = (repr(key) if isinstance(key, str) else kind_of(key) for key in actual)
-        detail = f"got the keys [{', '.join(keys)}]"[:300]
-        return Finding("wrong-keys", f"{opening} should have exactly the keys {list(expected)}.", detail)
-    if isinstance(actual, Opaque) and actual.kind.endswith("too large"):
-        return Finding("too-large", f"{opening} is far larger than the answer should be.", detail)
-    if isinstance(expected, tuple):
-        wanted = (
-            f"({', '.join(parts)})" if parts and not mismatch.path else f"a tuple of {len(expected)} items"
+    subject = capitalized(run.describe(mismatch.path, part))
+
+    def finding(slug: str, predicate: str) -> Finding:
+        return Finding(
+            slug, f"{subject} {predicate}", forms=f"expected {kind_of(expected)}, got {kind_of(actual)}"
         )
-        return Finding("wrong-parts", f"{opening} should be {wanted}.", detail)
-    if mismatch.kind == "length":
-        return Finding("wrong-length", f"{opening} has the wrong number of items.", detail)
-    return Finding("wrong-type", f"{opening} has the wrong type.", detail)
+
+    if actual is None:
+        message = f"{subject} is None." if mismatch.path else "It returned nothing. Is a `return` missing?"
+        return Finding("nothing-returned", message)
+    if mismatch.kind is Differs.SHAPE:
+        return finding(*_shape(actual, expected, args))
+    if mismatch.kind is Differs.MASK:
+        return Finding("wrong-mask", f"{subject} should be a masked array, and does not have the right mask.")
+    if mismatch.kind is Differs.KEYS:
+        is_public = run.is_form_public(mismatch.path, part, expected)
+        predicate = f"should have exactly the keys {_keys(expected)}" if is_public else "has the wrong keys"
+        return Finding("wrong-keys", f"{subject} {predicate}.", f"got the keys {_keys(actual)}")
+    if isinstance(actual, Oversized):
+        return finding("too-large", "is far larger than the answer should be.")
+    if isinstance(expected, tuple):
+        if run.task.parts and part is None and not mismatch.path:
+            return finding("wrong-parts", f"should be ({', '.join(run.task.parts)}).")
+        is_public = run.is_form_public(mismatch.path, part, expected)
+        length = len(expected) if is_public else "the right number of"
+        return finding("wrong-parts", f"should be a tuple of {length} items.")
+    if mismatch.kind is Differs.LENGTH:
+        return finding("wrong-length", "has the wrong number of items.")
+    return finding("wrong-type", "has the wrong type.")
+
+
+def _keys(mapping: dict[Any, Any]) -> str:
+    return f"[{', '.join(map(_key, mapping))}]"[:300]
+
+
+def _key(key: Any) -> str:
+    # Python refuses to print a very long integer.
+    is_short_integer = isinstance(key, int | np.integer) and int(key).bit_length() < 64
+    return str(key) if is_short_integer else repr(key) if isinstance(key, str | float) else kind_of(key)
 
 
 def _shape(actual: Any, expected: Any, args: Any) -> tuple[str, str]:

@@ -1,7 +1,8 @@
 import json
 import struct
 import zlib
-from collections import OrderedDict, namedtuple
+from collections import Counter, OrderedDict, defaultdict, deque, namedtuple
+from decimal import Decimal
 from fractions import Fraction
 
 import numpy as np
@@ -9,7 +10,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from autograder import wire
+from autograder.values import wire
+from autograder.values.answers import encode_answer
+from autograder.values.codecs import CODECS, Level
+from autograder.values.references import Opaque
+from autograder.values.write_back import Parts
 from tests.strategies import values
 
 
@@ -59,6 +64,8 @@ TAGS = [
     "dict",
     "<f8",
     "|O",
+    "<U1",
+    *(codec.tag for codec in CODECS),
 ]
 trees = st.recursive(
     st.none() | st.integers() | st.integers(-1, 3) | st.floats() | st.sampled_from(TAGS),
@@ -75,6 +82,15 @@ def test_a_forged_message_is_refused_or_is_plain_data(tree, blobs):
     except wire.DamagedMessage:
         return
     assert same(wire.decode(wire.encode(value)), value)
+
+
+@given(trees, st.sampled_from([b"", bytes(8), bytes(16)]))
+def test_a_forged_message_for_a_suite_is_refused_or_can_be_sent_on(tree, blobs):
+    try:
+        value = wire.decode(forged(tree, blobs), Level.FROM_HOST)
+    except wire.DamagedMessage:
+        return
+    assert repr(wire.decode(wire.encode(value), Level.FROM_HOST)) == repr(value)
 
 
 @pytest.mark.parametrize(
@@ -105,9 +121,9 @@ def test_look_alikes_arrive_as_plain_values():
         np.array(["a"]),
         print,
     ]
-    plain = [[0, 1], 0.25, {"a": 1}, (1, 2), ["a"], wire.Opaque("builtin_function_or_method")]
-    assert same(wire.decode(wire.encode(sent)), plain)
-    assert same(wire.decode(wire.encode(np.eye(2, dtype=">f8").view(np.matrix).T)), np.eye(2))
+    plain = [[0, 1], 0.25, {"a": 1}, (1, 2), ["a"], Opaque("builtin_function_or_method")]
+    assert same(wire.decode(encode_answer(sent)), plain)
+    assert same(wire.decode(encode_answer(np.eye(2, dtype=">f8").view(np.matrix).T)), np.eye(2))
 
 
 @pytest.mark.parametrize(
@@ -115,4 +131,64 @@ def test_look_alikes_arrive_as_plain_values():
 )
 def test_huge_values_are_refused_without_being_built(value):
     with pytest.raises(wire.TooLarge):
-        wire.encode(value, limit=10**6)
+        encode_answer(value, limit=10**6)
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        Counter("aab"),
+        OrderedDict(b=1, a=[2]),
+        defaultdict(list, a=[1]),
+        deque([1], 3),
+        np.array([["a", "bc"]]),
+        np.array([None, [1]], object),
+        range(1, 9, 2),
+        slice(None, 2),
+        Fraction(-1, 3),
+        Decimal("1.10"),
+        KeyError,
+    ],
+    ids=repr,
+)
+def test_library_values_reach_a_suite_but_no_judge(value):
+    assert repr(wire.decode(wire.encode(value), Level.FROM_HOST)) == repr(value)
+    with pytest.raises(wire.DamagedMessage):
+        wire.decode(wire.encode(value))
+
+
+@pytest.mark.parametrize(
+    "tree",
+    [
+        ["type", "KeyboardInterrupt"],
+        ["type", "eval"],
+        ["pickled", ["bytes", 0], None],
+        ["target", "os", "system"],
+        ["namedtuple", "Pair", ["tuple", "a"], 1],
+        ["Decimal", "1e999999999"],
+        ["Fraction", "1e999999999", 1],
+        ["defaultdict", ["type", "SystemExit"]],
+        ["ndarray", "<U99999", ["tuple", 99999], ["bytes", 0]],
+        ["ndarray", "|O", ["tuple", 0], ["bytes", 0]],
+        ["bytes_", 10**10],
+    ],
+    ids=lambda tree: tree[0],
+)
+def test_a_host_cannot_ask_for_more_than_data(tree):
+    with pytest.raises(wire.DamagedMessage):
+        wire.decode(forged(tree), Level.FROM_HOST)
+
+
+@given(st.recursive(st.lists(st.integers()), st.lists, max_leaves=8), st.randoms())
+def test_changes_to_one_copy_reach_the_other(value, random):
+    here, there = Parts(value), Parts(wire.decode(wire.encode(value)))
+    for item in there.items:
+        random.shuffle(item)
+        item[: random.randrange(2)] = [0] * random.randrange(2)
+    message = wire.encode(there.changes(), convert=there.reference)
+
+    def resolve(made):
+        return here.items[made.position] if hasattr(made, "position") else made
+
+    here.apply(wire.decode(message, Level.FROM_HOST, resolve))
+    assert here.value == there.value

@@ -7,8 +7,9 @@ import weakref
 from collections.abc import Callable
 from typing import Any, NoReturn, Protocol
 
-from autograder.suites.values import ARITHMETIC, COMPARISONS, KNOWN_TYPES, PLAIN_TYPES, SPECIAL
-from autograder.wire import Opaque
+from autograder.protocol import ARITHMETIC, COMPARISONS, SPECIAL_METHODS
+from autograder.values.codecs import KNOWN_TYPES, PLAIN_TYPES
+from autograder.values.references import ClassHandle, Handle, Raised
 
 _MAX_CLASSES = 5000
 _OPERATORS = {side + name for name in ARITHMETIC for side in ("", "r", "i")}
@@ -50,7 +51,7 @@ class _Attributes:
         return self._channel_.ask("dir", self)
 
 
-class StandIn(_Attributes):
+class Proxy(_Attributes):
     __slots__ = ("__weakref__", "_handle_")
 
     def __repr__(self) -> Any:
@@ -74,12 +75,12 @@ class StandIn(_Attributes):
     __exit__ = __enter__
 
 
-class StandInClass(_Attributes, type):
+class ProxyClass(_Attributes, type):
     """Its instances mirror the student's classes, bases included, so `isinstance` needs no help."""
 
     __doc__ = property(lambda cls: cls._channel_.ask("getattr", cls, "__doc__"))
 
-    def __new__(cls, name: str, bases: tuple[type, ...], namespace: dict[str, Any]) -> "StandInClass":
+    def __new__(cls, name: str, bases: tuple[type, ...], namespace: dict[str, Any]) -> "ProxyClass":
         parent = next(base for base in bases if isinstance(base, cls))
         parent._channel_.refuse("subclasses one of your classes")
 
@@ -101,10 +102,10 @@ def _special_method(name: str) -> Callable[..., Any]:
             return ask("call", self, *args, **kwargs)
         if name == "array":
             return ask("array", self, *args[:1])
-        if args and not isinstance(args[0], StandIn) and _may_judge(self, name):
+        if args and not isinstance(args[0], Proxy) and _may_judge(self, name):
             # Student code is never shown an expected value and asked whether it agrees.
-            match ask("plain", self):
-                case [data] if not isinstance(data, StandIn):
+            match ask("as_data", self):
+                case [data] if not isinstance(data, Proxy):
                     is_reflected = name.startswith("r")
                     operation = getattr(operator, f"__{name[is_reflected:]}__")
                     return operation(args[0], data) if is_reflected else operation(data, args[0])
@@ -115,24 +116,24 @@ def _special_method(name: str) -> Callable[..., Any]:
     return method
 
 
-def _may_judge(stand_in: Any, name: str) -> bool:
+def _may_judge(proxy: Any, name: str) -> bool:
     """`abs(result - expected) < tolerance` compares too, unless the suite names the result's class."""
     if name not in _OPERATORS:
         return name in COMPARISONS
     caller = sys._getframe(2).f_globals.get("__name__", "").partition(".")[0]
-    is_named = any(vars(kind).get("_named_") for kind in type(stand_in).__mro__)
+    is_named = any(vars(kind).get("_named_") for kind in type(proxy).__mro__)
     return caller in ("unittest", "numpy") or (name.endswith(("sub", "div")) and not is_named)
 
 
-class Mirrors:
-    """The stand-ins for one host. Whatever describes them comes from student code."""
+class Proxies:
+    """The proxies for one host. Whatever describes them comes from student code."""
 
     def __init__(self, channel: Channel) -> None:
         self._channel = channel
         self._classes: dict[int, Any] = {}
-        self._objects: weakref.WeakValueDictionary[int, StandIn] = weakref.WeakValueDictionary()
+        self._objects: weakref.WeakValueDictionary[int, Proxy] = weakref.WeakValueDictionary()
         self._dropped: list[int] = []
-        # The packages, such as pandas, whose objects have stand-ins.
+        # The packages, such as pandas, whose objects have proxies.
         self.packages: set[str] = set()
 
     def introduce(self, description: Any) -> None:
@@ -141,7 +142,11 @@ class Mirrors:
                 known = [KNOWN_TYPES[base] if type(base) is str else self._classes[base] for base in bases]
             case _:
                 raise ValueError("not a class")
-        if handle in self._classes or len(self._classes) > _MAX_CLASSES or not SPECIAL.issuperset(special):
+        if (
+            handle in self._classes
+            or len(self._classes) > _MAX_CLASSES
+            or not SPECIAL_METHODS.issuperset(special)
+        ):
             raise ValueError("not a new class")
         self.packages.add(module.partition(".")[0])
         namespace: dict[str, Any] = {"__module__": module[:100], "_class_handle_": handle}
@@ -150,37 +155,37 @@ class Mirrors:
             self._classes[handle] = type(name[:100], parents, {**namespace, "__str__": _error_text})
             return
         namespace |= {f"__{method}__": _special_method(method) for method in special}
-        namespace |= {"__slots__": (), "_channel_": self._channel, "__doc__": vars(StandInClass)["__doc__"]}
+        namespace |= {"__slots__": (), "_channel_": self._channel, "__doc__": vars(ProxyClass)["__doc__"]}
         if data_type := next((base for base in known if base in PLAIN_TYPES), None):
             # As a named tuple is still a tuple.
             namespace["__class__"] = property(lambda _: data_type)
-        parents = tuple(base for base in known if isinstance(base, StandInClass)) or (StandIn,)
-        self._classes[handle] = type.__new__(StandInClass, name[:100], parents, namespace)
+        parents = tuple(base for base in known if isinstance(base, ProxyClass)) or (Proxy,)
+        self._classes[handle] = type.__new__(ProxyClass, name[:100], parents, namespace)
 
-    def rebuild(self, opaque: Opaque) -> Any:
-        match opaque:
-            case Opaque("class", int(handle)):
+    def resolve(self, reference: Any) -> Any:
+        match reference:
+            case ClassHandle(int(handle)):
                 return self._classes[handle]
-            case Opaque("object", int(handle), (int(kind),)) if isinstance(self._classes[kind], StandInClass):
-                if (stand_in := self._objects.get(handle)) is None:
-                    stand_in = self._objects[handle] = object.__new__(self._classes[kind])
-                    object.__setattr__(stand_in, "_handle_", handle)
-                    weakref.finalize(stand_in, self._dropped.append, handle).atexit = False
-                return stand_in
-            case Opaque("exception", _, (kind, tuple(args), str(text), dict(held))) if is_error_class(kind):
+            case Handle(int(handle), int(kind)) if isinstance(self._classes[kind], ProxyClass):
+                if (proxy := self._objects.get(handle)) is None:
+                    proxy = self._objects[handle] = object.__new__(self._classes[kind])
+                    object.__setattr__(proxy, "_handle_", handle)
+                    weakref.finalize(proxy, self._dropped.append, handle).atexit = False
+                return proxy
+            case Raised(kind, tuple(args), str(text), dict(held)) if is_error_class(kind):
                 error = kind.__new__(kind)
                 with contextlib.suppress(Exception):
                     error = kind(*args)
                 public = {name: value for name, value in held.items() if not str.startswith(name, "_")}
                 vars(error).update(public, _text_=text)
                 return error
-        raise ValueError("not a stand-in")
+        raise ValueError("not a proxy")
 
-    def reference(self, value: Any) -> Opaque | None:
-        if isinstance(value, StandIn):
-            return Opaque("object", value._handle_)
+    def reference(self, value: Any) -> Handle | ClassHandle | None:
+        if isinstance(value, Proxy):
+            return Handle(value._handle_, vars(type(value))["_class_handle_"])
         if isinstance(value, type) and "_class_handle_" in vars(value):
-            return Opaque("class", vars(value)["_class_handle_"])
+            return ClassHandle(vars(value)["_class_handle_"])
         return None
 
     def released(self) -> list[int]:
@@ -195,7 +200,7 @@ def is_error_class(value: Any) -> bool:
 
 def as_named(value: Any) -> Any:
     """A value that the suite asked the student's module for."""
-    if isinstance(value, StandInClass):
+    if isinstance(value, ProxyClass):
         type.__setattr__(value, "_named_", True)
     # After `MyError = Exception`, a suite's `except MyError` would swallow its own assertions.
     catches_assertions = is_error_class(value) and issubclass(AssertionError, value)

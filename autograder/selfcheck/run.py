@@ -43,11 +43,10 @@ def check_folder(folder: Path, key: Key, sandbox: Sandbox, tasks: Collection[str
         submission = read_submission(folder, key.module, key.names)
     except Ungradable as problem:
         return ungradable(key, problem, tasks)
-    report = grade(key, submission, sandbox, tasks)
     # A notebook's experiments are expected to import other packages, and to be skipped.
-    is_module = submission.main.cells[-1].number is None
-    notes = [note for note in report.notes if is_module or not note.startswith("Skipped")]
-    notes += import_warnings(Program(submission, tasks), key, unused_too=is_module)
+    is_module = not submission.main.is_notebook
+    report = grade(key, submission, sandbox, tasks, lists_skipped=is_module)
+    notes = [*report.notes, *import_warnings(Program(submission), key, tasks, unused_too=is_module)]
     if not is_module:
         notes.append(f"This checked {report.file} as it was last saved.")
     if any(result.outcome in ("timeout", "memory") for result in report.results):

@@ -1,0 +1,121 @@
+"""Tells the student what happened while their file was loaded."""
+
+import ast
+from collections.abc import Collection, Iterable, Iterator, Mapping
+
+from autograder.grading.attempts import Attempt, Attempts
+from autograder.loading.plans import PlanKind
+from autograder.loading.statements import Statement
+from autograder.sandbox.answers import Failure
+
+_MAX_QUOTED = 8
+_MAX_NUMBERED = 40
+
+
+def loading_notes(attempts: Attempts, chosen: Mapping[str, Attempt], lists_skipped: bool) -> list[str]:
+    """`chosen` is the attempt under which each name was graded."""
+    program = attempts.planner.program
+    failures = _failures_worth_telling(attempts)
+    notes = [f"While loading your file: {failure.explain()}" for failure in failures.values()][:_MAX_QUOTED]
+    notes += [
+        f"Your {name}.py has the name of Python's own {name} module, and hides it. Rename yours."
+        for name in program.clashes
+    ][:_MAX_QUOTED]
+    notes += _mercy_notes(attempts, chosen)
+    skipped = [statement for statement in _never_run(attempts) if statement not in failures]
+    if skipped and lists_skipped:
+        notes.append(_listing("These lines were not run:", skipped))
+    return notes
+
+
+def _failures_worth_telling(attempts: Attempts) -> dict[Statement, Failure]:
+    """Return the failures of the fullest load. Under a lean plan, much fails only for what was skipped."""
+    planner = attempts.planner
+    tried = [attempt for attempt in attempts.made.values() if attempt.plan.kind is not PlanKind.MERCIFUL]
+    if not tried:
+        return {}
+    session = tried[-1].session
+    failures = {s: failure for s, failure in session.failures.items() if s not in planner.relevance.handout}
+    if session.plan.kind is PlanKind.LEAN:
+        in_helpers = failures.keys() - set(planner.program.statements)
+        failures = {
+            s: failures[s] for s in failures if s.defines or s in planner.lean_core or s in in_helpers
+        }
+    return dict(sorted(failures.items(), key=lambda pair: planner.program.numbers[pair[0]]))
+
+
+def _mercy_notes(attempts: Attempts, chosen: Mapping[str, Attempt]) -> Iterator[str]:
+    """Yield one note for each set of lines that was left out or put off, with the tasks that this helped."""
+    tasks_by_note: dict[tuple[str, tuple[Statement, ...]], list[str]] = {}
+    is_lean_faithful = _is_lean_faithful(attempts)
+    for name, attempt in chosen.items():
+        if attempt.plan.kind is PlanKind.PLAIN or (attempt.plan.kind is PlanKind.LEAN and is_lean_faithful):
+            continue
+        record = attempt.session.record
+        affecting = attempts.planner.relevance.affecting(name)
+        left_out = _left_out(attempts, name, attempt)
+        for how, statements in (
+            ("without these lines, which change or replace what that code uses:", left_out),
+            (
+                "with these lines run later, once the names that they need exist:",
+                affecting & record.postponed,
+            ),
+        ):
+            if statements:
+                ordered = tuple(sorted(statements, key=attempts.planner.program.numbers.__getitem__))
+                tasks_by_note.setdefault((how, ordered), []).append(name)
+    for (how, ordered), names in tasks_by_note.items():
+        yield _listing(f"Graded {', '.join(names)} {how}", ordered)
+
+
+def _is_lean_faithful(attempts: Attempts) -> bool:
+    """Return whether the lean plan, if any, forgave nothing and skipped no assignment that matters."""
+    planner = attempts.planner
+    lean = attempts.made.get(planner.first)
+    if lean is None or lean.plan.kind is not PlanKind.LEAN:
+        return True
+    skipped = (statement for statement in planner.program.statements if statement not in lean.plan.statements)
+    assigned = {name for statement in skipped for name in statement.binds}
+    record = lean.session.record
+    return not (record.shadowing or record.postponed) and assigned.isdisjoint(planner.relevance.watched)
+
+
+def _left_out(attempts: Attempts, name: str, attempt: Attempt) -> frozenset[Statement]:
+    """Return what was left out or undone for this task: just what assigns to its names, if anything does."""
+    planner, session = attempts.planner, attempt.session
+    affecting = planner.relevance.affecting(name)
+    left_out = (affecting - attempt.plan.statements) | (affecting & session.record.shadowing)
+    used = {name}.union(*(statement.names.reads for statement in session.graph.in_force([name])))
+    assigning = frozenset(s for s in left_out if not s.is_import and not used.isdisjoint(s.binds))
+    if attempt.plan.kind is PlanKind.LEAN:
+        return assigning  # The rest are listed as not run.
+    return assigning or left_out or planner.plain(name).statements - attempt.plan.statements
+
+
+def _never_run(attempts: Attempts) -> list[Statement]:
+    """Return the student's own statements that no plan ran, and the magics that stand for nothing."""
+    planner = attempts.planner
+    run = frozenset[Statement]().union(*(plan.statements for plan in attempts.made))
+    own = (
+        statement for statement in planner.program.statements if statement not in planner.relevance.handout
+    )
+    return [s for s in own if _is_dropped_magic(s) or (s not in run and not s.defines)]
+
+
+def _is_dropped_magic(statement: Statement) -> bool:
+    is_bare_list = isinstance(statement.node, ast.Expr) and isinstance(statement.node.value, ast.List)
+    return is_bare_list and not statement.place.text.startswith("[")
+
+
+def _listing(heading: str, statements: Collection[Statement]) -> str:
+    quoted = _distinct(str(statement.place) for statement in statements)
+    if len(quoted) <= _MAX_QUOTED:
+        return "\n".join([heading, *quoted])
+    unit = "cells" if any(statement.page.cell for statement in statements) else "lines"
+    numbers = _distinct(str(statement.page.cell or statement.first) for statement in statements)
+    more = " and more" if len(numbers) > _MAX_NUMBERED else ""
+    return f"{heading} statements in {unit} {', '.join(numbers[:_MAX_NUMBERED])}{more}."
+
+
+def _distinct(texts: Iterable[str]) -> list[str]:
+    return list(dict.fromkeys(texts))

@@ -1,0 +1,90 @@
+"""Makes a call of student code. Every grading, and a notebook's check, comes through here."""
+
+from collections.abc import Callable
+from typing import Any, Protocol
+
+from autograder.host.capture import Capture, reset_warning_filters
+from autograder.host.line_counts import LineCounter
+from autograder.host.randomness import reset_state
+from autograder.host.tracebacks import IsOwn, describe_error
+from autograder.protocol import Call, Error, Reply, Status
+from autograder.values import wire
+from autograder.values.answers import encode_answer
+from autograder.values.codecs import Level
+from autograder.values.references import Opaque, Target
+
+
+class Carrier(Protocol):
+    """How one call's values get in and out."""
+
+    def receive(self, call: Call) -> tuple[Any, Any]:
+        """Prepare for the call, and return its arguments and keywords."""
+
+    def returned(self, call: Call, value: Any) -> Reply: ...
+
+    def raised(self, error: BaseException, description: Error) -> Reply: ...
+
+
+class Executor:
+    def __init__(self, look_up: Callable[[Target], Any], is_own: IsOwn) -> None:
+        self._look_up = look_up
+        self._is_own = is_own
+        self.capture = Capture(is_own)
+
+    def execute(self, call: Call, carrier: Carrier | None = None) -> Reply:
+        """Return the reply to the call. Without a `carrier`, it starts afresh and its value is an answer."""
+        carrier = carrier or _Isolated(self.capture)
+        counter = LineCounter() if call.count_lines else None
+        try:
+            args, kwargs = carrier.receive(call)
+            function = self._look_up(call.function)
+            if call.targets:
+                args = (*map(self._look_up, call.targets), *args)
+            value = counter.call(function, args, kwargs) if counter else function(*args, **kwargs)
+            reply = carrier.returned(call, value)
+        except BaseException as error:
+            reply = carrier.raised(error, describe_error(error, self._is_own))
+        if counter:
+            reply = counter.add_to(reply, self._is_own)
+        return self.capture.add_to(reply)
+
+
+class _Isolated:
+    """The call gets fresh copies, and depends on no earlier call's random draws or settings."""
+
+    def __init__(self, capture: Capture) -> None:
+        self._capture = capture
+
+    def receive(self, call: Call) -> tuple[Any, Any]:
+        self._capture.start()
+        reset_warning_filters("default")
+        reset_state()
+        self._args = wire.decode(call.arguments, Level.FROM_GRADER)
+        return self._args, wire.decode(call.keywords, Level.FROM_GRADER) if call.keywords else {}
+
+    def returned(self, call: Call, value: Any) -> Reply:
+        changed = _changed_positions(self._args, call.arguments)
+        try:
+            return Reply(Status.RETURNED, encode_answer(value, call.max_bytes), changed=changed)
+        except (wire.TooLarge, MemoryError):
+            shape = getattr(value, "shape", None)
+            kind = type(value).__name__ + (f" of shape {shape}" if shape else "")
+            return Reply(Status.TOO_LARGE, wire.encode(Opaque(kind)), changed=changed)
+
+    def raised(self, error: BaseException, description: Error) -> Reply:
+        return Reply(Status.RAISED, error=description)
+
+
+def _changed_positions(args: tuple[Any, ...], arguments: bytes) -> tuple[int, ...]:
+    if not _differs(args, arguments):
+        return ()
+    originals = map(wire.encode, wire.decode(arguments, Level.FROM_GRADER))
+    pairs = enumerate(zip(args, originals, strict=True))
+    return tuple(position for position, (value, original) in pairs if _differs(value, original))
+
+
+def _differs(value: Any, original: bytes) -> bool:
+    try:
+        return wire.encode(value, len(original)) != original
+    except Exception:
+        return True

@@ -1,0 +1,95 @@
+"""Notes what student code prints, and its warnings."""
+
+import io
+import sys
+import warnings
+from types import FrameType
+from typing import Any
+
+from autograder.host.tracebacks import IsOwn, describe_frame
+from autograder.protocol import MAX_TEXT, Frame, Reply
+from autograder.values.codecs import KNOWN_TYPES
+
+_MAX_WARNINGS = 20
+
+
+class _Head(io.RawIOBase):
+    """Keeps the start of what is written, however much follows."""
+
+    def __init__(self, descriptor: int) -> None:
+        self.descriptor = descriptor
+        self.limit = MAX_TEXT
+        self.kept = bytearray()
+
+    def writable(self) -> bool:
+        return True
+
+    def write(self, data: Any) -> int:
+        self.kept += data[: max(0, self.limit - len(self.kept))]
+        return len(data)
+
+    def fileno(self) -> int:
+        return self.descriptor
+
+    def close(self) -> None:
+        """Stays open for the next call."""
+
+
+class _Stream:
+    """A standard stream that lasts from call to call, as a logger that holds it expects."""
+
+    def __init__(self, descriptor: int) -> None:
+        self.head = _Head(descriptor)
+        self.text = self._open()
+
+    def drain(self) -> str:
+        try:
+            self.text.flush()
+        except ValueError:
+            self.text = self._open()  # Student code detached it.
+        if not self.head.kept:
+            return ""
+        printed = self.head.kept.decode(errors="replace")
+        self.head.kept.clear()
+        return printed
+
+    def _open(self) -> io.TextIOWrapper:
+        return io.TextIOWrapper(io.BufferedWriter(self.head), "utf-8", "backslashreplace", "\n")
+
+
+class Capture:
+    def __init__(self, is_own: IsOwn) -> None:
+        self._is_own = is_own
+        self._stdout = _Stream(1)
+        self._stderr = _Stream(2)
+        self._warnings: list[tuple[str, str, Frame | None]] = []
+
+    def start(self, max_text: int = MAX_TEXT) -> None:
+        """Take over the standard streams and the showing of warnings, whatever was done to them."""
+        self._stdout.head.limit = self._stderr.head.limit = max_text
+        sys.stdin, sys.stdout, sys.stderr = io.StringIO(), self._stdout.text, self._stderr.text
+        warnings.showwarning = self._note_warning
+
+    def add_to(self, reply: Reply) -> Reply:
+        """Return the reply with all that was noted since the last one."""
+        stdout, stderr = self._stdout.drain(), self._stderr.drain()
+        if not (stdout or stderr or self._warnings):
+            return reply
+        noted = tuple(self._warnings)
+        self._warnings.clear()
+        return reply._replace(stdout=stdout, stderr=stderr, warnings=noted)
+
+    def _note_warning(self, message: Any, category: type, *_: Any, **__: Any) -> None:
+        if len(self._warnings) >= _MAX_WARNINGS:
+            return
+        known = next(base for base in category.__mro__ if KNOWN_TYPES.get(base.__name__) is base)
+        frame: FrameType | None = sys._getframe()
+        while frame and not self._is_own(frame.f_code.co_filename):
+            frame = frame.f_back
+        line = describe_frame(frame, frame.f_lineno) if frame else None
+        self._warnings.append((known.__name__, str(message)[:MAX_TEXT], line))
+
+
+def reset_warning_filters(action: Any) -> None:
+    warnings.resetwarnings()
+    warnings.simplefilter(action, append=True)

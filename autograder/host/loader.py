@@ -1,0 +1,160 @@
+"""Loads a submission from the scratch folder: a module as `import` does, and a notebook as Jupyter does."""
+
+import builtins
+import os
+import sys
+from collections.abc import Callable
+from importlib import import_module
+from importlib.machinery import ModuleSpec
+from types import ModuleType
+from typing import Any
+
+from autograder.host import quiet
+from autograder.host.importer import Importer
+from autograder.host.steps import StepRunner
+from autograder.host.tracebacks import folders_left_out
+from autograder.protocol import Loaded, Setup, Step
+
+# The package that a graded file outside any real one is in, so that its relative imports work.
+_IMPLIED_PACKAGE = "__submission__"
+# Python has imported these before it looks in anyone's folder.
+_LOADED_AT_START = frozenset(
+    {"abc", "codecs", "encodings", "genericpath", "io", "os", "posixpath", "site", "stat"}
+)
+
+# Takes a file's path and whether it is run as a script.
+ReadSteps = Callable[[str, bool], list[Step]]
+
+
+class Loader:
+    main: ModuleType
+
+    def __init__(self, setup: Setup, read_steps: ReadSteps, after_timed: Callable[[], None]) -> None:
+        """Moves into the graded file's folder. `after_timed` is called after each timed step of that file."""
+        self._setup = setup
+        self._read_steps = read_steps
+        self._after_timed = after_timed
+        self._runner = StepRunner(setup)
+        self._main_steps: list[Step] | None = None
+        self._root = _scratch_folder()
+        folders_left_out.append(self._root)
+        self._importer = Importer(setup, self._root, self._run_file)
+        self._folders = setup.path.split("/")[:-1]
+        if self._folders:
+            os.makedirs(self._inside(self._folders), exist_ok=True)
+            os.chdir(self._inside(self._folders))
+
+    def load(self, steps: list[Step]) -> Loaded:
+        self._main_steps = steps
+        folder = os.getcwd()
+        package = self._package_of_main()
+        self._set_search_path(self._folders[: len(self._folders) - len(package)])
+        self._importer.install()
+        vars(builtins).update(quiet.builtin_names(), __run__=self._run_script)
+        if package:
+            self._import_main(package)
+        if self._main_steps is not None:
+            self._run_main(self._new_main())
+        # `%cd ..` led somewhere on the student's machine, but leads out of the scratch folder here.
+        if os.getcwd() != folder and self._importer.relative_path(".") is None:
+            os.chdir(self._inside(self._folders))
+        names = [name for name in vars(self.main) if type(name) is str]
+        return self._runner.loaded._replace(names=names)
+
+    def _inside(self, parts: list[str]) -> str:
+        return os.path.join(self._root, *parts)
+
+    def _package_of_main(self) -> list[str]:
+        """Return the folders around the graded file that have an `__init__.py`, the outermost first."""
+        package: list[str] = []
+        for depth in range(0 if self._setup.is_notebook else len(self._folders), 0, -1):
+            name = self._folders[depth - 1]
+            if "." in name or "/".join([*self._folders[:depth], "__init__.py"]) not in self._setup.own_files:
+                break
+            package.insert(0, name)
+        return package
+
+    def _set_search_path(self, first: list[str]) -> None:
+        """As in Python, the `first` folder comes before the standard library. The others come last."""
+        around = [self._inside(self._folders[:depth]) for depth in range(len(self._folders), -1, -1)]
+        sys.path[:] = dict.fromkeys([self._inside(first), *sys.path, *around])
+        prefix = "".join(f"{folder}/" for folder in first)
+        inside = (path.removeprefix(prefix) for path in self._setup.own_files if path.startswith(prefix))
+        names = {path.removesuffix("/__init__.py").removesuffix(".py") for path in inside}
+        if clashes := (names & sys.stdlib_module_names) - _LOADED_AT_START - set(sys.builtin_module_names):
+            self._forget(clashes)
+
+    def _forget(self, names: set[str]) -> None:
+        """Lets the student's modules hide the standard ones that this process happens to have loaded."""
+        first = sys.path.pop(0)
+        # A host may or may not have these yet, and must behave the same either way.
+        for module in ("numpy.ma", "numpy.random"):
+            import_module(module)
+        sys.path.insert(0, first)
+        for module in [module for module in sys.modules if module.partition(".")[0] in names]:
+            del sys.modules[module]
+
+    def _import_main(self, package: list[str]) -> None:
+        stem = os.path.basename(self._setup.path).removesuffix(".py")
+        # Should the import not get as far as the graded file, that file is run by itself.
+        try:  # noqa: SIM105
+            import_module(".".join(package if stem == "__init__" else [*package, stem]))
+        except ImportError:
+            pass
+
+    def _new_main(self) -> ModuleType:
+        if self._setup.is_notebook:
+            module = sys.modules["__main__"] = ModuleType("__main__")
+            return module
+        # A dot in a folder's name would be taken for a level of the package.
+        start = max((depth for depth, name in enumerate(self._folders, 1) if "." in name), default=0)
+        top = sys.modules[_IMPLIED_PACKAGE] = ModuleType(_IMPLIED_PACKAGE)
+        top.__path__ = [self._inside(self._folders[:start])]
+        module = ModuleType(self._setup.module)
+        module.__file__ = self._inside(self._setup.path.split("/"))
+        module.__package__ = ".".join([_IMPLIED_PACKAGE, *self._folders[start:]])
+        module.__spec__ = ModuleSpec(f"{module.__package__}.{self._setup.module}", None)
+        sys.modules[module.__spec__.name] = sys.modules[self._setup.module] = module
+        return module
+
+    def _run_main(self, module: ModuleType) -> None:
+        steps, self._main_steps = self._main_steps or [], None
+        self.main = module
+        # A helper may import the graded file. Beside a notebook, a module of that name is another file.
+        beside = "/".join([*self._folders, f"{self._setup.module}.py"])
+        if not (self._setup.is_notebook and beside in self._setup.own_files):
+            sys.modules.setdefault(self._setup.module, module)
+        self._runner.run(vars(module), steps, self._after_timed)
+
+    def _run_file(self, module: ModuleType, path: str) -> None:
+        if path == self._setup.path and self._main_steps is not None:
+            self._run_main(module)
+        else:
+            self._runner.run(vars(module), self._read_steps(path, False), _do_nothing)
+
+    def _run_script(self, typed: str, is_interactive: bool = False) -> None:
+        """Jupyter's `%run`: the file runs as a script, and its names are then the caller's."""
+        caller = sys._getframe(1).f_globals
+        paths = (self._importer.relative_path(name) for name in (typed, f"{typed}.py"))
+        path = next((path for path in paths if path in self._setup.own_files), None)
+        if path is None:
+            raise FileNotFoundError(f"{typed} is not among your files")
+        steps = self._read_steps(path, True)
+        if is_interactive or path.endswith(".ipynb"):
+            self._runner.run(caller, steps, _do_nothing)
+            return
+        file = self._inside(path.split("/"))
+        namespace: dict[str, Any] = {"__name__": "__main__", "__file__": file}
+        sys.path.insert(0, os.path.dirname(file))
+        self._runner.run(namespace, steps, _do_nothing)
+        caller.update({name: value for name, value in namespace.items() if not name.startswith("__")})
+
+
+def _scratch_folder() -> str:
+    """A throwaway user may not be let through the folders above it. HOME then leads there by a descriptor."""
+    folder = os.getcwd()
+    return folder if os.access(folder, os.X_OK) else os.environ["HOME"]
+
+
+def _do_nothing() -> None:
+    pass

@@ -1,0 +1,53 @@
+"""Starts each call from the same random state."""
+
+import contextlib
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+# Student code may overwrite `np.seterr`.
+_seterr = np.seterr
+_reseeders: list[Callable[[int], None]] = []
+
+
+def fix_randomness(wanted: bool = True) -> None:
+    """Set whether `reset_state` seeds anything. Importing `numpy.random` is slow, so it is optional."""
+    if not wanted:
+        _reseeders.clear()
+    elif not _reseeders:
+        _reseeders.extend(_take_over_randomness())
+
+
+def reset_state(seed: int = 0) -> None:
+    """Reset NumPy's error settings and each source of randomness, an unseeded `default_rng()` included."""
+    for reseed in _reseeders:
+        reseed(seed)
+    _seterr(all="warn", under="ignore")
+
+
+@contextlib.contextmanager
+def seeded_here() -> Iterator[None]:
+    """Fix randomness in a process that goes on afterwards, such as a kernel, and then restore it."""
+    import random
+
+    from numpy.random import bit_generator
+
+    states = random.getstate(), np.random.get_state()
+    reseeders, randbits = _reseeders[:], vars(bit_generator)["randbits"]
+    fix_randomness()
+    try:
+        yield
+    finally:
+        _reseeders[:], vars(bit_generator)["randbits"] = reseeders, randbits
+        random.setstate(states[0])
+        np.random.set_state(states[1])
+
+
+def _take_over_randomness() -> tuple[Callable[[int], None], ...]:
+    import random
+
+    from numpy.random import bit_generator, seed
+
+    entropy = random.Random()
+    vars(bit_generator)["randbits"] = entropy.getrandbits
+    return random.seed, lambda number: seed(divmod(number, 2**32) if number else 0), entropy.seed

@@ -1,0 +1,198 @@
+"""The student's process. It answers requests until the grader hangs up, and never learns a verdict."""
+
+import _signal  # type: ignore[import-not-found]
+import _thread
+import contextlib
+import faulthandler
+import gc
+import marshal
+import os
+import site
+import sys
+import time
+from collections.abc import Callable, Sequence
+from importlib import import_module
+from typing import IO, Any, NoReturn
+
+from autograder.host.calls import Executor
+from autograder.host.capture import reset_warning_filters
+from autograder.host.frames import read_frame, write_frame
+from autograder.host.leftovers import Baseline
+from autograder.host.loader import Loader
+from autograder.host.randomness import fix_randomness, reset_state
+from autograder.host.sharing import OPERATIONS, SharedValues
+from autograder.host.tracebacks import is_submitted
+from autograder.protocol import (
+    HOST,
+    PUBLIC,
+    READ_MODULE,
+    Call,
+    Reply,
+    Request,
+    Setup,
+    Status,
+    Step,
+    decode_request,
+    encode_reply,
+    unpack_steps,
+)
+from autograder.values import wire
+from autograder.values.references import Target
+
+# As in Jupyter, where students try their code.
+_RECURSION_LIMIT = 3000
+_exit = os._exit
+
+# Takes the paths of secrets, and returns what it could do that student code must not.
+Probe = Callable[[list[str]], list[str]]
+
+
+class Host:
+    _setup: Setup
+    _loader: Loader
+    _baseline: Baseline
+
+    def __init__(self, requests: IO[bytes], replies: IO[bytes], probe: Probe | None) -> None:
+        self._requests = requests
+        self._replies = replies
+        self._probe = probe
+        self._executor = Executor(self._look_up, is_submitted)
+        self._public: dict[str, Any] = {"__name__": "public"}
+        self._steps: dict[tuple[str, bool], list[Step]] = {}
+        self._shared: SharedValues | None = None
+        # Student code may import a module, or call a callback, from several threads.
+        self._asking = _thread.RLock()
+
+    def serve(self) -> Any:
+        """Serve requests until one is the answer to a callback, and return that answer."""
+        while True:
+            kind, details = decode_request(read_frame(self._requests))
+            if kind is Request.ANSWER:
+                return details
+            if kind is Request.RUN:
+                self._run(*details)
+            elif kind is Request.LOAD:
+                self._load(*details)
+            elif self._probe:
+                write_frame(self._replies, wire.encode(self._probe(*details)))
+
+    def _load(self, setup: Any, steps: Any) -> None:
+        self._setup = Setup(*setup)
+        fix_randomness(self._setup.uses_randomness)
+        self._loader = Loader(self._setup, self._read_steps, self._report_step)
+        self._public["__file__"] = os.path.abspath("public.py")
+        exec(marshal.loads(self._setup.public_code), self._public)
+        self._executor.capture.start()
+        reset_warning_filters("ignore")
+        reset_state()
+        self._step_started = time.process_time()
+        loaded = self._loader.load(unpack_steps(steps))
+        self._executor.capture.add_to(Reply(Status.RETURNED))  # Drops what was printed.
+        sys.setrecursionlimit(max(sys.getrecursionlimit(), _RECURSION_LIMIT))
+        self._baseline = Baseline(vars(self._loader.main), self._setup.watched)
+        self._send(Reply(Status.RETURNED, wire.encode(tuple(loaded))))
+
+    def _report_step(self) -> None:
+        started, self._step_started = self._step_started, time.process_time()
+        self._send(Reply(Status.RETURNED, wire.encode(self._step_started - started)))
+
+    def _run(self, all_series: Any) -> None:
+        for series in all_series:
+            for position, fields in enumerate(series, 1):
+                call = Call(*fields)
+                if call.sharing:
+                    self._send(self._executor.execute(call, self._shared_values()))
+                    continue
+                reply = self._executor.execute(call)
+                if not reply.error and position < len(series):
+                    self._send(reply)
+                    continue
+                is_out_of_memory = reply.error is not None and reply.error.kind == "MemoryError"
+                if is_out_of_memory or self._baseline.has_changed():
+                    self._send(reply._replace(is_spoiled=True))
+                    return
+                self._send(reply)
+                break
+
+    def _look_up(self, target: Target) -> Any:
+        if target.module == PUBLIC:
+            return self._public[target.name]
+        if target.module == HOST:
+            return OPERATIONS[target.name]
+        module = self._loader.main if target.module == self._setup.module else import_module(target.module)
+        return getattr(module, target.name) if target.name else module
+
+    def _shared_values(self) -> SharedValues:
+        if self._shared is None:
+            self._shared = SharedValues(self._look_up, self._executor.capture, self._ask)
+        return self._shared
+
+    def _read_steps(self, path: str, as_script: bool) -> list[Step]:
+        with self._asking:
+            if (path, as_script) not in self._steps:
+                request = wire.encode(((path, as_script), {}))
+                answer, _ = self._ask(Reply(Status.CALLBACK, request, callback=READ_MODULE.number))
+                _, steps = wire.decode(answer)
+                self._steps[path, as_script] = unpack_steps(steps)
+            return self._steps[path, as_script]
+
+    def _ask(self, reply: Reply) -> Any:
+        with self._asking:
+            self._send(reply)
+            return self.serve()
+
+    def _send(self, reply: Reply) -> None:
+        write_frame(self._replies, encode_reply(reply))
+
+
+def limit_memory(megabytes: int) -> None:
+    """Limit memory beyond what the interpreter has already. Only Linux enforces such a limit."""
+    if sys.platform == "linux":
+        import resource
+
+        with contextlib.suppress(FileNotFoundError, ValueError), open("/proc/self/statm", "rb") as sizes:
+            limit = int(sizes.read().split()[0]) * resource.getpagesize() + megabytes * 2**20
+            resource.setrlimit(resource.RLIMIT_AS, (limit, limit))
+
+
+def take_streams() -> tuple[IO[bytes], IO[bytes], int]:
+    """Move requests, replies and crash reports off the standard streams, which students may close."""
+    requests, replies, stderr = os.dup(0), os.dup(1), os.dup(2)
+    nowhere = os.open(os.devnull, os.O_RDWR)
+    for standard in (0, 1, 2):
+        os.dup2(nowhere, standard)
+    os.close(nowhere)
+    return open(requests, "rb"), open(replies, "wb"), stderr
+
+
+def serve(
+    requests: IO[bytes], replies: IO[bytes], stderr: int, gaps: Sequence[str] = (), probe: Probe | None = None
+) -> NoReturn:
+    """The first message lists the `gaps` in this process's confinement."""
+
+    def exit_with_traceback(status: int) -> NoReturn:
+        faulthandler.dump_traceback(stderr, all_threads=False)
+        _exit(status)
+
+    # However the process ends, it says where: even a loop inside NumPy or under a bare `except`.
+    faulthandler.enable(stderr, all_threads=False)
+    if sys.platform != "win32":
+        faulthandler.register(_signal.SIGTERM, stderr, all_threads=False, chain=True)
+    os._exit = exit_with_traceback
+    site.setquit()
+    sys.setrecursionlimit(_RECURSION_LIMIT)
+    gc.freeze()
+    gc.enable()
+    try:
+        write_frame(replies, wire.encode(gaps))
+        Host(requests, replies, probe).serve()
+    except BaseException as error:
+        os.write(stderr, f"{type(error).__name__}: {error}".encode())
+    finally:
+        _exit(1)
+
+
+def main() -> NoReturn:
+    """The entry point where there is no warm process to fork from."""
+    limit_memory(int(os.environ.pop("MEGABYTES")))
+    serve(*take_streams())

@@ -1,0 +1,102 @@
+"""Runs a module's top-level statements one by one, carrying on past those that fail."""
+
+import builtins
+import marshal
+from collections.abc import Callable, Iterable
+from types import CodeType, FunctionType
+from typing import Any
+
+from autograder.host.tracebacks import describe_error, is_submitted
+from autograder.protocol import Loaded, Setup, Step
+
+Namespace = dict[str, Any]
+_MAX_ERRORS = 1000
+# A longer list or dict is data, not a table of functions.
+_MAX_TABLE = 1000
+
+
+class StepRunner:
+    def __init__(self, setup: Setup) -> None:
+        self._watched = frozenset(setup.watched)
+        self._called = frozenset(setup.called)
+        self._is_forgiving = setup.is_forgiving
+        self.loaded = Loaded(errors={}, rebinding=[], shadowing=[], postponed=[], names=[])
+
+    def run(self, namespace: Namespace, steps: Iterable[Step], after_timed: Callable[[], None]) -> None:
+        # Steps that raised NameError, by the name that they lack.
+        waiting: dict[str, list[Step]] = {}
+        for step in steps:
+            self._attempt(namespace, step, waiting)
+            while ready := waiting.keys() & namespace.keys():
+                retried = sorted(again for name in ready for again in waiting.pop(name))
+                for again in retried:
+                    self.loaded.postponed.append(again.number)
+                    self._attempt(namespace, again, waiting)
+            if step.is_timed:
+                after_timed()
+
+    def _attempt(self, namespace: Namespace, step: Step, waiting: dict[str, list[Step]]) -> None:
+        code = marshal.loads(step.code) if step.code else None
+        names = self._at_risk(step, code)
+        before = {name: _value_of(name, namespace) for name in names}
+        held = {name: _functions_in(value) for name, value in before.items()}
+        error = _execute(code, namespace) if code else None
+        if error is None:
+            self.loaded.errors.pop(step.number, None)
+        elif len(self.loaded.errors) < _MAX_ERRORS:
+            self.loaded.errors[step.number] = tuple(describe_error(error, is_submitted))
+        if step.defines and (error or not code):
+            # The student must hear of a broken definition, and not be graded on an earlier one in silence.
+            namespace.pop(step.defines, None)
+        lacking = error.name if isinstance(error, NameError) else None
+        if self._is_forgiving and lacking and lacking not in namespace:
+            waiting.setdefault(lacking, []).append(step)
+        for name in names:
+            self._compare(namespace, step, name, before[name], held[name])
+
+    def _at_risk(self, step: Step, code: CodeType | None) -> frozenset[str]:
+        """Return the watched names that the step could rebind, other than by defining them."""
+        if code is None or step.defines:
+            return frozenset()
+        return self._watched if step.is_timed else self._watched.intersection(code.co_names)
+
+    def _compare(
+        self, namespace: Namespace, step: Step, name: str, before: Any, held: dict[int, Any]
+    ) -> None:
+        value = _value_of(name, namespace)
+        if name in self._called and callable(before) and not callable(value):
+            self.loaded.shadowing.append(step.number)
+            if self._is_forgiving:
+                namespace[name] = before
+        elif _functions_in(value).keys() - held.keys():
+            self.loaded.rebinding.append(step.number)
+
+
+def _execute(code: CodeType, namespace: Namespace) -> BaseException | None:
+    try:
+        # Code with a top-level `await`, which a notebook allows, gives a coroutine.
+        if coroutine := eval(code, namespace):
+            import asyncio
+
+            asyncio.run(coroutine)
+    except BaseException as error:
+        return error
+    return None
+
+
+def _value_of(name: str, namespace: Namespace) -> Any:
+    return namespace[name] if name in namespace else vars(builtins).get(name)
+
+
+def _functions_in(value: Any) -> dict[int, Any]:
+    """Return, by id, the value if it is a function, and those that it holds as a class, table or object."""
+    kind = type(value)
+    members: Any = ()
+    if kind is FunctionType:
+        return {id(value): value, id(value.__code__): value.__code__}
+    if kind in (list, tuple, dict):
+        members = () if len(value) > _MAX_TABLE else value.values() if kind is dict else value
+    elif issubclass(kind, type) or kind.__dictoffset__:
+        members = getattr(value, "__dict__", {}).values()
+    found = (member for member in (value, *members) if callable(member) or type(member) is classmethod)
+    return {id(function): function for function in found}

@@ -1,0 +1,113 @@
+"""A check, the answers that it drew, and which of them are right."""
+
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from autograder.judge.compare import Path, leaves, verdict
+from autograder.key.model import Case, Check, Key, Task
+from autograder.sandbox.answers import Answer, Failure
+
+
+class Finding(NamedTuple):
+    """A cause. `message` is safe to show for a hidden check; the other texts may give its inputs away."""
+
+    slug: str | None
+    message: str
+    detail: str = ""
+    # The expected and the actual form, such as two shapes. It is shown before the values.
+    forms: str = ""
+
+
+class CheckRun:
+    def __init__(self, key: Key, task: Task, check: Check, answers: list[Answer]) -> None:
+        self.key = key
+        self.task = task
+        self.check = check
+        self.answers = answers
+        self.failure: Failure | None = answers[-1].failure
+        # None stands for the whole result.
+        self.parts: list[int | None] = [*range(len(check.points))] if len(check.points) > 1 else [None]
+        self.pairs = [] if self.failure else list(zip(check.cases, answers, strict=True))
+        self.verdicts = {
+            part: [a.is_identical or verdict(key, check.judge, a.value, case, part) for case, a in self.pairs]
+            for part in self.parts
+        }
+
+    def before(self, index: int) -> "CheckRun":
+        check = self.check._replace(cases=self.check.cases[:index])
+        return CheckRun(self.key, self.task, check, self.answers[:index])
+
+    def wrong_cases(self, part: int | None) -> list[int]:
+        """Return the indices of the cases where this part, or any part, has the wrong value."""
+        parts = self.parts if part is None else [part]
+        return [i for i in range(len(self.pairs)) if any(self.verdicts[p][i] is not True for p in parts)]
+
+    @property
+    def changing_case(self) -> int | None:
+        return next((i for i, answer in enumerate(self.answers) if answer.changed), None)
+
+    @property
+    def looping_case(self) -> int | None:
+        """The first case is a warm-up and the second the baseline; later ones add rows."""
+        for index, (case, answer) in enumerate(self.pairs):
+            if case.added_rows and answer.repeats - self.answers[1].repeats > case.added_rows / 2:
+                return index
+        return None
+
+    @property
+    def is_sound(self) -> bool:
+        """Whether other tasks can build on this one, loops or no loops."""
+        return not self.failure and not self.wrong_cases(None) and self.changing_case is None
+
+    def passed(self, part: int | None) -> bool:
+        clean = not self.failure and self.changing_case is None and self.looping_case is None
+        return clean and not self.wrong_cases(part)
+
+    def named_arguments(self, case: Case) -> dict[str, Any]:
+        given = dict(zip(self.task.parameters, case.args, strict=False))
+        return {**given, **{name: value for name, value in self.task.defaults.items() if name not in given}}
+
+    @cached_property
+    def shown_cases(self) -> list[Case]:
+        """The cases whose keys, lengths and arguments a message may quote."""
+        if not self.check.hidden:
+            return list(self.check.cases)
+        return [case for check in self.task.checks if not check.hidden for case in check.cases]
+
+    def is_form_public(self, path: Path, part: int | None, expected: Any) -> bool:
+        """Return whether every public case has these keys, or this length, at this place in its result."""
+        if not self.check.hidden:
+            return True
+        values = (_at(case.expected, path if part is None else (part, *path)) for case in self.shown_cases)
+        if type(expected) is dict:
+            return all(type(value) is dict and value.keys() == expected.keys() for value in values)
+        return all(type(value) is tuple and len(value) == len(expected) for value in values)
+
+    def describe(self, path: Path, part: int | None = None) -> str:
+        """Return words for a piece of the result, such as "your gradient['W1']"."""
+        path = path if part is None else (part, *path)
+        # A key of a hidden case's result, such as a word that was counted, may be its input.
+        shown = [repr(step) if self._is_public(path[:depth]) else "..." for depth, step in enumerate(path, 1)]
+        name = "result"
+        if path and self.task.parts:
+            name, shown = self.task.parts[path[0]], shown[1:]
+        return f"your {name}" + "".join(f"[{step}]" for step in shown)
+
+    def _is_public(self, path: Path) -> bool:
+        def has_path(case: Case) -> bool:
+            return any(found[: len(path)] == path for found, _ in leaves(case.expected))
+
+        return not self.check.hidden or all(map(has_path, self.shown_cases))
+
+
+def capitalized(words: str) -> str:
+    return words[0].upper() + words[1:]
+
+
+def _at(value: Any, path: Path) -> Any:
+    try:
+        for step in path:
+            value = value[step]
+    except (LookupError, TypeError):
+        return None
+    return value

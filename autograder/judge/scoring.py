@@ -1,0 +1,130 @@
+"""Runs a key's checks on a student's code, each at most once, and turns them into Results."""
+
+from collections.abc import Iterable, Iterator
+
+from autograder.judge.check_run import CheckRun
+from autograder.judge.compare import Mismatch, conform, is_finite, score
+from autograder.key.model import Check, CheckKind, Key, Task
+from autograder.report.model import LeaderboardEntry, Result
+from autograder.sandbox.answers import Answer, Failure, Job, Runner
+
+_NOT_STARTED = Failure("unattempted", None, "Not started yet.")
+
+
+def blank_results(task: Task, check: Check) -> list[Result]:
+    """Return a Result for each separately credited part, with no points yet."""
+    names = task.parts if len(check.points) > 1 else (check.name,)
+    blank = Result(task.name, check.name, check.hidden, 0.0, 0.0, "wrong", extra_credit=task.extra_credit)
+    blank = blank._replace(is_loop_free=check.kind is CheckKind.LOOP_FREE)
+    return [
+        blank._replace(check=name, max_score=points) for name, points in zip(names, check.points, strict=True)
+    ]
+
+
+def graded_checks(task: Task, hidden: bool) -> list[Check]:
+    return [c for c in task.checks if c.hidden == hidden and c.cases and c.kind is not CheckKind.LEADERBOARD]
+
+
+class Scorer:
+    """Ask for all that is visible first: student code remembers the hidden cases that it has seen."""
+
+    def __init__(self, key: Key, runner: Runner) -> None:
+        self.key = key
+        self.runner = runner
+        self._runs: dict[tuple[str, str, bool], CheckRun] = {}
+
+    def run_phase(self, tasks: Iterable[Task], hidden: bool) -> None:
+        """Run these tasks' checks together, which is faster than running each when it is first needed."""
+        self._run([(task, check) for task in tasks for check in task.checks if check.hidden == hidden])
+
+    def check_run(self, task: Task, check: Check) -> CheckRun:
+        self._run([(task, check)])
+        return self._runs[task.name, check.name, check.hidden]
+
+    def results(self, task: Task, hidden: bool) -> Iterator[Result]:
+        for check in graded_checks(task, hidden):
+            run = self.check_run(task, check)
+            for part, result in zip(run.parts, blank_results(task, check), strict=True):
+                if run.passed(part):
+                    yield result._replace(score=result.max_score, outcome="passed")
+                else:
+                    yield self._explain(result, run, part)
+
+    def leaderboard(self, task: Task) -> Iterator[LeaderboardEntry]:
+        for check in task.checks:
+            if task.leaderboard and check.kind is CheckKind.LEADERBOARD:
+                for case, answer in self.check_run(task, check).pairs:
+                    try:
+                        conformed = conform(answer.value, case.expected)
+                    except Mismatch:
+                        continue
+                    if not is_finite(conformed):
+                        continue
+                    value = score(self.key, check.judge, conformed, case)
+                    if is_finite(value):
+                        yield LeaderboardEntry(task.leaderboard, round(value, 6))
+
+    def _run(self, checks: list[tuple[Task, Check]]) -> None:
+        while checks := [(task, check) for task, check in checks if self._is_due(task, check)]:
+            jobs = [Job(task, check.cases, check.kind is CheckKind.LOOP_FREE) for task, check in checks]
+            for (task, check), answers in zip(checks, self.runner.run(jobs), strict=False):
+                self._record(task, check, answers)
+
+    def _is_due(self, task: Task, check: Check) -> bool:
+        """A task that hangs on its plain cases is not waited for again on each further check."""
+        if not check.cases or (task.name, check.name, check.hidden) in self._runs:
+            return False
+        for hidden in (False, True):
+            plain = self._plain_run(task, hidden)
+            if plain and plain.failure and plain.failure.outcome == "timeout":
+                self._record(task, check, [Answer(failure=plain.failure._replace(slug="not-run"))])
+                return False
+        return True
+
+    def _plain_run(self, task: Task, hidden: bool) -> CheckRun | None:
+        return self._runs.get((task.name, task.checks[0].name, hidden))
+
+    def _record(self, task: Task, check: Check, answers: list[Answer]) -> None:
+        run = CheckRun(self.key, task, check, answers)
+        # A stub is run like any other code, since something may have filled it in behind our back.
+        has_run = run.failure is None or run.failure.is_from_a_call
+        if has_run and not run.is_sound and self.runner.is_stub(task.name):
+            run = CheckRun(self.key, task, check, [Answer(failure=_NOT_STARTED)])
+        self._runs[task.name, check.name, check.hidden] = run
+
+    def _explain(self, result: Result, run: CheckRun, part: int | None) -> Result:
+        # Most checks pass, and a right submission should not pay for importing the diagnoses.
+        from autograder.judge.feedback import explain
+
+        result = explain(result, run, part, self.runner)
+        if result.outcome in ("unattempted", "missing") or result.diagnosis in ("banned", "syntax-error"):
+            return result
+        if culprit := self._failing_callee(run):
+            advice = f"This relies on your {culprit}, which fails too: fix that one first."
+            if result.named:
+                return result._replace(message=f"{result.message}\n{advice}")
+            own = f"\n{result.message}" if run.failure else ""
+            return result._replace(diagnosis="fix-first", message=advice + own, fingerprint=None)
+        plain = self._plain_run(run.task, run.check.hidden)
+        if run.check.hint and not result.named and plain and plain.is_sound:
+            return result._replace(
+                diagnosis=result.diagnosis or run.check.name,
+                message=f"{result.message}\n{run.check.hint}",
+            )
+        return result
+
+    def _failing_callee(self, run: CheckRun) -> str | None:
+        """Return a task that this one calls, and that fails in the same way."""
+        only_loops = run.is_sound and run.looping_case is not None
+        called = self.runner.calls(run.task.name)
+        for other in self.key.tasks:
+            if other.name not in called or run.task.name in self.runner.calls(other.name):
+                continue
+            for check in graded_checks(other, run.check.hidden):
+                if check.name not in (other.checks[0].name, run.check.name):
+                    continue
+                theirs = self.check_run(other, check)
+                fails_alike = theirs.looping_case is not None if only_loops else not theirs.is_sound
+                if fails_alike:
+                    return other.name
+        return None

@@ -1,0 +1,227 @@
+"""What the grader and a host say to each other. Each message is a tuple in the `wire` format.
+
+The grader sends a `Request`. The host answers each call, and each timed step of loading, with a `Reply`.
+"""
+
+import marshal
+from collections.abc import Iterable
+from enum import IntEnum
+from typing import Any, NamedTuple
+
+from autograder.values import wire
+from autograder.values.codecs import Level
+from autograder.values.references import Callback, Target
+
+# Modules that are not the student's: an assignment's public.py, and the host's own operations.
+PUBLIC = "<public>"
+HOST = "<host>"
+# Takes a file's path and whether it is run as a script, and returns its steps.
+READ_MODULE = Callback(0)
+MAX_TEXT = 1000
+MAX_FRAMES = 6
+# Counting is slow, and by this many lines the verdict is long settled.
+MAX_LINES = 100_000
+# For a shared call: the size of its value, and of what it prints.
+MAX_SHARED_BYTES = 32 * 2**20
+MAX_SHARED_TEXT = 2**20
+ARITHMETIC = ("add", "sub", "mul", "matmul", "truediv", "floordiv", "mod", "pow", "and", "or", "xor")
+COMPARISONS = ("eq", "lt", "le", "gt", "ge")
+# The special methods that a handle forwards, where the student's class has them.
+SPECIAL_METHODS = {
+    *(side + name for name in ARITHMETIC for side in ("", "r", "i")),
+    *COMPARISONS,
+    *("len", "iter", "next", "reversed", "contains", "getitem", "setitem", "delitem", "call"),
+    *("bool", "int", "float", "index", "round", "neg", "pos", "abs", "invert", "hash", "format", "array"),
+}
+
+# A code object's file name, a line in it, and the function's name.
+Frame = tuple[str, int, str]
+
+
+class Request(IntEnum):
+    # With the paths of some secrets, which the host tries to read.
+    PROBE = 0
+    # With a `Setup`, and the graded file's steps from `pack_steps`.
+    LOAD = 1
+    # With a list of series of calls. A series stops at its first error, and the host goes on to the next.
+    RUN = 2
+    # With a message that holds whether a callback raised and its value, and with any `Sharing`.
+    ANSWER = 3
+
+
+class Setup(NamedTuple):
+    """What a host needs to know before it loads a submission."""
+
+    # The module's name in the assignment, and the graded file's path in the scratch folder.
+    module: str
+    path: str
+    is_notebook: bool
+    # The paths of the student's modules.
+    own_files: tuple[str, ...]
+    # The assignment's packages, by their import names.
+    importable: tuple[str, ...]
+    public_code: bytes
+    uses_randomness: bool
+    # The names that graded code reaches. The host reports the steps that rebind their functions.
+    watched: tuple[str, ...]
+    # Those that must hold functions.
+    called: tuple[str, ...]
+    is_forgiving: bool
+
+
+class Step(NamedTuple):
+    """One top-level statement."""
+
+    number: int
+    # Marshalled, or None for a statement that cannot run.
+    code: bytes | None
+    # The function or class that it defines.
+    defines: str | None
+    # Whether it has a time limit of its own. Its reply's value is the CPU time that it took.
+    is_timed: bool
+
+
+class Loaded(NamedTuple):
+    """The value of the last reply to LOAD. Its numbers are those of steps."""
+
+    errors: dict[int, Any]
+    # These gave a watched name a new function.
+    rebinding: list[int]
+    # These gave a called function's name to something else. A forgiving load undoes that.
+    shadowing: list[int]
+    # A forgiving load ran these again, once a name that they lacked was bound.
+    postponed: list[int]
+    names: list[str]
+
+
+class Sharing(NamedTuple):
+    """What the grader has done since its last message, for a call that shares its values."""
+
+    number: int
+    changes: list[tuple[int, bytes]]
+    # The numbers of the calls whose values stay in step, and the handles that are no longer needed.
+    kept: list[int]
+    released: list[int]
+    # What stands in for `input`, `print` and reading a line.
+    patches: bytes
+    random_states: dict[str, Any]
+    float_errors: dict[str, str]
+    # Files to write first. With no content, only the file's folder is made.
+    files: dict[str, bytes | None]
+
+
+class Call(NamedTuple):
+    function: Target
+    # A message that holds a tuple, and one that holds a dict, or nothing.
+    arguments: bytes
+    keywords: bytes = b""
+    # Passed before the arguments, as a task's target is to its driver.
+    targets: tuple[Target, ...] = ()
+    max_bytes: int = MAX_SHARED_BYTES
+    count_lines: bool = False
+    # Without it, the call starts from a fixed state and its value comes back as an answer.
+    sharing: Sharing | None = None
+
+
+class Status(IntEnum):
+    RETURNED = 0
+    RAISED = 1
+    # The value is a description of one that is past the limit.
+    TOO_LARGE = 2
+    # The value is the arguments and keywords for a callback. The host waits for an ANSWER.
+    CALLBACK = 3
+    # Student code tried to do more with a callback than call it.
+    MISUSED_CALLBACK = 4
+
+
+class Error(NamedTuple):
+    kind: str
+    message: str
+    # The student's own, with the innermost last.
+    frames: list[Frame]
+    # For a NameError or a ModuleNotFoundError.
+    missing_name: str
+    # Whether it comes of something that confinement refuses.
+    was_refused: bool
+
+
+class Reply(NamedTuple):
+    status: Status
+    # A message of its own, so that the grader decodes it at the level that suits the call.
+    value: bytes = b""
+    error: Error | None = None
+    callback: int | None = None
+    # The positions of the arguments that the call changed.
+    changed: tuple[int, ...] = ()
+    stdout: str = ""
+    stderr: str = ""
+    # Each one's built-in category, its text, and the student's line if there is one.
+    warnings: tuple[tuple[str, str, Frame | None], ...] = ()
+    # How often the most repeated line ran, in any frame, and the most repeated of the student's own.
+    repeats: int = 0
+    busiest: Frame | None = None
+    # The call left something behind that could cost another. The host drops the rest of the request.
+    is_spoiled: bool = False
+    # For a shared call: changes to the grader's values, and the classes that the reply mentions first.
+    write_back: tuple[tuple[int, bytes], ...] = ()
+    classes: tuple[Any, ...] = ()
+
+    @property
+    def is_bare(self) -> bool:
+        """Whether it is just a value, as most are."""
+        return self[2:] == _DEFAULTS[2:]
+
+
+_DEFAULTS = Reply(Status.RETURNED)
+_FIELD_TYPES = (
+    int,
+    bytes,
+    tuple | None,
+    int | None,
+    tuple,
+    str,
+    str,
+    tuple,
+    int,
+    tuple | None,
+    bool,
+    tuple,
+    tuple,
+)
+
+
+def encode_request(kind: Request, *details: Any) -> bytes:
+    return wire.encode((int(kind), *details), convert=_untitled)
+
+
+def decode_request(message: bytes) -> tuple[Request, list[Any]]:
+    kind, *details = wire.decode(message, Level.FROM_GRADER)
+    return Request(kind), details
+
+
+def pack_steps(steps: Iterable[Step]) -> bytes:
+    """They hold marshalled code, and like it go only from the grader to a host."""
+    return marshal.dumps([tuple(step) for step in steps])
+
+
+def unpack_steps(packed: bytes) -> list[Step]:
+    return [Step(*step) for step in marshal.loads(packed)]
+
+
+def encode_reply(reply: Reply) -> bytes:
+    length = 2 if reply.is_bare else len(reply)
+    return wire.encode((int(reply.status), *reply[1:length]), convert=_untitled)
+
+
+def decode_reply(message: bytes) -> Reply:
+    """Return a Reply whose fields have the right types, whatever they hold, or raise `DamagedMessage`."""
+    fields = wire.decode(message)
+    is_reply = type(fields) is tuple and len(fields) in (2, len(Reply._fields))
+    if not is_reply or not all(map(isinstance, fields, _FIELD_TYPES)) or not 0 <= fields[0] < len(Status):
+        raise wire.DamagedMessage("not a reply")
+    return Reply(Status(fields[0]), *fields[1:])
+
+
+def _untitled(value: Any) -> Any:
+    """This module's records travel as plain tuples."""
+    return tuple(value) if type(value) in (Setup, Sharing, Call, Error) else value

@@ -1,0 +1,113 @@
+"""Runs a rubric's cases on a submission, a phase at a time."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any
+
+from autograder.key.model import Task
+from autograder.protocol import Request, encode_request
+from autograder.sandbox.answers import Answer, Failure, Job, calls_of, read_accident, read_answer
+from autograder.sandbox.obstacles import ban_failure, missing_failure
+from autograder.sandbox.process import Accident, Cause, Limit, Process
+from autograder.sandbox.session import Session
+from autograder.values import wire
+
+# A request is in the host's memory while its calls run, and must not use up their limit.
+_MAX_REQUEST_BYTES = 2**22
+# For all of a reply but its value.
+_REPLY_MARGIN = 2**18
+
+
+class SandboxRunner:
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self._program = session.program
+        self._obstacles: dict[str, Failure | None] = {}
+        self._callees: dict[str, set[str]] = {}
+
+    def run(self, jobs: Sequence[Job]) -> list[list[Answer]]:
+        jobs = _first_batch(jobs)
+        task = jobs[0].task
+        done: list[list[Answer]] = []
+        answers: list[Answer] = []
+        try:
+            process = self._session.host(task.megabytes)
+            runnable = [job for job in jobs if not self._obstacle(job.task)]
+            series: list[Any] = [calls_of(job) for job in runnable]
+            process.send(_request(*series), self._limit(task))
+            for job in jobs:
+                task, answers = job.task, []
+                is_spoiled = self._receive(process, job, answers)
+                done.append(answers)
+                if is_spoiled:
+                    self._session.retire()
+                    break
+        except Accident as accident:
+            self._session.retire()
+            if not self._session.is_worth_retrying(accident, task.seconds):
+                failure = read_accident(accident, task.seconds, self._program.place)
+                done.append([*answers, Answer(failure=failure)])
+        return done
+
+    def calls(self, task: str) -> set[str]:
+        if task not in self._callees:
+            self._callees[task] = self._session.graph.calls(task)
+        return self._callees[task]
+
+    def is_stub(self, task: str) -> bool:
+        return task in self._session.names and self._session.graph.is_stub(task)
+
+    def _limit(self, task: Task) -> Limit:
+        return Limit(task.seconds, self._session.clock.deadline_for(task.name))
+
+    def _receive(self, process: Process, job: Job, answers: list[Answer]) -> bool:
+        """Add the job's answers to `answers`, and return whether the host is spoiled."""
+        if obstacle := self._obstacle(job.task):
+            answers.append(Answer(failure=obstacle))
+            return False
+        limit = self._limit(job.task)
+        for call, case in zip(calls_of(job), job.cases, strict=True):
+            reply = self._session.receive(process, call.max_bytes + _REPLY_MARGIN, limit)
+            try:
+                answer = read_answer(reply, case, self._program.place, self._session.key.importable)
+            except wire.MALFORMED:
+                raise process.abandon(Cause.DAMAGED) from None
+            answers.append(self._with_cause(answer))
+            if answer.failure:
+                break
+        return reply.is_spoiled
+
+    def _obstacle(self, task: Task) -> Failure | None:
+        if task.name not in self._obstacles:
+            session = self._session
+            failure = ban_failure(self._program, lambda: session.graph, task)
+            if failure is None and task.target.name not in session.names:
+                failure = session.why_unbound(task.name) or missing_failure(self._program, session.key, task)
+            self._obstacles[task.name] = failure
+        return self._obstacles[task.name]
+
+    def _with_cause(self, answer: Answer) -> Answer:
+        """Trace a NameError back to the statement that failed to bind the name."""
+        failure = answer.failure
+        cause = self._session.why_unbound(failure.missing_name) if failure and failure.missing_name else None
+        if failure is None or cause is None:
+            return answer
+        summary = f"It needs `{failure.missing_name}`, which did not load. {cause.summary}"
+        places = (*failure.places[-1:], *cause.places)
+        return answer._replace(failure=failure._replace(summary=summary, detail=cause.detail, places=places))
+
+
+def _first_batch(jobs: Sequence[Job]) -> Sequence[Job]:
+    """Return as many of the first jobs as one request can hold."""
+    size = 0
+    for position, job in enumerate(jobs):
+        size += sum(len(case.arguments) for case in job.cases)
+        if position and (size > _MAX_REQUEST_BYTES or job.task.megabytes != jobs[0].task.megabytes):
+            return jobs[:position]
+    return jobs
+
+
+# Most of a class gets the same few requests.
+@lru_cache(maxsize=8)
+def _request(*series: Any) -> bytes:
+    return encode_request(Request.RUN, series)
