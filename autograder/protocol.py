@@ -110,6 +110,15 @@ class Sharing(NamedTuple):
     files: dict[str, bytes | None]
 
 
+class Mutation(NamedTuple):
+    """The arguments that a call is meant to change. What it leaves in them is part of its answer."""
+
+    # Each one's position, and its name for a case that passes it by keyword.
+    arguments: tuple[tuple[int, str], ...]
+    # Whether the returned value is part of the answer too.
+    has_result: bool
+
+
 class Call(NamedTuple):
     function: Target
     # A message that holds a tuple, and one that holds a dict, or nothing.
@@ -119,6 +128,7 @@ class Call(NamedTuple):
     targets: tuple[Target, ...] = ()
     max_bytes: int = MAX_SHARED_BYTES
     count_lines: bool = False
+    mutation: Mutation | None = None
     # Without it, the call starts from a fixed state and its value comes back as an answer.
     sharing: Sharing | None = None
 
@@ -151,8 +161,8 @@ class Reply(NamedTuple):
     value: bytes = b""
     error: Error | None = None
     callback: int | None = None
-    # The positions of the arguments that the call changed.
-    changed: tuple[int, ...] = ()
+    # The positions, or the keywords, of the arguments that the call changed.
+    changed: tuple[int | str, ...] = ()
     stdout: str = ""
     stderr: str = ""
     # Each one's built-in category, its text, and the student's line if there is one.
@@ -224,4 +234,4 @@ def decode_reply(message: bytes) -> Reply:
 
 def _untitled(value: Any) -> Any:
     """This module's records travel as plain tuples."""
-    return tuple(value) if type(value) in (Setup, Sharing, Call, Error) else value
+    return tuple(value) if type(value) in (Setup, Sharing, Mutation, Call, Error) else value

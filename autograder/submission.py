@@ -27,6 +27,15 @@ class Source(NamedTuple):
     is_notebook: bool = False
 
 
+class Expected(NamedTuple):
+    """The files of an assignment that is more than one module, by their paths in its handout."""
+
+    student_files: tuple[str, ...] = ()
+    given: tuple[str, ...] = ()
+    # Such as a file of predictions.
+    answer_files: tuple[str, ...] = ()
+
+
 @dataclass(frozen=True)
 class Submission:
     """`path`, `modules` and `data` are one tree of files. Its paths are joined by `/`, and safe to write."""
@@ -46,6 +55,12 @@ class Submission:
     @classmethod
     def of_text(cls, name: str, text: str) -> "Submission":
         return cls(Source(name, (Cell(text),)), files=(name,), path=name)
+
+    @classmethod
+    def of_files(cls, texts: Mapping[str, str], data: Mapping[str, bytes] | None = None) -> "Submission":
+        """Return the work for an assignment of several files, none of which is the main one."""
+        modules = {path: Source(path, (Cell(text),)) for path, text in texts.items()}
+        return cls(Source("", ()), files=(*texts, *(data or ())), modules=modules, data=data or {})
 
 
 class Ungradable(Exception):

@@ -7,7 +7,7 @@ from autograder.host.capture import Capture, reset_warning_filters
 from autograder.host.line_counts import LineCounter
 from autograder.host.randomness import reset_state
 from autograder.host.tracebacks import IsOwn, describe_error
-from autograder.protocol import Call, Error, Reply, Status
+from autograder.protocol import Call, Error, Mutation, Reply, Status
 from autograder.values import wire
 from autograder.values.answers import encode_answer
 from autograder.values.codecs import Level
@@ -60,10 +60,17 @@ class _Isolated:
         reset_warning_filters("default")
         reset_state()
         self._args = wire.decode(call.arguments, Level.FROM_GRADER)
-        return self._args, wire.decode(call.keywords, Level.FROM_GRADER) if call.keywords else {}
+        self._kwargs = wire.decode(call.keywords, Level.FROM_GRADER) if call.keywords else {}
+        return self._args, self._kwargs
 
     def returned(self, call: Call, value: Any) -> Reply:
-        changed = _changed_positions(self._args, call.arguments)
+        changed: tuple[int | str, ...] = _changed(self._args, call.arguments)
+        if call.keywords:
+            changed += _changed(self._kwargs, call.keywords)
+        if call.mutation:
+            mutation = Mutation(*call.mutation)
+            value = with_mutated(value, self._args, self._kwargs, mutation)
+            changed = tuple(key for key in changed if not any(key in pair for pair in mutation.arguments))
         try:
             return Reply(Status.RETURNED, encode_answer(value, call.max_bytes), changed=changed)
         except (wire.TooLarge, MemoryError):
@@ -75,12 +82,21 @@ class _Isolated:
         return Reply(Status.RAISED, error=description)
 
 
-def _changed_positions(args: tuple[Any, ...], arguments: bytes) -> tuple[int, ...]:
-    if not _differs(args, arguments):
+def with_mutated(value: Any, args: Any, kwargs: Any, mutation: Mutation) -> tuple[Any, ...]:
+    """Return the answer of a call that has returned `value`, and was meant to change some arguments."""
+    mutated = (
+        args[position] if position < len(args) else kwargs.get(name) for position, name in mutation.arguments
+    )
+    return (value, *mutated) if mutation.has_result else tuple(mutated)
+
+
+def _changed(arguments: Any, message: bytes) -> tuple[int | str, ...]:
+    """Return the positions in a tuple, or the keys in a dict, whose values are no longer the message's."""
+    if not _differs(arguments, message):
         return ()
-    originals = map(wire.encode, wire.decode(arguments, Level.FROM_GRADER))
-    pairs = enumerate(zip(args, originals, strict=True))
-    return tuple(position for position, (value, original) in pairs if _differs(value, original))
+    originals = wire.decode(message, Level.FROM_GRADER)
+    keys = originals if type(originals) is dict else range(len(originals))
+    return tuple(key for key in keys if _differs(arguments[key], wire.encode(originals[key])))
 
 
 def _differs(value: Any, original: bytes) -> bool:

@@ -88,7 +88,7 @@ class Scorer:
         run = CheckRun(self.key, task, check, answers)
         # A stub is run like any other code, since something may have filled it in behind our back.
         has_run = run.failure is None or run.failure.is_from_a_call
-        if has_run and not run.is_sound and self.runner.is_stub(task.name):
+        if has_run and not run.is_sound and self.runner.is_stub(task):
             run = CheckRun(self.key, task, check, [Answer(failure=_NOT_STARTED)])
         self._runs[task.name, check.name, check.hidden] = run
 
@@ -116,9 +116,9 @@ class Scorer:
     def _failing_callee(self, run: CheckRun) -> str | None:
         """Return a task that this one calls, and that fails in the same way."""
         only_loops = run.is_sound and run.looping_case is not None
-        called = self.runner.calls(run.task.name)
+        called = self.runner.calls(run.task)
         for other in self.key.tasks:
-            if other.name not in called or run.task.name in self.runner.calls(other.name):
+            if other.target not in called or run.task.target in self.runner.calls(other):
                 continue
             for check in graded_checks(other, run.check.hidden):
                 if check.name not in (other.checks[0].name, run.check.name):

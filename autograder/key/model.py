@@ -7,6 +7,8 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from autograder.key.public import load_public
+from autograder.protocol import Mutation
+from autograder.submission import Expected
 from autograder.values import wire
 from autograder.values.codecs import Level
 from autograder.values.references import Target
@@ -20,11 +22,19 @@ class CheckKind(Enum):
     VALUES = "values"
     LOOP_FREE = "loop-free"
     LEADERBOARD = "leaderboard"
+    # The type and shape of a variable or a file, whose values only a hidden check may look at.
+    FORM = "answer's form"
+
+
+class TaskKind(Enum):
+    CALL = "call"
+    VARIABLE = "variable"
+    FILE = "file"
 
 
 @dataclass(frozen=True, repr=False)
 class Case:
-    """One call. Custom judges read `args`, `expected` and `held_out`."""
+    """One call. Custom judges read `args`, `kwargs`, `expected` and `held_out`."""
 
     arguments: bytes
     answer: bytes
@@ -33,10 +43,17 @@ class Case:
     mistakes: Mapping[str, bytes] = field(default_factory=dict)
     # In a loop-free check, how many more examples this case has than the first.
     added_rows: int = 0
+    keywords: bytes = b""
+    # The answer under each other convention that earns full marks, where it differs.
+    accepted: Mapping[str, bytes] = field(default_factory=dict)
 
     @cached_property
     def args(self) -> Any:
         return wire.decode(self.arguments, Level.FROM_GRADER)
+
+    @cached_property
+    def kwargs(self) -> Any:
+        return wire.decode(self.keywords, Level.FROM_GRADER) if self.keywords else {}
 
     @cached_property
     def expected(self) -> Any:
@@ -49,7 +66,11 @@ class Case:
     @cached_property
     def as_mistaken(self) -> dict[str, "Case"]:
         """This case, were each mistake the reference."""
-        return {name: Case(self.arguments, answer, self.facts) for name, answer in self.mistakes.items()}
+        return {name: self.with_answer(answer) for name, answer in self.mistakes.items()}
+
+    def with_answer(self, answer: bytes) -> "Case":
+        """Return the same call with another right answer. It shares no decoded value with this one."""
+        return Case(self.arguments, answer, self.facts, keywords=self.keywords)
 
 
 class Judge(NamedTuple):
@@ -108,6 +129,12 @@ class Task:
     extra_credit: bool
     leaderboard: str | None
     slope: Slope | None
+    kind: TaskKind = TaskKind.CALL
+    # What its driver gets after the target.
+    uses: tuple[Target, ...] = ()
+    mutation: Mutation | None = None
+    # The target's definition in the course's starter code, which counts as not started.
+    starter: str = ""
 
     @property
     def points(self) -> float:
@@ -169,6 +196,11 @@ class Key:
     suite: Suite | None = None
     # The cells of the handout's notebook that are not the student's to write.
     handout_code: tuple[str, ...] = ()
+    # For an assignment of several files: the paths of those that students write, and the code that is given.
+    student_files: tuple[str, ...] = ()
+    given: Mapping[str, bytes] = field(default_factory=dict)
+    # Modules that are imported once, before hosts are forked.
+    preloaded: tuple[str, ...] = ()
 
     @property
     def points(self) -> float:
@@ -186,8 +218,20 @@ class Key:
 
     @property
     def names(self) -> tuple[str, ...]:
-        """The top-level names that a submission should define: the rubric's, or else the suite's."""
+        """The names of the rubric's tasks, or else those that the suite takes from the student's module."""
         return tuple(task.name for task in self.tasks) or (self.suite.names if self.suite else ())
+
+    @property
+    def target_names(self) -> tuple[str, ...]:
+        """What a submission's code should define, such as "svm_loss" and "KNN.predict"."""
+        if not self.tasks:
+            return self.names
+        return tuple(dict.fromkeys(task.target.name for task in self.tasks if task.kind is not TaskKind.FILE))
+
+    @property
+    def expected(self) -> Expected:
+        answer_files = tuple(task.target.name for task in self.tasks if task.kind is TaskKind.FILE)
+        return Expected(self.student_files, tuple(self.given), answer_files)
 
     @property
     def other_modules(self) -> tuple[str, ...]:

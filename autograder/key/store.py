@@ -4,7 +4,8 @@ from dataclasses import fields
 from typing import Any
 
 from autograder.errors import AutograderError
-from autograder.key.model import Case, Check, CheckKind, Judge, Key, Slope, Suite, SuiteTest, Task
+from autograder.key.model import Case, Check, CheckKind, Judge, Key, Slope, Suite, SuiteTest, Task, TaskKind
+from autograder.protocol import Mutation
 from autograder.values import wire
 from autograder.values.answers import encode_expected
 from autograder.values.references import Target
@@ -35,14 +36,15 @@ def load_key(content: bytes) -> Key:
 
 def _upgrade_format_1(plain: dict[str, Any]) -> None:
     """It has no targets, and tells the kinds of checks by their names."""
-    kinds = {kind.value for kind in CheckKind}
+    kinds = CheckKind.LOOP_FREE.value, CheckKind.LEADERBOARD.value
     for task in plain["tasks"]:
         task["target"] = plain["module"], task["name"]
+        task.update(kind=TaskKind.CALL.value, uses=(), mutation=None)
         task["checks"] = [(*c, c[0] if c[0] in kinds else CheckKind.VALUES.value) for c in task["checks"]]
 
 
 def _plain(value: Any) -> Any:
-    if isinstance(value, CheckKind):
+    if isinstance(value, CheckKind | TaskKind):
         return value.value
     if isinstance(value, Case):
         return tuple(getattr(value, field.name) for field in fields(value))
@@ -52,9 +54,15 @@ def _plain(value: Any) -> Any:
 
 
 def _task(plain: dict[str, Any]) -> Task:
-    slope = plain["slope"] and _slope(*plain["slope"])
-    checks = tuple(_check(*check) for check in plain["checks"])
-    return Task(**{**plain, "target": Target(*plain["target"]), "checks": checks, "slope": slope})
+    typed = {
+        "target": Target(*plain["target"]),
+        "checks": tuple(_check(*check) for check in plain["checks"]),
+        "slope": plain["slope"] and _slope(*plain["slope"]),
+        "kind": TaskKind(plain["kind"]),
+        "uses": tuple(Target(*used) for used in plain["uses"]),
+        "mutation": plain["mutation"] and Mutation(*plain["mutation"]),
+    }
+    return Task(**plain | typed)
 
 
 def _suite(plain: Any) -> Suite | None:

@@ -95,6 +95,9 @@ class Statement:
 
     @property
     def is_stub(self) -> bool:
+        """Whether it is a definition with no code yet, or a variable's `name = ...`."""
+        if isinstance(self.node, ast.Assign | ast.AnnAssign):
+            return isinstance(self.node.value, ast.Constant) and self.node.value.value is ...
         return isinstance(self.node, DEFINITIONS) and _is_stub(self.node)
 
     @property
@@ -235,17 +238,26 @@ def _read_short_cell(
 
 
 def attempted(source: Source) -> set[str]:
-    """Return the names whose last definition is more than a stub. A class needs all of its public methods."""
+    """Return the names whose last definition is more than a stub, with methods named as in "KNN.predict".
+
+    A class itself needs all of its public methods.
+    """
     filled = {}
     for statement in statements_of(source):
         match statement.node:
             case ast.ClassDef(name, body=body):
-                public = (node for node in body if not getattr(node, "name", "_").startswith("_"))
-                filled[name] = not statement.is_stub and not any(map(_is_stub, public))
+                methods = {node.name: not _is_stub(node) for node in body if isinstance(node, DEFINITIONS)}
+                filled |= {f"{name}.{method}": is_filled for method, is_filled in methods.items()}
+                public = (is_filled for method, is_filled in methods.items() if not method.startswith("_"))
+                filled[name] = not statement.is_stub and all(public)
             case _ if statement.defines:
                 filled[statement.defines] = not statement.is_stub
-            case ast.Assign(targets=[ast.Name(name)], value=ast.Lambda() | ast.Name()):
-                filled[name] = True
+            case ast.Assign(targets=[ast.Attribute(ast.Name(name), method)]):
+                filled[f"{name}.{method}"] = True
+            case ast.Assign(targets=[ast.Name(name)]) | ast.AnnAssign(target=ast.Name(name)):
+                filled[name] = not statement.is_stub
+            case ast.Assign(targets=[ast.Tuple()]):
+                filled |= dict.fromkeys(statement.binds, True)
     return {name for name in filled if filled[name]}
 
 

@@ -5,9 +5,9 @@ import signal
 from collections.abc import Callable, Collection, Sequence
 from typing import Any, NamedTuple, Protocol
 
-from autograder.key.model import Case, Task
+from autograder.key.model import Case, Task, TaskKind
 from autograder.loading.statements import Place, is_always_there
-from autograder.protocol import MAX_FRAMES, MAX_LINES, MAX_TEXT, PUBLIC, Call, Reply, Status
+from autograder.protocol import HOST, MAX_FRAMES, MAX_LINES, MAX_TEXT, PUBLIC, Call, Reply, Status
 from autograder.report.model import Outcome
 from autograder.sandbox.process import Accident, Cause, wall_seconds
 from autograder.values import wire
@@ -50,8 +50,8 @@ class Answer(NamedTuple):
     failure: Failure | None = None
     # Whether it is the reference's answer bit for bit, and so needs no judging.
     is_identical: bool = False
-    # The positions of arguments that the call changed.
-    changed: tuple[int, ...] = ()
+    # The positions, or the keywords, of the arguments that the call changed.
+    changed: tuple[int | str, ...] = ()
     # The first RuntimeWarning.
     warning: str = ""
     warned_at: Place | None = None
@@ -75,10 +75,10 @@ class Runner(Protocol):
     def run(self, jobs: Sequence[Job]) -> list[list[Answer]]:
         """Return the answers to some of the first jobs. After an accident, ask again for the rest."""
 
-    def calls(self, task: str) -> set[str]:
-        """Return the other top-level names that this task relies on."""
+    def calls(self, task: Task) -> set[Target]:
+        """Return the targets of the other tasks that this one relies on."""
 
-    def is_stub(self, task: str) -> bool:
+    def is_stub(self, task: Task) -> bool:
         """Return whether the task's code is as the handout left it."""
 
 
@@ -90,9 +90,23 @@ def answers_to(runner: Runner, job: Job) -> list[Answer]:
 
 def calls_of(job: Job) -> tuple[Call, ...]:
     task = job.task
-    function, targets = (Target(PUBLIC, task.driver), (task.target,)) if task.driver else (task.target, ())
+    if task.kind is TaskKind.VARIABLE:
+        function, targets = Target(HOST, "identity"), [task.target]
+    elif task.driver:
+        function, targets = Target(PUBLIC, task.driver), [t.top_level for t in (task.target, *task.uses)]
+    else:
+        function, targets = task.target, []
     return tuple(
-        Call(function, case.arguments, b"", targets, _room_for(case), job.count_lines) for case in job.cases
+        Call(
+            function,
+            case.arguments,
+            case.keywords,
+            (*targets,),
+            _room_for(case),
+            job.count_lines,
+            task.mutation,
+        )
+        for case in job.cases
     )
 
 
@@ -118,7 +132,7 @@ def read_answer(reply: Reply, case: Case, locate: Locate, importable: Collection
     warnings = ((text, frame) for category, text, frame in reply.warnings if category == "RuntimeWarning")
     warning, frame = next(warnings, ("", None))
     return answer._replace(
-        changed=tuple(position for position in reply.changed[:100] if type(position) is int),
+        changed=tuple(key for key in reply.changed[:100] if type(key) in (int, str)),
         warning=str.__str__(warning)[:MAX_TEXT],
         warned_at=next(iter(_places([frame], locate)), None),
         repeats=min(max(reply.repeats, 0), MAX_LINES),

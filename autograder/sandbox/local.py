@@ -29,10 +29,10 @@ class LocalRunner:
         with _streams_and_warnings_kept():
             return [self._answers(job) for job in jobs]
 
-    def calls(self, task: str) -> set[str]:
+    def calls(self, task: Task) -> set[Target]:
         return set()
 
-    def is_stub(self, task: str) -> bool:
+    def is_stub(self, task: Task) -> bool:
         return False
 
     def obstacle(self, task: Task) -> Failure | None:

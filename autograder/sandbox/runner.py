@@ -11,6 +11,7 @@ from autograder.sandbox.obstacles import ban_failure, missing_failure
 from autograder.sandbox.process import Accident, Cause, Limit, Process
 from autograder.sandbox.session import Session
 from autograder.values import wire
+from autograder.values.references import Target
 
 # A request is in the host's memory while its calls run, and must not use up their limit.
 _MAX_REQUEST_BYTES = 2**22
@@ -49,13 +50,11 @@ class SandboxRunner:
                 done.append([*answers, Answer(failure=failure)])
         return done
 
-    def calls(self, task: str) -> set[str]:
-        if task not in self._callees:
-            self._callees[task] = self._session.graph.calls(task)
-        return self._callees[task]
+    def calls(self, task: Task) -> set[Target]:
+        return {Target(task.target.module, name) for name in self._session.graph.calls(task.name)}
 
-    def is_stub(self, task: str) -> bool:
-        return task in self._session.names and self._session.graph.is_stub(task)
+    def is_stub(self, task: Task) -> bool:
+        return task.name in self._session.names and self._session.graph.is_stub(task.name)
 
     def _limit(self, task: Task) -> Limit:
         return Limit(task.seconds, self._session.clock.deadline_for(task.name))

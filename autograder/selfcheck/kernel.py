@@ -27,6 +27,7 @@ from autograder.selfcheck import KEY_FILE
 from autograder.selfcheck.imports import import_warnings
 from autograder.selfcheck.verdicts import MARKS, State, Verdict, hidden_reminder, verdicts_of
 from autograder.submission import Cell, Source, Submission
+from autograder.values.references import Target
 
 # Mid-tones, which show on light and dark themes alike.
 _COLOURS: dict[State, str] = {"passed": "#2e9e4f", "to fix": "#e0483e", "to do": "#8a8f98"}
@@ -40,8 +41,8 @@ class _KernelRunner(LocalRunner):
         super().__init__(namespace, key)
         self.program = program
 
-    def calls(self, task: str) -> set[str]:
-        return self.program.graph.calls(task)
+    def calls(self, task: Task) -> set[Target]:
+        return {Target(task.target.module, name) for name in self.program.graph.calls(task.name)}
 
     def place(self, filename: str, line: int) -> Place:
         place = super().place(filename, line)

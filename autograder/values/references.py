@@ -9,6 +9,11 @@ class Target(NamedTuple):
     module: str
     name: str = ""
 
+    @property
+    def top_level(self) -> "Target":
+        """For a method, such as "KNN.predict", its class. Otherwise the target itself."""
+        return Target(self.module, self.name.partition(".")[0])
+
 
 class Handle(NamedTuple):
     """An object that stays in the host."""
