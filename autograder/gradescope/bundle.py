@@ -23,7 +23,7 @@ from autograder.requirements import dependencies_of
 _HERE = Path(__file__).resolve().parent
 _SCRIPTS = ("setup.sh", "run_autograder")
 # Modules that are started by name, and so are imported by nothing.
-_ENTRIES = ("gradescope.__main__", "gradescope.selftest", "sandbox.warm", "host.server")
+_ENTRIES = ("gradescope.__main__", "gradescope.selftest", "sandbox.warm", "sandbox.spawned")
 
 
 def make_bundle(key: Key) -> bytes:

@@ -19,7 +19,7 @@ from autograder.release.texts import render
 from autograder.selfcheck import CHECKER, KEY_FILE
 
 ZIP_COMMENT = b"ml-autograder handout"
-_ENTRIES = ("selfcheck.plugin", "selfcheck.kernel", "host.server")
+_ENTRIES = ("selfcheck.plugin", "selfcheck.kernel", "sandbox.spawned")
 # Functions import these to confine code or to run an instructor's suite, and the self-check does neither.
 _NEVER_CALLED = (
     "autograder.sandbox.confine",

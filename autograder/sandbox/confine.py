@@ -57,11 +57,19 @@ class Confinement:
                 _import_through_descriptors(folders)
             # Unlike its path, this name works for a user who may not enter the folders above.
             home = _by_descriptor(scratch)
-        os.environ["HOME"] = os.environ["TMPDIR"] = home
+        _set_home(home)
         program = filters[self.has_view]
         self._program = ctypes.create_string_buffer(program, len(program))
         self._filter = struct.pack("HP", len(self._program) // 8, ctypes.addressof(self._program))
         _thread.stack_size(_THREAD_STACK_BYTES)
+
+    @contextlib.contextmanager
+    def home_outside_view(self) -> Iterator[None]:
+        """Let the warm process write in the scratch folder, or a package would leave files in /tmp."""
+        home = os.environ["HOME"]
+        _set_home(self.scratch + home if self.has_view else home)
+        yield
+        _set_home(home)
 
     def enter(self, megabytes: int) -> list[str]:
         """Apply every layer that works, and return the gaps left by those that do not."""
@@ -118,6 +126,10 @@ def find_leaks(secrets: list[str]) -> list[str]:
         os.kill(os.getppid(), 0)
         leaks.append("it can signal the grader")
     return leaks
+
+
+def _set_home(folder: str) -> None:
+    os.environ["HOME"] = os.environ["TMPDIR"] = folder
 
 
 def _opens(path: str) -> bool:

@@ -16,6 +16,9 @@ _FIXED = {
     "PYTHONBREAKPOINT": "0",
     "MALLOC_ARENA_MAX": "1",
     "MPLBACKEND": "agg",
+    # A grade must not depend on whether the machine has a GPU or a compiler.
+    "CUDA_VISIBLE_DEVICES": "",
+    "TORCHDYNAMO_DISABLE": "1",
 }
 _BOOTSTRAP = """
 import gc, sys

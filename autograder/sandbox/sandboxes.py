@@ -35,6 +35,7 @@ class Sandbox:
     def __init__(self, trust: bool) -> None:
         self.trust = trust
         self.scratch = make_scratch()
+        self._preloaded: tuple[str, ...] = ()
 
     def __enter__(self) -> "Sandbox":
         return self
@@ -44,6 +45,10 @@ class Sandbox:
 
     def close(self) -> None:
         remove_scratch(self.scratch)
+
+    def preload(self, modules: tuple[str, ...]) -> None:
+        """Have later hosts start with these modules imported, and no others. No host may be running."""
+        self._preloaded = modules
 
     def start(self, megabytes: int, files: Mapping[str, bytes]) -> Process:
         """Return a host that has run no student code, with nothing but `files` in its working folder."""
@@ -102,8 +107,8 @@ class Sandbox:
         import subprocess
 
         child = subprocess.Popen(
-            launch.command("host.server"),
-            env={**launch.environment(), "MEGABYTES": str(megabytes)},
+            launch.command("sandbox.spawned"),
+            env={**launch.environment(), "MEGABYTES": str(megabytes), "PRELOAD": " ".join(self._preloaded)},
             cwd=self.scratch,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
@@ -144,6 +149,15 @@ class ConfinedSandbox(Sandbox):
             self._end_warm_process()
         super().close()
 
+    def preload(self, modules: tuple[str, ...]) -> None:
+        """This returns at once. An import cannot be undone, so other modules take another warm process."""
+        if modules == self._preloaded:
+            return
+        self.close()
+        self.scratch = make_scratch()
+        self._preloaded = modules
+        self._start_warm_process()
+
     def reveals_file_sizes(self) -> bool:
         if self._has_view is None:
             try:
@@ -160,8 +174,9 @@ class ConfinedSandbox(Sandbox):
         self._warm_is_gone = self._proved = False
         self._has_view = None
         filters = compiled_filter(in_view=False), compiled_filter(in_view=True)
-        with contextlib.suppress(OSError), open(descriptor, "wb", closefd=False) as settings:
-            write_frame(settings, marshal.dumps((self.scratch, self._secrets, filters, self._many)))
+        settings = self.scratch, self._secrets, filters, self._many, self._preloaded
+        with contextlib.suppress(OSError), open(descriptor, "wb", closefd=False) as stream:
+            write_frame(stream, marshal.dumps(settings))
 
     def _end_warm_process(self) -> int:
         """Return its status."""

@@ -1,6 +1,7 @@
-"""The warm process. It has NumPy loaded, has never held a key or a submission, and forks one host at a time.
+"""The warm process. It has never held a key or a submission, and forks one host at a time.
 
-The grader passes it three pipes for each host and then talks to that host directly.
+It has NumPy and the assignment's packages loaded. The grader passes it three pipes for each host, and then
+talks to that host directly.
 """
 
 import _signal  # type: ignore[import-not-found]
@@ -22,6 +23,7 @@ from autograder.host.tracebacks import is_submitted
 from autograder.protocol import Call, encode_reply
 from autograder.sandbox.confine import Confinement, find_leaks
 from autograder.sandbox.launch import end_child
+from autograder.sandbox.preload import preload
 from autograder.sandbox.scratch import remove_scratch
 from autograder.sandbox.view import remove_view
 from autograder.values import wire
@@ -39,13 +41,17 @@ def main() -> NoReturn:
         score.write("1000")  # If memory runs out, the kernel should pick a host, not the grader.
     try:
         with open(0, "rb", closefd=False) as settings:
-            scratch, secrets, filters, many = marshal.loads(read_frame(settings))
+            scratch, secrets, filters, many, modules = marshal.loads(read_frame(settings))
     except (EOFError, OSError):
         os._exit(0)
     try:
         if many:
             _warm_up()
-        _serve(Confinement(scratch, secrets, filters))
+        # This comes first, because a package may start a thread, and then the kernel refuses a view.
+        confinement = Confinement(scratch, secrets, filters)
+        with confinement.home_outside_view():
+            preload(modules)
+        _serve(confinement)
     except ConnectionError:
         pass
     finally:

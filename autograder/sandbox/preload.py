@@ -1,0 +1,42 @@
+"""Imports an assignment's packages ahead of student code, so that they count toward none of its limits."""
+
+import contextlib
+import io
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from autograder.host.pools import PATCHES
+
+
+def preload(modules: Sequence[str]) -> None:
+    """Import `modules`. One that fails is left to fail again, in sight, wherever it is needed."""
+    if not modules:
+        return
+    _patch_standard_library()
+    with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(io.StringIO()):
+        for name in modules:
+            with contextlib.suppress(Exception):
+                import_module(name)
+                if name == "torch":
+                    _train_once()
+    # It remembers the temporary folder, which a host knows by another path.
+    vars(import_module("tempfile"))["tempdir"] = None
+
+
+def _patch_standard_library() -> None:
+    """Libraries copy names from these modules as they load, so a host's own patches would come too late."""
+    for name in list(PATCHES):
+        if name.partition(".")[0] in sys.stdlib_module_names:
+            patch = PATCHES.pop(name)
+            patch(import_module(name))
+
+
+def _train_once() -> None:
+    """PyTorch loads half of itself at the first use of an optimizer."""
+    torch = import_module("torch")
+    layer = torch.nn.Linear(2, 2)
+    optimizer = torch.optim.Adam(layer.parameters())
+    layer(torch.ones(2, 2)).backward(torch.ones(2, 2))
+    optimizer.step()
+    optimizer.zero_grad()
