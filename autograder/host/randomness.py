@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
+from autograder.host import pytorch
+
 # Student code may overwrite `np.seterr`.
 _seterr = np.seterr
 _reseeders: list[Callable[[int], None]] = []
@@ -16,10 +18,11 @@ def fix_randomness(wanted: bool = True) -> None:
         _reseeders.clear()
     elif not _reseeders:
         _reseeders.extend(_take_over_randomness())
+    pytorch.keep_settings()
 
 
 def reset_state(seed: int = 0) -> None:
-    """Reset NumPy's error settings and each source of randomness, an unseeded `default_rng()` included."""
+    """Reset the libraries' settings and each source of randomness, an unseeded `default_rng()` included."""
     for reseed in _reseeders:
         reseed(seed)
     _seterr(all="warn", under="ignore")
@@ -36,7 +39,8 @@ def seeded_here() -> Iterator[None]:
     reseeders, randbits = _reseeders[:], vars(bit_generator)["randbits"]
     fix_randomness()
     try:
-        yield
+        with pytorch.restored():
+            yield
     finally:
         _reseeders[:], vars(bit_generator)["randbits"] = reseeders, randbits
         random.setstate(states[0])
@@ -50,4 +54,8 @@ def _take_over_randomness() -> tuple[Callable[[int], None], ...]:
 
     entropy = random.Random()
     vars(bit_generator)["randbits"] = entropy.getrandbits
-    return random.seed, lambda number: seed(divmod(number, 2**32) if number else 0), entropy.seed
+
+    def seed_numpy(number: int) -> None:
+        seed(divmod(number, 2**32) if number else 0)
+
+    return random.seed, seed_numpy, entropy.seed, pytorch.reset
