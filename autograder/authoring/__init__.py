@@ -1,20 +1,42 @@
 """From a reference solution and its rubric to a Key. Rubrics import the names below."""
 
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from autograder.authoring import ready
+    from autograder.authoring.arguments import Args, HeldOut
+    from autograder.authoring.judges import at_least, close, exact
     from autograder.authoring.sizes import Size
-    from autograder.authoring.vocabulary import Assignment, HeldOut, at_least, close, exact
+    from autograder.authoring.vocabulary import Assignment
     from autograder.key.policies import LatePenalty, SubmissionLimit
 
-__all__ = ["Assignment", "HeldOut", "LatePenalty", "Size", "SubmissionLimit", "at_least", "close", "exact"]
+__all__ = [
+    "Args",
+    "Assignment",
+    "HeldOut",
+    "LatePenalty",
+    "Size",
+    "SubmissionLimit",
+    "at_least",
+    "close",
+    "exact",
+    "ready",
+]
+_HOMES = (
+    "authoring.arguments",
+    "authoring.judges",
+    "authoring.sizes",
+    "authoring.vocabulary",
+    "key.policies",
+)
 
 
 def __getattr__(name: str) -> Any:
     # Grading from a cached key passes through this package, and should not pay for numpy.random.
     if name not in __all__:
         raise AttributeError(name)
-    from autograder.authoring import vocabulary
-    from autograder.key import policies
-
-    return getattr(vocabulary if hasattr(vocabulary, name) else policies, name)
+    if name == "ready":
+        return import_module(f"{__name__}.ready")
+    modules = (import_module(f"autograder.{home}") for home in _HOMES)
+    return next(getattr(module, name) for module in modules if hasattr(module, name))

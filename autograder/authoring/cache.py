@@ -79,15 +79,28 @@ def _source_of(name: str) -> str:
 def _stamp(folder: Path, inputs: Iterable[str]) -> list[Any]:
     """The assignment counts by content. The engine, which is large and seldom edited, counts by date."""
     engine = Path(__file__).parents[1]
-    stages = ("", "authoring", "authoring/suite", "host", "judge", "key", "suites", "values")
+    stages = (
+        "",
+        "authoring",
+        "authoring/ready",
+        "authoring/suite",
+        "host",
+        "judge",
+        "key",
+        "suites",
+        "values",
+    )
     shaping = [entry for stage in stages for entry in os.scandir(engine / stage)]
     # Installing or upgrading any package touches the folder that NumPy is in.
     packages = np.__version__, Path(np.__file__).parents[1].stat().st_mtime_ns
     dates = sorted(
         (e.name, e.stat().st_mtime_ns, e.stat().st_size) for e in shaping if e.name.endswith(".py")
     )
-    files = sorted({*inputs, *(entry.path for entry in os.scandir(folder) if entry.name.endswith(".py"))})
     listing = sorted(os.path.join(place, name) for place, _, names in _walk(folder) for name in names)
+    alternatives = os.path.join(folder, "alternatives", "")
+    code = (name for name in listing if name.endswith(".py") and not name.startswith(alternatives))
+    # An editor's lock file may be a link to nowhere.
+    files = sorted({*inputs, *filter(os.path.isfile, code)})
     return [str(folder), packages, dates, listing, [(name, _digest(name)) for name in files]]
 
 

@@ -2,6 +2,7 @@
 
 import ast
 import re
+from collections.abc import Collection
 
 from autograder.errors import RubricError
 
@@ -17,6 +18,8 @@ _COMMENT = re.compile(r"(?:#|<!--)\s*(?:(?P<begin>BEGIN)|END)[\s_-]*SOLUTION\b",
 _COMMENT_LINE = re.compile(rf"\s*#*{_COMMENT.pattern}(?!.*-->\s*\S)", re.IGNORECASE)
 # "The end solution" is ordinary prose, but neither of these is.
 _AMID_TEXT = re.compile(rf"(?i:BEGIN{_GAP}SOLUTION)|(?<![A-Z])(?:{_BEGIN}|{_END})(?![A-Z])")
+# Names that are assigned in these are not the module's.
+_SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Lambda, ast.comprehension)
 
 
 def solution_blocks(source: str, name: str) -> list[range]:
@@ -46,19 +49,28 @@ def holds_marker(line: str) -> bool:
     )
 
 
-def skeleton_of(source: str, name: str) -> str:
-    """Return a module without its marked blocks. One among a function's statements leaves a to-do."""
+def skeleton_of(source: str, name: str, variables: Collection[str] = ()) -> str:
+    """Return a module without its marked blocks.
+
+    One among a function's statements leaves a to-do, and so does one that assigns any of the `variables`.
+    """
     lines = source.split("\n")
     blocks = solution_blocks(source, name)
     in_strings = _lines_inside_strings(source)
+    assigned = _assignments(source, variables)
     for block in reversed(blocks):
-        lines[block.start : block.stop] = [] if block.start in in_strings else stub_for(lines[block.start])
+        own = dict.fromkeys(variable for index, variable in assigned if index in block)
+        stub = stub_for(lines[block.start], list(own))
+        lines[block.start : block.stop] = [] if block.start in in_strings else stub
     return re.sub(r"\n{4,}", "\n\n\n", "\n".join(lines)).rstrip("\n") + "\n"
 
 
-def stub_for(marker: str) -> list[str]:
-    """Return the lines that replace the code under an opening marker: none, unless it is indented."""
+def stub_for(marker: str, variables: Collection[str] = ()) -> list[str]:
+    """Return the lines that replace the code under an opening marker, which assigns the `variables`."""
     margin = marker.removesuffix(marker.lstrip())
+    if variables:
+        todo = f"{margin}# TODO: replace the dots with your code."
+        return [todo, *(f"{margin}{variable} = ..." for variable in variables)]
     if not margin:
         return []
     return [f"{margin}# TODO: replace the next line with your code.", f"{margin}raise NotImplementedError"]
@@ -69,6 +81,19 @@ def _marker_on(line: str) -> re.Match[str] | None:
     if len(_WORDS.findall(line)) != 1:
         return None
     return _COMMENT_LINE.match(line) or _WORDS.fullmatch(_DECORATION.sub("", line))
+
+
+def _assignments(source: str, variables: Collection[str]) -> list[tuple[int, str]]:
+    """Return the index of each line that assigns one of the module's `variables`, with that one's name."""
+    found = []
+    pending: list[ast.AST] = [ast.parse(source)] if variables else []
+    while pending:
+        node = pending.pop()
+        if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store) and node.id in variables:
+            found.append((node.lineno - 1, node.col_offset, node.id))
+        elif not isinstance(node, _SCOPES):
+            pending += ast.iter_child_nodes(node)
+    return [(index, variable) for index, _, variable in sorted(found)]
 
 
 def _lines_inside_strings(source: str) -> set[int]:

@@ -30,26 +30,66 @@ def open_rubric(folder: Path) -> Iterator[Assignment]:
     can be imported, and any exception becomes a one-line `RubricError`.
     """
     folder = folder.absolute()
-    own = {"rubric", "public", *(path.stem for path in folder.glob("*.py"))} - sys.stdlib_module_names
-    shadowed = {name: sys.modules.pop(name) for name in own if name in sys.modules}
-    path, modules, no_bytecode = sys.path[:], set(sys.modules), sys.dont_write_bytecode
-    sys.path.insert(0, str(folder))
-    sys.path_importer_cache[str(folder)] = FileFinder(str(folder), (_SourceOnlyLoader, [".py"]))
-    sys.dont_write_bytecode = True
     try:
-        with working_folder(folder):
+        with _imports_from(folder), working_folder(folder):
             assignment = _import_assignment()
             _load_mistakes(folder)
             yield assignment
     except (Exception, SystemExit) as error:
         raise RubricError(f"The rubric of {folder.name} is broken: {cause_of(error, folder)}") from error
+
+
+@contextlib.contextmanager
+def _imports_from(folder: Path) -> Iterator[None]:
+    """Inside, the folder's modules and packages hide any others of their names. After, they are gone."""
+    own = {"rubric", "public", *(path.stem for path in folder.glob("*.py"))}
+    own |= {path.parent.name for path in folder.glob("*/__init__.py")}
+    own -= sys.stdlib_module_names
+
+    def finder_for(entry: str) -> FileFinder:
+        if not _is_inside(entry, folder):
+            raise ImportError
+        return FileFinder(entry, (_SourceOnlyLoader, [".py"]))
+
+    shadowed = {name: sys.modules.pop(name) for name in list(sys.modules) if _package_of(name) in own}
+    path, modules, no_bytecode = sys.path[:], set(sys.modules), sys.dont_write_bytecode
+    _forget_finders(folder)
+    sys.path.insert(0, str(folder))
+    sys.path_hooks.insert(0, finder_for)
+    sys.dont_write_bytecode = True
+    try:
+        yield
     finally:
-        sys.path[:], sys.dont_write_bytecode = path, no_bytecode
-        sys.path_importer_cache.pop(str(folder), None)
-        for name in set(sys.modules) - modules:
-            if name in own or not is_installed(getattr(sys.modules[name], "__file__", None) or sys.prefix):
+        added = set(sys.modules) - modules
+        packages = set(map(_package_of, added))
+        gone = own | {name for name in packages if not is_installed(_location_of(name))}
+        for name in added:
+            if _package_of(name) in gone:
                 del sys.modules[name]
         sys.modules.update(shadowed)
+        sys.path[:], sys.dont_write_bytecode = path, no_bytecode
+        sys.path_hooks.remove(finder_for)
+        _forget_finders(folder)
+
+
+def _package_of(module: str) -> str:
+    return module.partition(".")[0]
+
+
+def _location_of(name: str) -> str:
+    """A package without an __init__.py has only a folder, and a built-in module has nothing."""
+    attributes = getattr(sys.modules.get(name), "__dict__", {})
+    return str(attributes.get("__file__") or next(iter(attributes.get("__path__", ())), sys.prefix))
+
+
+def _is_inside(entry: str, folder: Path) -> bool:
+    """A virtual environment may lie in the folder, and its packages are not the assignment's."""
+    return Path(entry).is_relative_to(folder) and (Path(entry) == folder or not is_installed(entry))
+
+
+def _forget_finders(folder: Path) -> None:
+    for entry in [entry for entry in sys.path_importer_cache if _is_inside(entry, folder)]:
+        del sys.path_importer_cache[entry]
 
 
 def _import_assignment() -> Assignment:
@@ -88,7 +128,7 @@ def cause_of(error: BaseException, folder: Path) -> str:
         frames, message = [(error.filename or "", error.lineno)], error.msg
     # The key compiles its copy of public.py under that bare name.
     own = [
-        f" ({Path(name).name}, line {line})"
+        f" ({Path(folder, name).relative_to(folder).as_posix()}, line {line})"
         for name, line in frames
         if name == "public.py" or Path(name).is_relative_to(folder)
     ]

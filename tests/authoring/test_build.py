@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from autograder.authoring import cases
+from autograder.authoring import calling
 from autograder.authoring.build import build_key
 from autograder.authoring.cache import cached_key, key_path
 from autograder.authoring.markers import skeleton_of
@@ -111,7 +111,7 @@ HANG = "\n    while True:\n        try: [*range(99)]\n        except Exception: 
     ],
 )
 def test_code_that_hangs_is_stopped_and_named(tmp_path, monkeypatch, body, draw, culprit):
-    monkeypatch.setattr(cases, "_SPARE_SECONDS", 0)
+    monkeypatch.setattr(calling, "_SPARE_SECONDS", 0)
     edit(one_task(tmp_path, body, draw) / "rubric.py", "points=1", "points=1, seconds=0.3")
     with pytest.raises(RubricError, match=culprit):
         build_key(tmp_path)

@@ -1,0 +1,207 @@
+"""Calls a task's reference, or a mistake in its place, as a host will call a student's code."""
+
+import contextlib
+import functools
+import inspect
+import io
+import sys
+import warnings
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from autograder.authoring.arguments import Args
+from autograder.authoring.judges import Function, name_in_key
+from autograder.authoring.limit import cpu_limit
+from autograder.authoring.solution import Solution
+from autograder.authoring.specs import TaskSpec
+from autograder.authoring.stand_ins import stand_in_for
+from autograder.errors import RubricError
+from autograder.host.calls import with_mutated
+from autograder.host.randomness import reset_state
+from autograder.key.model import Case, Key, TaskKind
+from autograder.protocol import Mutation
+from autograder.values import wire
+from autograder.values.answers import encode_expected
+from autograder.values.codecs import Level
+from autograder.values.references import Target
+
+# Beyond the task's own limit, so that only a hang stops a build, and not a first import or a slow machine.
+_SPARE_SECONDS = 5
+
+
+class Caller:
+    def __init__(self, key: Key, code: Solution, task: TaskSpec) -> None:
+        """`key` need hold no tasks yet; it lends its drivers and judges."""
+        self.key = key
+        self.code = code
+        self.task = task
+        self.driver = name_in_key(task.driver)
+        # Of what each case's arguments are given to.
+        self.signature = self._signature()
+        self._mutated = tuple((self._position_of(name), name) for name in task.mutates)
+        # Known after the reference's first answer, which shows whether it returns anything.
+        self.mutation: Mutation | None = None
+
+    @property
+    def parts(self) -> tuple[str, ...]:
+        """The names of the members of an answer, if it is a tuple whose members have names."""
+        if self.task.parts or not self.mutation:
+            return self.task.parts
+        return ("result", *self.task.mutates) if self.mutation.has_result else self.task.mutates
+
+    @property
+    def callee(self) -> str:
+        return f"{self.driver or self.task.target.name}({', '.join(self.signature.parameters)})"
+
+    def limit(self, subject: str) -> contextlib.AbstractContextManager[None]:
+        return cpu_limit(self.task.seconds + _SPARE_SECONDS, subject)
+
+    def answer(self, case: Case, subject: str = "") -> bytes:
+        """Return the solution's encoded answer, or refuse one that could not be graded."""
+        subject = subject or f"the reference {self.task.name}"
+        given = fresh_args(case)
+        with self.limit(subject):
+            value = self._call(given)
+        self._require_unchanged(given, case, subject)
+        if self._mutated:
+            self.mutation = self.mutation or Mutation(self._mutated, has_result=value is not None)
+            self._require_fits_mutation(value, subject)
+            value = self._with_mutated(value, given)
+        elif value is None:
+            driver = f", or its driver {self.driver}," if self.driver else ""
+            fault = "is None" if self.task.kind is TaskKind.VARIABLE else "returns nothing"
+            remedy = "Return the answer, or name the arguments that hold it in mutates="
+            raise RubricError(f"{subject}{driver} {fault}. {remedy if self.signature.parameters else ''}")
+        elif self.parts and not (isinstance(value, tuple) and len(value) == len(self.parts)):
+            raise RubricError(f"{subject} must return ({', '.join(self.parts)})")
+        return self.encoded(encode_expected, value, "the result")
+
+    def value(self, case: Case, mistake: Function | None = None, random_state: int = 0) -> Any:
+        """Return the solution's answer as it is, or the mistake's. The caller limits a mistake's time."""
+        given = fresh_args(case)
+        with contextlib.nullcontext() if mistake else self.limit(f"the reference {self.task.name}"):
+            return self._with_mutated(self._call(given, mistake, random_state), given)
+
+    def encoded(self, encode: Callable[[Any], bytes], value: Any, role: str) -> bytes:
+        """A value that would not arrive as it was drawn is refused, and never changed."""
+        try:
+            return encode(value)
+        except wire.NotData as error:
+            raise RubricError(
+                f"{role} of {self.task.name} holds {error}, which is not data: use a driver"
+            ) from None
+
+    def case_of(self, given: Args, answer: bytes = b"", facts: bytes = b"") -> Case:
+        arguments = self.encoded(wire.encode, given.args, "an argument")
+        keywords = self.encoded(wire.encode, given.kwargs, "an argument") if given.kwargs else b""
+        return Case(arguments, answer, facts, keywords=keywords)
+
+    def _call(self, given: Args, mistake: Function | None = None, random_state: int = 0) -> Any:
+        reset_state(random_state)
+        with quietly():
+            return self._function(mistake)(*given.args, **given.kwargs)
+
+    def _function(self, mistake: Function | None = None) -> Function:
+        task = self.task
+        target = stand_in_for(self.code, task, mistake) if mistake else self.code.look_up(task.target)
+        if not self.driver:
+            return (lambda: target) if task.kind is TaskKind.VARIABLE else target
+        used = [target if u.top_level == task.target.top_level else self.code.look_up(u) for u in task.uses]
+        return functools.partial(self.key.public[self.driver], target, *used)
+
+    def _signature(self) -> inspect.Signature:
+        try:
+            return inspect.signature(self._function())
+        except ValueError:
+            if not self.driver:
+                raise
+            first = ", ".join(target.top_level.name for target in (self.task.target, *self.task.uses))
+            raise RubricError(
+                f"the driver {self.driver} must take {first}, then a case's arguments"
+            ) from None
+
+    def _argument_positions(self) -> dict[str, int]:
+        """Return where each named parameter stands among a case's arguments.
+
+        A driver with `*args` hands them on, so the target's parameters, or those of `uses`, follow its own.
+        """
+        own = list(self.signature.parameters.values())
+        positions = _positions(own)
+        if self.driver and any(parameter.kind is parameter.VAR_POSITIONAL for parameter in own):
+            for target in (self.task.target, *self.task.uses):
+                positions = _positions([*own, *self._parameters_of(target)]) | positions
+        return positions
+
+    def _parameters_of(self, target: Target) -> list[inspect.Parameter]:
+        owner = self.code.look_up(target)
+        method = target.name.partition(".")[2]
+        function = getattr(owner, method) if method else owner
+        if not inspect.isroutine(function):
+            return []
+        parameters = list(inspect.signature(function).parameters.values())
+        takes_self = bool(method) and inspect.isfunction(inspect.getattr_static(owner, method))
+        return parameters[1:] if takes_self else parameters
+
+    def _position_of(self, name: str) -> int:
+        positions = self._argument_positions()
+        if name not in positions:
+            raise RubricError(
+                f"mutates= of {self.task.name} has {name!r}, and must choose from: {', '.join(positions)}"
+            )
+        return positions[name]
+
+    def _with_mutated(self, value: Any, given: Args) -> Any:
+        return with_mutated(value, given.args, given.kwargs, self.mutation) if self.mutation else value
+
+    def _require_unchanged(self, given: Args, case: Case, subject: str) -> None:
+        before = fresh_args(case)
+        allowed = {key for pair in self._mutated for key in pair}
+        old: dict[Any, Any] = dict(enumerate(before.args)) | before.kwargs
+        new: dict[Any, Any] = dict(enumerate(given.args)) | given.kwargs
+        for key in old:
+            if key not in allowed and _differs(new[key], old[key]):
+                names = [name for name, at in self._argument_positions().items() if key in (name, at)]
+                remedy = (
+                    f'or grade the change with mutates=["{names[0]}"]'
+                    if len(names) == 1
+                    else "or use mutates="
+                )
+                raise RubricError(f"{subject} changes its arguments. Copy them first, {remedy}")
+
+    def _require_fits_mutation(self, value: Any, subject: str) -> None:
+        has_result = value is not None
+        if self.mutation and self.mutation.has_result != has_result:
+            raise RubricError(f"{subject} returns None on only some cases. Return a value on all, or on none")
+        # The result's part may have any name.
+        if self.task.parts and self.task.parts[has_result:] != self.task.mutates:
+            members = ("result", *self.task.mutates) if has_result else self.task.mutates
+            raise RubricError(
+                f"the points of {self.task.name} must be a number, or name {', '.join(members)}"
+            )
+
+
+def _positions(parameters: list[inspect.Parameter]) -> dict[str, int]:
+    """One that goes only by keyword stands beyond any case's positional arguments."""
+    by_position = [p.name for p in parameters if p.kind in (p.POSITIONAL_ONLY, p.POSITIONAL_OR_KEYWORD)]
+    by_keyword = {p.name: sys.maxsize for p in parameters if p.kind is p.KEYWORD_ONLY}
+    return by_keyword | {name: by_position.index(name) for name in by_position}
+
+
+def _differs(value: Any, original: Any) -> bool:
+    try:
+        return wire.encode(value) != wire.encode(original)
+    except wire.NotData:
+        return True
+
+
+def fresh_args(case: Case) -> Args:
+    """Return copies of the case's arguments, which a call is free to change."""
+    keywords = wire.decode(case.keywords, Level.FROM_GRADER) if case.keywords else {}
+    return Args(*wire.decode(case.arguments, Level.FROM_GRADER), **keywords)
+
+
+@contextlib.contextmanager
+def quietly() -> Iterator[None]:
+    with warnings.catch_warnings(), contextlib.redirect_stdout(io.StringIO()):
+        warnings.simplefilter("ignore")
+        yield

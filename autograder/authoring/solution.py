@@ -1,0 +1,229 @@
+"""The files of a reference solution: which of them students write, and what each defines."""
+
+import ast
+import difflib
+import symtable
+import sys
+import tokenize
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from functools import cached_property
+from importlib import import_module
+from pathlib import Path
+from types import ModuleType
+from typing import Any, NamedTuple
+
+from autograder.authoring.markers import skeleton_of, solution_blocks
+from autograder.errors import RubricError
+from autograder.values.references import Target
+
+
+class SolutionFile(NamedTuple):
+    # From the handout's root, such as "net/layers.py".
+    path: str
+    source: str
+    # What students get in its place.
+    skeleton: str
+    is_given: bool
+
+
+class Solution:
+    """One module, or several modules and packages, with the course's starter code if it has any."""
+
+    def __init__(self, modules: Sequence[ModuleType], starter: Path | None) -> None:
+        # A module inside a package stands for the whole package.
+        self._roots = list(dict.fromkeys(map(_top_level, modules)))
+        self._starter = starter
+        self.name = self._roots[0].__name__
+        self.is_one_module = len(self._roots) == 1 and not hasattr(self._roots[0], "__path__")
+
+    @cached_property
+    def sources(self) -> dict[str, str]:
+        """The text of each file, by its path."""
+        return {path: _read(file) for root in self._roots for path, file in _files_of(root)}
+
+    @cached_property
+    def starters(self) -> dict[str, str]:
+        """The starter code's text for each of those paths. It is empty if there is no starter code."""
+        if self._starter is None:
+            return {}
+        if self._starter.is_file() and self.is_one_module:
+            return dict.fromkeys(self.sources, _read(self._starter))
+        if not self._starter.is_dir():
+            raise RubricError(f"starter= must name a folder laid out like the solution, not {self._starter}")
+        for path in self.sources:
+            if not (self._starter / path).is_file():
+                raise RubricError(
+                    f"the starter code has no {path}. Add what students start from, or a copy if it is given"
+                )
+        return {path: _read(self._starter / path) for path in self.sources}
+
+    @cached_property
+    def student_paths(self) -> list[str]:
+        if self.is_one_module:
+            return list(self.sources)
+        if self.starters:
+            return [path for path, text in self.sources.items() if _differ(text, self.starters[path])]
+        return [path for path, text in self.sources.items() if solution_blocks(text, path)]
+
+    @property
+    def given_paths(self) -> list[str]:
+        return [path for path in self.sources if path not in self.student_paths]
+
+    def files(self, targets: Collection[Target]) -> list[SolutionFile]:
+        """Return each file. The skeletons keep a stub for each variable among the `targets`."""
+        files = []
+        for path, source in self.sources.items():
+            is_given = path not in self.student_paths
+            if is_given:
+                skeleton = source
+            elif self.starters:
+                skeleton = self.starters[path]
+            else:
+                graded = [target.name for target in targets if target.module == module_name(path)]
+                skeleton = skeleton_of(source, path, graded)
+            files.append(SolutionFile(path, source, skeleton, is_given))
+        return files
+
+    def module(self, name: str) -> ModuleType:
+        return self._roots[0] if self.is_one_module else import_module(name)
+
+    def loaded_modules(self) -> dict[str, ModuleType]:
+        """Return the modules that have been imported so far, by their dotted names."""
+        if self.is_one_module:
+            return {self.name: self._roots[0]}
+        return {name: sys.modules[name] for name in map(module_name, self.sources) if name in sys.modules}
+
+    def look_up(self, target: Target) -> Any:
+        """Return the target's object, which for a method is its class."""
+        return getattr(self.module(target.module), target.top_level.name)
+
+    def find(self, words: str, may_be_given: bool = False) -> Target:
+        """Return the target that words such as "forward", "KNN.predict" or "layers.forward" name."""
+        if not isinstance(words, str):
+            raise RubricError('name a target in a string, as in target="KNN.predict" or uses=["forward"]')
+        found = self._matches(words, self.student_paths) or self._matches(words, self.given_paths)
+        if not found:
+            raise RubricError(self._not_found(words))
+        if len(found) > 1:
+            choices = " or ".join(f'"{target.module}.{target.name}"' for target in found)
+            raise RubricError(f"several files define {words}, so name one, with target= or uses=: {choices}")
+        path = self.path_of(found[0])
+        if path in self.given_paths and not may_be_given:
+            reason = "is the same in the starter code" if self.starters else "has no solution markers"
+            remedy = "Take the solution out of the starter" if self.starters else "Mark what they write"
+            raise RubricError(f"{words} is in {path}, which {reason}, so students are given it. {remedy}")
+        return found[0]
+
+    def path_of(self, target: Target) -> str:
+        return next(path for path in self.sources if module_name(path) == target.module)
+
+    def starter_of(self, target: Target) -> str:
+        """Return the target's definition in the starter code, or "" if there is none."""
+        if not self.starters:
+            return ""
+        path = self.path_of(target)
+        try:
+            started = _definition(self.starters[path], target.name)
+        except SyntaxError as error:
+            raise RubricError(f"mend line {error.lineno} of the starter's {path}: {error.msg}") from None
+        if started and started == _definition(self.sources[path], target.name):
+            raise RubricError(f"the starter's {path} holds the solution of {target.name}. Take it out")
+        return started
+
+    def _matches(self, words: str, paths: Iterable[str]) -> list[Target]:
+        found = []
+        for path in paths:
+            module = module_name(path)
+            pieces = module.split(".")
+            prefixes = ["", *(".".join(pieces[start:]) + "." for start in range(len(pieces)))]
+            names = (words.removeprefix(prefix) for prefix in prefixes if words.startswith(prefix))
+            if name := next((name for name in names if self._defines(path, name)), None):
+                found.append(Target(module, name))
+        return found
+
+    def _defines(self, path: str, name: str) -> bool:
+        top, _, method = name.partition(".")
+        if top not in self._names_in(path):
+            return False
+        names = vars(self.module(module_name(path)))
+        return isinstance(names.get(top), type) and hasattr(names[top], method) if method else top in names
+
+    def _names_in(self, path: str) -> Collection[str]:
+        """Among several files, a name belongs to the one that defines it, and not to those that import it."""
+        return vars(self._roots[0]) if self.is_one_module else self._defined[path]
+
+    @cached_property
+    def _defined(self) -> dict[str, set[str]]:
+        return {path: names_defined_in(source, path) for path, source in self.sources.items()}
+
+    def _not_found(self, words: str) -> str:
+        known = []
+        for path in self.student_paths:
+            names = vars(self.module(module_name(path)))
+            for name in self._names_in(path):
+                members = vars(names[name]) if isinstance(names.get(name), type) else ()
+                known += [name, *(f"{name}.{member}" for member in members)]
+        methods = [name for name in known if name.endswith(f".{words}")]
+        near = methods or difflib.get_close_matches(words, known, 1)
+        where = f"{self.name}.py" if self.is_one_module else "the solution"
+        if near:
+            return f'{where} defines no {words}, though it has {near[0]}. Name that, as in target="{near[0]}"'
+        return f"{where} defines no {words}. Use the name of one of its functions, classes or variables"
+
+
+def module_name(path: str) -> str:
+    """Return "net.layers" for "net/layers.py", and "net" for "net/__init__.py"."""
+    return path.removesuffix(".py").removesuffix("/__init__").replace("/", ".")
+
+
+def names_defined_in(source: str, path: str) -> set[str]:
+    """Return the top-level names that the code binds other than by importing."""
+    symbols = symtable.symtable(source, path, "exec").get_symbols()
+    return {symbol.get_name() for symbol in symbols if symbol.is_assigned()}
+
+
+def _top_level(module: ModuleType) -> ModuleType:
+    package, dot, _ = module.__name__.partition(".")
+    return sys.modules[package] if dot else module
+
+
+def _files_of(root: ModuleType) -> Iterator[tuple[str, Path]]:
+    if not hasattr(root, "__path__"):
+        yield f"{root.__name__}.py", Path(root.__file__ or "")
+        return
+    folder = Path(next(iter(root.__path__)))
+    for file in sorted(folder.rglob("*.py")):
+        relative = file.relative_to(folder.parent)
+        # This leaves out what editors keep, such as .ipynb_checkpoints, which may hold a solution.
+        if all(part.isidentifier() for part in relative.with_suffix("").parts):
+            yield relative.as_posix(), file
+
+
+def _read(file: Path) -> str:
+    with tokenize.open(file) as opened:
+        return opened.read()
+
+
+def _differ(first: str, second: str) -> bool:
+    """An editor may have trimmed the ends of one copy's lines."""
+    lines = [[line.rstrip() for line in text.rstrip().split("\n")] for text in (first, second)]
+    return lines[0] != lines[1]
+
+
+def _definition(source: str, name: str) -> str:
+    """Return the last statement that defines a name such as "f" or "KNN.predict", or ""."""
+    node: ast.AST = ast.parse(source)
+    for word in name.split("."):
+        binders = [child for child in getattr(node, "body", ()) if word in _bound_by(child)]
+        if not binders:
+            return ""
+        node = binders[-1]
+    return ast.unparse(node)
+
+
+def _bound_by(statement: ast.stmt) -> set[str]:
+    if isinstance(statement, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
+        return {statement.name}
+    if isinstance(statement, ast.Assign | ast.AnnAssign):
+        return names_defined_in(ast.unparse(statement), "")
+    return set()
