@@ -136,9 +136,7 @@ class _Run:
     def is_current(self, handin: Handin) -> bool:
         records = [self._record(self.roster.students[person.id]) for person in handin.people]
         try:
-            return all(records) and {r and r.upload for r in records} == {
-                _digest(handin.upload(self.key.module))
-            }
+            return all(records) and {r and r.upload for r in records} == {_digest(handin.upload(self.key))}
         except (Ungradable, AutograderError, OSError):
             return False
 
@@ -161,7 +159,7 @@ class _Run:
     def jobs(self, due: list[Handin], advance: Callable[[], None]) -> Iterator[Job]:
         for number, handin in enumerate(due):
             try:
-                upload = handin.upload(self.key.module)
+                upload = handin.upload(self.key)
             except Ungradable as problem:
                 self._digests[number] = ""
                 page = submission_page(self.key.title, Upload({}, {}, {}), None)

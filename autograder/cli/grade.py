@@ -40,8 +40,11 @@ def command(
         from autograder.submission import Ungradable
 
         key = cached_key(folder)
+        sandbox.preload(key.preloaded)
         try:
-            work = read_submission(submission, key.module, key.names, key.other_modules)
+            work = read_submission(
+                submission, key.module, key.target_names, key.other_modules, expected=key.expected
+            )
             with _earlier_results_hidden(out) if out and sandbox.reveals_file_sizes() else nullcontext():
                 report = grade(key, work, sandbox, tasks)
         except Ungradable as problem:

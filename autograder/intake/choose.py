@@ -1,6 +1,7 @@
 """Decides which of several files holds the student's work."""
 
 from collections.abc import Collection
+from enum import IntEnum
 from typing import NamedTuple
 
 from autograder.intake import limits, names
@@ -8,15 +9,22 @@ from autograder.intake.progress import Progress
 from autograder.intake.sources import File
 from autograder.submission import Ungradable
 
-# How well a name speaks for its file, best first.
-_NAMED, _UNRELATED, _SET_ASIDE = range(3)
+
+class Standing(IntEnum):
+    """How well a name speaks for its file, best first."""
+
+    NAMED = 0
+    UNRELATED = 1
+    SET_ASIDE = 2
 
 
 class Candidate(NamedTuple):
     file: File
     filled: frozenset[str]
-    standing: int
+    standing: Standing
     exact: bool
+    # Among files with the exact name, the least wins.
+    place: tuple[int, ...]
 
 
 def choose(
@@ -27,24 +35,8 @@ def choose(
         raise limits.too_large(limits.CANDIDATES, "files that might be the one to grade")
     progress = Progress(files, module, tasks)
     everyone = [_candidate(file, progress.filled(file), module) for file in rivals]
-    everyone.sort(
-        key=lambda c: (c.standing, not c.exact, bool(c.file.written_by), names.nearest_first(c.file.path))
-    )
-    started = [candidate for candidate in everyone if candidate.filled]
-    current = [candidate for candidate in started if candidate.standing != _SET_ASIDE] or started
-    if current:
-        kinds = [[c for c in current if c.file.is_notebook == notebook] for notebook in (False, True)]
-        # `max` keeps the first of equals, so the module wins a tie.
-        best = max(
-            (_leaders(kind) for kind in kinds if kind),
-            key=lambda leaders: (
-                max(len(c.filled) for c in leaders),
-                len(leaders) == 1,
-                -leaders[0].standing,
-            ),
-        )
-    else:
-        best = [min(everyone, key=lambda c: (c.standing, not c.exact, c.file.is_notebook))]
+    everyone.sort(key=_best_named_first)
+    best = finalists(everyone)
     if len(best) > 1:
         raise Ungradable(
             f"It is ambiguous which file to grade: {names.listed([c.file.label for c in best])} hold "
@@ -58,12 +50,33 @@ def choose(
     )
 
 
+def finalists(everyone: list[Candidate]) -> list[Candidate]:
+    """Return the one to grade, or one for each of the different versions that tie."""
+    everyone = sorted(everyone, key=_best_named_first)
+    started = [candidate for candidate in everyone if candidate.filled]
+    current = [candidate for candidate in started if candidate.standing != Standing.SET_ASIDE] or started
+    if not current:
+        return [min(everyone, key=lambda c: (c.standing, not c.exact, c.file.is_notebook))]
+    kinds = [[c for c in current if c.file.is_notebook == notebook] for notebook in (False, True)]
+    # `max` keeps the first of equals, so the module wins a tie.
+    return max(
+        (_leaders(kind) for kind in kinds if kind),
+        key=lambda leaders: (max(len(c.filled) for c in leaders), len(leaders) == 1, -leaders[0].standing),
+    )
+
+
+def _best_named_first(candidate: Candidate) -> tuple[object, ...]:
+    file = candidate.file
+    return candidate.standing, not candidate.exact, bool(file.written_by), candidate.place, file.path
+
+
 def _candidate(file: File, filled: frozenset[str], module: str) -> Candidate:
     title = names.stem(file.path).lower()
-    standing = (
-        _SET_ASIDE if names.is_set_aside(file.path) else _NAMED if module.lower() in title else _UNRELATED
-    )
-    return Candidate(file, filled, standing, exact=title == module.lower())
+    standing = Standing.NAMED if module.lower() in title else Standing.UNRELATED
+    if names.is_set_aside(file.path):
+        standing = Standing.SET_ASIDE
+    place = (file.path.count("/"), bool(file.written_by))
+    return Candidate(file, filled, standing, title == module.lower(), place)
 
 
 def _leaders(kind: list[Candidate]) -> list[Candidate]:
@@ -73,7 +86,7 @@ def _leaders(kind: list[Candidate]) -> list[Candidate]:
     furthest = [c for c in peers if not any(c.filled < other for other in amounts)]
     first = furthest[0]
     if first.exact:
-        furthest = [c for c in furthest if c.exact and _place(c.file) == _place(first.file)]
+        furthest = [c for c in furthest if c.exact and c.place == first.place]
     if len(furthest) == 1:
         return furthest
     versions: dict[bytes, Candidate] = {}
@@ -86,7 +99,3 @@ def _code_of(file: File) -> bytes:
     """Return the text without comment lines, blank lines and trailing spaces."""
     lines = (line.rstrip() for line in file.text.encode(errors="replace").split(b"\n"))
     return b"\n".join(line for line in lines if line.lstrip()[:1] not in (b"", b"#"))
-
-
-def _place(file: File) -> tuple[int, bool]:
-    return file.path.count("/"), bool(file.written_by)

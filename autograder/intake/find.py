@@ -1,18 +1,17 @@
 """Reading an upload as a Submission."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from autograder.intake import limits, names
-from autograder.intake.gather import Upload, gather, sift
+from autograder.intake import answer_files, limits, names
+from autograder.intake.gather import ONE_MODULE, Upload, gather, sift
 from autograder.intake.layout import lay_out
 from autograder.intake.sources import DataFile, File, Writing, read_file
 from autograder.intake.tree import Unreadable
-from autograder.submission import Submission, Ungradable
-
-_FAULTS_SHOWN = 8
+from autograder.submission import Expected, Source, Submission, Ungradable
 
 
 class _Contents(NamedTuple):
@@ -26,28 +25,44 @@ class _Contents(NamedTuple):
 
 
 def read_submission(
-    path: Path, module: str, tasks: Collection[str], others: Collection[str] = ()
+    path: Path,
+    module: str,
+    tasks: Collection[str],
+    others: Collection[str] = (),
+    *,
+    expected: Expected = ONE_MODULE,
 ) -> Submission:
     """Return the Submission in a module, notebook, folder or archive.
 
     `module` is the expected stem, such as "knn". Modules named in `others` are work too.
+    An assignment of several files, or with answer files, says so in `expected`.
     """
-    contents = _read_code(gather(path, module))
-    return _submission(contents, module, tasks, others)
+    contents = _read_code(gather(path, module, expected))
+    return _submission(contents, module, tasks, others, expected)
 
 
 def read_upload(
-    files: Mapping[str, bytes], module: str, tasks: Collection[str], others: Collection[str] = ()
+    files: Mapping[str, bytes],
+    module: str,
+    tasks: Collection[str],
+    others: Collection[str] = (),
+    *,
+    expected: Expected = ONE_MODULE,
 ) -> Submission:
     """Return the Submission in these relative names and contents, which may include archives."""
-    return submission_in(sift(files, module), module, tasks, others)
+    return submission_in(sift(files, module, expected), module, tasks, others, expected=expected)
 
 
 def submission_in(
-    upload: Upload, module: str, tasks: Collection[str], others: Collection[str] = ()
+    upload: Upload,
+    module: str,
+    tasks: Collection[str],
+    others: Collection[str] = (),
+    *,
+    expected: Expected = ONE_MODULE,
 ) -> Submission:
     """Return the Submission in an upload that has been gathered already."""
-    return _submission(_read_code(upload), module, tasks, others)
+    return _submission(_read_code(upload), module, tasks, others, expected)
 
 
 def _read_code(upload: Upload) -> _Contents:
@@ -76,9 +91,68 @@ def _read_code(upload: Upload) -> _Contents:
 
 
 def _submission(
-    contents: _Contents, module: str, tasks: Collection[str], others: Collection[str]
+    contents: _Contents, module: str, tasks: Collection[str], others: Collection[str], expected: Expected
 ) -> Submission:
-    main, notes = _main_file(contents, module, tasks, others)
+    has_answers = any(answer_files.ranked(contents.names, wanted) for wanted in expected.answer_files)
+    if expected.student_files:
+        submission = _several_files(contents, tasks, expected, has_answers)
+    else:
+        try:
+            submission = _one_module(contents, module, tasks, others, expected)
+        except Ungradable as problem:
+            if not has_answers:
+                raise
+            submission = _answers_alone(contents, module, str(problem) if tasks else "")
+    return replace(submission, notes=(*submission.notes, *_answer_notes(submission, expected)))
+
+
+def _several_files(
+    contents: _Contents, tasks: Collection[str], expected: Expected, has_answers: bool
+) -> Submission:
+    from autograder.intake.arrange import arrange
+
+    faults = {name: reason for name, reason in contents.others.items() if reason}
+    arranged = arrange(contents.files, contents.data, faults, expected, tasks)
+    if not has_answers and arranged.modules.keys().isdisjoint(expected.student_files):
+        wanted = names.listed([*expected.student_files, *expected.answer_files])
+        raise Ungradable(
+            " ".join([*arranged.notes, f"Nothing to grade. Expected {wanted}, but found {_found(contents)}."])
+        )
+    notes = [*arranged.notes, *(f"Your submission has no {path}." for path in arranged.missing)]
+    return Submission(
+        Source("", ()), tuple(notes), contents.names, modules=arranged.modules, data=arranged.data
+    )
+
+
+def _answers_alone(contents: _Contents, module: str, why: str) -> Submission:
+    """Return a Submission without code. `why` tells the student what became of that."""
+    empty = File(f"{module}.py", Source(f"{module}.py", ()))
+    layout = lay_out(empty, [], contents.data, module)
+    note = why.replace("Nothing to grade.", "No code to grade.")
+    return Submission(empty.source, (note,) if note else (), contents.names, layout.path, data=layout.data)
+
+
+def _answer_notes(submission: Submission, expected: Expected) -> Iterator[str]:
+    """Yield which file stands for each answer file, unless that goes without saying."""
+    for wanted in expected.answer_files:
+        versions = answer_files.best_versions(submission.data, wanted)
+        if len(versions) != 1:
+            continue
+        path = versions[0]
+        rivals = answer_files.ranked(submission.data, wanted)
+        others = [
+            names.shown(other) for _, other in rivals if submission.data[other] != submission.data[path]
+        ]
+        if others:
+            yield f"Took {names.shown(path)} for {wanted}, rather than {names.listed(others)}."
+        elif names.base_name(path) != names.base_name(wanted):
+            yield f"Took {names.shown(path)} for {wanted}."
+
+
+def _one_module(
+    contents: _Contents, module: str, tasks: Collection[str], others: Collection[str], expected: Expected
+) -> Submission:
+    main, notes = _main_file(contents, module, tasks, others, expected)
     if not main.is_notebook and not main.written_by and len(main.source.cells) > 1:
         notes.append(f"Cells of {main.source.name} are counted by its '# In[ ]:' lines.")
     layout = lay_out(main, contents.files, contents.data, module)
@@ -93,14 +167,14 @@ def _submission(
 
 
 def _main_file(
-    contents: _Contents, module: str, tasks: Collection[str], others: Collection[str]
+    contents: _Contents, module: str, tasks: Collection[str], others: Collection[str], expected: Expected
 ) -> tuple[File, list[str]]:
     """Return the file to grade, and what the student should know about that choice."""
     files = contents.files
     rivals = [file for file in files if _may_hold_work(file, module, tasks)]
     rivals = rivals or [file for file in files if names.import_name(file.path).lower() in others][:1]
     faults = [f"{names.shown(name)} {reason}." for name, reason in contents.others.items() if reason]
-    faults = faults[:_FAULTS_SHOWN]
+    faults = faults[: limits.FAULTS_SHOWN]
     if not rivals:
         raise Ungradable(" ".join([*faults, _nothing_to_grade(contents, module, tasks)]))
     if len(rivals) == 1 and not faults:
@@ -120,18 +194,23 @@ def _main_file(
 def _may_hold_work(file: File, module: str, tasks: Collection[str]) -> bool:
     """Return the answer of a quick look that parses nothing, and errs towards yes."""
     text = file.text
+    top_level_names = {task.partition(".")[0] for task in tasks}
     if not names.is_code(file.path):
-        return any(f"def {task}" in text or f"class {task}" in text for task in tasks)
+        return any(f"def {name}" in text or f"class {name}" in text for name in top_level_names)
     if names.stem(file.path).lower() == module.lower():
         return bool(text.strip())
     takes_every_name = "import *" in text or "__run__(" in text
     return takes_every_name or any(
-        task in text and re.search(rf"\b{re.escape(task)}\b", text) for task in tasks
+        name in text and re.search(rf"\b{re.escape(name)}\b", text) for name in top_level_names
     )
 
 
 def _nothing_to_grade(contents: _Contents, module: str, tasks: Collection[str]) -> str:
+    expected = f"Expected {module}.py or {module}.ipynb, defining {names.listed(list(tasks), most=3)}"
+    return f"Nothing to grade. {expected}, but found {_found(contents)}."
+
+
+def _found(contents: _Contents) -> str:
     found = [file.label + ("" if file.text.strip() else " (no code in it)") for file in contents.files]
     found += [names.shown(name) for name in contents.others]
-    expected = f"Expected {module}.py or {module}.ipynb, defining {names.listed(list(tasks), most=3)}"
-    return f"Nothing to grade. {expected}, but found {names.listed(found) or 'no files of your own'}."
+    return names.listed(found) or "no files of your own"

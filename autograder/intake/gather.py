@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar
 
 from autograder.errors import AutograderError
-from autograder.intake import limits, names
+from autograder.intake import answer_files, limits, names
 from autograder.intake.tree import InMemory, Node, OnDisk, Unreadable, folder_of, tidy_path
+from autograder.submission import Expected
 
 if TYPE_CHECKING:
     from autograder.intake.archives import Archives
@@ -18,6 +19,8 @@ _UNREAD_KEPT = 1000
 # A folder's data files beyond this many are likely a data set, which must not crowd out other folders' files.
 _CROWD = 100
 _DEFINITION = rb"(?:def|class) +[A-Za-z_]\w{0,200}[(:\[]"
+
+ONE_MODULE = Expected()
 
 Key = TypeVar("Key", bound=tuple[object, ...])
 Value = TypeVar("Value")
@@ -37,27 +40,29 @@ class Upload(NamedTuple):
         return sorted({*self.files, *self.unread, *self.data})
 
 
-def gather(path: Path, module: str) -> Upload:
+def gather(path: Path, module: str, expected: Expected = ONE_MODULE) -> Upload:
     """Return the upload in a file or folder."""
     try:
         if path.is_dir() or path.is_file():
             node = OnDisk.at(path)
-            return sift_parts([("" if node.is_folder else node.name, node)], module)
+            return sift_parts([("" if node.is_folder else node.name, node)], module, expected)
         problem = "Not a file or folder" if path.exists() else "No such file or folder"
     except OSError as error:
         raise AutograderError(f"Cannot read {error.filename or path}: {error.strerror}") from error
     raise AutograderError(f"{problem}: {path}")
 
 
-def sift(files: Mapping[str, bytes], module: str) -> Upload:
+def sift(files: Mapping[str, bytes], module: str, expected: Expected = ONE_MODULE) -> Upload:
     """Return the upload that these relative names and contents make."""
-    return sift_parts([("", folder_of("", (InMemory(name, files[name]) for name in files)))], module)
+    return sift_parts(
+        [("", folder_of("", (InMemory(name, files[name]) for name in files)))], module, expected
+    )
 
 
-def sift_parts(parts: Iterable[tuple[str, Node]], module: str) -> Upload:
+def sift_parts(parts: Iterable[tuple[str, Node]], module: str, expected: Expected = ONE_MODULE) -> Upload:
     """Return the upload that these files and folders make, each under its name. A folder's may be empty."""
     with contextlib.ExitStack() as stack:
-        return _Sieve(module, stack).run(parts)
+        return _Sieve(module, expected, stack).run(parts)
 
 
 class _Shortlist(Generic[Key, Value]):
@@ -90,8 +95,11 @@ class _File(NamedTuple):
 class _Sieve:
     """One pass over an upload, within the limits. Code is read as it is found, and data at the end."""
 
-    def __init__(self, module: str, stack: contextlib.ExitStack) -> None:
+    def __init__(self, module: str, expected: Expected, stack: contextlib.ExitStack) -> None:
         self._module, self._stack = module.lower(), stack
+        self._student_stems = {names.stem(path).lower() for path in expected.student_files} or {self._module}
+        self._answer_names = expected.answer_files
+        self._answers = _Shortlist[tuple[answer_files.Fit, int, str], _File](limits.ANSWER_FILES)
         self._entries = limits.Allowance(limits.ENTRIES, "files and folders")
         self._names = limits.Allowance(limits.ALL_NAMES_CHARACTERS, "characters in its files' names")
         self._code_files = limits.Allowance(limits.CODE_FILES, "modules and notebooks")
@@ -161,17 +169,22 @@ class _Sieve:
             return
         self._leave_out(file.name, "")
         if file.size <= (limits.DOCUMENT_BYTES if names.is_document(file.name) else limits.DATA_FILE_BYTES):
-            data.add((file.size, file.name), file)
+            fits = [fit for wanted in self._answer_names if (fit := answer_files.fit(file.name, wanted))]
+            if fits:
+                self._answers.add((min(fits), *names.nearest_first(file.name)), file)
+            else:
+                data.add((file.size, file.name), file)
         if names.is_archive(file.name):
             self._waiting.add((file.size, file.name), file)
-        elif names.base_name(file.name).lower().partition(".")[0] == self._module:
+        elif names.base_name(file.name).lower().partition(".")[0] in self._student_stems:
             self._take_unnamed_code(file)
 
     def _take_code(self, file: _File) -> None:
         content = self._read_as_code(file)
         if content is None:
             return
-        if names.is_test(file.name, content, self._module):
+        is_expected = names.import_name(file.name).lower() in self._student_stems
+        if not is_expected and names.is_test(file.name, content, self._module):
             self._leave_out(file.name, "")
         else:
             self._code[file.name] = content
@@ -223,16 +236,19 @@ class _Sieve:
         self._walk(children, file.name + "/")
 
     def _is_data_set(self, archive: _File) -> bool:
+        if any(answer_files.fit(archive.name.removesuffix(".zip"), name) for name in self._answer_names):
+            return False
         if self._code and "data" in names.folders(archive.name.lower()):
             return True
         # A zip is listed at once, but a tar must be unpacked from end to end.
         is_slow = archive.size > limits.DATA_FILE_BYTES and not archive.name.lower().endswith(".zip")
-        return is_slow and any(names.stem(name).lower() == self._module for name in self._code)
+        return is_slow and any(names.stem(name).lower() in self._student_stems for name in self._code)
 
     def _upload(self) -> Upload:
         # Any other archive is also a data file, which the code may open itself.
-        wrappers = {name for name in self._opened if any(n.startswith(name + "/") for n in self._code)}
-        data = self._read_data(wrappers) if self._code else {}
+        work = [*self._code, *(file.name for file in self._answers.best())]
+        wrappers = {name for name in self._opened if any(inner.startswith(name + "/") for inner in work)}
+        data = self._read_data(wrappers) if work else {}
         taken = {*self._code, *data, *wrappers}
         unread: dict[str, str] = {}
         for name, reason in self._unread.best():
@@ -244,7 +260,7 @@ class _Sieve:
 
     def _read_data(self, wrappers: set[str]) -> dict[str, bytes]:
         data, room = {}, limits.DATA_BYTES
-        for file in self._data.best():
+        for file in [*self._answers.best(), *self._data.best()]:
             if file.size <= room and file.name not in wrappers:
                 room -= file.size
                 if (content := self._read(file)) is not None:

@@ -24,7 +24,7 @@ class Layout(NamedTuple):
 
 def lay_out(main: File, files: list[File], data: list[DataFile], module: str) -> Layout:
     """Return the tree in which `main` is graded. Of files that want one path, the nearest wins."""
-    tree = _Tree()
+    tree = Tree()
     path = _own_path(main)
     if not tree.claim(path):
         path = names.base_name(path)
@@ -36,7 +36,7 @@ def lay_out(main: File, files: list[File], data: list[DataFile], module: str) ->
             if tree.claim(path):
                 layout.modules[path] = file.source._replace(name=_name_beside(main, file))
     for data_file in sorted(data, key=lambda file: (_origin(file, main), _distance(file.path, main))):
-        path = _safe_path(names.folders(data_file.path), names.base_name(data_file.path))
+        path = safe_path(names.folders(data_file.path), names.base_name(data_file.path))
         if data_file.path != main.path and tree.claim(path):
             layout.data[path] = data_file.content
     return layout
@@ -51,7 +51,7 @@ def module_paths(file: File, module: str) -> list[str]:
     return [_path_as(file, stem) for stem in dict.fromkeys(stems)]
 
 
-class _Tree:
+class Tree:
     def __init__(self) -> None:
         self._files: set[str] = set()
         self._folders: set[str] = set()
@@ -117,10 +117,10 @@ def _own_path(file: File) -> str:
 
 
 def _path_as(file: File, stem: str) -> str:
-    return _safe_path(names.folders(file.path), stem + _extension(file))
+    return safe_path(names.folders(file.path), stem + _extension(file))
 
 
-def _safe_path(folders: list[str], file_name: str) -> str:
+def safe_path(folders: list[str], file_name: str) -> str:
     parts: list[str] = []
     for folder in folders:
         if folder == "..":

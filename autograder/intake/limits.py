@@ -21,12 +21,17 @@ CODE_LINES = 300_000
 MAGIC_GROWTH = MB
 JSON_STEPS = 5_000_000
 CANDIDATES = 200
+FAULTS_SHOWN = 8
 
 DATA_FILES = 2_000
 DATA_FILE_BYTES = 16 * MB
 DATA_BYTES = 32 * MB
 # Most uploads with a large file have a report or a video, and reading it takes longer than grading.
 DOCUMENT_BYTES = MB // 4
+# Files that may be an answer file are read before any other data.
+ANSWER_FILES = 50
+TABLE_CELLS = 3_000_000
+LABEL_CHARACTERS = 200
 
 ARCHIVES = 100
 ARCHIVE_DEPTH = 4

@@ -1,6 +1,7 @@
 """What a file's name says about it. Names are relative, are joined by `/`, and may pass through archives."""
 
 import re
+from enum import IntEnum
 from pathlib import PurePosixPath
 
 # Browsers and editors add a second extension to files that they take for plain text.
@@ -18,6 +19,30 @@ ENVIRONMENT_PARTS = {
     *("bin", "scripts", "lib", "lib64", "libs", "dlls", "library", "include", "share", "etc"),
     *("pkgs", "tools", "ssl", "man", "compiler_compat"),
 }
+
+
+class Likeness(IntEnum):
+    """How much a name is like the expected one, the most first."""
+
+    EXACT = 0
+    # As a browser or a file manager does it: `Layers`, `layers (1)`.
+    RENAMED = 1
+    # With words of the student's own: `layers_final`, `jd-layers`.
+    EXTENDED = 2
+    UNRELATED = 3
+
+
+def likeness(stem: str, expected: str) -> Likeness:
+    if stem == expected:
+        return Likeness.EXACT
+    stem, expected = stem.lower(), expected.lower()
+    if expected not in stem:
+        return Likeness.UNRELATED
+    return Likeness.RENAMED if expected in (stem, _COPY_NUMBER.sub("", stem)) else Likeness.EXTENDED
+
+
+def words(name: str) -> list[str]:
+    return re.findall("[a-z]+", name.lower())
 
 
 def base_name(name: str) -> str:
@@ -60,7 +85,12 @@ def is_test(name: str, content: bytes, module: str) -> bool:
 
 def is_set_aside(name: str) -> bool:
     """Whether the name says that this is not the final work, as in `knn_old.py` or `backup/knn.py`."""
-    return not is_code(name) or not _SET_ASIDE.isdisjoint(re.findall("[a-z]+", name.lower()))
+    return not is_code(name) or says_set_aside(name, "")
+
+
+def says_set_aside(name: str, expected: str) -> bool:
+    """Return whether the name has a word such as `old` that the expected name lacks."""
+    return not _SET_ASIDE.isdisjoint(set(words(name)) - set(words(expected)))
 
 
 def stem(name: str) -> str:

@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
 from autograder.intake import names
@@ -37,13 +37,17 @@ class Progress:
             for path in module_paths(file, module) if names.is_code(file.path) else ():
                 self._files_at.setdefault(path, []).append(file)
 
+    def own(self, file: File) -> frozenset[str]:
+        """Return the tasks that the file fills in without any other file."""
+        return self._tasks.intersection(attempted(file.source))
+
     def filled(self, file: File, depth: int = 0) -> frozenset[str]:
         if id(file) in self._known:
             return self._known[id(file)]
         # Known early, so that modules which import each other come to an end.
-        filled = self._known[id(file)] = self._tasks.intersection(attempted(file.source))
+        filled = self._known[id(file)] = self.own(file)
         text = file.text
-        defined_here = self._tasks.intersection(match[1] for match in _DEFINITION.finditer(text))
+        defined_here = self._tasks_of(match[1] for match in _DEFINITION.finditer(text))
         for borrowing in self._borrowings(text) if depth < _DEEPEST_IMPORT else ():
             if other := self._find(borrowing.paths, file):
                 filled_there = self.filled(other, depth + 1)
@@ -51,6 +55,11 @@ class Progress:
                 filled = (filled - taken) | (taken & filled_there)
         self._known[id(file)] = filled
         return filled
+
+    def _tasks_of(self, top_level_names: Iterable[str]) -> frozenset[str]:
+        """Return the tasks with these names, and the methods of the classes among them."""
+        wanted = set(top_level_names)
+        return frozenset(task for task in self._tasks if task.partition(".")[0] in wanted)
 
     def _borrowings(self, text: str) -> Iterator[_Borrowing]:
         for match in _BORROWING.finditer(text):
@@ -61,7 +70,7 @@ class Progress:
             paths = [f"{stem}/__init__.py", f"{stem}.py", f"{stem}.ipynb"]
             if "*" in match["names"]:
                 yield _Borrowing(paths, None)
-            elif tasks := self._tasks.intersection(word[0] for word in re.finditer(r"\w+", match["names"])):
+            elif tasks := self._tasks_of(word[0] for word in re.finditer(r"\w+", match["names"])):
                 yield _Borrowing(paths, tasks)
 
     def _find(self, paths: list[str], user: File) -> File | None:

@@ -121,7 +121,7 @@ def read(key, tmp_path):
     def uploads(path):
         with open_export(path, key, tmp_path / "out") as export:
             found = {
-                person.id: handin.upload(key.module) for handin in export.handins for person in handin.people
+                person.id: handin.upload(key) for handin in export.handins for person in handin.people
             }
             return export.platform, found, dict(export.notices)
 

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from autograder.intake.gather import Upload, sift_parts
 from autograder.intake.tree import Node
+from autograder.key.model import Key
 
 
 class Person(NamedTuple):
@@ -27,8 +28,8 @@ class Handin(NamedTuple):
     def label(self) -> str:
         return self.parts[0][1].name
 
-    def upload(self, module: str) -> Upload:
-        return sift_parts(self.parts, module)
+    def upload(self, key: Key) -> Upload:
+        return sift_parts(self.parts, key.module, key.expected)
 
 
 class Notice(NamedTuple):

@@ -9,8 +9,9 @@ from typing import NamedTuple
 from autograder.classroom.exports.model import Notice, Person
 from autograder.classroom.grades import number
 from autograder.classroom.sheets.layouts import PARTICIPANT, Layout, find_layout
-from autograder.classroom.sheets.table import Row, loose_id, squeezed, to_number
+from autograder.classroom.sheets.table import Row, to_number
 from autograder.errors import AutograderError
+from autograder.intake.spreadsheets import loose_id, squeezed
 from autograder.key.model import Key
 
 # Each student's id, by the line of their row.

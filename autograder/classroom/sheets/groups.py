@@ -4,8 +4,9 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from autograder.classroom.exports.model import Export, Notice, Person
-from autograder.classroom.sheets.table import columns_of, loose_id, read_table, squeezed
+from autograder.classroom.sheets.table import columns_of, read_table
 from autograder.errors import AutograderError
+from autograder.intake.spreadsheets import loose_id, squeezed
 
 # By group and id, each member's name.
 Groups = dict[str, dict[str, str]]

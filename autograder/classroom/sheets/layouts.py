@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
-from autograder.classroom.sheets.table import Row, Table, find_table, squeezed, to_number
+from autograder.classroom.sheets.table import Row, Table, find_table, to_number
 from autograder.errors import AutograderError
 from autograder.intake.names import listed
+from autograder.intake.spreadsheets import squeezed
 from autograder.key.model import Key
 
 PARTICIPANT = re.compile(r"(\D+?) ?(\d+)")

@@ -6,9 +6,10 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from autograder.classroom.grades import TOTAL, Override, number
-from autograder.classroom.sheets.table import Row, columns_of, loose_id, read_table, squeezed, to_number
+from autograder.classroom.sheets.table import Row, columns_of, read_table, to_number
 from autograder.errors import AutograderError
 from autograder.intake.names import listed, shown
+from autograder.intake.spreadsheets import loose_id, squeezed
 
 Overrides = dict[str, dict[str, Override]]
 

@@ -4,17 +4,16 @@ import csv
 import io
 import json
 import re
-import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
 from autograder.errors import AutograderError
+from autograder.intake.spreadsheets import ROWS_ABOVE_HEADER, is_workbook, squeezed, trimmed
 from autograder.report.text import printable
 
 MAX_BYTES = 64_000_000
-_ROWS_ABOVE_HEADER = 30
 _NUMBER = re.compile(r"(?:\d{1,9}(?:[.,]\d*)?|[.,]\d+)(?:[Ee][+-]0\d)?", re.ASCII)
 # A spreadsheet may also start a cell after a semicolon, a tab or a line end.
 _FORMULA = re.compile(r"(^|[;\t\n])(?=[ \"]*[=+\-@＝＋－＠])")
@@ -50,7 +49,7 @@ def read_sheet(path: Path) -> bytes:
         content = file.read(MAX_BYTES + 1)
     if len(content) > MAX_BYTES:
         raise AutograderError(f"{path} is over the limit of {MAX_BYTES // 10**6} MB for a spreadsheet.")
-    if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+    if is_workbook(content):
         raise AutograderError(f"{path} is a workbook. Save it as CSV.")
     return content
 
@@ -73,7 +72,7 @@ def columns_of(header: list[str], titles: Mapping[str, Sequence[str]]) -> dict[s
 def find_table(text: str, label: str, is_header: Callable[[Row, Row | None], bool]) -> Table | None:
     """`is_header` is given a row and the one below. It settles the delimiter and skips any title."""
     for delimiter in ",;\t|":
-        top = list(islice(_rows(text, delimiter), _ROWS_ABOVE_HEADER))
+        top = list(islice(_rows(text, delimiter), ROWS_ABOVE_HEADER))
         for at, row in enumerate(top):
             if is_header(row, top[at + 1] if at + 1 < len(top) else None):
                 rows = list(islice(_rows(text, delimiter), at + 1, None))
@@ -98,7 +97,7 @@ def _rows(text: str, delimiter: str) -> Iterator[Row]:
         value = match[1].replace('""', '"') if quoted else match[2]
         cells.append(
             Cell(
-                value.strip().strip("\ufeff\u200b"),
+                trimmed(value),
                 match.start(),
                 match.end(1) + 1 if quoted else match.end(2),
             )
@@ -113,18 +112,6 @@ def _rows(text: str, delimiter: str) -> Iterator[Row]:
 def to_number(text: str) -> float | None:
     """With a point or a comma as its decimal mark."""
     return float(text.replace(",", ".")) if _NUMBER.fullmatch(text) else None
-
-
-def squeezed(text: str) -> str:
-    """Only its letters and digits, in one case."""
-    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", text).casefold())
-
-
-def loose_id(text: str) -> str:
-    """What a spreadsheet or a typist cannot change about an id, such as by dropping its leading zeros."""
-    text = unicodedata.normalize("NFC", text).casefold().removeprefix("'")
-    number = re.fullmatch(r'(?:=")?0*(\d+)(?:[.,]0+)?"?', text)
-    return number[1] if number else text
 
 
 def to_csv(rows: Iterable[Sequence[str]]) -> bytes:

@@ -84,7 +84,9 @@ class Grader:
     def run(self, job: Job) -> Done:
         key = self._key
         try:
-            submission = submission_in(job.upload, key.module, key.names, key.other_modules)
+            submission = submission_in(
+                job.upload, key.module, key.target_names, key.other_modules, expected=key.expected
+            )
             report = grade(key, submission, self._open())
         except Ungradable as problem:
             report = ungradable(key, problem)
@@ -103,6 +105,7 @@ class Grader:
         if not self._sandbox:
             self._sandbox = open_sandbox(map(Path, self.setup.secrets), self.setup.trust, many=True)
             try:
+                self._sandbox.preload(self._key.preloaded)
                 self._sandbox.prove()
             except BaseException:
                 self.close()

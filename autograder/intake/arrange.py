@@ -1,0 +1,242 @@
+"""Arranges an upload as the handout of an assignment of several files is, whatever its own shape."""
+
+import posixpath
+import re
+from collections.abc import Collection, Iterator, Mapping
+from typing import NamedTuple
+
+from autograder.intake import limits, names
+from autograder.intake.choose import Candidate, Standing, finalists
+from autograder.intake.layout import Tree, safe_path
+from autograder.intake.names import Likeness
+from autograder.intake.progress import Progress
+from autograder.intake.sources import DataFile, File
+from autograder.loading.statements import is_always_there
+from autograder.submission import Expected, Source
+
+_ABSOLUTE_IMPORT = re.compile(r"^[ \t]*(?:from +(\w+)|import +([\w., ]+))", re.MULTILINE)
+
+Folder = tuple[str, ...]
+
+
+class Arrangement(NamedTuple):
+    modules: dict[str, Source]
+    data: dict[str, bytes]
+    notes: list[str]
+    # The student files of which the upload has no version at all.
+    missing: list[str]
+
+
+class _Move(NamedTuple):
+    """Says that a folder of the upload is a folder of the handout."""
+
+    uploaded: Folder
+    handout: Folder
+
+    def apply(self, folder: Folder) -> Folder | None:
+        """Return where a folder goes, or None if it lies outside this one."""
+        depth = len(self.uploaded)
+        return (*self.handout, *folder[depth:]) if folder[:depth] == self.uploaded else None
+
+
+def arrange(
+    files: list[File],
+    data: list[DataFile],
+    faults: Mapping[str, str],
+    expected: Expected,
+    tasks: Collection[str],
+) -> Arrangement:
+    """Return the files by their paths in the handout. `faults` says why files could not be read."""
+    modules = [file for file in files if not file.is_notebook]
+    chosen, notes, missing = _choose_all(modules, faults, expected, tasks)
+    placer = _Placer(chosen, expected)
+    placer.add_given(modules)
+    placer.add_helpers(modules)
+    placer.add_data(data)
+    return Arrangement(placer.modules, placer.data, notes, missing)
+
+
+def _choose_all(
+    modules: list[File], faults: Mapping[str, str], expected: Expected, tasks: Collection[str]
+) -> tuple[dict[str, File], list[str], list[str]]:
+    """Return the version of each student file that is graded, the notes, and the paths that are missing."""
+    progress = Progress(modules, "", tasks)
+    rivals: dict[str, list[File]] = {path: [] for path in expected.student_files}
+    for file in modules:
+        if (path := _role(file.path, expected)) in rivals:
+            rivals[path].append(file)
+    chosen, missing = {}, []
+    damaged = sorted(faults, key=lambda name: _role(name, expected) not in rivals)[: limits.FAULTS_SHOWN]
+    notes = [f"Left out: {names.shown(name)} {faults[name]}." for name in damaged]
+    explained = {_role(name, expected) for name in damaged}
+    for path, files in rivals.items():
+        if len(files) > limits.CANDIDATES:
+            raise limits.too_large(limits.CANDIDATES, f"files that might be {path}")
+        file, note = _choose(path, files, progress)
+        if file:
+            chosen[path] = file
+        if note:
+            notes.append(note)
+        if not file and not note and path not in explained:
+            missing.append(path)
+    return chosen, notes, missing
+
+
+def _choose(path: str, files: list[File], progress: Progress) -> tuple[File | None, str]:
+    """Return the file that is graded as `path`, if any, and a note unless that goes without saying."""
+    if len(files) == 1 and _likeness(files[0].path, path) <= Likeness.RENAMED:
+        is_plain = names.base_name(files[0].path) == names.base_name(path) and not files[0].written_by
+        return files[0], "" if is_plain else f"Graded {files[0].label} as {path}."
+    everyone = [candidate for file in files if (candidate := _candidate(file, path, progress))]
+    if not everyone:
+        return None, ""
+    best = finalists(everyone)
+    labels = [candidate.file.label for candidate in best]
+    if len(best) > 1:
+        return None, f"{path} was not graded: {names.listed(labels)} hold different work. Submit only one."
+    others = [candidate.file.label for candidate in everyone if candidate is not best[0]]
+    passed_over = f", rather than {names.listed(others)}" if others else ""
+    is_plain = not others and _likeness(best[0].file.path, path) is Likeness.EXACT
+    return best[0].file, "" if is_plain else f"Graded {labels[0]} as {path}{passed_over}."
+
+
+def _candidate(file: File, path: str, progress: Progress) -> Candidate | None:
+    likeness = _likeness(file.path, path)
+    # A script such as `run_layers.py` imports the tasks, and is no version of the file that it imports.
+    filled = progress.filled(file) if likeness <= Likeness.RENAMED else progress.own(file)
+    if likeness > Likeness.RENAMED and not filled:
+        return None
+    standing = Standing.SET_ASIDE if names.says_set_aside(file.path, path) else Standing.NAMED
+    place = (-_folders_shared(file.path, path), file.path.count("/"), bool(file.written_by))
+    return Candidate(file, filled, standing, likeness is Likeness.EXACT, place)
+
+
+def _role(name: str, expected: Expected) -> str | None:
+    """Return the file of the handout that an uploaded file is a version of, if any."""
+
+    def misfit(path: str) -> tuple[bool, int, int, bool, int]:
+        is_loose = _likeness(name, path) > Likeness.RENAMED
+        longer_name = -len(names.stem(path))
+        return is_loose, longer_name, -_folders_shared(name, path), path in expected.given, path.count("/")
+
+    paths = (*expected.student_files, *expected.given)
+    return min(
+        (path for path in paths if _likeness(name, path) < Likeness.UNRELATED), key=misfit, default=None
+    )
+
+
+def _likeness(name: str, path: str) -> Likeness:
+    likeness = names.likeness(names.stem(name).removesuffix(".txt"), names.stem(path))
+    return likeness if name.endswith(".py") else max(likeness, Likeness.RENAMED)
+
+
+def _folder(name: str) -> Folder:
+    return tuple(safe_path(names.folders(name), "_").split("/")[:-1])
+
+
+def _is_same_folder(uploaded: str, handout: str) -> bool:
+    return names.likeness(uploaded, handout) <= Likeness.RENAMED
+
+
+def _folders_shared(name: str, path: str) -> int:
+    """Return how many of the folders around a file, from the innermost, are named as in the handout."""
+    pairs = zip(reversed(names.folders(name)), reversed(names.folders(path)), strict=False)
+    return [*(_is_same_folder(*pair) for pair in pairs), False].index(False)
+
+
+class _Placer:
+    """Lays out the student's files, and then the rest by where it lay relative to them."""
+
+    def __init__(self, chosen: Mapping[str, File], expected: Expected) -> None:
+        self._expected = expected
+        self._tree = Tree()
+        for path in (*expected.student_files, *expected.given):
+            self._tree.claim(path)
+        self._moves: list[_Move] = []
+        # Folders that hold a package's files under another name, and so may also be the handout's root.
+        self._loose: list[_Move] = []
+        for path, file in chosen.items():
+            self._learn(_folder(file.path), _folder(path))
+        self.modules = {path: self._source(file) for path, file in chosen.items()}
+        self.data: dict[str, bytes] = {}
+
+    def _learn(self, uploaded: Folder, handout: Folder) -> None:
+        while True:
+            self._moves.append(_Move(uploaded, handout))
+            if not handout:
+                return
+            if not uploaded or not _is_same_folder(uploaded[-1], handout[-1]):
+                break
+            uploaded, handout = uploaded[:-1], handout[:-1]
+        # The folder is a renamed package, or its files were taken out of any of the packages around them.
+        self._loose += [_Move(uploaded, handout[:depth]) for depth in reversed(range(len(handout)))]
+        self._loose.append(_Move(uploaded[:-1], handout[:-1] if uploaded else ()))
+
+    def add_given(self, modules: list[File]) -> None:
+        """Keep the student's copy of a given file, which they may have changed, if it is surely that one."""
+        homes = {move.uploaded for move in self._loose}
+        for path in self._expected.given:
+            namesakes = [file for file in modules if _likeness(file.path, path) <= Likeness.RENAMED]
+            copies = [file for file in namesakes if _folder(path) in self._places(file, self._moves)]
+            if self._loose:
+                # Flattened, one package's `__init__.py` looks like another's.
+                handout_paths = (*self._expected.student_files, *self._expected.given)
+                wanted = sum(names.base_name(other) == names.base_name(path) for other in handout_paths)
+                if wanted == 1:
+                    copies += [file for file in namesakes if _folder(file.path) in homes]
+                elif len({_folder(file.path) for file in namesakes}) < wanted:
+                    continue
+            if copies:
+                self.modules[path] = self._source(min(copies, key=lambda file: _likeness(file.path, path)))
+
+    def add_helpers(self, modules: list[File]) -> None:
+        imported = {name for file in modules for name in _imported(file.text)} if self._loose else set()
+        for file in sorted(modules, key=lambda file: (not file.written_by, names.nearest_first(file.path))):
+            role = _role(file.path, self._expected)
+            is_version = role is not None and _likeness(file.path, role) <= Likeness.RENAMED
+            for folder in self._places(file, self._moves + self._loose):
+                for stem in dict.fromkeys([names.stem(file.path), names.import_name(file.path)]):
+                    path = safe_path(list(folder), stem + ".py")
+                    top = path.removesuffix(".py").partition("/")[0]
+                    # A second copy of a file is made only for an import that needs it.
+                    is_spare = bool(self._loose) and (is_version or not folder)
+                    is_needed = top in imported and top not in self._packages and not is_always_there(top)
+                    if (is_needed or not is_spare) and self._tree.claim(path):
+                        self.modules[path] = self._source(file)
+
+    def add_data(self, data: list[DataFile]) -> None:
+        roots = [move for move in self._loose if not move.handout][:1]
+        files = sorted(data, key=lambda file: (not file.written_by, names.nearest_first(file.path)))
+        places = [(file, self._places(file, self._moves + roots)[:3]) for file in files]
+        # A file from outside the handout's folder keeps its own path, if that is still free.
+        places += [(file, [_folder(file.path)]) for file, folders in places if not folders]
+        for file, folders in places:
+            for folder in folders:
+                path = safe_path(list(folder), names.base_name(file.path))
+                if self._tree.claim(path):
+                    self.data[path] = file.content
+
+    @property
+    def _packages(self) -> set[str]:
+        return {path.partition("/")[0] for path in self._expected.student_files}
+
+    def _places(self, file: File | DataFile, moves: list[_Move]) -> list[Folder]:
+        folder = _folder(file.path)
+        return list(dict.fromkeys(place for move in moves if (place := move.apply(folder)) is not None))
+
+    def _source(self, file: File) -> Source:
+        """Return the file's code, named by its path below the folder that stands for the handout's."""
+        if file.written_by:
+            return file.source
+        folder = _folder(file.path)
+        around = [move.uploaded for move in self._moves + self._loose if move.apply(folder) is not None]
+        own_folders = folder[min(map(len, around), default=0) :]
+        return file.source._replace(
+            name=names.shown(posixpath.join(*own_folders, names.base_name(file.path)))
+        )
+
+
+def _imported(text: str) -> Iterator[str]:
+    """Yield the top-level names of what the code imports, and perhaps some more."""
+    for match in _ABSOLUTE_IMPORT.finditer(text):
+        yield from [match[1]] if match[1] else re.findall(r"(?<![.\w])\w+", match[2])

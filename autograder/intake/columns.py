@@ -1,0 +1,250 @@
+"""Finds the header, the ids and the predictions among a table's rows."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Collection
+from itertools import pairwise
+from typing import NamedTuple
+
+from autograder.intake import names
+from autograder.intake.grids import NUMBER, Grid, Row
+from autograder.intake.spreadsheets import ROWS_ABOVE_HEADER, squeezed
+from autograder.intake.tree import Unreadable
+
+# What programs write for a truth value, or where they have no number.
+_VALUE_WORDS = {"true", "false", "nan", "na", "n/a", "#n/a", "none", "null", "inf", "-inf"}
+_INDEX_TITLE = re.compile(r"|unnamed\d+|index|level0|id|ids|row|rowid")
+_VALUE_TITLE = re.compile(r"y|y?pred\w*|labels?|class|target")
+_HALVES_OF_A_NUMBER = re.compile(r"-?\d+(?:,\d+(?:[Ee][+-]?\d+)?)?", re.ASCII)
+_MOST_COLUMNS = 1000
+
+
+class Form(NamedTuple):
+    """What a task asks of its file."""
+
+    rows: int
+    id_column: str | None
+    column: str | None
+    # Says whether a cell is one of the ids. None if rows go by their order.
+    is_id: Callable[[str], bool] | None
+    # Says whether a cell is one of the classes.
+    is_label: Callable[[str], bool]
+
+
+class Table(NamedTuple):
+    # Empty if there is no header.
+    titles: list[str]
+    rows: list[Row]
+    width: int
+
+    def column(self, index: int) -> list[str]:
+        return [row.cell(index) for row in self.rows]
+
+    def titled(self, title: str | None) -> list[int]:
+        if not title:
+            return []
+        return [index for index, own in enumerate(self.titles) if squeezed(own) == squeezed(title)]
+
+    def has_index_title(self, index: int) -> bool:
+        return index < len(self.titles) and _INDEX_TITLE.fullmatch(squeezed(self.titles[index])) is not None
+
+
+def table_of(grid: Grid, form: Form) -> Table:
+    """Return the rows below any title and header."""
+    rows = _upright(grid.rows, form)
+    if grid.delimiter == "," and not form.is_id:
+        rows = _with_decimal_commas(rows)
+    if not rows:
+        raise Unreadable("is empty. Write one prediction on each line")
+    width = Counter(map(_width, reversed(rows))).most_common(1)[0][0]
+    start = _first_data_row(rows, width, form)
+    above = rows[start - 1] if start else Row(0, [])
+    titles = above.cells[: _width(above)] if _width(above) >= width else []
+    table = Table(titles, rows[start:], max(width, len(titles)))
+    if table.width > _MOST_COLUMNS:
+        raise Unreadable(f"has {table.width:,} columns. Write one prediction on each line")
+    for row in table.rows:
+        if _width(row) > table.width:
+            raise Unreadable(
+                f"has an extra cell, {quoted(row.cells[_width(row) - 1])}, on line {row.line}. "
+                "Give every line the same columns"
+            )
+    return table
+
+
+def id_column(table: Table, form: Form) -> int:
+    """Return the column with the right title, or else the one that holds the most ids."""
+    assert form.is_id
+    if titled := table.titled(form.id_column):
+        return titled[0]
+    found = {index: len(set(filter(form.is_id, table.column(index)))) for index in range(table.width)}
+    columns = [index for index in found if 2 * found[index] > len(table.rows)]
+    if not columns or table.width == 1:
+        raise Unreadable(
+            f"has no column of the test set's ids: line {table.rows[0].line} is "
+            f"{quoted(','.join(table.rows[0].cells))}. Write each id beside its prediction, "
+            f"under the header {form.id_column or 'id'},{form.column or 'prediction'}"
+        )
+    # Pandas' own index may hold the same numbers as the ids, in another order.
+    return max(columns, key=lambda index: (not _is_pandas_index(table, index), found[index]))
+
+
+def value_column(table: Table, form: Form, ids: int | None) -> int:
+    """Return the column with the right title, or else the only one that does not number the rows."""
+    columns = table.titled(form.column)
+    if not columns:
+        taken = {ids, *table.titled(form.id_column)}
+        columns = [index for index in range(table.width) if index not in taken and any(table.column(index))]
+        columns = [index for index in columns[:-1] if not _numbers_rows(table, index)] + columns[-1:]
+        if len(columns) > 1 and table.has_index_title(columns[-1]):
+            del columns[-1]
+    if len(columns) == 1:
+        return columns[0]
+    if not columns:
+        raise Unreadable("has ids but no predictions. Write each prediction beside its id")
+    first = table.rows[0]
+    shown = [quoted(table.titles[index] if table.titles else first.cell(index)) for index in columns]
+    fix = f"Keep only one, or title the right one {form.column}" if form.column else "Keep only one"
+    if not table.titles:
+        fix += ". If a comma is your decimal mark, write a point instead"
+    raise Unreadable(
+        f"has {len(columns)} columns that could be the predictions: {names.listed(shown)}. {fix}"
+    )
+
+
+def check_order(table: Table, values: int) -> None:
+    """Refuse rows whose own numbers say that they were shuffled, where only their order identifies them."""
+    for index in set(range(table.width)) - {values}:
+        numbers = _whole_numbers(table.column(index))
+        in_order = sorted(numbers)
+        counts_rows = in_order in (list(range(len(table.rows))), list(range(1, len(table.rows) + 1)))
+        if counts_rows and numbers != in_order:
+            at = next(at for at, number in enumerate(numbers) if number != in_order[at])
+            raise Unreadable(
+                f"is out of order: line {table.rows[at].line} is numbered {numbers[at]}. "
+                "Write the predictions alone, in the order of the test set"
+            )
+
+
+def is_bare_count(table: Table, index: int) -> bool:
+    """Return whether the column is 0, 1, 2, ... with no title, as pandas writes when it has no ids."""
+    counts_up = _whole_numbers(table.column(index)) == list(range(len(table.rows)))
+    return counts_up and _is_pandas_index(table, index)
+
+
+def quoted(cell: str) -> str:
+    return "'" + names.shown(cell if len(cell) <= 40 else cell[:37] + "...") + "'"
+
+
+def _width(row: Row) -> int:
+    """Return the number of cells, without the empty ones at the end."""
+    width = len(row.cells)
+    while width and not row.cells[width - 1]:
+        width -= 1
+    return width
+
+
+def _upright(rows: list[Row], form: Form) -> list[Row]:
+    """Return a table that runs along its lines as one that runs down them."""
+    width = _width(rows[-1]) if rows else 0
+    wide = [row for row in rows if _width(row) == width]
+    runs_along = len(wide) <= 2 and len(wide) < form.rows and (width > 3 or width == form.rows > len(rows))
+    if not runs_along:
+        return rows
+    kept = min(width, most_rows(form.rows))
+    return [Row(wide[-1].line, [row.cells[index] for row in wide]) for index in range(kept)]
+
+
+def most_rows(expected: int) -> int:
+    """Return how many rows are worth reading, to say what is wrong with a file that has too many."""
+    return 2 * expected + 2 * ROWS_ABOVE_HEADER
+
+
+def _with_decimal_commas(rows: list[Row]) -> list[Row]:
+    """Return one column of numbers such as 0,53 whole, where they cannot be two columns."""
+    joined = [Row(row.line, [",".join(row.cells)]) for row in rows]
+    is_number = [_HALVES_OF_A_NUMBER.fullmatch(row.cells[0]) is not None for row in joined]
+    start = [*is_number, True].index(True)
+    body = rows[start:]
+    whole_parts = [row.cells[0] for row in body]
+    has_two_titles = start > 0 and len(rows[start - 1].cells) > 1
+    if has_two_titles or not all(is_number[start:]) or _is_increasing(whole_parts):
+        return rows
+    has_one_title = start > 0 and len(set(whole_parts)) < len(body)
+    is_ragged = len({len(row.cells) for row in body}) > 1
+    has_leading_zero = any(re.match(r"0\d", row.cell(1)) for row in body)
+    return joined if has_one_title or is_ragged or has_leading_zero else rows
+
+
+def _first_data_row(rows: list[Row], width: int, form: Form) -> int:
+    top = rows[: ROWS_ABOVE_HEADER + 1]
+    wanted_titles = {squeezed(title) for title in (form.id_column, form.column) if title}
+    repeats = Counter(row.cell(width - 1) for row in rows)
+    for at, row in enumerate(top):
+        if _width(row) < width or not wanted_titles.isdisjoint(map(squeezed, row.cells[:_MOST_COLUMNS])):
+            continue
+        if _is_numbered_header(row, is_spare=len(rows) - at == form.rows + 1):
+            return at + 1
+        is_values = _width(row) == width and (
+            _holds_value(row.cells, form) or repeats[row.cells[width - 1]] > 1
+        )
+        if is_values and not _is_above_header(top[at + 1 :], wanted_titles, form):
+            # A row that lacks its prediction is still a row.
+            while at and form.is_id and form.is_id(rows[at - 1].cell(0)) and _width(rows[at - 1]) < width:
+                at -= 1
+            return at
+        is_rare_label = len(rows) - at == form.rows and not _holds_value(rows[-1].cells, form)
+        if is_rare_label and not _VALUE_TITLE.fullmatch(squeezed(row.cell(width - 1))):
+            return at
+    if len(rows) == 1:
+        raise Unreadable(f"holds only {quoted(','.join(rows[0].cells))}. Write one prediction on each line")
+    return 1
+
+
+def _holds_value(cells: Collection[str], form: Form) -> bool:
+    return any(
+        NUMBER.fullmatch(cell)
+        or cell.lower() in _VALUE_WORDS
+        or form.is_label(cell)
+        or (form.is_id and form.is_id(cell))
+        for cell in cells
+    )
+
+
+def _is_above_header(below: list[Row], wanted_titles: set[str], form: Form) -> bool:
+    """Return whether a header follows, so that a line such as `Year,2027` is part of a title."""
+    titles = {squeezed(row.cell(0)) for row in below if not _holds_value(row.cells[:_MOST_COLUMNS], form)}
+    return not titles.isdisjoint({*wanted_titles, "id"})
+
+
+def _is_numbered_header(row: Row, is_spare: bool) -> bool:
+    """Return whether these are the titles 0, 1, ... that pandas gives to columns without names."""
+    has_index = not row.cells[0]
+    titles = row.cells[has_index : _width(row)]
+    is_numbered = titles == [str(number) for number in range(len(titles))]
+    is_named_index = len(row.cells) == 2 and row.cells[1] == "0" and squeezed(row.cells[0]) in ("id", "index")
+    return is_named_index or (is_numbered and (has_index or is_spare))
+
+
+def _is_pandas_index(table: Table, index: int) -> bool:
+    return (
+        index < len(table.titles) and re.fullmatch(r"|unnamed\d+", squeezed(table.titles[index])) is not None
+    )
+
+
+def _numbers_rows(table: Table, index: int) -> bool:
+    return table.has_index_title(index) or _is_increasing(table.column(index))
+
+
+def _is_increasing(cells: list[str]) -> bool:
+    numbers = _whole_numbers(cells)
+    return len(numbers) > 2 and all(first < second for first, second in pairwise(numbers))
+
+
+def _whole_numbers(cells: list[str]) -> list[int]:
+    """Return the cells as integers, or nothing unless all of them are."""
+    try:
+        numbers = list(map(float, cells))
+    except ValueError:
+        return []
+    return list(map(int, numbers)) if all(number.is_integer() for number in numbers) else []
