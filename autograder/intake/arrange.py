@@ -65,19 +65,20 @@ def _choose_all(
     for file in modules:
         if (path := _role(file.path, expected)) in rivals:
             rivals[path].append(file)
-    chosen, missing = {}, []
+    chosen: dict[str, File] = {}
+    missing: list[str] = []
     damaged = sorted(faults, key=lambda name: _role(name, expected) not in rivals)[: limits.FAULTS_SHOWN]
     notes = [f"Left out: {names.shown(name)} {faults[name]}." for name in damaged]
     explained = {_role(name, expected) for name in damaged}
     for path, files in rivals.items():
         if len(files) > limits.CANDIDATES:
             raise limits.too_large(limits.CANDIDATES, f"files that might be {path}")
-        file, note = _choose(path, files, progress)
-        if file:
-            chosen[path] = file
+        best, note = _choose(path, files, progress)
+        if best:
+            chosen[path] = best
         if note:
             notes.append(note)
-        if not file and not note and path not in explained:
+        if not best and not note and path not in explained:
             missing.append(path)
     return chosen, notes, missing
 
@@ -149,12 +150,13 @@ class _Placer:
 
     def __init__(self, chosen: Mapping[str, File], expected: Expected) -> None:
         self._expected = expected
+        self._handout_paths = (*expected.student_files, *expected.given)
         self._tree = Tree()
-        for path in (*expected.student_files, *expected.given):
+        for path in self._handout_paths:
             self._tree.claim(path)
         self._moves: list[_Move] = []
-        # Folders that hold a package's files under another name, and so may also be the handout's root.
-        self._loose: list[_Move] = []
+        # What else a folder may be that holds a package's files under another name.
+        self._alternatives: list[_Move] = []
         for path, file in chosen.items():
             self._learn(_folder(file.path), _folder(path))
         self.modules = {path: self._source(file) for path, file in chosen.items()}
@@ -169,71 +171,84 @@ class _Placer:
                 break
             uploaded, handout = uploaded[:-1], handout[:-1]
         # The folder is a renamed package, or its files were taken out of any of the packages around them.
-        self._loose += [_Move(uploaded, handout[:depth]) for depth in reversed(range(len(handout)))]
-        self._loose.append(_Move(uploaded[:-1], handout[:-1] if uploaded else ()))
+        self._alternatives += [_Move(uploaded, handout[:depth]) for depth in reversed(range(len(handout)))]
+        self._alternatives.append(_Move(uploaded[:-1], handout[:-1] if uploaded else ()))
 
     def add_given(self, modules: list[File]) -> None:
         """Keep the student's copy of a given file, which they may have changed, if it is surely that one."""
-        homes = {move.uploaded for move in self._loose}
+        flat_folders = {move.uploaded for move in self._alternatives}
         for path in self._expected.given:
             namesakes = [file for file in modules if _likeness(file.path, path) <= Likeness.RENAMED]
-            copies = [file for file in namesakes if _folder(path) in self._places(file, self._moves)]
-            if self._loose:
-                # Flattened, one package's `__init__.py` looks like another's.
-                handout_paths = (*self._expected.student_files, *self._expected.given)
-                wanted = sum(names.base_name(other) == names.base_name(path) for other in handout_paths)
-                if wanted == 1:
-                    copies += [file for file in namesakes if _folder(file.path) in homes]
-                elif len({_folder(file.path) for file in namesakes}) < wanted:
-                    continue
-            if copies:
-                self.modules[path] = self._source(min(copies, key=lambda file: _likeness(file.path, path)))
+            copies = [file for file in namesakes if _folder(path) in self._places(file)]
+            wanted = sum(names.base_name(other) == names.base_name(path) for other in self._handout_paths)
+            if wanted == 1:
+                copies += [file for file in namesakes if _folder(file.path) in flat_folders]
+            # Flattened, one package's `__init__.py` looks like another's.
+            is_doubtful = flat_folders and len({_folder(file.path) for file in namesakes}) < wanted
+            if copies and not is_doubtful:
+                best = min(copies, key=lambda file: (-self._nearness(file), _likeness(file.path, path)))
+                self.modules[path] = self._source(best)
 
     def add_helpers(self, modules: list[File]) -> None:
-        imported = {name for file in modules for name in _imported(file.text)} if self._loose else set()
-        for file in sorted(modules, key=lambda file: (not file.written_by, names.nearest_first(file.path))):
-            role = _role(file.path, self._expected)
-            is_version = role is not None and _likeness(file.path, role) <= Likeness.RENAMED
-            for folder in self._places(file, self._moves + self._loose):
+        packages = {path.partition("/")[0] for path in self._handout_paths if "/" in path}
+        imported = {name for file in modules if self._alternatives for name in _imported(file.text)}
+        imported = {name for name in imported - packages if not is_always_there(name)}
+        for file in sorted(modules, key=self._precedence):
+            places = self._places(file)
+            is_version = any(_likeness(file.path, path) <= Likeness.RENAMED for path in self._handout_paths)
+            for folder in [*places, *_applied(self._alternatives, file)]:
                 for stem in dict.fromkeys([names.stem(file.path), names.import_name(file.path)]):
                     path = safe_path(list(folder), stem + ".py")
                     top = path.removesuffix(".py").partition("/")[0]
+                    is_home = folder in places or top in packages or not places
                     # A second copy of a file is made only for an import that needs it.
-                    is_spare = bool(self._loose) and (is_version or not folder)
-                    is_needed = top in imported and top not in self._packages and not is_always_there(top)
-                    if (is_needed or not is_spare) and self._tree.claim(path):
+                    is_wanted = (is_home and not (is_version and self._alternatives)) or top in imported
+                    if is_wanted and self._tree.claim(path):
                         self.modules[path] = self._source(file)
 
     def add_data(self, data: list[DataFile]) -> None:
-        roots = [move for move in self._loose if not move.handout][:1]
-        files = sorted(data, key=lambda file: (not file.written_by, names.nearest_first(file.path)))
-        places = [(file, self._places(file, self._moves + roots)[:3]) for file in files]
-        # A file from outside the handout's folder keeps its own path, if that is still free.
-        places += [(file, [_folder(file.path)]) for file, folders in places if not folders]
-        for file, folders in places:
-            for folder in folders:
+        """Lay each file where a path from its module, or from the working folder, finds it."""
+        roots = [move for move in self._alternatives if not move.handout]
+        for file in sorted(data, key=self._precedence):
+            folders = [*self._places(file)[:1], *_applied(roots, file)[:2]]
+            # A file from outside the handout's folder keeps its own path, if that is still free.
+            for folder in folders or [_folder(file.path)]:
                 path = safe_path(list(folder), names.base_name(file.path))
                 if self._tree.claim(path):
                     self.data[path] = file.content
 
-    @property
-    def _packages(self) -> set[str]:
-        return {path.partition("/")[0] for path in self._expected.student_files}
-
-    def _places(self, file: File | DataFile, moves: list[_Move]) -> list[Folder]:
+    def _nearness(self, file: File | DataFile) -> int:
+        """Return the depth of the innermost folder around the file that is known, or -1 if none is."""
         folder = _folder(file.path)
-        return list(dict.fromkeys(place for move in moves if (place := move.apply(folder)) is not None))
+        return max((len(move.uploaded) for move in self._moves if move.apply(folder) is not None), default=-1)
+
+    def _precedence(self, file: File | DataFile) -> tuple[object, ...]:
+        """Return a key that sorts first the file that should have a path which several want."""
+        is_renamed = names.import_name(file.path) != names.stem(file.path)
+        return -self._nearness(file), not file.written_by, is_renamed, names.nearest_first(file.path)
+
+    def _places(self, file: File | DataFile) -> list[Folder]:
+        """Return the folders of the handout that the file belongs in: several, if packages were flattened."""
+        nearness = self._nearness(file)
+        return _applied([move for move in self._moves if len(move.uploaded) == nearness], file)
 
     def _source(self, file: File) -> Source:
         """Return the file's code, named by its path below the folder that stands for the handout's."""
         if file.written_by:
             return file.source
         folder = _folder(file.path)
-        around = [move.uploaded for move in self._moves + self._loose if move.apply(folder) is not None]
+        around = [
+            move.uploaded for move in self._moves + self._alternatives if move.apply(folder) is not None
+        ]
         own_folders = folder[min(map(len, around), default=0) :]
         return file.source._replace(
             name=names.shown(posixpath.join(*own_folders, names.base_name(file.path)))
         )
+
+
+def _applied(moves: list[_Move], file: File | DataFile) -> list[Folder]:
+    folder = _folder(file.path)
+    return list(dict.fromkeys(place for move in moves if (place := move.apply(folder)) is not None))
 
 
 def _imported(text: str) -> Iterator[str]:

@@ -188,7 +188,7 @@ def _first_data_row(rows: list[Row], width: int, form: Form) -> int:
         is_values = _width(row) == width and (
             _holds_value(row.cells, form) or repeats[row.cells[width - 1]] > 1
         )
-        if is_values and not _is_above_header(top[at + 1 :], wanted_titles, form):
+        if is_values and not _is_above_header(top[at + 1 :], wanted_titles):
             # A row that lacks its prediction is still a row.
             while at and form.is_id and form.is_id(rows[at - 1].cell(0)) and _width(rows[at - 1]) < width:
                 at -= 1
@@ -211,10 +211,9 @@ def _holds_value(cells: Collection[str], form: Form) -> bool:
     )
 
 
-def _is_above_header(below: list[Row], wanted_titles: set[str], form: Form) -> bool:
+def _is_above_header(below: list[Row], wanted_titles: set[str]) -> bool:
     """Return whether a header follows, so that a line such as `Year,2027` is part of a title."""
-    titles = {squeezed(row.cell(0)) for row in below if not _holds_value(row.cells[:_MOST_COLUMNS], form)}
-    return not titles.isdisjoint({*wanted_titles, "id"})
+    return any(squeezed(row.cell(0)) in {*wanted_titles, "id"} for row in below)
 
 
 def _is_numbered_header(row: Row, is_spare: bool) -> bool:

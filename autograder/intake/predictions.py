@@ -95,7 +95,7 @@ def _find(submission: Submission, file_name: str) -> str:
     if path not in submission.data:
         raise Unreadable(
             f"{names.shown(path)} is damaged, or is over the limit of "
-            f"{limits.DATA_FILE_BYTES // limits.MB} MB. Save it again, with only the columns that are asked for."
+            f"{limits.DATA_FILE_BYTES // limits.MB} MB. Save it again, without any extra columns."
         )
     versions = answer_files.best_versions(submission.data, file_name)
     if len(versions) > 1:

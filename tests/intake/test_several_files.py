@@ -99,7 +99,8 @@ def test_a_renamed_file_is_graded_and_named(name, beside):
 
 
 @pytest.mark.parametrize(
-    ("copy", "content"), [("net", STUB), ("a/net", STUB), ("backup/net", OTHER), ("mine/net/more", OTHER)]
+    ("copy", "content"),
+    [("net", STUB), ("a/net", STUB), ("mine/net (1)", STUB), ("backup/net", OTHER), ("mine/net/more", OTHER)],
 )
 def test_a_whole_copy_beside_the_work_supplies_nothing(copy, content):
     work = under("mine/net", {"layers.py": LAYERS, "helper.py": b"mine", "w.txt": b"mine"})
