@@ -56,8 +56,8 @@ def read_predictions(
     count: int,
     id_column: str | None = None,
     column: str | None = None,
-    rows: NDArray[np.intp] | None = None,
     labels: Sequence[str] | None = None,
+    rows: NDArray[np.intp] | None = None,
 ) -> NDArray[Any]:
     """Return `count` predictions, in the order of `ids`, or without ids in the file's order.
 
