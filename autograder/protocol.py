@@ -55,6 +55,10 @@ class Setup(NamedTuple):
     # The module's name in the assignment, and the graded file's path in the scratch folder.
     module: str
     path: str
+    # Whether the tree is a handout of several files, at whose top code runs and imports start.
+    is_as_handout: bool
+    # Such as "KNN.predict". Those that exist are listed in `Loaded.names`.
+    methods: tuple[str, ...]
     is_notebook: bool
     # The paths of the student's modules.
     own_files: tuple[str, ...]

@@ -51,6 +51,13 @@ class Submission:
     modules: Mapping[str, Source] = field(default_factory=dict)
     # The student's own data files.
     data: Mapping[str, bytes] = field(default_factory=dict)
+    # Set while `main` is one of an assignment's several files, such as "net.layers". The tree is then the
+    # handout's, and code runs at its top.
+    import_name: str = ""
+
+    @property
+    def working_folder(self) -> str:
+        return "" if self.import_name else self.path.rpartition("/")[0]
 
     @classmethod
     def of_text(cls, name: str, text: str) -> "Submission":

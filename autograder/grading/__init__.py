@@ -1,22 +1,16 @@
 """The one path from a submission to a Report, which every command takes."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
 
 from autograder.errors import AutograderError
-from autograder.grading.attempts import Attempts
-from autograder.grading.notes import loading_notes
-from autograder.grading.tasks import RubricGrading
+from autograder.grading.code import grade_code
 from autograder.judge.scoring import blank_results, graded_checks
-from autograder.key.model import Key, Task
-from autograder.loading.plans import Planner
-from autograder.loading.program import Program
-from autograder.report.model import LeaderboardEntry, Report, Result
-from autograder.sandbox.clock import Clock
+from autograder.key.model import Key, Task, TaskKind
+from autograder.report.model import Report, Result
 from autograder.sandbox.sandboxes import Sandbox
-from autograder.submission import Submission, Ungradable
-
-_MAX_CODE_SAMPLE = 5000
+from autograder.submission import Cell, Source, Submission, Ungradable
 
 
 def grade(
@@ -32,56 +26,38 @@ def grade(
     With `lists_skipped`, a note names the student's statements that were not run.
     """
     tasks = select_tasks(key, only)
-    clock = Clock(seconds)
-    planner = _planner(key, submission)
-    # Each task has a public turn and a hidden one. A suite has as many as all of them.
-    suite_turns = max(2 * len(tasks), 1) if key.suite else 0
-    tested: tuple[Result, ...] = ()
-    leaderboard: list[LeaderboardEntry] = []
-    with Attempts(sandbox, key, planner, clock) as attempts:
-        rubric = RubricGrading(attempts, tasks)
-        rubric.grade_public(later_turns=len(tasks) + suite_turns)
-        leaderboard += rubric.leaderboard()
-        suite = None
-        if key.suite:
-            from autograder.grading.suite import SuiteGrading
+    code_tasks = [task for task in tasks if task.kind is not TaskKind.FILE]
+    file_tasks = [task for task in tasks if task.kind is TaskKind.FILE]
+    sandbox.preload(key.preloaded)
+    parts = []
+    # Each file has hosts of its own and a fixed share of the time, so its hidden cases reach no other's.
+    turns = max(len(code_tasks), 1) * (2 if key.suite and key.student_files else 1)
+    for path, work, own_tasks in _by_file(key, submission, code_tasks):
+        suite = key.suite if path == (key.student_files or [path])[0] else None
+        share = len(own_tasks) / turns + (0.5 if suite else 0) if key.student_files else 1
+        if work.main.cells or suite:
+            parts.append(
+                grade_code(key, work, sandbox, own_tasks, suite, only, seconds * share, lists_skipped)
+            )
+        else:
+            parts.append(Report(key.title, _missing(own_tasks, f"{path} is not among your files.")))
+    if file_tasks:
+        from autograder.grading.answer_files import grade_answer_files
 
-            clock.expect(suite_turns, later_turns=len(tasks))
-            suite = SuiteGrading(attempts, key.suite, only, clock.deadline_for_turns(suite_turns))
-            suite.grade_visible()
-        # Nothing that a student sees may be gathered after their code has met a hidden case.
-        chosen = {**rubric.chosen, **(suite.chosen if suite else {})}
-        notes = loading_notes(attempts, chosen, lists_skipped)
-        if suite:
-            tested, entries = suite.grade_hidden()
-            leaderboard += entries
-        rubric.grade_hidden()
-    failed = [name for name, results in rubric.results.items() if not all(r.passed for r in results)]
-    return Report(
-        key.title,
-        (*(result for results in rubric.results.values() for result in results), *tested),
-        submission.main.name,
-        (*submission.notes, *notes),
-        tuple(leaderboard),
-        {name: chosen[name].session.graph.source_of(name)[:_MAX_CODE_SAMPLE] for name in failed},
-    )
+        parts.append(grade_answer_files(key, submission, file_tasks))
+    return _joined(key, submission, parts)
 
 
 def ungradable(key: Key, problem: Ungradable, only: Collection[str] = ()) -> Report:
     """Return the Report for an upload with nothing in it to grade."""
-    blanks = [
-        result
-        for task in select_tasks(key, only)
-        for hidden in (False, True)
-        for check in graded_checks(task, hidden)
-        for result in blank_results(task, check)
-    ]
+    message = "There was nothing to grade."
+    results = _missing(select_tasks(key, only), message)
     if key.suite:
         from autograder.suites import verdicts
 
-        blanks += verdicts.blank_results(key.suite, only)
-    results = (blank._replace(outcome="missing", message="There was nothing to grade.") for blank in blanks)
-    return Report(key.title, tuple(results), notes=(str(problem),))
+        blanks = verdicts.blank_results(key.suite, only)
+        results += tuple(blank._replace(outcome="missing", message=message) for blank in blanks)
+    return Report(key.title, results, notes=(str(problem),))
 
 
 def select_tasks(key: Key, only: Collection[str]) -> list[Task]:
@@ -94,10 +70,50 @@ def select_tasks(key: Key, only: Collection[str]) -> list[Task]:
     return [task for task in key.tasks if not only or task.name in only]
 
 
-def _planner(key: Key, submission: Submission) -> Planner:
-    if not key.suite:
-        return Planner(Program(submission), key.names, key.handout_code)
-    from autograder.suites.student import as_suite_expects
+def with_main_file(key: Key, submission: Submission, path: str) -> Submission:
+    """Return the work for an assignment of several files, seen from one of them, with what is given."""
+    given = {name: Source(name, (Cell(_text_of(content)),)) for name, content in key.given.items()}
+    modules = {**given, **submission.modules}
+    main = modules.pop(path, Source(path, ()))
+    module = path.removesuffix(".py").removesuffix("/__init__").replace("/", ".")
+    return replace(submission, main=main, path=path, modules=modules, import_name=module)
 
-    program = Program(as_suite_expects(key, key.suite, submission))
-    return Planner(program, {*key.names, *key.suite.names}, key.handout_code)
+
+def _text_of(content: bytes) -> str:
+    return content.decode("utf-8-sig").replace("\r\n", "\n")
+
+
+def _by_file(
+    key: Key, submission: Submission, tasks: Sequence[Task]
+) -> Iterator[tuple[str, Submission, Sequence[Task]]]:
+    """Yield each file with something to grade: its path, the work with it as main file, and its tasks."""
+    if not key.student_files and (tasks or key.suite):
+        yield f"{key.module}.py", submission, tasks
+    for position, path in enumerate(key.student_files):
+        work = with_main_file(key, submission, path)
+        own_tasks = [task for task in tasks if task.target.module == work.import_name]
+        if own_tasks or (key.suite and position == 0):
+            yield path, work, own_tasks
+
+
+def _missing(tasks: Sequence[Task], message: str) -> tuple[Result, ...]:
+    checks = (
+        (task, check) for task in tasks for hidden in (False, True) for check in graded_checks(task, hidden)
+    )
+    blanks = (blank for task, check in checks for blank in blank_results(task, check))
+    return tuple(blank._replace(outcome="missing", message=message) for blank in blanks)
+
+
+def _joined(key: Key, submission: Submission, parts: Sequence[Report]) -> Report:
+    """Return one Report, with the tasks in the rubric's order and a suite's tests after them."""
+    order = {task.name: position for position, task in enumerate(key.tasks)}
+    results = (result for part in parts for result in part.results)
+    notes = (*submission.notes, *(note for part in parts for note in part.notes))
+    return Report(
+        key.title,
+        tuple(sorted(results, key=lambda result: len(order) if result.visibility else order[result.task])),
+        ", ".join(part.file for part in parts if part.file) or submission.main.name or "your upload",
+        tuple(dict.fromkeys(notes)),
+        tuple(entry for part in parts for entry in part.leaderboard),
+        {task: code for part in parts for task, code in part.code.items()},
+    )

@@ -11,11 +11,13 @@ from autograder.sandbox.clock import Clock
 from autograder.sandbox.runner import SandboxRunner
 from autograder.sandbox.sandboxes import Sandbox
 from autograder.sandbox.session import Session
+from autograder.sandbox.targets import TargetCode
 
 
 class Attempt(NamedTuple):
     session: Session
     scorer: Scorer
+    code: TargetCode
 
     @property
     def plan(self) -> Plan:
@@ -51,9 +53,9 @@ class Attempts:
     def is_current(self, plan: Plan) -> bool:
         return self._current is not None and self._current.plan == plan
 
-    def plain_plan(self, task: str) -> Plan:
-        """Return the task's plain plan, or a lean one that turned out to do just the same."""
-        plain = self.planner.plain(task)
+    def plain_plan(self, root: str) -> Plan:
+        """Return a top-level name's plain plan, or a lean one that turned out to do just the same."""
+        plain = self.planner.plain(root)
         lean = self.made.get(Plan(PlanKind.LEAN, plain.statements))
         if lean and not lean.session.record.shadowing and not lean.session.record.postponed:
             return lean.plan
@@ -72,4 +74,5 @@ class Attempts:
             # What hung once is not waited for again.
             for earlier in self.made.values():
                 session.limits.barred.update(earlier.session.limits.barred)
-        return Attempt(session, Scorer(self._key, SandboxRunner(session)))
+        runner = SandboxRunner(session)
+        return Attempt(session, Scorer(self._key, runner), runner.code)

@@ -13,7 +13,7 @@ _MAX_NUMBERED = 40
 
 
 def loading_notes(attempts: Attempts, chosen: Mapping[str, Attempt], lists_skipped: bool) -> list[str]:
-    """`chosen` is the attempt under which each name was graded."""
+    """`chosen` is the attempt under which each target was graded."""
     program = attempts.planner.program
     failures = _failures_worth_telling(attempts)
     notes = [f"While loading your file: {failure.explain()}" for failure in failures.values()][:_MAX_QUOTED]
@@ -52,8 +52,9 @@ def _mercy_notes(attempts: Attempts, chosen: Mapping[str, Attempt]) -> Iterator[
         if attempt.plan.kind is PlanKind.PLAIN or (attempt.plan.kind is PlanKind.LEAN and is_lean_faithful):
             continue
         record = attempt.session.record
-        affecting = attempts.planner.relevance.affecting(name)
-        left_out = _left_out(attempts, name, attempt)
+        root = name.partition(".")[0]
+        affecting = attempts.planner.relevance.affecting(root)
+        left_out = _left_out(attempts, root, attempt)
         for how, statements in (
             ("without these lines, which change or replace what that code uses:", left_out),
             (

@@ -42,7 +42,7 @@ class RubricGrading:
         hidden = {name: results for name, _, results in self._run(first, hidden=True, later_turns=0)}
         second = {}
         for name in (name for name, results in hidden.items() if not _all_pass(results)):
-            for plan in (self.chosen[name].plan, self._attempts.plain_plan(name)):
+            for plan in (self.chosen[name].plan, self._plain_plan(name)):
                 if plan != first[name]:
                     second[name] = plan
         for name, attempt, results in self._run(second, hidden=True, later_turns=0):
@@ -52,23 +52,29 @@ class RubricGrading:
         for name, results in hidden.items():
             self.results[name] += results
 
+    def _root(self, name: str) -> str:
+        return self._tasks[name].target.top_level.name
+
+    def _plain_plan(self, name: str) -> Plan:
+        return self._attempts.plain_plan(self._root(name))
+
     def _first_hidden_plan(self, name: str) -> Plan:
         """The order does not change the score, so use the host that is there already, if it will do."""
         chosen = self.chosen[name].plan
         if self._attempts.is_current(chosen):
             return chosen
-        plain = self._attempts.plain_plan(name)
+        plain = self._plain_plan(name)
         return plain if self._attempts.is_current(plain) else chosen
 
     def _plans_for(self, name: str) -> Iterator[Plan]:
         """Yield each plan only once the one before it has failed."""
         first = self._attempts.planner.first
         yield first
-        plain = self._attempts.plain_plan(name)
+        plain = self._plain_plan(name)
         if plain != first:
             yield plain
         has_run_out = any(result.outcome in ("timeout", "memory") for result in self.results[name])
-        yield from self._attempts.merciful_plans([name], plain, has_run_out)
+        yield from self._attempts.merciful_plans([self._root(name)], plain, has_run_out)
 
     def _run(
         self, plans: Mapping[str, Plan], hidden: bool, later_turns: int
@@ -95,11 +101,11 @@ class RubricGrading:
             return self._has_last_definition(name, attempt)
         if _reaches_an_answer(results) != _reaches_an_answer(best):
             return _reaches_an_answer(results)
-        return attempt.plan == self._attempts.plain_plan(name)
+        return attempt.plan == self._plain_plan(name)
 
     def _has_last_definition(self, name: str, attempt: Attempt) -> bool:
         """Return whether the plan runs all definitions of the task, and of the functions that it calls."""
-        affecting = self._attempts.planner.relevance.affecting(name)
+        affecting = self._attempts.planner.relevance.affecting(self._root(name))
         return all(statement in attempt.plan.statements for statement in affecting if statement.defines)
 
 

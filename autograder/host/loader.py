@@ -30,7 +30,7 @@ class Loader:
     main: ModuleType
 
     def __init__(self, setup: Setup, read_steps: ReadSteps, after_timed: Callable[[], None]) -> None:
-        """Moves into the graded file's folder. `after_timed` is called after each timed step of that file."""
+        """Moves into the working folder. `after_timed` is called after each timed step of the graded file."""
         self._setup = setup
         self._read_steps = read_steps
         self._after_timed = after_timed
@@ -40,9 +40,9 @@ class Loader:
         folders_left_out.append(self._root)
         self._importer = Importer(setup, self._root, self._run_file)
         self._folders = setup.path.split("/")[:-1]
-        if self._folders:
-            os.makedirs(self._inside(self._folders), exist_ok=True)
-            os.chdir(self._inside(self._folders))
+        self._working_folder = self._inside([] if setup.is_as_handout else self._folders)
+        if self._working_folder != self._root:
+            os.chdir(self._working_folder)
 
     def load(self, steps: list[Step]) -> Loaded:
         self._main_steps = steps
@@ -57,15 +57,21 @@ class Loader:
             self._run_main(self._new_main())
         # `%cd ..` led somewhere on the student's machine, but leads out of the scratch folder here.
         if os.getcwd() != folder and self._importer.relative_path(".") is None:
-            os.chdir(self._inside(self._folders))
+            os.chdir(self._working_folder)
         names = [name for name in vars(self.main) if type(name) is str]
-        return self._runner.loaded._replace(names=names)
+        return self._runner.loaded._replace(names=[*names, *filter(self._has_method, self._setup.methods)])
+
+    def _has_method(self, name: str) -> bool:
+        owner, _, method = name.partition(".")
+        return hasattr(vars(self.main).get(owner), method)
 
     def _inside(self, parts: list[str]) -> str:
         return os.path.join(self._root, *parts)
 
     def _package_of_main(self) -> list[str]:
-        """Return the folders around the graded file that have an `__init__.py`, the outermost first."""
+        """Return the folders around the graded file that are packages, the outermost first."""
+        if self._setup.is_as_handout:
+            return self._folders
         package: list[str] = []
         for depth in range(0 if self._setup.is_notebook else len(self._folders), 0, -1):
             name = self._folders[depth - 1]

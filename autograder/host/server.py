@@ -11,6 +11,7 @@ import site
 import sys
 import time
 from collections.abc import Callable, Sequence
+from functools import reduce
 from importlib import import_module
 from typing import IO, Any, NoReturn
 
@@ -120,7 +121,7 @@ class Host:
         if target.module == HOST:
             return OPERATIONS[target.name]
         module = self._loader.main if target.module == self._setup.module else import_module(target.module)
-        return getattr(module, target.name) if target.name else module
+        return reduce(getattr, filter(None, target.name.split(".")), module)
 
     def _shared_values(self) -> SharedValues:
         if self._shared is None:

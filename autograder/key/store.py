@@ -54,7 +54,7 @@ def _plain(value: Any) -> Any:
 
 
 def _task(plain: dict[str, Any]) -> Task:
-    typed = {
+    typed: dict[str, Any] = {
         "target": Target(*plain["target"]),
         "checks": tuple(_check(*check) for check in plain["checks"]),
         "slope": plain["slope"] and _slope(*plain["slope"]),

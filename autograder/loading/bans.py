@@ -3,21 +3,18 @@
 import ast
 from collections.abc import Collection, Iterator
 
-from autograder.loading.graph import NameGraph
 from autograder.loading.names import ANY_NAME
-from autograder.loading.program import Program
+from autograder.loading.reach import Reach
 from autograder.loading.statements import Import, Place, Statement
 
 
-def banned_use(
-    program: Program, graph: NameGraph, task: str, bans: Collection[str]
-) -> tuple[str, Place] | None:
-    """Return the first ban that the task breaks, and where.
+def banned_use(reach: Reach, bans: Collection[str]) -> tuple[str, Place] | None:
+    """Return the first ban that the reached code breaks, and where.
 
     A ban is a package (`scipy`), a dotted name (`numpy.polyfit`), a builtin, or a method (`.sort`).
     """
     bans = ["numpy" + ban[2:] if ban.startswith("np.") else ban for ban in bans]
-    for statements in reached_by_file(program, graph, [task]):
+    for statements in reach.statements.values():
         imports = [found for statement in statements for found in statement.imports]
         own = {name for statement in statements for name in statement.names.binds}
         for statement in statements:
@@ -26,32 +23,6 @@ def banned_use(
                     if used == ban or (used.startswith(ban + ".") and not used.endswith(ANY_NAME)):
                         return ban, statement.page.place(line)
     return None
-
-
-def reached_by_file(program: Program, graph: NameGraph, roots: Collection[str]) -> list[list[Statement]]:
-    """Return the statements that the roots reach, in the graded file and in each module that those import."""
-    reached = {program.submission.path: graph.in_force(roots)}
-    graphs: dict[str, NameGraph] = {}
-    words = set(roots)
-    fresh = reached[program.submission.path] if program.import_names else set()
-    while fresh:
-        words.update(word for statement in fresh for word in _words(statement))
-        for name, path in program.import_names.items():
-            if path not in graphs and name.rpartition(".")[2] in words:
-                graphs[path] = NameGraph(program.statements_in(path))
-        fresh = set()
-        for path, other in graphs.items():
-            found = other.in_force(words & other.binders.keys())
-            fresh |= found - reached.get(path, set())
-            reached[path] = found
-    return [sorted(statements, key=program.numbers.__getitem__) for statements in reached.values()]
-
-
-def _words(statement: Statement) -> Iterator[str]:
-    """Yield each name by which the statement could refer to another module, or to something in one."""
-    yield from statement.names.reads
-    yield from (word for found in statement.imports for word in found.dotted.split("."))
-    yield from (node.attr for node in statement.walk() if isinstance(node, ast.Attribute))
 
 
 def _uses(statement: Statement, imports: list[Import], own: set[str]) -> Iterator[tuple[str, int]]:

@@ -77,12 +77,18 @@ class NameGraph:
         binders = [statement for statement in self.binders.get(name, ()) if name in statement.names.binds]
         return binders[-1].text if binders else ""
 
-    def is_stub(self, name: str) -> bool:
-        if name not in self.binders or ANY_NAME in self.binders:
-            return False
+    def last_binder(self, name: str) -> Statement | None:
+        """Return the last statement that binds the name or assigns into it, unless a later `import *` may."""
+        if name not in self.binders:
+            return None
         last = self.binders[name][-1]
-        # A decorator may yet fill it in.
-        return last.is_stub and not getattr(last.node, "decorator_list", None)
+        later = self.statements[self.statements.index(last) + 1 :]
+        return None if any(ANY_NAME in statement.binds for statement in later) else last
+
+    @property
+    def in_effect(self) -> list[Statement]:
+        binding = {statement for binders in self.binders.values() for statement in binders}
+        return [statement for statement in self.statements if statement in binding]
 
     @cached_property
     def _later_users(self) -> dict[str, list[str]]:

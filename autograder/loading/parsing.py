@@ -9,6 +9,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 _STARTS_BLOCK = r"(?![\s#)\]}]|$|(?:else|elif|except|finally)\b)"
+_METHOD = r"(?P<indent>[ \t]+)def +(?P<name>\w+)"
 _UNFINISHED = "never closed|unterminated triple|EOF"
 # Retrying with ever more blocks is quadratic, so the characters spent on it are capped.
 _RETRY_BUDGET = 5_000_000
@@ -105,10 +106,40 @@ def _parse_blocks(lines: list[str]) -> Iterator[ast.stmt | Broken]:
                 yield from ast.increment_lineno(tree, start).body
                 block, first_error = end, None
             break
-        if first_error:
+        if first_error and (mended := _with_broken_methods_replaced(lines, start, edges[block + 1])):
+            yield from mended
+            block += 1
+        elif first_error:
             block += 1
             line = min(start + (getattr(first_error, "lineno", None) or 1), edges[block])
             yield Broken(start + 1, edges[block], line, describe(first_error, start))
+
+
+def _with_broken_methods_replaced(lines: list[str], start: int, end: int) -> list[ast.stmt]:
+    """Return a class in which each method with a syntax error raises it, so that the others still work.
+
+    Returns nothing for a block that is no class, or is broken elsewhere too.
+    """
+    block = lines[start:end]
+    headers = [(at, found) for at, line in enumerate(block) if (found := re.match(_METHOD, line))]
+    if not headers or not any(line.startswith("class ") for line in block[: headers[0][0]]):
+        return []
+    indent = headers[0][1]["indent"]
+    headers = [(at, found) for at, found in headers if found["indent"] == indent]
+    for (first, header), stop in zip(headers, [*(at for at, _ in headers[1:]), len(block)], strict=True):
+        while block[stop - 1].startswith(f"{indent}@"):
+            stop -= 1  # It is the next method's.
+        try:
+            ast.parse("\n".join(["class _:", *block[first:stop]]))
+        except UNREADABLE as error:
+            at = min(max(first + (getattr(error, "lineno", None) or 2) - 2, first), stop - 1)
+            message = describe(error, start + first - 1).partition(": ")[2]
+            block[first:stop] = [""] * (stop - first)
+            block[at] = f"{indent}def {header['name']}(*_, **__): raise SyntaxError({message!r})"
+    try:
+        return ast.increment_lineno(ast.parse("\n".join(block)), start).body
+    except UNREADABLE:
+        return []
 
 
 def _block_edges(lines: list[str]) -> list[int]:

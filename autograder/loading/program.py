@@ -61,7 +61,7 @@ class Program:
     @property
     def clashes(self) -> list[str]:
         """The student's modules that have the name of one of Python's own, and lie where they hide it."""
-        folder = posixpath.dirname(self.submission.path)
+        folder = self.submission.working_folder
         if posixpath.join(folder, "__init__.py") in self.sources:
             return []
         beside = (name for name, path in self.import_names.items() if posixpath.dirname(path) == folder)
@@ -86,12 +86,12 @@ class Program:
         return next(found, None)
 
     def scratch_files(self, given: Mapping[str, bytes]) -> dict[str, bytes]:
-        """Return the student's files, and the assignment's `given` ones in the graded file's folder."""
-        folder = posixpath.dirname(self.submission.path)
+        """Return the student's files, and the assignment's `given` ones in the working folder."""
+        folder = self.submission.working_folder
         files = {posixpath.join(folder, name): content for name, content in given.items()}
         folders = {parent for path in files for parent in _parents(path)}
         # Most submissions are one file that never looks for itself, and writing it takes time.
-        needs_code = len(self.sources) > 1 or "__file__" in self.text or "__init__" in self.submission.path
+        needs_code = len(self.sources) > 1 or "__file__" in self.text or "/" in self.submission.path
         code = {path: _as_file(source) for path, source in self.sources.items() if needs_code}
         for path, content in (*code.items(), *self.submission.data.items()):
             parents = _parents(path)

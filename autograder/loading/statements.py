@@ -95,10 +95,7 @@ class Statement:
 
     @property
     def is_stub(self) -> bool:
-        """Whether it is a definition with no code yet, or a variable's `name = ...`."""
-        if isinstance(self.node, ast.Assign | ast.AnnAssign):
-            return isinstance(self.node.value, ast.Constant) and self.node.value.value is ...
-        return isinstance(self.node, DEFINITIONS) and _is_stub(self.node)
+        return not isinstance(self.node, Broken) and is_stub(self.node)
 
     @property
     def is_loop(self) -> bool:
@@ -242,11 +239,13 @@ def attempted(source: Source) -> set[str]:
 
     A class itself needs all of its public methods.
     """
-    filled = {}
-    for statement in statements_of(source):
+    filled: dict[str, bool] = {}
+    statements = statements_of(source)
+    functions = {statement.defines for statement in statements}
+    for statement in statements:
         match statement.node:
             case ast.ClassDef(name, body=body):
-                methods = {node.name: not _is_stub(node) for node in body if isinstance(node, DEFINITIONS)}
+                methods = {node.name: not _is_empty(node) for node in body if isinstance(node, DEFINITIONS)}
                 filled |= {f"{name}.{method}": is_filled for method, is_filled in methods.items()}
                 public = (is_filled for method, is_filled in methods.items() if not method.startswith("_"))
                 filled[name] = not statement.is_stub and all(public)
@@ -254,11 +253,20 @@ def attempted(source: Source) -> set[str]:
                 filled[statement.defines] = not statement.is_stub
             case ast.Assign(targets=[ast.Attribute(ast.Name(name), method)]):
                 filled[f"{name}.{method}"] = True
-            case ast.Assign(targets=[ast.Name(name)]) | ast.AnnAssign(target=ast.Name(name)):
-                filled[name] = not statement.is_stub
+            case ast.Assign([ast.Name(name)], value) | ast.AnnAssign(ast.Name(name), _, ast.expr() as value):
+                # A result that takes a function's name says nothing of that function.
+                if name not in functions or isinstance(value, ast.Lambda | ast.Name):
+                    filled[name] = not statement.is_stub
             case ast.Assign(targets=[ast.Tuple()]):
                 filled |= dict.fromkeys(statement.binds, True)
     return {name for name in filled if filled[name]}
+
+
+def is_stub(node: ast.stmt) -> bool:
+    """Return whether this is a definition with no code yet, or a variable's `name = ...`."""
+    if isinstance(node, ast.Assign | ast.AnnAssign):
+        return isinstance(node.value, ast.Constant) and node.value.value is ...
+    return isinstance(node, DEFINITIONS) and _is_empty(node)
 
 
 def is_always_there(module: str) -> bool:
@@ -326,10 +334,10 @@ def _is_literal(node: ast.expr) -> bool:
     return isinstance(node, ast.Constant | ast.Name)
 
 
-def _is_stub(node: ast.AST) -> bool:
+def _is_empty(node: ast.AST) -> bool:
     match node:
         case ast.FunctionDef(body=body) | ast.ClassDef(body=body, bases=[]):
-            return all(map(_is_stub, body))
+            return all(map(_is_empty, body))
         case ast.Raise(exc=ast.Name(name) | ast.Call(func=ast.Name(name))):
             return name == "NotImplementedError"
         case ast.Pass() | ast.Expr(value=ast.Constant()):

@@ -115,10 +115,12 @@ def _room_for(case: Case) -> int:
     return 2**20 + 32 * len(case.answer)
 
 
-def read_answer(reply: Reply, case: Case, locate: Locate, importable: Collection[str] | None) -> Answer:
+def read_answer(
+    reply: Reply, task: Task, case: Case, locate: Locate, importable: Collection[str] | None
+) -> Answer:
     """Raises one of `wire.MALFORMED` for a reply that a host would not have made."""
     if reply.status is Status.RAISED:
-        answer = Answer(failure=read_error(reply.error, locate, importable))
+        answer = Answer(failure=_blamed(task, read_error(reply.error, locate, importable)))
     elif reply.status is Status.TOO_LARGE:
         answer = Answer(Oversized(str.__str__(wire.decode(reply.value).kind)))
     elif reply.status is not Status.RETURNED:
@@ -139,6 +141,17 @@ def read_answer(reply: Reply, case: Case, locate: Locate, importable: Collection
         busiest=next(iter(_places([reply.busiest], locate)), None),
         printed=(reply.stdout + reply.stderr)[:MAX_TEXT],
     )
+
+
+def _blamed(task: Task, failure: Failure) -> Failure:
+    """An exception that passed through none of the student's lines was raised by the task's driver."""
+    if not task.driver or failure.places or failure.outcome != "error":
+        return failure
+    summary = (
+        f"The check could not use your {task.target.name}, though your code raised no error. Compare its "
+        "parameters, and what it returns or stores, with its docstring."
+    )
+    return failure._replace(slug="unusable", summary=summary)
 
 
 def read_error(error: Any, locate: Locate, importable: Collection[str] | None = None) -> Failure:
@@ -166,6 +179,8 @@ def read_error(error: Any, locate: Locate, importable: Collection[str] | None = 
         case "NotImplementedError":
             summary = "Your code reached a `raise NotImplementedError`. Replace that line with your solution."
             return failure._replace(slug="not-implemented", summary=summary, detail="")
+        case "SyntaxError" if places:
+            return failure._replace(slug="syntax-error", summary="This line is not valid Python.")
         case "SystemExit":
             return failure._replace(slug="exit", summary="Your code called exit() instead of returning.")
         case "RecursionError":

@@ -21,7 +21,10 @@ _SLOW = Failure("timeout", None, "It is slow, and was left out to save time.")
 class LoadLimits:
     """Remembers a plan's accidents, so that each new host loads the same statements."""
 
-    def __init__(self, planner: Planner) -> None:
+    def __init__(self, planner: Planner, allowed_seconds: float) -> None:
+        """`allowed_seconds` is what the rubric allows for computing its variables, if that is more."""
+        self._each_needed = max(NEEDED_SECONDS, allowed_seconds)
+        self._all_needed = max(ALL_NEEDED_SECONDS, allowed_seconds)
         self._planner = planner
         self.barred: dict[Statement, Failure] = {}
         self._seconds_used: dict[Statement, float] = {}
@@ -34,7 +37,7 @@ class LoadLimits:
     def seconds_for(self, statement: Statement) -> float:
         is_needed = self._is_needed(statement)
         each, in_all = (
-            (NEEDED_SECONDS, ALL_NEEDED_SECONDS) if is_needed else (OTHER_SECONDS, ALL_OTHER_SECONDS)
+            (self._each_needed, self._all_needed) if is_needed else (OTHER_SECONDS, ALL_OTHER_SECONDS)
         )
         return max(LEAST_SECONDS, min(each, in_all - self._spent[is_needed]))
 

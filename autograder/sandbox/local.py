@@ -6,12 +6,15 @@ import os
 import sys
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
+from functools import reduce
+from types import ModuleType
 from typing import Any
 
 from autograder.host.calls import Executor
+from autograder.host.sharing import OPERATIONS
 from autograder.key.model import Key, Task
 from autograder.loading.statements import Place
-from autograder.protocol import PUBLIC, decode_reply, encode_reply
+from autograder.protocol import HOST, PUBLIC, decode_reply, encode_reply
 from autograder.sandbox.answers import Answer, Failure, Job, calls_of, read_answer
 from autograder.values.references import Target
 
@@ -21,6 +24,7 @@ _STANDARD_LIBRARY = os.path.dirname(contextlib.__file__) + os.sep
 
 class LocalRunner:
     def __init__(self, namespace: Mapping[str, Any], key: Key) -> None:
+        """`namespace` holds the top-level names or, for several files, each module by its dotted name."""
         self.namespace = namespace
         self.key = key
         self._executor = Executor(self._look_up, _is_own)
@@ -36,9 +40,15 @@ class LocalRunner:
         return False
 
     def obstacle(self, task: Task) -> Failure | None:
-        return (
-            None if task.name in self.namespace else Failure("missing", None, f"{task.name} is not defined.")
-        )
+        for target in (task.target, *task.uses):
+            try:
+                self._look_up(target)
+            except (LookupError, AttributeError):
+                return self.absence(target)
+        return None
+
+    def absence(self, target: Target) -> Failure:
+        return Failure("missing", None, f"{target.name} is not defined.")
 
     def place(self, filename: str, line: int) -> Place:
         return Place(f"{os.path.basename(filename)}, line {line}", linecache.getline(filename, line).strip())
@@ -51,13 +61,21 @@ class LocalRunner:
             reply = self._executor.execute(call)
             if reply.error and reply.error.kind == "KeyboardInterrupt":
                 raise KeyboardInterrupt
-            answers.append(read_answer(decode_reply(encode_reply(reply)), case, self.place, None))
+            answers.append(read_answer(decode_reply(encode_reply(reply)), job.task, case, self.place, None))
             if reply.error:
                 break
         return answers
 
     def _look_up(self, target: Target) -> Any:
-        return (self.key.public if target.module == PUBLIC else self.namespace)[target.name]
+        if target.module == PUBLIC:
+            return self.key.public[target.name]
+        if target.module == HOST:
+            return OPERATIONS[target.name]
+        module = self.namespace.get(target.module)
+        is_by_module = self.key.student_files and isinstance(module, ModuleType)
+        names = vars(module) if is_by_module else self.namespace
+        name, *attributes = target.name.split(".")
+        return reduce(getattr, attributes, names[name])
 
 
 def _is_own(filename: str) -> bool:

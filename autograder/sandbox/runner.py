@@ -7,9 +7,9 @@ from typing import Any
 from autograder.key.model import Task
 from autograder.protocol import Request, encode_request
 from autograder.sandbox.answers import Answer, Failure, Job, calls_of, read_accident, read_answer
-from autograder.sandbox.obstacles import ban_failure, missing_failure
 from autograder.sandbox.process import Accident, Cause, Limit, Process
 from autograder.sandbox.session import Session
+from autograder.sandbox.targets import TargetCode
 from autograder.values import wire
 from autograder.values.references import Target
 
@@ -24,7 +24,7 @@ class SandboxRunner:
         self._session = session
         self._program = session.program
         self._obstacles: dict[str, Failure | None] = {}
-        self._callees: dict[str, set[str]] = {}
+        self.code = TargetCode(session.key, session.program, lambda: session.graph)
 
     def run(self, jobs: Sequence[Job]) -> list[list[Answer]]:
         jobs = _first_batch(jobs)
@@ -51,10 +51,10 @@ class SandboxRunner:
         return done
 
     def calls(self, task: Task) -> set[Target]:
-        return {Target(task.target.module, name) for name in self._session.graph.calls(task.name)}
+        return self.code.calls(task)
 
     def is_stub(self, task: Task) -> bool:
-        return task.name in self._session.names and self._session.graph.is_stub(task.name)
+        return task.target.name in self._session.names and self.code.is_stub(task)
 
     def _limit(self, task: Task) -> Limit:
         return Limit(task.seconds, self._session.clock.deadline_for(task.name))
@@ -68,7 +68,7 @@ class SandboxRunner:
         for call, case in zip(calls_of(job), job.cases, strict=True):
             reply = self._session.receive(process, call.max_bytes + _REPLY_MARGIN, limit)
             try:
-                answer = read_answer(reply, case, self._program.place, self._session.key.importable)
+                answer = read_answer(reply, job.task, case, self._program.place, self._session.key.importable)
             except wire.MALFORMED:
                 raise process.abandon(Cause.DAMAGED) from None
             answers.append(self._with_cause(answer))
@@ -77,13 +77,17 @@ class SandboxRunner:
         return reply.is_spoiled
 
     def _obstacle(self, task: Task) -> Failure | None:
+        """Return the reason not to call the task at all, if there is one."""
         if task.name not in self._obstacles:
-            session = self._session
-            failure = ban_failure(self._program, lambda: session.graph, task)
-            if failure is None and task.target.name not in session.names:
-                failure = session.why_unbound(task.name) or missing_failure(self._program, session.key, task)
-            self._obstacles[task.name] = failure
+            needed = (target for used in (task.target, *task.uses) for target in (used.top_level, used))
+            absences = (self._absence(target) for target in needed if self.code.is_here(target))
+            self._obstacles[task.name] = self.code.ban_failure(task) or next(filter(None, absences), None)
         return self._obstacles[task.name]
+
+    def _absence(self, target: Target) -> Failure | None:
+        if target.name in self._session.names:
+            return None
+        return self._session.why_unbound(target.name) or self.code.missing_failure(target)
 
     def _with_cause(self, answer: Answer) -> Answer:
         """Trace a NameError back to the statement that failed to bind the name."""

@@ -5,7 +5,7 @@ from functools import cache, cached_property
 from typing import Any
 
 from autograder.errors import AutograderError
-from autograder.key.model import DEFAULT_MEGABYTES, Key
+from autograder.key.model import DEFAULT_MEGABYTES, Key, TaskKind
 from autograder.loading.graph import NameGraph
 from autograder.loading.names import ANY_NAME
 from autograder.loading.parsing import Broken
@@ -40,7 +40,8 @@ class Session:
         self.program = planner.program
         self.plan = plan
         self.clock = clock
-        self.limits = LoadLimits(planner)
+        variables = (task for task in key.tasks if task.kind is TaskKind.VARIABLE)
+        self.limits = LoadLimits(planner, max((task.seconds for task in variables), default=0))
         # These three describe the latest load.
         self.record = LoadRecord()
         self.names: set[str] = set()
@@ -176,7 +177,14 @@ class Session:
         key, submission = self.key, self.program.submission
         mentions_random = "random" in self.program.text or "random" in key.public_source
         return Setup(
-            module=key.module,
+            module=submission.import_name or key.module,
+            is_as_handout=bool(submission.import_name),
+            methods=tuple(
+                target.name
+                for task in key.tasks
+                for target in (task.target, *task.uses)
+                if "." in target.name
+            ),
             path=submission.path,
             is_notebook=submission.main.is_notebook,
             own_files=tuple(self.program.sources),

@@ -5,8 +5,8 @@ from collections.abc import Collection, Iterable
 
 from autograder.host import quiet
 from autograder.key.model import Key
-from autograder.loading.bans import reached_by_file
 from autograder.loading.program import Program
+from autograder.loading.reach import reach_of
 from autograder.loading.statements import Place, Statement
 
 
@@ -14,7 +14,8 @@ def import_warnings(
     program: Program, key: Key, tasks: Collection[str], unused_too: bool = False
 ) -> list[str]:
     """Return warnings for the code that the tasks reach and, with `unused_too`, for the rest of the file."""
-    reached = (statement for file in reached_by_file(program, program.graph, tasks) for statement in file)
+    reach = reach_of(program, program.graph, tasks)
+    reached = (statement for file in reach.statements.values() for statement in file)
     needed = _lacking(reached, program, key)
     unused = _lacking(program.statements if unused_too else (), program, key)
     return [

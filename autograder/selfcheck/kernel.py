@@ -15,16 +15,19 @@ from autograder.grading import select_tasks
 from autograder.host.randomness import seeded_here
 from autograder.intake.magics import translate_cell
 from autograder.judge.scoring import Scorer
-from autograder.key.model import Key, Task
+from autograder.key.model import Key, Task, TaskKind
 from autograder.key.store import load_key
 from autograder.loading.program import Program
 from autograder.loading.statements import Place
+from autograder.report.model import Result
 from autograder.report.text import points, printable
 from autograder.sandbox.answers import Failure
 from autograder.sandbox.local import LocalRunner
-from autograder.sandbox.obstacles import ban_failure
+from autograder.sandbox.sandboxes import Sandbox
+from autograder.sandbox.targets import TargetCode
 from autograder.selfcheck import KEY_FILE
 from autograder.selfcheck.imports import import_warnings
+from autograder.selfcheck.run import check_folder
 from autograder.selfcheck.verdicts import MARKS, State, Verdict, hidden_reminder, verdicts_of
 from autograder.submission import Cell, Source, Submission
 from autograder.values.references import Target
@@ -39,37 +42,53 @@ class _KernelRunner(LocalRunner):
 
     def __init__(self, namespace: Mapping[str, Any], key: Key, program: Program) -> None:
         super().__init__(namespace, key)
-        self.program = program
+        self._code = TargetCode(key, program, lambda: program.graph)
 
     def calls(self, task: Task) -> set[Target]:
-        return {Target(task.target.module, name) for name in self.program.graph.calls(task.name)}
+        return self._code.calls(task)
+
+    def is_stub(self, task: Task) -> bool:
+        return self._code.is_stub(task)
 
     def place(self, filename: str, line: int) -> Place:
         place = super().place(filename, line)
         return place if os.path.isfile(filename) else place._replace(where=f"{_CELLS}, line {line}")
 
     def obstacle(self, task: Task) -> Failure | None:
-        if task.name not in self.namespace:
-            return Failure("missing", None, f"{task.name} is not defined yet. Run the cell that defines it.")
-        if not callable(value := self.namespace[task.name]):
+        name = task.target.top_level.name
+        if task.kind is TaskKind.CALL and not callable(value := self.namespace.get(name, print)):
             advice = "Give that variable another name, and run the cell that defines the task again."
-            return Failure("missing", None, f"{task.name} now holds a {type(value).__name__}. {advice}")
-        return ban_failure(self.program, lambda: self.program.graph, task)
+            return Failure("missing", None, f"{name} now holds a {type(value).__name__}. {advice}")
+        return super().obstacle(task) or self._code.ban_failure(task)
+
+    def absence(self, target: Target) -> Failure:
+        return Failure("missing", None, f"{target.name} is not defined yet. Run the cell that defines it.")
 
 
 def check_in_kernel(folder: Path, namespace: Mapping[str, Any], names: Sequence[object]) -> None:
-    """Shows the result for each task, given by name or as the function itself, or for all."""
+    """Show the result for each task, given by name or as the function itself, or for all."""
     key = load_key((folder / KEY_FILE).read_bytes())
     try:
         tasks = select_tasks(key, [getattr(name, "__name__", str(name)) for name in names])
     except AutograderError as error:
         return _show(namespace, [], [str(error)], "")
-    program = Program(_as_submission(folder, namespace))
-    scorer = Scorer(key, _KernelRunner(namespace, key, program))
-    with _settings_kept():
-        results = [result for task in tasks for result in scorer.results(task, hidden=False)]
+    on_disk = [task for task in tasks if key.student_files or task.kind is TaskKind.FILE]
+    in_kernel = [task for task in tasks if task not in on_disk]
+    results: list[Result] = []
+    warnings: list[str] = []
+    if in_kernel:
+        program = Program(_as_submission(folder, namespace))
+        scorer = Scorer(key, _KernelRunner(namespace, key, program))
+        with _settings_kept():
+            scorer.run_phase(in_kernel, hidden=False)
+            results += [result for task in in_kernel for result in scorer.results(task, hidden=False)]
+        warnings += import_warnings(program, key, [task.target.name for task in in_kernel])
+    if on_disk:
+        with Sandbox(trust=True) as sandbox:
+            report = check_folder(folder, key, sandbox, [task.name for task in on_disk])
+        results += report.results
+        warnings += report.notes if key.student_files else ()
     footer = f"Public checks: {points(results)} points. {hidden_reminder(tasks)}"
-    warnings = import_warnings(program, key, [task.name for task in tasks])
     _show(namespace, list(verdicts_of(results).values()), warnings, footer)
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from textwrap import indent
 
-from autograder.key.model import Key
+from autograder.key.model import Key, TaskKind
 from autograder.report.model import Report
 from autograder.report.text import points, printable
 from autograder.sandbox.process import Process
@@ -33,25 +33,29 @@ class EarlySandbox(Sandbox):
 
 def check_folder(folder: Path, key: Key, sandbox: Sandbox, tasks: Collection[str]) -> Report:
     # Imported here, while the host starts.
-    from autograder.grading import grade, ungradable
+    from autograder.grading import grade, select_tasks, ungradable, with_main_file
     from autograder.intake.find import read_submission
     from autograder.loading.program import Program
     from autograder.selfcheck.imports import import_warnings
     from autograder.submission import Ungradable
 
     try:
-        submission = read_submission(folder, key.module, key.names)
+        submission = read_submission(folder, key.module, key.target_names, expected=key.expected)
     except Ungradable as problem:
         return ungradable(key, problem, tasks)
     # A notebook's experiments are expected to import other packages, and to be skipped.
     is_module = not submission.main.is_notebook
     report = grade(key, submission, sandbox, tasks, lists_skipped=is_module)
-    notes = [*report.notes, *import_warnings(Program(submission), key, tasks, unused_too=is_module)]
+    notes = list(report.notes)
+    targets = [task.target for task in select_tasks(key, tasks) if task.kind is not TaskKind.FILE]
+    for work in [with_main_file(key, submission, path) for path in key.student_files] or [submission]:
+        names = [target.name for target in targets if target.module == (work.import_name or key.module)]
+        notes += import_warnings(Program(work), key, names, unused_too=is_module) if names else []
     if not is_module:
-        notes.append(f"This checked {report.file} as it was last saved.")
+        notes.append(f"This checked {submission.main.name} as it was last saved.")
     if any(result.outcome in ("timeout", "memory") for result in report.results):
         notes.append(_LIMITS)
-    return replace(report, notes=tuple(notes))
+    return replace(report, notes=tuple(dict.fromkeys(notes)))
 
 
 def summary(report: Report, key: Key) -> Iterator[tuple[str, State | None]]:

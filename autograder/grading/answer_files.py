@@ -1,0 +1,50 @@
+"""Grades the tasks whose answer is a file, such as one of predictions. No student code runs."""
+
+from collections.abc import Sequence
+
+from autograder.intake.predictions import Missing, Unreadable, read_predictions
+from autograder.judge.scoring import Scorer
+from autograder.key.model import Case, Key, Task
+from autograder.report.model import Report
+from autograder.sandbox.answers import Answer, Failure, Job
+from autograder.submission import Submission
+from autograder.values import wire
+from autograder.values.answers import encode_answer
+from autograder.values.references import Target
+
+
+def grade_answer_files(key: Key, submission: Submission, tasks: Sequence[Task]) -> Report:
+    scorer = Scorer(key, _FileReader(submission))
+    results = (
+        result for task in tasks for hidden in (False, True) for result in scorer.results(task, hidden)
+    )
+    leaderboard = (entry for task in tasks for entry in scorer.leaderboard(task))
+    report = Report(key.title, tuple(results), leaderboard=tuple(leaderboard))
+    found = {result.task for result in report.results if result.outcome != "missing"}
+    files = ", ".join(task.target.name for task in tasks if task.name in found)
+    return Report(report.title, report.results, files or None, leaderboard=report.leaderboard)
+
+
+class _FileReader:
+    """A `Runner` whose answers are read."""
+
+    def __init__(self, submission: Submission) -> None:
+        self._submission = submission
+
+    def run(self, jobs: Sequence[Job]) -> list[list[Answer]]:
+        return [[self._answer(job.task, case) for case in job.cases] for job in jobs]
+
+    def calls(self, task: Task) -> set[Target]:
+        return set()
+
+    def is_stub(self, task: Task) -> bool:
+        return False
+
+    def _answer(self, task: Task, case: Case) -> Answer:
+        try:
+            values = read_predictions(self._submission, task.target.name, *case.args)
+        except Missing:
+            return Answer(failure=Failure("missing", None, f"{task.target.name} is not among your files."))
+        except Unreadable as problem:
+            return Answer(failure=Failure("wrong", "unreadable-file", str(problem)))
+        return Answer(wire.decode(encode_answer(values)))

@@ -1,0 +1,74 @@
+"""Grades the tasks of one file of code, and any suite with them."""
+
+from collections.abc import Collection, Sequence
+
+from autograder.grading.attempts import Attempts
+from autograder.grading.notes import loading_notes
+from autograder.grading.tasks import RubricGrading
+from autograder.key.model import Key, Suite, Task, TaskKind
+from autograder.loading.plans import Planner
+from autograder.loading.program import Program
+from autograder.report.model import Report, Result
+from autograder.sandbox.clock import Clock
+from autograder.sandbox.sandboxes import Sandbox
+from autograder.submission import Submission
+
+_MAX_CODE_SAMPLE = 5000
+
+
+def grade_code(
+    key: Key,
+    submission: Submission,
+    sandbox: Sandbox,
+    tasks: Sequence[Task],
+    suite: Suite | None,
+    only: Collection[str],
+    seconds: float,
+    lists_skipped: bool,
+) -> Report:
+    """The `tasks` are all in the submission's main file. `only` may name classes of the `suite`."""
+    clock = Clock(seconds)
+    # Each task has a public turn and a hidden one. A suite has as many as all of them.
+    suite_turns = max(2 * len(tasks), 1) if suite else 0
+    tested: tuple[Result, ...] = ()
+    with Attempts(sandbox, key, _planner(key, submission, suite), clock) as attempts:
+        rubric = RubricGrading(attempts, tasks)
+        rubric.grade_public(later_turns=len(tasks) + suite_turns)
+        leaderboard = rubric.leaderboard()
+        chosen = {task.target.name: rubric.chosen[task.name] for task in tasks}
+        suite_grading = None
+        if suite:
+            from autograder.grading.suite import SuiteGrading
+
+            clock.expect(suite_turns, later_turns=len(tasks))
+            suite_grading = SuiteGrading(attempts, suite, only, clock.deadline_for_turns(suite_turns))
+            suite_grading.grade_visible()
+            chosen |= suite_grading.chosen
+        # Nothing that a student sees may be gathered after their code has met a hidden case.
+        notes = loading_notes(attempts, chosen, lists_skipped)
+        if suite_grading:
+            tested, entries = suite_grading.grade_hidden()
+            leaderboard += entries
+        rubric.grade_hidden()
+    failed = [task for task in tasks if not all(result.passed for result in rubric.results[task.name])]
+    return Report(
+        key.title,
+        (*(result for results in rubric.results.values() for result in results), *tested),
+        submission.main.name,
+        tuple(notes),
+        tuple(leaderboard),
+        {task.name: rubric.chosen[task.name].code.source_of(task)[:_MAX_CODE_SAMPLE] for task in failed},
+    )
+
+
+def _planner(key: Key, submission: Submission, suite: Suite | None) -> Planner:
+    module = submission.import_name or key.module
+    targets = [(task, target) for task in key.tasks for target in (task.target, *task.uses)]
+    roots = {target.top_level.name for _, target in targets if target.module == module}
+    variables = {task.target.name for task, _ in targets if task.kind is TaskKind.VARIABLE} & roots
+    if suite:
+        from autograder.suites.student import as_suite_expects
+
+        submission = as_suite_expects(key, suite, submission)
+        roots.update(suite.names)
+    return Planner(Program(submission), roots, key.handout_code, variables)

@@ -1,0 +1,103 @@
+"""What a submission's text says of each task: whether it is started, what it calls and what bans it breaks."""
+
+import ast
+from collections.abc import Callable
+from functools import lru_cache
+
+from autograder.key.model import Key, Task
+from autograder.loading.graph import NameGraph
+from autograder.loading.program import Program
+from autograder.sandbox.answers import Failure
+from autograder.values.references import Target
+
+
+class TargetCode:
+    """Its analysis is imported late, since right submissions rarely need any."""
+
+    def __init__(self, key: Key, program: Program, graph: Callable[[], NameGraph]) -> None:
+        """`graph` gives the statements of the graded file that took effect."""
+        self._key = key
+        self._program = program
+        self._graph = graph
+        self._module = program.submission.import_name or key.module
+        self._callees: dict[str, set[Target]] = {}
+
+    def is_here(self, target: Target) -> bool:
+        """Return whether the target is in the graded file. Nothing is known of the others."""
+        return target.module == self._module
+
+    def ban_failure(self, task: Task) -> Failure | None:
+        is_mentioned = any(ban.rpartition(".")[2] in self._program.text for ban in task.banned)
+        if not is_mentioned or not self.is_here(task.target):
+            return None
+        from autograder.loading.bans import banned_use
+        from autograder.loading.reach import reach_of
+
+        if use := banned_use(reach_of(self._program, self._graph(), [task.target.name]), task.banned):
+            ban, place = use
+            return Failure("wrong", "banned", f"{ban} is not allowed in this task.", places=(place,))
+        return None
+
+    def missing_failure(self, target: Target) -> Failure:
+        import difflib
+
+        file = self._program.submission.main.name
+        owner, _, name = target.name.rpartition(".")
+        taken = {other.name.rpartition(".")[2] for other in (task.target for task in self._key.tasks)}
+        spellings = {other.lower(): other for other in sorted(self._names_defined(owner) - taken)}
+        near = difflib.get_close_matches(name.lower(), spellings, n=1, cutoff=0.8)
+        advice = f" It has {spellings[near[0]]}: the name must match exactly." if near else ""
+        if owner:
+            return Failure("missing", None, f"{owner} in {file} has no method {name}.{advice}")
+        return Failure("missing", None, f"{file} does not define {name} at its top level.{advice}")
+
+    def calls(self, task: Task) -> set[Target]:
+        """Return the targets of the other tasks that this one relies on, through its driver too."""
+        if task.name not in self._callees:
+            reached = self._reached(task) if self.is_here(task.target) else set()
+            others = {other.target for other in self._key.tasks} - {task.target, task.target.top_level}
+            self._callees[task.name] = others & {*reached, *task.uses}
+        return self._callees[task.name]
+
+    def is_stub(self, task: Task) -> bool:
+        from autograder.loading.reach import definition_of, is_same_code
+        from autograder.loading.statements import is_stub
+
+        node = definition_of(self._graph(), task.target.name) if self.is_here(task.target) else None
+        if node is None:
+            return False
+        # A decorator may yet fill a stub in.
+        is_plain_stub = is_stub(node) and not getattr(node, "decorator_list", None)
+        return is_plain_stub or bool(task.starter and is_same_code(node, task.starter))
+
+    def source_of(self, task: Task) -> str:
+        from autograder.loading.reach import definition_of
+
+        graph, top_level = self._graph(), task.target.top_level
+        method = definition_of(graph, task.target.name) if top_level != task.target else None
+        owner = graph.last_binder(top_level.name)
+        if method is None or owner is None:
+            return graph.source_of(top_level.name)
+        return "\n".join(owner.page.lines[method.lineno - 1 : method.end_lineno])
+
+    def _reached(self, task: Task) -> set[Target]:
+        from autograder.loading.reach import reach_of
+
+        driven = _attributes_in(task.driver, self._key.public_source) if task.driver else ()
+        reach = reach_of(self._program, self._graph(), [task.target.name], driven)
+        paths = {**self._program.import_names, self._module: self._program.submission.path}
+        return {Target(module, name) for module, path in paths.items() for name in reach.names_in(path)}
+
+    def _names_defined(self, owner: str) -> set[str]:
+        if not owner:
+            return {statement.defines for statement in self._program.statements if statement.defines}
+        classes = (statement for statement in self._program.statements if statement.defines == owner)
+        return {node.name for found in classes for node in found.walk() if isinstance(node, ast.FunctionDef)}
+
+
+@lru_cache(maxsize=64)
+def _attributes_in(function: str, source: str) -> frozenset[str]:
+    """Return the names of the methods that a driver may call."""
+    definitions = (node for node in ast.parse(source).body if getattr(node, "name", "") == function)
+    nodes = (node for definition in definitions for node in ast.walk(definition))
+    return frozenset(node.attr for node in nodes if isinstance(node, ast.Attribute))
