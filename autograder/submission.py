@@ -27,13 +27,23 @@ class Source(NamedTuple):
     is_notebook: bool = False
 
 
+class Definition(NamedTuple):
+    """Something that a task grades, and the path of the file that should define it."""
+
+    path: str
+    name: str
+    # As in `Task.starter`.
+    starter: str = ""
+
+
 class Expected(NamedTuple):
-    """The files of an assignment that is more than one module, by their paths in its handout."""
+    """What an assignment asks for, by paths in its handout. A single module has no `student_files`."""
 
     student_files: tuple[str, ...] = ()
     given: tuple[str, ...] = ()
     # Such as a file of predictions.
     answer_files: tuple[str, ...] = ()
+    definitions: tuple[Definition, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -68,6 +78,11 @@ class Submission:
         """Return the work for an assignment of several files, none of which is the main one."""
         modules = {path: Source(path, (Cell(text),)) for path, text in texts.items()}
         return cls(Source("", ()), files=(*texts, *(data or ())), modules=modules, data=data or {})
+
+
+def module_of(path: str) -> str:
+    """Return the dotted name by which a handout's file is imported."""
+    return path.removesuffix(".py").removesuffix("/__init__").replace("/", ".")
 
 
 class Ungradable(Exception):

@@ -10,7 +10,7 @@ from autograder.judge.scoring import blank_results, graded_checks
 from autograder.key.model import Key, Task, TaskKind
 from autograder.report.model import Report, Result
 from autograder.sandbox.sandboxes import Sandbox
-from autograder.submission import Cell, Source, Submission, Ungradable
+from autograder.submission import Cell, Source, Submission, Ungradable, module_of
 
 
 def grade(
@@ -28,7 +28,6 @@ def grade(
     tasks = select_tasks(key, only)
     code_tasks = [task for task in tasks if task.kind is not TaskKind.FILE]
     file_tasks = [task for task in tasks if task.kind is TaskKind.FILE]
-    sandbox.preload(key.preloaded)
     parts = []
     # Each file has hosts of its own and a fixed share of the time, so its hidden cases reach no other's.
     turns = max(len(code_tasks), 1) * (2 if key.suite and key.student_files else 1)
@@ -75,8 +74,7 @@ def with_main_file(key: Key, submission: Submission, path: str) -> Submission:
     given = {name: Source(name, (Cell(_text_of(content)),)) for name, content in key.given.items()}
     modules = {**given, **submission.modules}
     main = modules.pop(path, Source(path, ()))
-    module = path.removesuffix(".py").removesuffix("/__init__").replace("/", ".")
-    return replace(submission, main=main, path=path, modules=modules, import_name=module)
+    return replace(submission, main=main, path=path, modules=modules, import_name=module_of(path))
 
 
 def _text_of(content: bytes) -> str:

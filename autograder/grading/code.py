@@ -1,10 +1,12 @@
 """Grades the tasks of one file of code, and any suite with them."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
 
 from autograder.grading.attempts import Attempts
 from autograder.grading.notes import loading_notes
 from autograder.grading.tasks import RubricGrading
+from autograder.judge.scoring import Scorer
 from autograder.key.model import Key, Suite, Task, TaskKind
 from autograder.loading.plans import Planner
 from autograder.loading.program import Program
@@ -59,6 +61,14 @@ def grade_code(
         tuple(leaderboard),
         {task.name: rubric.chosen[task.name].code.source_of(task)[:_MAX_CODE_SAMPLE] for task in failed},
     )
+
+
+@contextmanager
+def plain_scorer(key: Key, submission: Submission, sandbox: Sandbox) -> Iterator[Scorer]:
+    """Yield a Scorer for the main file as Python loads it, which runs each check on demand."""
+    planner = _planner(key, submission, None)
+    with Attempts(sandbox, key, planner, Clock()) as attempts:
+        yield attempts.switch_to(planner.plain()).scorer
 
 
 def _planner(key: Key, submission: Submission, suite: Suite | None) -> Planner:

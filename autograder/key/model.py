@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from autograder.key.public import load_public
 from autograder.protocol import Mutation
-from autograder.submission import Expected
+from autograder.submission import Definition, Expected, module_of
 from autograder.values import wire
 from autograder.values.codecs import Level
 from autograder.values.references import Target
@@ -231,7 +231,13 @@ class Key:
     @property
     def expected(self) -> Expected:
         answer_files = tuple(task.target.name for task in self.tasks if task.kind is TaskKind.FILE)
-        return Expected(self.student_files, tuple(self.given), answer_files)
+        paths = {module_of(path): path for path in (f"{self.module}.py", *self.given, *self.student_files)}
+        definitions = tuple(
+            Definition(paths[task.target.module], task.target.name, task.starter)
+            for task in self.tasks
+            if task.kind is not TaskKind.FILE
+        )
+        return Expected(self.student_files, tuple(self.given), answer_files, definitions)
 
     @property
     def other_modules(self) -> tuple[str, ...]:

@@ -40,7 +40,7 @@ def check_folder(folder: Path, key: Key, sandbox: Sandbox, tasks: Collection[str
     from autograder.submission import Ungradable
 
     try:
-        submission = read_submission(folder, key.module, key.target_names, expected=key.expected)
+        submission = read_submission(folder, key.module, key.target_names)
     except Ungradable as problem:
         return ungradable(key, problem, tasks)
     # A notebook's experiments are expected to import other packages, and to be skipped.
