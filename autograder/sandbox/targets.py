@@ -1,4 +1,4 @@
-"""What a submission's text says of each task: whether it is started, what it calls and what bans it breaks."""
+"""What a submission's text says of each task: is it started, what does it call, which bans does it break."""
 
 import ast
 from collections.abc import Callable

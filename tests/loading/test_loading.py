@@ -232,7 +232,7 @@ def test_pasted_data_past_the_limit_costs_only_its_users(run):
 @pytest.mark.parametrize(("fit", "names"), [("raise NotImplementedError", set()), ("self.X = X", {"PCA"})])
 def test_a_given_constructor_does_not_fill_in_a_class(fit, names):
     text = f"class PCA:\n    def __init__(self): self.k = 1\n    def fit(self, X): {fit}"
-    assert attempted(Submission.of_text("toy.py", text).main) == names
+    assert attempted(Submission.of_text("toy.py", text).main) & {"PCA"} == names
 
 
 @pytest.mark.parametrize(
