@@ -31,6 +31,10 @@ class Importer(PathFinder):
 
     def install(self) -> None:
         sys.meta_path[sys.meta_path.index(PathFinder)] = self
+        # A preloaded package may have imported one, as PyTorch does with tqdm.
+        for package in (set(quiet.PACKAGES) & sys.modules.keys()) - self._allowed:
+            for name in [name for name in sys.modules if name.partition(".")[0] == package]:
+                del sys.modules[name]
         for name in pools.PATCHES.keys() & sys.modules.keys():
             pools.PATCHES[name](sys.modules[name])
 

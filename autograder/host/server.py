@@ -15,6 +15,7 @@ from functools import reduce
 from importlib import import_module
 from typing import IO, Any, NoReturn
 
+from autograder.host import pytorch
 from autograder.host.calls import Executor
 from autograder.host.capture import reset_warning_filters
 from autograder.host.frames import read_frame, write_frame
@@ -90,6 +91,7 @@ class Host:
         loaded = self._loader.load(unpack_steps(steps))
         self._executor.capture.add_to(Reply(Status.RETURNED))  # Drops what was printed.
         sys.setrecursionlimit(max(sys.getrecursionlimit(), _RECURSION_LIMIT))
+        pytorch.keep_settings()
         self._baseline = Baseline(vars(self._loader.main), self._setup.watched)
         self._send(Reply(Status.RETURNED, wire.encode(tuple(loaded))))
 
@@ -191,9 +193,3 @@ def serve(
         os.write(stderr, f"{type(error).__name__}: {error}".encode())
     finally:
         _exit(1)
-
-
-def main() -> NoReturn:
-    """The entry point where there is no warm process to fork from."""
-    limit_memory(int(os.environ.pop("MEGABYTES")))
-    serve(*take_streams())

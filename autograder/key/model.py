@@ -81,6 +81,14 @@ class Judge(NamedTuple):
     threshold: float | None = None
     # One for each part of a tuple. The fields above then sum them up: the least `rtol`, and any `function`.
     parts: tuple["Judge", ...] = ()
+    # `rtol` is the default one, which widens on float32 cases.
+    follows_precision: bool = False
+    check_index: bool = True
+    check_row_order: bool = True
+    check_column_order: bool = False
+    check_type: bool = False
+    # The score must be at most `threshold`, as lower is better.
+    is_ceiling: bool = False
 
     def of(self, part: int | None) -> "Judge":
         return self.parts[part] if self.parts and part is not None else self

@@ -75,8 +75,8 @@ def _check(name: str, hidden: bool, points: Any, cases: Any, judge: Any, hint: s
     )
 
 
-def _judge(rtol: float, function: str | None, threshold: float | None, parts: Any) -> Judge:
-    return Judge(rtol, function, threshold, tuple(_judge(*part) for part in parts))
+def _judge(rtol: float, function: str | None, threshold: float | None, parts: Any, *options: bool) -> Judge:
+    return Judge(rtol, function, threshold, tuple(_judge(*part) for part in parts), *options)
 
 
 def _slope(case: int, argument: int, below: Any, above: Any) -> Slope:

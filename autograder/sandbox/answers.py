@@ -91,7 +91,8 @@ def answers_to(runner: Runner, job: Job) -> list[Answer]:
 def calls_of(job: Job) -> tuple[Call, ...]:
     task = job.task
     if task.kind is TaskKind.VARIABLE:
-        function, targets = Target(HOST, "identity"), [task.target]
+        function = Target(PUBLIC, task.driver) if task.driver else Target(HOST, "identity")
+        targets = [task.target]
     elif task.driver:
         function, targets = Target(PUBLIC, task.driver), [t.top_level for t in (task.target, *task.uses)]
     else:

@@ -42,7 +42,7 @@ class SelfCheck:
             self.key = load_key((folder / KEY_FILE).read_bytes())
         except AutograderError as error:
             raise pytest.UsageError(f"{error} Unzip the handout's {CHECKER} folder again.") from None
-        self.sandbox = EarlySandbox(self.key.tasks[0].megabytes)
+        self.sandbox = EarlySandbox(self.key.tasks[0].megabytes, self.key.preloaded)
         self.report: Report | None = None
         self._selected: dict[str, str] = {}
         self._verdicts: dict[str, Verdict] = {}

@@ -18,8 +18,9 @@ _LIMITS = "Time and memory limits are only a guide here: machines differ, and Gr
 class EarlySandbox(Sandbox):
     """Spawns its first host at once, so that the host imports NumPy while pytest collects."""
 
-    def __init__(self, megabytes: int) -> None:
+    def __init__(self, megabytes: int, preloaded: tuple[str, ...]) -> None:
         super().__init__(trust=True)
+        self.preload(preloaded)
         self._early = {megabytes: super()._launch(megabytes)}
 
     def _launch(self, megabytes: int) -> Process:

@@ -5,6 +5,7 @@ from functools import partial
 from types import ModuleType
 from typing import Any
 
+from autograder.host import pytorch
 from autograder.host.pools import shared
 from autograder.host.pools.pool import Pool, ThreadPool
 from autograder.host.pools.process import Process
@@ -109,6 +110,7 @@ def _patch_pdb(module: ModuleType) -> None:
 
 # By module name. Each is to be called once, right after its module is imported.
 PATCHES: dict[str, Callable[[ModuleType], None]] = {
+    "torch": pytorch.patch,
     "multiprocessing": _patch_multiprocessing,
     "multiprocessing.pool": _patch_pool,
     "multiprocessing.sharedctypes": _patch_shared_ctypes,
