@@ -1,18 +1,20 @@
 """Compares a value with a stored one: type, then shape, then values."""
 
-import copy
 from collections.abc import Callable, Iterator
 from enum import Enum, auto
 from typing import Any
 
 import numpy as np
 
-from autograder.errors import RubricError
+from autograder.judge.own_judges import own_verdict
+from autograder.judge.tolerance import Rules, rules_for
 from autograder.key.model import Case, Judge, Key
-from autograder.key.public import call_public
 from autograder.values import wire
+from autograder.values.codecs import as_record
+from autograder.values.records import Path as Path
+from autograder.values.records import Record
 
-Path = tuple[Any, ...]
+_DEFAULT_RULES = Rules()
 # Up to here, a float holds every integer.
 _EXACT_IN_FLOAT = 2**53
 _NUMBERS = (int, float, complex, np.generic, np.ndarray)
@@ -24,6 +26,15 @@ class Differs(Enum):
     KEYS = auto()
     SHAPE = auto()
     MASK = auto()
+    DTYPE = auto()
+    DETACHED = auto()
+    # Of a table.
+    COLUMNS = auto()
+    COLUMN_ORDER = auto()
+    ROWS = auto()
+    INDEX = auto()
+    # Which entries of a large sparse matrix are zero.
+    ENTRIES = auto()
 
 
 class Mismatch(Exception):
@@ -60,10 +71,16 @@ def _mask_of(value: Any) -> Any:
     return getattr(value, "mask", None) if isinstance(value, np.ndarray) else None
 
 
+def is_tensor(value: Any) -> bool:
+    return isinstance(value, Record) and value.tag == "tensor"
+
+
 def as_array(value: Any) -> Any:
-    """None unless the value is numbers in a regular shape."""
+    """Return the value as an array, or None unless it is numbers in a regular shape."""
     if not is_numeric(value):
-        return None
+        value = value.plain() if isinstance(value, Record) else _plain_items(value)
+        if not is_numeric(value):
+            return None
     try:
         array = np.asarray(value)
         return np.real_if_close(array.astype(complex)) if array.dtype.kind == "O" else array
@@ -71,82 +88,146 @@ def as_array(value: Any) -> Any:
         return None
 
 
-def conform(actual: Any, expected: Any, path: Path = ()) -> Any:
-    """`actual` in the form of `expected`, with arrays for numbers. Raises `Mismatch`."""
+def _plain_items(value: Any) -> Any:
+    """A list of tensors or of Series may stand for an array."""
+    if type(value) in (list, tuple):
+        return [_plain_items(item) for item in value]
+    return value.plain() if isinstance(value, Record) and value.tag != "sparse" else value
+
+
+def conform(actual: Any, expected: Any, path: Path = (), rules: Rules = _DEFAULT_RULES) -> Any:
+    """Return `actual` in the form of `expected`, with arrays for numbers, or raise `Mismatch`."""
+    if isinstance(expected, Record):
+        return _conform_record(actual, expected, path, rules)
     if _is_leaf(expected):
-        array = as_array(actual)
-        if array is None:
-            raise Mismatch(Differs.TYPE, path, actual, expected)
-        if array.shape != np.shape(expected):
-            raise Mismatch(Differs.SHAPE, path, array, np.asarray(expected))
-        if (mask := _mask_of(expected)) is None:
-            return array
-        if not np.array_equal(_mask_of(actual), mask):
-            raise Mismatch(Differs.MASK, path, actual, expected)
-        return np.where(mask, np.zeros_like(array), array)
+        array = _conform_array(actual, expected, path)
+        if rules.check_type and isinstance(expected, np.ndarray) and expected.ndim:
+            _require_type(actual, expected, path)
+        return array
     if type(expected) is dict:
+        if isinstance(actual, Record):
+            from autograder.judge.tables import as_dict
+
+            actual = as_dict(actual)
         if type(actual) is not dict:
             raise Mismatch(Differs.TYPE, path, actual, expected)
         if actual.keys() != expected.keys():
             raise Mismatch(Differs.KEYS, path, actual, expected)
-        return {name: conform(actual[name], item, (*path, name)) for name, item in expected.items()}
+        return {name: conform(actual[name], item, (*path, name), rules) for name, item in expected.items()}
     if type(expected) in (list, tuple):
         pairs = enumerate(zip(split(actual, expected, path), expected, strict=True))
-        return type(expected)(conform(mine, item, (*path, index)) for index, (mine, item) in pairs)
+        return type(expected)(conform(mine, item, (*path, index), rules) for index, (mine, item) in pairs)
     if type(actual) is not type(expected):
         raise Mismatch(Differs.TYPE, path, actual, expected)
     return actual
 
 
-def split(actual: Any, expected: Any, path: Path = ()) -> Any:
-    """The items of `actual`, which must be as many as those of `expected`."""
-    if type(actual) not in (list, tuple) and not (isinstance(actual, np.ndarray) and actual.ndim):
+def _conform_array(actual: Any, expected: Any, path: Path) -> Any:
+    # A sparse matrix may be of any size, so it is made dense only once its shape is right.
+    is_sparse_twin = (
+        isinstance(actual, Record) and actual.tag == "sparse" and actual.shape == np.shape(expected)
+    )
+    array = actual.dense() if is_sparse_twin else as_array(actual)
+    if array is None:
         raise Mismatch(Differs.TYPE, path, actual, expected)
-    if len(actual) != len(expected):
-        kind = Differs.LENGTH if type(actual) in (list, tuple) else Differs.TYPE
+    if array.shape != np.shape(expected):
+        raise Mismatch(Differs.SHAPE, path, actual, expected)
+    if (mask := _mask_of(expected)) is None:
+        return array
+    if not np.array_equal(_mask_of(actual), mask):
+        raise Mismatch(Differs.MASK, path, actual, expected)
+    return np.where(mask, np.zeros_like(array), array)
+
+
+def _conform_record(actual: Any, expected: Any, path: Path, rules: Rules) -> Any:
+    if not is_tensor(expected):
+        from autograder.judge.tables import conform_sparse, conform_table
+
+        return (conform_table if expected.tag == "table" else conform_sparse)(actual, expected, path, rules)
+    try:
+        array = _conform_array(actual, expected.array, path)
+    except Mismatch as mismatch:
+        raise Mismatch(mismatch.kind, path, actual, expected) from None
+    if rules.check_type:
+        _require_type(actual, expected, path)
+    if expected.requires_grad and not (is_tensor(actual) and actual.requires_grad):
+        raise Mismatch(Differs.DETACHED, path, actual, expected)
+    return array
+
+
+def _require_type(actual: Any, expected: Any, path: Path) -> None:
+    if type(actual) is not type(expected):
+        raise Mismatch(Differs.TYPE, path, actual, expected)
+    if actual.dtype != expected.dtype:
+        raise Mismatch(Differs.DTYPE, path, actual, expected)
+
+
+def split(actual: Any, expected: Any, path: Path = ()) -> Any:
+    """Return the items of `actual`, which must be as many as those of `expected`."""
+    is_long_enough = isinstance(actual, Record) and actual.shape[:1] == (len(expected),)
+    items = actual.plain() if is_long_enough and actual.tag != "sparse" else actual
+    if type(items) not in (list, tuple) and not (isinstance(items, np.ndarray) and items.ndim):
+        raise Mismatch(Differs.TYPE, path, actual, expected)
+    if len(items) != len(expected):
+        kind = Differs.LENGTH if type(items) in (list, tuple) else Differs.TYPE
         raise Mismatch(kind, path, actual, expected)
-    return actual
+    return items
 
 
-def leaves(value: Any, path: Path = ()) -> Iterator[tuple[Path, Any]]:
-    """Each array, or other plain value, with the keys and indices that lead to it."""
+def leaves(value: Any, path: Path = (), as_stored: bool = False) -> Iterator[tuple[Path, Any]]:
+    """Yield each array, or other plain value, with the keys and indices that lead to it.
+
+    Pass `as_stored` for a student's answer whose shape has not been checked.
+    """
     if _is_leaf(value) and (array := as_array(value)) is not None:
         # What lies under a mask means nothing.
-        yield (
-            path,
-            array if (mask := _mask_of(value)) is None else np.where(mask, np.zeros_like(array), array),
-        )
+        mask = _mask_of(value)
+        yield path, array if mask is None else np.where(mask, np.zeros_like(array), array)
     elif type(value) in (dict, list, tuple):
         for name, item in value.items() if type(value) is dict else enumerate(value):
-            yield from leaves(item, (*path, name))
+            yield from leaves(item, (*path, name), as_stored)
+    elif record := as_record(value):
+        for steps, leaf in record.stored_leaves() if as_stored else record.leaves():
+            yield (*path, *steps), leaf
     else:
         yield path, value
 
 
 def map_arrays(change: Callable[[Any], Any], value: Any) -> Any:
+    """Return the value with each array changed. In a tensor or a table, only floats are."""
     if type(value) is dict:
         return {name: map_arrays(change, item) for name, item in value.items()}
     if type(value) in (list, tuple):
         return type(value)(map_arrays(change, item) for item in value)
-    return change(value) if isinstance(value, np.ndarray) else value
+    if isinstance(value, np.ndarray):
+        return change(value)
+    if record := as_record(value):
+        changed = record.map_arrays(change)
+        return changed if record is value else changed.restored()
+    return value
 
 
 def is_finite(value: Any) -> bool:
-    return all(np.isfinite(leaf).all() for _, leaf in leaves(value) if isinstance(leaf, np.ndarray))
+    """A table's missing values do not count."""
+    found = leaves(value, as_stored=True)
+    return all(np.isfinite(leaf).all() for _, leaf in found if isinstance(leaf, np.ndarray))
 
 
-def wrong_entries(actual: Any, expected: Any, rtol: float) -> Any:
-    """Where two arrays of one shape differ. NaN equals only NaN, which a reference never returns."""
+def wrong_entries(actual: Any, expected: Any, rules: Rules) -> Any:
+    """Return where two arrays of one shape differ. NaN equals only NaN, which a reference never returns."""
     with np.errstate(all="ignore"):
         if expected.dtype.kind in "biu":
-            return _wrong_integers(actual, expected, rtol)
+            return _wrong_integers(actual, expected, rules.rtol)
         size = np.abs(expected, dtype=float)
         scale = size.max(initial=0.0)
+        if scale < rules.noise:
+            # Its own size says nothing, so it takes that of the arrays whose rounding it holds.
+            scale = rules.noise * 1e6
         if scale < np.inf:
-            return ~(np.abs(actual - expected) <= rtol * (size + (scale + 1e-6)))
+            return ~(np.abs(actual - expected) <= rules.rtol * (size + (scale + 1e-6)))
         finite = np.isfinite(expected)
         alike = (actual == expected) | (np.isnan(actual) & np.isnan(expected))
-        return np.where(finite, wrong_entries(actual, np.where(finite, expected, 0), rtol), ~alike)
+        return np.where(finite, wrong_entries(actual, np.where(finite, expected, 0), rules), ~alike)
 
 
 def _wrong_integers(actual: Any, expected: Any, rtol: float) -> Any:
@@ -159,19 +240,24 @@ def _wrong_integers(actual: Any, expected: Any, rtol: float) -> Any:
     return np.where(np.abs(rounded) < _EXACT_IN_FLOAT, wrong, unequal)
 
 
-def wrong_leaves(conformed: Any, expected: Any, rtol: float) -> Iterator[tuple[Path, Any, Any]]:
+def wrong_leaves(conformed: Any, expected: Any, rules: Rules) -> Iterator[tuple[Path, Any, Any]]:
     for (path, theirs), (_, mine) in zip(leaves(expected), leaves(conformed), strict=True):
-        if wrong_entries(mine, theirs, rtol).any() if isinstance(theirs, np.ndarray) else mine != theirs:
+        if wrong_entries(mine, theirs, rules).any() if isinstance(theirs, np.ndarray) else mine != theirs:
             yield path, mine, theirs
 
 
-def is_close(actual: Any, expected: Any, rtol: float = Judge().rtol) -> bool:
-    if type(actual) is type(expected) is np.ndarray:  # By far the commonest case.
-        return actual.shape == expected.shape and not wrong_entries(actual, expected, rtol).any()
+def is_close(actual: Any, expected: Any, rules: Rules | float = _DEFAULT_RULES) -> bool:
+    """Return whether the values match. A number in place of `rules` is their `rtol`."""
+    if not isinstance(rules, Rules):
+        rules = Rules(rules)
+    if type(actual) is type(expected) is np.ndarray and not rules.check_type:  # By far the commonest case.
+        return actual.shape == expected.shape and not wrong_entries(actual, expected, rules).any()
     if isinstance(actual, float) and isinstance(expected, float):
-        return is_close(np.asarray(actual), np.asarray(expected), rtol)
+        return is_close(np.asarray(actual), np.asarray(expected), rules)
+    if rules.shape_only:
+        rules = rules._replace(shape_only=False)
     try:
-        return next(wrong_leaves(conform(actual, expected), expected, rtol), None) is None
+        return next(wrong_leaves(conform(actual, expected, (), rules), expected, rules), None) is None
     except Mismatch:
         return False
 
@@ -189,45 +275,14 @@ def verdict(key: Key, judge: Judge, actual: Any, case: Case, part: int | None = 
         verdicts = (verdict(key, judge, actual, case, each) for each in range(len(judge.parts)))
         return next((said for said in verdicts if said is not True), True)
     judge = judge.of(part)
+    rules = rules_for(judge, case)
     try:
         actual, expected = part_of(actual, case, part)
         if judge.function is None:
-            return is_close(actual, expected, judge.rtol)
-        conformed = conform(actual, expected)
+            return is_close(actual, expected, rules)
+        conformed = conform(actual, expected, (), rules)
     except Mismatch:
         return False
     if not is_finite(conformed):
         return False
-    if judge.threshold is not None:
-        reached = score(key, judge, conformed, case)
-        return (
-            reached >= judge.threshold or f"It scores {reached:.4g}; it needs at least {judge.threshold:g}."
-        )
-    # A new Case decodes its values anew, so nothing that a judge does to them reaches the next student.
-    answer = case.answer if part is None else wire.encode(expected)
-    said = _ask(key, judge, conformed, Case(case.arguments, answer, case.facts))
-    if not isinstance(said, bool | np.bool_ | str):
-        raise RubricError(f"the judge {judge.function} must return True, False or a sentence")
-    return said if isinstance(said, str) else bool(said)
-
-
-def score(key: Key, judge: Judge, conformed: Any, case: Case) -> float:
-    said = _ask(key, judge, conformed, Case(b"", b"", case.facts).held_out)
-    try:
-        return float(said)
-    except (TypeError, ValueError):
-        raise RubricError(f"the score {judge.function} must return a number") from None
-
-
-def _ask(key: Key, judge: Judge, conformed: Any, second: Any) -> Any:
-    try:
-        with np.errstate(all="ignore"):
-            result = map_arrays(_as_float, copy.deepcopy(conformed))
-            return call_public(key.public, judge.function or "", result, second)
-    except Exception as error:
-        raise RubricError(f"the judge {judge.function} raised {type(error).__name__}: {error}") from error
-
-
-def _as_float(array: Any) -> Any:
-    """A custom judge need not care whether a student used bools, integers or floats."""
-    return np.real_if_close(array.astype(complex)) if array.dtype.kind == "c" else array.astype(float)
+    return own_verdict(key, judge, conformed, case, case.answer if part is None else wire.encode(expected))

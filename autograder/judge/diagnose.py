@@ -9,6 +9,7 @@ from autograder.judge.check_run import CheckRun, Finding, capitalized
 from autograder.judge.compare import Mismatch, as_array, conform, is_close, leaves, part_of, wrong_leaves
 from autograder.judge.relations import Sample, find_relation, separating_argument
 from autograder.judge.shape_errors import diagnose_form
+from autograder.judge.tolerance import rules_for
 from autograder.key.model import Case
 from autograder.sandbox.answers import Answer, Job, Runner, answers_to
 
@@ -44,7 +45,7 @@ def diagnose(run: CheckRun, part: int | None, runner: Runner) -> Finding:
             return _not_finite(leaf, run.describe(path, part), answer)
     if run.check.judge.of(part).function:
         return _judges_words(run, part, first)
-    path, _, _ = next(wrong_leaves(conformed, expected, run.check.judge.of(part).rtol))
+    path, _, _ = next(wrong_leaves(conformed, expected, rules_for(run.check.judge.of(part), case)))
     found = [*filter(None, [*_patterns(run, part, path), _other_parts(run, part, runner)])]
     if not found:
         return Finding(None, f"{capitalized(run.describe(path, part))} has wrong values.")
@@ -97,7 +98,7 @@ def _patterns(run: CheckRun, part: int | None, path: Any) -> list[Finding | None
 
 def _is_near(answer: Answer, case: Case, part: int | None) -> bool:
     try:
-        return is_close(*part_of(answer.value, case, part), rtol=_NEAR)
+        return is_close(*part_of(answer.value, case, part), _NEAR)
     except Mismatch:
         return False
 

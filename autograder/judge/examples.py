@@ -17,10 +17,11 @@ from autograder.judge.compare import (
     wrong_leaves,
 )
 from autograder.judge.shape_errors import kind_of
+from autograder.judge.tolerance import Rules, rules_for
 from autograder.key.model import Case
 from autograder.sandbox.answers import Oversized
 from autograder.values import wire
-from autograder.values.codecs import Level
+from autograder.values.records import Record
 from autograder.values.references import Opaque
 
 _MAX_PASTED_NUMBERS = {False: 400, True: 5000}
@@ -44,7 +45,7 @@ def call_text(run: CheckRun, case: Case) -> str:
 # A class fails the same few cases again and again.
 @lru_cache(maxsize=512)
 def _literals(arguments: bytes, most_numbers: int) -> list[str] | None:
-    args = wire.decode(arguments, Level.FROM_GRADER)
+    args = wire.decode_inert(arguments)
     return [*map(literal, args)] if sum(np.size(leaf) for _, leaf in leaves(args)) <= most_numbers else None
 
 
@@ -60,6 +61,8 @@ def literal(value: Any) -> str:
         return f"<{kind_of(value)}>"
     if isinstance(value, Opaque):
         return f"<{value.kind[:100]}>"
+    if isinstance(value, Record):
+        return value.source(literal)
     if isinstance(value, np.ndarray):
         return _array_literal(value)
     if isinstance(value, np.datetime64 | np.timedelta64):
@@ -111,15 +114,15 @@ def comparison_text(run: CheckRun, index: int, part: int | None) -> str:
         ):
             return ""
         return f"one right answer is {_shown(expected)}\ngot {_shown(conformed)}"
-    rtol = judge.rtol
-    path, mine, theirs = next(wrong_leaves(conformed, expected, rtol))
+    rules = rules_for(judge, case)
+    path, mine, theirs = next(wrong_leaves(conformed, expected, rules))
     label = "" if part is None and not path else run.describe(path, part).removeprefix("your ") + ": "
     if not isinstance(theirs, np.ndarray):
         return _side_by_side(label, _shown(theirs), _shown(mine))
-    digits = 5 if wrong_entries(mine, theirs, max(rtol, 1e-3)).any() else 12
+    digits = 5 if wrong_entries(mine, theirs, Rules(max(rules.rtol, 1e-3))).any() else 12
     lines = [_side_by_side(label, _shown(theirs, digits), _shown(mine, digits))]
     if theirs.size > 6:
-        where = tuple(map(int, np.argwhere(wrong_entries(mine, theirs, rtol))[0]))
+        where = tuple(map(int, np.argwhere(wrong_entries(mine, theirs, rules))[0]))
         entry = f"first difference, at {list(where)}: expected {theirs[where]:.8g}, got {mine[where]:.8g}"
         lines = [label + entry] if theirs.size > _MAX_SHOWN_NUMBERS else [*lines, entry]
     return "\n".join(lines)
@@ -133,6 +136,8 @@ def _side_by_side(label: str, expected: str, actual: str) -> str:
 
 def _shown(value: Any, digits: int = 5) -> str:
     def rounded(item: Any) -> Any:
+        if isinstance(item, Record):
+            return Opaque(item.description())
         if isinstance(item, np.ndarray | np.generic):
             small = 0 < item.size <= _MAX_SHOWN_NUMBERS
             return rounded(item.tolist()) if small else Opaque(kind_of(item))

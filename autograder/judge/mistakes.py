@@ -4,6 +4,7 @@ from typing import Any
 
 from autograder.judge.check_run import CheckRun
 from autograder.judge.compare import Mismatch, conform, is_close, is_finite, part_of, verdict
+from autograder.judge.tolerance import rules_for
 from autograder.key.model import Case
 
 
@@ -30,7 +31,7 @@ def _matches(run: CheckRun, name: str, part: int | None) -> bool:
             return False
         mistaken = case.as_mistaken[name]
         try:
-            alike = is_close(*part_of(answer.value, mistaken, part), rtol=judge.rtol)
+            alike = is_close(*part_of(answer.value, mistaken, part), rules_for(judge.of(part), case))
         except (Mismatch, TypeError, LookupError):
             return False
         if not alike and not _judged_alike(run, answer.value, case, mistaken, part):

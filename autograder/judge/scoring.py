@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Iterator
 
 from autograder.judge.check_run import CheckRun
-from autograder.judge.compare import Mismatch, conform, is_finite, score
+from autograder.judge.compare import Mismatch, conform, is_finite
+from autograder.judge.own_judges import score
 from autograder.key.model import Check, CheckKind, Key, Task
 from autograder.report.model import LeaderboardEntry, Result
 from autograder.sandbox.answers import Answer, Failure, Job, Runner

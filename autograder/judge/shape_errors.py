@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from autograder.judge.check_run import CheckRun, Finding, capitalized
-from autograder.judge.compare import Differs, Mismatch, is_close, leaves
+from autograder.judge.compare import Differs, Mismatch, as_array, is_close, leaves
 from autograder.sandbox.answers import Oversized
 from autograder.values.references import Opaque
 
@@ -38,7 +38,7 @@ def diagnose_form(run: CheckRun, mismatch: Mismatch, part: int | None, args: Any
         message = f"{subject} is None." if mismatch.path else "It returned nothing. Is a `return` missing?"
         return Finding("nothing-returned", message)
     if mismatch.kind is Differs.SHAPE:
-        return finding(*_shape(actual, expected, args))
+        return finding(*_shape(as_array(actual), as_array(expected), args))
     if mismatch.kind is Differs.MASK:
         return Finding("wrong-mask", f"{subject} should be a masked array, and does not have the right mask.")
     if mismatch.kind is Differs.KEYS:

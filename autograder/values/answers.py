@@ -10,7 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from autograder.values import wire
+from autograder.values import libraries, wire
+from autograder.values.records import Record, is_from_a_library
 from autograder.values.references import Opaque
 
 _KEPT = frozenset({str, bytes, list, tuple, dict, set, frozenset, int, complex, Opaque})
@@ -32,8 +33,8 @@ def _any_answer(limit: float, value: Any) -> Any:
         return as_answer(limit, value)
     except wire.NotData:
         pass
-    # A data frame or a tensor counts by its values, where the reference returns an array.
-    if hasattr(type(value), "__array__"):
+    # Another library's array counts by its values.
+    if hasattr(type(value), "__array__") and not is_from_a_library(value):
         return _array_answer(limit, np.asarray(value))
     return Opaque(type(value).__name__)
 
@@ -46,6 +47,10 @@ def as_answer(limit: float, value: Any) -> Any:
         return str.__str__(value)
     if isinstance(value, np.ndarray | np.generic) and not isinstance(value, bytes):
         return _array_answer(limit, value)
+    if isinstance(value, Record):
+        return value
+    if is_from_a_library(value) and (answer := libraries.as_answer(limit, value)) is not None:
+        return answer
     if isinstance(value, datetime.date | datetime.timedelta):
         return _array_answer(limit, np.array(value, "m8" if isinstance(value, datetime.timedelta) else "M8"))
     if isinstance(value, range | deque):

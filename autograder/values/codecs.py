@@ -2,6 +2,7 @@
 
 `wire` itself writes JSON's scalars, bytes, lists, tuples and numeric arrays. Every other type has a codec,
 which takes a value apart into simpler ones and makes it again. A few bytes must never make a huge value.
+A tensor, table or sparse matrix is made again as an inert `Record`, which can restore the real thing.
 """
 
 import builtins
@@ -14,6 +15,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from autograder.values import references
+from autograder.values.records import LIBRARIES, Record, exactly
 from autograder.values.references import Opaque
 
 PLAIN_TYPES = (bool, int, float, complex, str, bytes, list, tuple, dict, set, frozenset)
@@ -54,18 +56,28 @@ class Codec(NamedTuple):
 def take_apart(value: Any) -> tuple[Codec, Sequence[Any]] | None:
     """Return the value's codec and parts, or None if it has none. A subclass never takes its base's codec."""
     kind = type(value)
-    package = str(kind.__module__).partition(".")[0]
-    codec = _BY_TYPE.get(f"{package}.{kind.__name__}")
+    codec = _BY_TYPE.get(f"{_package_of(kind)}.{kind.__name__}")
+    if codec is None and (record := as_record(value)) is not None:
+        value, codec = record, BY_TAG[record.tag]
     if codec is None and isinstance(value, tuple):
         codec = BY_TAG["namedtuple"]
     parts = codec.take_apart(value) if codec else None
     return None if codec is None or parts is None else (codec, parts)
 
 
-def _exactly(kind: type, value: Any) -> Any:
-    if type(value) is not kind:
-        raise TypeError(f"not a {kind.__name__}")
-    return value
+def as_record(value: Any) -> Record | None:
+    """Return a record as it is, and the record of a library's value that could be made again from one."""
+    if issubclass(type(value), Record):
+        return value  # type: ignore[no-any-return]
+    if _package_of(type(value)) not in LIBRARIES:
+        return None
+    from autograder.values import libraries
+
+    return libraries.as_argument(value)
+
+
+def _package_of(kind: type) -> str:
+    return str(kind.__module__).partition(".")[0]
 
 
 def _flat_items(mapping: Any) -> list[Any]:
@@ -106,12 +118,12 @@ def _array_parts(array: Any) -> Sequence[Any] | None:
 
 def _array(code: str, shape: tuple[int, ...], content: Any) -> Any:
     if code == "O":
-        return np.fromiter(_exactly(list, content), object, len(content)).reshape(shape)
+        return np.fromiter(exactly(list, content), object, len(content)).reshape(shape)
     if code == "T":
-        return np.array([_exactly(str, item) for item in _exactly(list, content)], "T").reshape(shape)
+        return np.array([exactly(str, item) for item in exactly(list, content)], "T").reshape(shape)
     if not re.fullmatch(_FIXED_WIDTH_DTYPE, code):
         raise ValueError("not a dtype")
-    flat = np.frombuffer(_exactly(bytes, content), code)
+    flat = np.frombuffer(exactly(bytes, content), code)
     if flat.dtype.kind == "U" and np.frombuffer(content, code[0] + "u4").max(initial=0) > _LAST_CODE_POINT:
         raise ValueError("not text")
     return flat.reshape(shape).copy()
@@ -127,13 +139,13 @@ def _masked_parts(array: Any) -> Sequence[Any] | None:
 def _masked(data: Any, mask: Any, fill: Any, is_hard: bool) -> Any:
     if not isinstance(data, np.ndarray):
         raise TypeError("not an array")
-    if mask is not np.ma.nomask and _exactly(np.ndarray, mask).shape != data.shape:
+    if mask is not np.ma.nomask and exactly(np.ndarray, mask).shape != data.shape:
         raise ValueError("not its mask")
     return np.ma.MaskedArray(data, mask, fill_value=fill, hard_mask=is_hard)
 
 
 def _matrix(array: Any) -> Any:
-    return _exactly(np.ndarray, array).view(np.matrix)
+    return exactly(np.ndarray, array).view(np.matrix)
 
 
 def _fraction(numerator: int, denominator: int) -> Any:
@@ -147,7 +159,7 @@ def _fraction(numerator: int, denominator: int) -> Any:
 def _decimal(text: str) -> Any:
     from decimal import Decimal
 
-    if len(_exactly(str, text)) > _MAX_DIGITS or abs(Decimal(text).adjusted()) > _MAX_DIGITS:
+    if len(exactly(str, text)) > _MAX_DIGITS or abs(Decimal(text).adjusted()) > _MAX_DIGITS:
         raise ValueError("too many digits")
     return Decimal(text)
 
@@ -169,6 +181,15 @@ def _reference(tag: str, kind: Any, level: Level = Level.FROM_HOST) -> Codec:
     return Codec(tag, (f"autograder.{kind.__name__}",), tuple, kind, level)
 
 
+def _record(tag: str, level: Level) -> Codec:
+    def rebuild(*parts: Any) -> Any:
+        from autograder.values import libraries
+
+        return libraries.FROM_PARTS[tag](*parts)
+
+    return Codec(tag, (), lambda record: record.parts(), rebuild, level)
+
+
 CODECS = (
     Codec("dict", ("builtins.dict",), _flat_items, _dict, Level.ANSWER),
     Codec("set", ("builtins.set",), list, lambda *items: set(_distinct(items)), Level.ANSWER),
@@ -179,14 +200,12 @@ CODECS = (
     Codec("complex", ("builtins.complex",), lambda z: [z.real, z.imag], complex, Level.ANSWER),
     Codec("masked", ("numpy.MaskedArray",), _masked_parts, _masked, Level.ANSWER),
     # Keys of format 1 give it a second part, which means nothing.
-    Codec(
-        "opaque", ("autograder.Opaque",), tuple, lambda kind, *_: Opaque(_exactly(str, kind)), Level.ANSWER
-    ),
+    Codec("opaque", ("autograder.Opaque",), tuple, lambda kind, *_: Opaque(exactly(str, kind)), Level.ANSWER),
     Codec("ndarray", ("numpy.ndarray",), _array_parts, _array),
     Codec("matrix", ("numpy.matrix",), lambda matrix: [np.asarray(matrix)], _matrix),
     Codec("time", ("numpy.datetime64", "numpy.timedelta64"), lambda t: [np.asarray(t)], lambda a: a[()]),
-    Codec("str_", ("numpy.str_",), lambda s: [str.__str__(s)], lambda s: np.str_(_exactly(str, s))),
-    Codec("bytes_", ("numpy.bytes_",), lambda b: [b"" + b], lambda b: np.bytes_(_exactly(bytes, b))),
+    Codec("str_", ("numpy.str_",), lambda s: [str.__str__(s)], lambda s: np.str_(exactly(str, s))),
+    Codec("bytes_", ("numpy.bytes_",), lambda b: [b"" + b], lambda b: np.bytes_(exactly(bytes, b))),
     Codec("range", ("builtins.range",), lambda r: [r.start, r.stop, r.step], range),
     Codec("slice", ("builtins.slice",), lambda s: [s.start, s.stop, s.step], slice),
     Codec("type", ("builtins.type",), _type_parts, KNOWN_TYPES.__getitem__),
@@ -204,6 +223,10 @@ CODECS = (
         lambda name, fields, *items: namedtuple(name, fields, rename=True)(*items),
         Level.FROM_GRADER,
     ),
+    _record("tensor", Level.ANSWER),
+    _record("sparse", Level.ANSWER),
+    _record("table", Level.ANSWER),
+    _record("pandas", Level.FROM_GRADER),
     _reference("handle", references.Handle),
     _reference("class", references.ClassHandle),
     _reference("callback", references.Callback),

@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 
 from autograder.values.codecs import BY_TAG, NUMERIC_DTYPES, Level, take_apart
+from autograder.values.records import Record, is_from_a_library
 
 MAX_DEPTH = 32
 _HEADER = struct.Struct("<IQ")
@@ -71,7 +72,12 @@ def encode(value: Any, limit: float = math.inf, convert: Convert | None = None) 
 
 
 def decode(message: bytes, level: Level = Level.ANSWER, resolve: Resolve | None = None) -> Any:
-    """Return the message's value, with fresh and writable arrays, or raise `DamagedMessage`."""
+    """Return the message's value, with fresh and writable arrays, or raise `DamagedMessage`.
+
+    Tensors, tables and sparse matrices are real in what the grader wrote, and otherwise records.
+    """
+    if level is Level.FROM_GRADER and resolve is None:
+        resolve = _restored
     try:
         checksum, length = _HEADER.unpack_from(message)
         body = memoryview(message)[_HEADER.size :]
@@ -88,6 +94,21 @@ def decode(message: bytes, level: Level = Level.ANSWER, resolve: Resolve | None 
     return value
 
 
+def decode_inert(message: bytes) -> Any:
+    """Return the value of a message that the grader wrote, with records, so that no library is imported."""
+    return decode(message, Level.FROM_GRADER, lambda value: value)
+
+
+def tree_of(message: bytes) -> bytes:
+    """Return the JSON of a message that the grader wrote, which names the dtype of each array."""
+    _, length = _HEADER.unpack_from(message)
+    return message[_HEADER.size : _HEADER.size + length]
+
+
+def _restored(value: Any) -> Any:
+    return value.restored() if isinstance(value, Record) else value
+
+
 def is_numeric_array(value: Any) -> bool:
     """Return whether `value` is a plain array or NumPy scalar of a usual numeric type."""
     kind = type(value)
@@ -95,9 +116,12 @@ def is_numeric_array(value: Any) -> bool:
 
 
 def is_data(value: Any, level: Level) -> bool:
-    """Return whether a reader at `level` takes a copy of `value`, whatever it may hold."""
+    """Return whether a suite's reader at `level` takes a copy of `value`, whatever it may hold."""
     if type(value) in (type(None), bool, float, str, bytes, list, tuple) or is_numeric_array(value):
         return True
+    # A suite calls the methods of a library's object, which a record does not have.
+    if is_from_a_library(value) and not isinstance(value, tuple):
+        return False
     found = take_apart(value)
     return found is not None and found[0].level <= level
 

@@ -33,6 +33,10 @@ def describe(value):
         return [kind, repr(value.shape), *map(describe, value.flat)]
     if isinstance(value, np.ndarray | np.generic):
         return [kind, value.dtype.str, repr(value.shape), value.tobytes().hex()]
+    if hasattr(value, "toarray"):
+        return [kind, describe(value.toarray())]
+    if hasattr(value, "to_numpy"):
+        return [kind, repr(value), repr(getattr(value, "dtypes", None))]
     if isinstance(value, dict):
         return [kind, repr(getattr(value, "default_factory", None)), *map(describe, value.items())]
     if isinstance(value, list | tuple):
@@ -47,7 +51,7 @@ import pickle
 import echo
 from autograder.authoring import Assignment, exact
 
-assignment = Assignment(echo, title="Echo", seed=1)
+assignment = Assignment(echo, title="Echo", seed=1, packages=PACKAGES)
 
 @assignment.task(points=4, cases=(1, 1), judge=exact)
 def account(rng, size):
@@ -86,10 +90,19 @@ DATA = [
     collections.Counter("aab"),
     collections.defaultdict(list, a=[1]),
 ]
+LIBRARY_DATA = [
+    pd.Series([1, 2], index=["a", "b"], name="n"),
+    pd.DataFrame({"x": [1, 2], "y": pd.Categorical(["b", None]), "z": pd.array([None, 1], "Int8")}),
+    pd.MultiIndex.from_tuples([("a", 1), ("b", 2)], names=["u", "v"]),
+    pd.Timestamp("2024-01-31 12:00", tz="Europe/Paris"),
+    scipy.sparse.eye(2, format="csr", dtype=int),
+]
 NOT_DATA = [
-    pd.Series([1, 2], index=["a", "b"]),
-    pd.DataFrame({"x": [1]}),
-    scipy.sparse.eye(2, format="csr"),
+    pd.Series([datetime.date(2024, 1, 31)]),
+    pd.Series([1.0, 0.0], dtype="Sparse[float]"),
+    pd.DataFrame({"x": [1]}).set_flags(allows_duplicate_labels=False),
+    pd.DataFrame({"x": [1]}).groupby("x"),
+    pd.date_range("2024-01-01", periods=2, freq=pd.offsets.CustomBusinessDay(holidays=["2024-01-02"])),
     np.zeros(2, [("x", "f8")]),
     Row([1]),
     Colour.RED,
@@ -112,7 +125,9 @@ anything = st.recursive(
 def arrives(value, folder, sandbox):
     """Return False if the key is refused. Otherwise the value must reach a real host as it is."""
     pickled, oracle = pickle.dumps(value), {}
-    write_files(folder, {"echo.py": DESCRIBE, "rubric.py": RUBRIC.replace("PICKLED", repr(pickled))})
+    packages = [name for name in ("pandas", "scipy") if name.encode() in pickled]
+    rubric = RUBRIC.replace("PACKAGES", repr(packages)).replace("PICKLED", repr(pickled))
+    write_files(folder, {"echo.py": DESCRIBE, "rubric.py": rubric})
     try:
         key = build_key(folder)
     except RubricError as error:
@@ -120,7 +135,8 @@ def arrives(value, folder, sandbox):
         return False
     exec(DESCRIBE, oracle)
     assert key.tasks[0].checks[0].cases[0].expected == oracle["account"](pickle.loads(pickled))
-    assert grade(key, Submission.of_text("echo.py", DESCRIBE), sandbox).score == 4
+    report = grade(key, Submission.of_text("echo.py", DESCRIBE), sandbox)
+    assert report.score == 4, report.results[0].message
     return True
 
 
@@ -131,7 +147,7 @@ def test_any_value_arrives_or_is_refused(tmp_path_factory, sandbox, value):
     assert not (was_refused and type(value) is np.ndarray and value.dtype.kind in "biuSUMm")
 
 
-@pytest.mark.parametrize("value", DATA, ids=repr)
+@pytest.mark.parametrize("value", [*DATA, *LIBRARY_DATA], ids=lambda value: type(value).__name__)
 def test_data_arrives(tmp_path, sandbox, value):
     assert arrives(value, tmp_path, sandbox)
 
