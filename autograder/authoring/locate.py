@@ -31,6 +31,12 @@ def shipped_course() -> Path:
     return package / "course" if (package / "course").is_dir() else package.parent / "reference"
 
 
+def shipped_examples() -> Path:
+    """In a wheel they lie inside the course, which student code cannot read."""
+    course = shipped_course()
+    return course / "examples" if course.name == "course" else course.parent / "examples"
+
+
 def assignments_in(course: Path) -> list[Path]:
     return sorted(folder.resolve() for folder in course.glob("*") if is_assignment(folder))
 
@@ -47,7 +53,7 @@ def named_or_all(names: Iterable[str]) -> list[Path]:
 
 
 def find_assignment(name: str) -> Path:
-    for folder in (Path(name), Path("reference", name), shipped_course() / name):
+    for folder in (Path(name), Path("reference", name), shipped_course() / name, shipped_examples() / name):
         if is_assignment(folder):
             return folder.resolve()
         # An instructor's own folder must never give way, in silence, to ours of the same name.
@@ -58,5 +64,6 @@ def find_assignment(name: str) -> Path:
             raise AutograderError(
                 f"{folder} is not an assignment: it has no {RUBRIC} and no gradescope-utils suite."
             )
-    known = sorted({folder.name for folder in (*all_assignments(), *assignments_in(shipped_course()))})
+    shipped = *assignments_in(shipped_course()), *assignments_in(shipped_examples())
+    known = sorted({folder.name for folder in (*all_assignments(), *shipped)})
     raise AutograderError(f"No assignment is called {name}. There are: {', '.join(known) or 'none'}.")

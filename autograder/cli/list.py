@@ -9,7 +9,9 @@ def command() -> None:
 
     for folder in all_assignments():
         key = cached_key(folder)
-        files = ", ".join(f"{module}.py" for module in (key.suite.modules if key.suite else [key.module]))
+        modules = key.suite.modules if key.suite else [key.module]
+        code = key.student_files or [f"{module}.py" for module in modules]
+        files = ", ".join([*code, *key.expected.answer_files])
         click.secho(f"{key.name}: {key.title} ({files}, {key.points:g} points)", bold=True)
         width = max(map(len, key.task_points), default=0)
         extra = {task.name for task in key.tasks if task.extra_credit}

@@ -5,7 +5,12 @@ import click
 
 @click.command("new")
 @click.argument("name")
-@click.option("--from", "original", metavar="ASSIGNMENT", help="Copy this assignment instead of the starter.")
+@click.option(
+    "--from",
+    "original",
+    metavar="ASSIGNMENT",
+    help="Copy this assignment, or an example: layers, attention, analysis or clustering.",
+)
 def command(name: str, original: str | None) -> None:
     """Start an assignment in reference/NAME, with a fresh secret seed.
 

@@ -32,7 +32,9 @@ def _with_handout(audit: Audit, folder: Path) -> Audit:
     """Makes the handout in memory, so that `release` has nothing left to refuse."""
     from autograder.release.handout import handout_of
 
-    if not any(section.topic == "skeleton" and not section.problems for section in audit.sections):
+    if not any(
+        section.topic in ("skeleton", "starter") and not section.problems for section in audit.sections
+    ):
         return audit
     problems = []
     try:

@@ -1,20 +1,22 @@
 """A handout in memory: every file that students get, already searched for secrets."""
 
-import tokenize
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
 from autograder.authoring.cache import cached_key
+from autograder.authoring.handed_out import StudentFile, model_answers, student_files
 from autograder.authoring.lesson import LESSON, parts_of, read_lesson
 from autograder.authoring.rubric import open_rubric
+from autograder.authoring.vocabulary import Assignment
 from autograder.errors import RubricError
+from autograder.key.model import Key
 from autograder.key.store import dump_key
 from autograder.packing import engine_files, zipped
 from autograder.release.leaks import refuse_leaks
 from autograder.release.lesson import cells_of, notebook_of
 from autograder.release.secrets import secrets_of
-from autograder.release.skeleton import checked_skeleton
+from autograder.release.skeleton import check_skeleton
 from autograder.release.texts import render
 from autograder.selfcheck import CHECKER, KEY_FILE
 
@@ -34,7 +36,7 @@ class Handout(NamedTuple):
     # What a course commits, and what it can always copy again. Both are by relative path.
     text: Mapping[str, bytes]
     copies: Mapping[str, bytes]
-    # For staff alone: the module and the notebook, filled in. They are never among `files`.
+    # For staff alone: the student's files and the notebook, filled in. They are never among `files`.
     solutions: Mapping[str, bytes]
 
     @property
@@ -47,42 +49,65 @@ class Handout(NamedTuple):
 
 def handout_of(folder: Path) -> Handout:
     key = cached_key(folder)
-    public = key.for_students()
-    module, notebook = f"{key.module}.py", f"{key.module}.ipynb"
-    with open_rubric(folder) as assignment, tokenize.open(assignment.solution.__file__ or module) as file:
-        source = file.read()
+    with open_rubric(folder) as assignment:
+        pass
     try:
-        skeleton, lesson = checked_skeleton(source, folder, key), read_lesson(folder)
-        text = {
-            module: skeleton,
-            notebook: notebook_of(cells_of(lesson, skeleton, key)),
-            f"test_{module}": render("test.py", key),
-            **{name: render(name, key) for name in ("README.md", "check.py", "conftest.py", "pytest.ini")},
-        }
-        taken = {name.lower() for name in (*text, CHECKER)}
-        if module.lower() in ("check.py", "conftest.py"):
-            raise RubricError(f"{module} needs another name: the self-check has a file of that name.")
-        encoded = {name: content.encode() for name, content in text.items()}
-        released_lesson = "\n".join(part.text for part in parts_of(lesson))
-        # Sources come first, so that the message names the file to edit.
-        refuse_leaks(
-            {LESSON: released_lesson.encode(), **key.data, **encoded},
-            public,
-            secrets_of(assignment, folder, key, source, skeleton),
-        )
-        for name in key.data:
-            if name.partition("/")[0].lower() in taken:
-                raise RubricError(f"the data file {name} needs another name: the handout uses that one.")
-        solved_notebook = notebook_of(cells_of(lesson, source, key, solved=True))
+        return _handout(assignment, folder, key)
     except RubricError as error:
         raise RubricError(f"Cannot release {folder.name}: {error}") from None
-    checker = {
-        f"{CHECKER}/{name}": content for name, content in engine_files(_ENTRIES, _NEVER_CALLED).items()
-    }
-    solved = {module: source.encode(), notebook: solved_notebook.encode()}
-    return Handout(key.name, encoded, {**key.data, **checker, KEY_FILE: dump_key(public)}, solved)
 
 
 def zip_of(handout: Handout) -> bytes:
     files = {f"{handout.name}/{name}": content for name, content in handout.files.items()}
     return zipped(files, comment=ZIP_COMMENT)
+
+
+def _handout(assignment: Assignment, folder: Path, key: Key) -> Handout:
+    files = student_files(assignment)
+    for file in files:
+        check_skeleton(file, folder, key)
+    lesson = read_lesson(folder)
+    notebook = f"{key.module}.ipynb"
+    code = {**{file.path: file.skeleton.encode() for file in files}, **key.given}
+    generated = {
+        notebook: notebook_of(cells_of(lesson, {file.path: file.skeleton for file in files}, key)).encode(),
+        f"test_{key.module}.py": render("test.py", key).encode(),
+        **{
+            name: render(name, key).encode()
+            for name in ("README.md", "check.py", "conftest.py", "pytest.ini")
+        },
+    }
+    _refuse_clashing_code(code, generated)
+
+    public = key.for_students()
+    released_lesson = "\n".join(part.text for part in parts_of(lesson))
+    # Sources come first, so that the message names the file to edit.
+    searched = {LESSON: released_lesson.encode(), **key.data, **code, **generated}
+    refuse_leaks(searched, public, secrets_of(assignment, folder, key, files))
+    _refuse_clashing_data(key, {**code, **generated})
+
+    engine = engine_files(_ENTRIES, _NEVER_CALLED)
+    checker = {f"{CHECKER}/{name}": content for name, content in engine.items()}
+    copies = {**key.data, **checker, KEY_FILE: dump_key(public)}
+    return Handout(key.name, {**code, **generated}, copies, _solutions(files, lesson, folder, key))
+
+
+def _solutions(files: list[StudentFile], lesson: str, folder: Path, key: Key) -> dict[str, bytes]:
+    texts = {file.path: file.solution for file in files}
+    texts[f"{key.module}.ipynb"] = notebook_of(cells_of(lesson, texts, key, solved=True))
+    return {**{path: text.encode() for path, text in texts.items()}, **model_answers(folder, key)}
+
+
+def _refuse_clashing_code(code: Collection[str], generated: Collection[str]) -> None:
+    taken = {name.removesuffix(".py").lower() for name in (*generated, CHECKER)}
+    for path in code:
+        top = path.partition("/")[0]
+        if top.removesuffix(".py").lower() in taken:
+            raise RubricError(f"{top} needs another name: the self-check has a file of that name.")
+
+
+def _refuse_clashing_data(key: Key, text: Collection[str]) -> None:
+    taken = {name.lower() for name in (*text, CHECKER, *key.expected.answer_files)}
+    for name in key.data:
+        if name.lower() in taken or name.partition("/")[0].lower() in taken:
+            raise RubricError(f"the data file {name} needs another name: the handout uses that one.")

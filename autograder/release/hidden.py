@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from autograder.judge.compare import leaves
-from autograder.key.model import Case, CheckKind, Key
+from autograder.key.model import Case, CheckKind, Key, TaskKind
 
 Array = NDArray[Any]
 _NUMBER = re.compile(r"-?\d+(?:\.\d*)?(?:[eE][-+]?\d+)?")
@@ -25,7 +25,14 @@ class HiddenCases:
             (f"a hidden case of {task.name}", check.cases)
             for task in key.tasks
             for check in task.checks
-            if check.hidden or check.kind is CheckKind.LEADERBOARD
+            if task.kind is TaskKind.CALL and (check.hidden or check.kind is CheckKind.LEADERBOARD)
+        ]
+        self._answers = [
+            (f"the value of {task.name}", array)
+            for task in key.tasks
+            for check in task.checks
+            if task.kind is TaskKind.VARIABLE and check.hidden
+            for array in _arrays(check.cases[0])
         ]
         shown = (case for task in key.for_students().tasks for check in task.checks for case in check.cases)
         # An array that public cases use too, such as a whole data set, is public on purpose.
@@ -48,29 +55,43 @@ class HiddenCases:
     def in_key(self, public: Key) -> str | None:
         """One fixed case may serve both audiences, but a whole hidden check may not."""
         cases = (case for task in public.tasks for check in task.checks for case in check.cases)
-        shown = {case.arguments for case in cases}
+        shown = {(case.arguments, case.keywords) for case in cases}
         for what, hidden in self._checks:
-            if all(case.arguments in shown for case in hidden) and any(map(_arrays, hidden)):
+            if all((case.arguments, case.keywords) in shown for case in hidden) and any(map(_arrays, hidden)):
                 return what
         return None
 
     def in_file(self, content: bytes, text: str) -> str | None:
-        numbers = np.fromiter((float(match[0]) for match in _NUMBER.finditer(text)), float)
-        if content.startswith(b"\x93NUMPY"):
-            numbers = _saved_numbers(content, numbers)
-        ordered = np.argsort(numbers)
-        table = numbers, ordered, numbers[ordered]
-        for what, array in self._arrays:
-            if array.tobytes() in content or (array.size <= len(numbers) and _is_listed(array, *table)):
-                return what
+        numbers = _numbers_in(content, text)
+        if what := _first_listed(self._arrays, content, numbers):
+            return what
         shapes = _shape_of(numbers)
         return next(
             (what for what, rows in self._held_out if sum(r in shapes for r in rows) > len(rows) / 2), None
         )
 
+    def answer_in(self, content: bytes, text: str) -> str | None:
+        """Return words for a graded variable, such as a table, whose numbers the file lists."""
+        return _first_listed(self._answers, content, _numbers_in(content, text)) if self._answers else None
+
+
+def _numbers_in(content: bytes, text: str) -> Array:
+    numbers = np.fromiter((float(match[0]) for match in _NUMBER.finditer(text)), float)
+    return _saved_numbers(content, numbers) if content.startswith(b"\x93NUMPY") else numbers
+
+
+def _first_listed(arrays: list[tuple[str, Array]], content: bytes, numbers: Array) -> str | None:
+    ordered = np.argsort(numbers)
+    table = numbers, ordered, numbers[ordered]
+    for what, array in arrays:
+        if array.tobytes() in content or (array.size <= len(numbers) and _is_listed(array, *table)):
+            return what
+    return None
+
 
 def _arrays(case: Case) -> list[Array]:
-    return [leaf for _, leaf in leaves((case.args, case.expected, case.held_out)) if _is_telling(leaf)]
+    values = case.args, case.kwargs, case.expected, case.held_out
+    return [leaf for _, leaf in leaves(values) if _is_telling(leaf)]
 
 
 def _is_telling(value: object) -> bool:

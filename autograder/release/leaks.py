@@ -11,6 +11,7 @@ from collections.abc import Iterator, Mapping
 from autograder.authoring.markers import holds_marker
 from autograder.errors import RubricError
 from autograder.key.model import Key
+from autograder.release.answers import labels_in, value_in
 from autograder.release.hidden import HiddenCases
 from autograder.release.secrets import Secrets, tokens_of
 
@@ -22,6 +23,7 @@ _REACH_OF_A_HEADER = 3000
 
 def refuse_leaks(files: Mapping[str, bytes], public: Key, secrets: Secrets) -> None:
     hidden = HiddenCases(secrets.key)
+    marked = ", ".join(public.student_files) or f"{public.module}.py"
     if leak := hidden.in_key(public):
         raise RubricError(f"the public key holds {leak}. Draw its cases with `rng`.")
     for outer, packed in (*_pieces_of(public), *files.items()):
@@ -30,12 +32,16 @@ def refuse_leaks(files: Mapping[str, bytes], public: Key, secrets: Secrets) -> N
             text = re.sub(r"\\[nrt]", "\n", content.replace(b"\0", b"").decode(errors="replace"))
             is_notebook = name == f"{public.module}.ipynb"
             leak = _code_in(text, secrets, is_notebook) or _seed_in(content, text, secrets.seed)
-            if leak := leak or hidden.in_file(content, text):
+            leak = leak or hidden.in_file(content, text) or labels_in(content, text, secrets.labels)
+            # Variables are computed from the data, which may hold any number by chance.
+            if not leak and outer not in public.data:
+                leak = hidden.answer_in(content, text) or value_in(text, secrets.key)
+            if leak:
                 raise RubricError(f"{name} would give students {leak}.")
             if any(map(holds_marker, text.splitlines())):
                 raise RubricError(
                     f"{name} would give students marked text. Solution markers work only on "
-                    f"lines of their own, in {public.module}.py and lesson.md."
+                    f"lines of their own, in {marked} and lesson.md."
                 )
 
 

@@ -2,8 +2,11 @@
 
 import ast
 import re
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
 
+from autograder.authoring.handed_out import path_of, statements_in, variables_in
 from autograder.authoring.lesson import (
     CHECK_ALL,
     LESSON,
@@ -15,37 +18,110 @@ from autograder.authoring.lesson import (
 )
 from autograder.errors import RubricError
 from autograder.intake.magics import translate_cell
-from autograder.key.model import Key
-from autograder.release.skeleton import statements_in
+from autograder.key.model import Key, Task, TaskKind
+from autograder.loading.statements import DEFINITIONS
 from autograder.release.texts import render
+from autograder.submission import module_of
 
+_LINE_LENGTH = 100
 _METADATA = {
     "kernelspec": {"display_name": "Python 3", "language": "python", "name": "python3"},
     "language_info": {"name": "python"},
 }
 
 
-def cells_of(lesson: str, module: str, key: Key, solved: bool = False) -> list[Part]:
-    """Return the notebook's cells. `module` is the skeleton or, if `solved`, the solution."""
-    given, stubs, after = _split(module, key.names)
+class _Layout(NamedTuple):
+    """The cells that come from the student's files."""
+
+    opening: list[Part]
+    # What stands above each task's check cell.
+    by_task: dict[str, list[Part]]
+    closing: list[Part]
+
+
+def cells_of(lesson: str, texts: Mapping[str, str], key: Key, solved: bool = False) -> list[Part]:
+    """Return the notebook's cells. `texts` are the skeletons by path or, if `solved`, the solutions."""
     body = parts_of(lesson, solved)
     _check_places(body, key)
     _check_experiments(parts_of(lesson), key)
+    body = with_every_task(body, key.names)
+    tasks = {task.name: task for task in key.tasks}
+    placed = [tasks[part.text] for part in body if part.kind == "task"]
+    if key.student_files:
+        layout = _importing_layout(texts, key)
+    else:
+        layout = _inline_layout(texts[f"{key.module}.py"], placed, key)
     cells = [
         Part("markdown", render("opening.md", key).strip()),
         Part("code", set_up_cell(key.name, key.module)),
+        *layout.opening,
+    ]
+    for part in body:
+        if part.kind == "task":
+            cells += [*layout.by_task.get(part.text, ()), Part("code", check_cell(part.text))]
+        else:
+            cells.append(part)
+    cells += [*layout.closing, Part("markdown", render("closing.md", key).strip()), Part("code", CHECK_ALL)]
+    return [cell for cell in cells if cell.text]
+
+
+def _importing_layout(texts: Mapping[str, str], key: Key) -> _Layout:
+    """Students write in their files, and the notebook only imports from them."""
+    # A file with unfinished variables may not import, and an imported variable would not be reloaded.
+    defined = {path: _public_definitions(text) for path, text in texts.items() if not variables_in(path, key)}
+    counts = Counter(name for names in defined.values() for name in names)
+    lines = ["%load_ext autoreload", "%autoreload 2", "", "import numpy as np", ""]
+    for path, names in defined.items():
+        module = module_of(path)
+        package, _, stem = module.rpartition(".")
+        lines.append(f"from {package} import {stem}" if package else f"import {module}")
+        if unique := [name for name in names if counts[name] == 1 and name != "check"]:
+            lines.append(_import_line(module, unique))
+    opening = [
+        Part("markdown", "The next cell imports your files, and reloads them whenever you save one."),
+        Part("code", "\n".join(lines).strip()),
+    ]
+    by_task = {
+        task.name: [
+            Part("markdown", f"Write `{task.target.name}` in `{path_of(task.target, key)}`, and save it.")
+        ]
+        for task in key.tasks
+        if task.kind is not TaskKind.FILE
+    }
+    return _Layout(opening, by_task, [])
+
+
+def _public_definitions(code: str) -> list[str]:
+    names = (node.name for node in ast.parse(code).body if isinstance(node, DEFINITIONS))
+    return [name for name in dict.fromkeys(names) if not name.startswith("_")]
+
+
+def _import_line(module: str, names: list[str]) -> str:
+    line = f"from {module} import {', '.join(names)}"
+    if len(line) <= _LINE_LENGTH:
+        return line
+    return "\n".join([f"from {module} import (", *(f"    {name}," for name in names), ")"])
+
+
+def _inline_layout(module: str, placed: list[Task], key: Key) -> _Layout:
+    """The notebook holds the whole module. `placed` are the tasks in the lesson's order."""
+    tasks = [task for task in placed if task.kind is not TaskKind.FILE]
+    variables = [task.target.name for task in tasks if task.kind is TaskKind.VARIABLE]
+    given, stubs, after = _split(module, {task.target.top_level.name for task in tasks}, variables)
+    by_task = {}
+    for task in tasks:
+        name = task.target.top_level.name
+        if name in stubs:
+            by_task[task.name] = [Part("code", stubs.pop(name))]
+        else:
+            reminder = f"Write `{task.target.name}` in its cell above, and run that cell again."
+            by_task[task.name] = [Part("markdown", reminder)]
+    opening = [
         Part("code", _file_cell(module, key)),
         Part("markdown", "The next cell has the conventions and imports that all tasks share."),
         Part("code", given),
     ]
-    for part in with_every_task(body, key.names):
-        if part.kind == "task":
-            cells += [Part("code", stubs[part.text]), Part("code", check_cell(part.text))]
-        else:
-            cells.append(part)
-    closing = render("closing.md", key).strip()
-    cells += [Part("code", after), Part("markdown", closing), Part("code", CHECK_ALL)]
-    return [cell for cell in cells if cell.text]
+    return _Layout(opening, by_task, [Part("code", after)])
 
 
 def _file_cell(module: str, key: Key) -> str:
@@ -78,31 +154,51 @@ def _check_places(parts: list[Part], key: Key) -> None:
 
 
 def _check_experiments(parts: list[Part], key: Key) -> None:
+    # The checks of an assignment of several files read those files, and not the notebook.
+    targets = () if key.student_files else (task.target.top_level.name for task in key.tasks)
+    needed = {"check", *targets}
     for kind, text, line in parts:
         if kind != "code":
             continue
         for statement in statements_in(translate_cell(text)[0]):
-            if rebound := statement.names.binds & {"check", *key.names}:
+            if rebound := statement.names.binds & needed:
                 raise RubricError(
                     f"{LESSON}, line {line}: this experiment rebinds {min(rebound)}, which the checks need."
                 )
 
 
-def _split(module: str, tasks: tuple[str, ...]) -> tuple[str, dict[str, str], str]:
-    """The given code, each task's definition, and the given code that cannot run until tasks are defined."""
-    given, stubs, after = "", dict.fromkeys(tasks, ""), ""
-    late = set(tasks)
+def _split(module: str, graded: set[str], variables: list[str]) -> tuple[str, dict[str, str], str]:
+    """Return the given code, the cell of each graded name, and the given code that must follow those.
+
+    An analysis keeps its order: from its first variable on, given code joins the next task's cell.
+    """
+    given, after = "", ""
+    stubs: dict[str, str] = {}
+    late = set(graded)
+    last_binders = _last_binders(module, variables)
+    has_variables_begun = False
     for node, text in _top_level(module):
-        name = getattr(node, "name", "")
         statements = statements_in(text)
-        if name in stubs:
-            stubs[name] += text
-        elif any(statement.names.reads_now & late for statement in statements):
+        bound = {name for statement in statements for name in statement.binds}
+        finished = [name for name in variables if last_binders.get(name) == node.lineno]
+        has_variables_begun = has_variables_begun or not bound.isdisjoint(variables)
+        if isinstance(node, DEFINITIONS) and node.name in graded:
+            if has_variables_begun:
+                text, after = after + text, ""
+            stubs[node.name] = stubs.get(node.name, "") + text
+        elif finished:
+            stubs[finished[0]], after = after + text, ""
+        elif has_variables_begun or any(statement.names.reads_now & late for statement in statements):
             after += text
             late.update(*(statement.names.binds for statement in statements))
         else:
             given += text
     return given.strip(), {name: text.strip() for name, text in stubs.items()}, after.strip()
+
+
+def _last_binders(module: str, variables: list[str]) -> dict[str, int]:
+    """Return the line of the last statement that sets each variable."""
+    return {name: s.first for s in statements_in(module) for name in variables if name in s.binds}
 
 
 def _top_level(module: str) -> Iterator[tuple[ast.stmt, str]]:

@@ -3,18 +3,20 @@
 import ast
 import inspect
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from keyword import iskeyword
 from pathlib import Path
 from textwrap import indent
 from typing import Any, NamedTuple
 
+from autograder.authoring.handed_out import StudentFile
+from autograder.authoring.labels import Labels
 from autograder.authoring.vocabulary import Assignment
 from autograder.key.model import Key
-from autograder.release.skeleton import marked_code
 
 # With fewer names and numbers than this, anyone might write the same line.
 _DISTINCTIVE = 8
+_LIBRARIES = ("np", "pd", "torch")
 # Brackets, commas, dots, quotes and comment signs are left out, so that layout makes no difference.
 _TOKEN = re.compile(r"\w+|[-+*/@%=<&|~^\[\]]")
 
@@ -30,36 +32,42 @@ class Secrets(NamedTuple):
     seed: int
     passages: list[Passage]
     key: Key
+    # By the name of the file that they score.
+    labels: dict[str, Labels]
 
 
 def tokens_of(text: str) -> str:
     return f" {' '.join(_TOKEN.findall(text))} "
 
 
-def secrets_of(assignment: Assignment, folder: Path, key: Key, source: str, skeleton: str) -> Secrets:
-    """`source` is the solution module's."""
-    name = f"{key.module}.py"
+def secrets_of(assignment: Assignment, folder: Path, key: Key, files: list[StudentFile]) -> Secrets:
     passages: list[Passage] = []
-    for statement, blocks in marked_code(source, name):
-        marked = {line for block in blocks for line in block}
-        if isinstance(statement.node, ast.stmt):
-            passages += _passages(statement.node, f"solution code ({name}, line {{}})", marked.__contains__)
-    given = {(function, text) for function, _, text in _lines_by_function(ast.parse(skeleton))}
-    for function in _mistaken_code(assignment):
+    for file in files:
+        for node in ast.parse(file.solution).body:
+            passages += _passages(node, f"solution code ({file.path}, line {{}})", file.withheld.__contains__)
+    handed_out = [*(ast.parse(file.skeleton) for file in files), *map(ast.parse, key.given.values())]
+    given = {(function, text) for tree in handed_out for function, _, text in _lines_by_function(tree)}
+    specs = assignment.tasks.values()
+    mistakes = _with_parts(mistake.function for spec in specs for mistake in spec.mistakes.values())
+    conventions = _with_parts(function for spec in specs for function in spec.accepted.values())
+    for function in (*conventions, *mistakes):
+        kind = "solution code" if function in conventions else "a mistake's code"
         lines, first = inspect.getsourcelines(function.__code__)
         tree = ast.increment_lineno(ast.parse("if 1:\n" + indent("".join(lines), " ")), first - 2)
-        what = f"a mistake's code ({Path(function.__code__.co_filename).name}, line {{}})"
+        what = f"{kind} ({Path(function.__code__.co_filename).name}, line {{}})"
         passages += _passages(tree.body[0], what, _beyond(given, tree))
-    for path in sorted(folder.glob("alternatives/*.py")):
-        what = f"solution code (alternatives/{path.name}, line {{}})"
+    for path in sorted(folder.glob("alternatives/**/[!.]*.py")):
+        what = f"solution code ({path.relative_to(folder).as_posix()}, line {{}})"
         for node in ast.parse(path.read_bytes(), path).body:
             passages += _passages(node, what, _beyond(given, node), 2 * _DISTINCTIVE)
-    return Secrets(assignment.seed, passages, key)
+    labels = {spec.target.name: spec.labels for spec in specs if spec.labels}
+    return Secrets(assignment.seed, passages, key, labels)
 
 
 def _beyond(given: set[tuple[str, str]], tree: ast.AST) -> Callable[[int], bool]:
     """Alternatives and mistakes repeat what the skeleton gives, such as an `__init__`, which is no secret."""
-    repeated = {number for function, number, text in _lines_by_function(tree) if (function, text) in given}
+    lines = _lines_by_function(tree)
+    repeated = {number for function, number, text in lines if given & {(function, text), ("", text)}}
     return lambda number: number not in repeated
 
 
@@ -67,17 +75,14 @@ def _lines_by_function(tree: ast.AST) -> Iterator[tuple[str, int, str]]:
     for node in ast.walk(tree):
         if isinstance(node, ast.FunctionDef):
             yield from ((node.name, *line) for line in _lines(node))
-        elif isinstance(node, ast.Assign | ast.AnnAssign) and node.col_offset == 0:
+        elif isinstance(node, ast.Assign | ast.AnnAssign | ast.Expr) and node.col_offset == 0:
             yield from (("", *line) for line in _lines(node))
 
 
-def _mistaken_code(assignment: Assignment) -> list[Callable[..., Any]]:
-    """Each mistake or its methods, and the functions of its own file that it calls."""
-    mistakes = [mistake.function for task in assignment.tasks.values() for mistake in task.mistakes.values()]
-    members = [
-        member for mistake in mistakes if inspect.isclass(mistake) for member in vars(mistake).values()
-    ]
-    found = list(filter(inspect.isfunction, [*mistakes, *members]))
+def _with_parts(definitions: Iterable[Callable[..., Any]]) -> list[Callable[..., Any]]:
+    """Return each function or class's methods, and the functions of their own file that they call."""
+    parts = (vars(one).values() if inspect.isclass(one) else [one] for one in definitions)
+    found = [part for group in parts for part in group if inspect.isfunction(part)]
     for function in found:
         called = (function.__globals__.get(name) for name in function.__code__.co_names)
         own = (f for f in called if inspect.isfunction(f) and f.__globals__ is function.__globals__)
@@ -121,4 +126,4 @@ def _lines(node: ast.AST) -> Iterator[tuple[int, str]]:
 
 def _weight(code: str) -> int:
     words = re.findall(r"\d+\.\d+|\w+", code)
-    return sum(word != "np" and not (iskeyword(word) and word.islower()) for word in words)
+    return sum(word not in _LIBRARIES and not (iskeyword(word) and word.islower()) for word in words)

@@ -1,57 +1,82 @@
-"""The module that students fill in, and the checks that it is fit to hand out."""
+"""Checks that a file which students fill in is fit to hand out."""
 
 import ast
 from pathlib import Path
 
-from autograder.authoring.markers import skeleton_of, solution_blocks
+from autograder.authoring.handed_out import StudentFile, path_of, statements_in, variables_in
 from autograder.errors import RubricError
-from autograder.key.model import Key
-from autograder.loading.statements import Statement, statements_of
-from autograder.submission import Cell, Source
+from autograder.key.model import Key, TaskKind
+
+_MARKERS = "between `# BEGIN SOLUTION` and `# END SOLUTION`"
 
 
-def statements_in(code: str, name: str = "") -> list[Statement]:
-    return statements_of(Source(name, (Cell(code),)))
-
-
-def marked_code(source: str, name: str) -> list[tuple[Statement, list[range]]]:
-    """Each top-level statement, with the line numbers of each block that it holds or lies in."""
-    blocks = [range(block.start + 1, block.stop + 1) for block in solution_blocks(source, name)]
-    return [
-        (statement, [b for b in blocks if b.start <= statement.last and statement.first < b.stop])
-        for statement in statements_in(source, name)
-    ]
-
-
-def checked_skeleton(source: str, folder: Path, key: Key) -> str:
-    name = f"{key.module}.py"
-    marked = marked_code(source, name)
-    for task in key.names:
-        definitions = [(statement, blocks) for statement, blocks in marked if statement.defines == task]
-        if not definitions or not all(_has_marked_code(*definition) for definition in definitions):
-            raise RubricError(
-                f"{name}: {task} needs a def or class with its code between `# BEGIN SOLUTION` and "
-                "`# END SOLUTION`, or students would get its solution."
-            )
-    skeleton = skeleton_of(source, name)
+def check_skeleton(file: StudentFile, folder: Path, key: Key) -> None:
+    tasks = [t for t in key.tasks if t.kind is not TaskKind.FILE and path_of(t.target, key) == file.path]
+    targets = dict.fromkeys(task.target.name for task in tasks)
+    # A driver may read a value from a function or a class, as well as from a variable.
+    variables = [name for name in variables_in(file.path, key) if not _definitions(file.solution, name)]
+    functions = [name for name in targets if name not in variables]
+    for name in functions:
+        _require_withheld_code(file, name)
+    for name in variables:
+        _require_withheld_value(file, name)
     try:
-        compile(skeleton, name, "exec", dont_inherit=True)
+        compile(file.skeleton, file.path, "exec", dont_inherit=True)
     except SyntaxError as error:
-        raise RubricError(f"{name} is not valid Python without its marked blocks: {error.msg}.") from None
-    statements = statements_in(skeleton)
-    for task in sorted(set(key.names).difference(statement.defines for statement in statements)):
-        raise RubricError(f"{name}: the markers of {task} must be indented inside it, to leave a stub.")
-    for _, dotted, _ in (found for statement in statements for found in statement.imports):
-        sibling = dotted.partition(".")[0] + ".py"
-        if (folder / sibling).is_file():
+        form = "in the starter" if file.has_starter else "without its marked blocks"
+        raise RubricError(f"{file.path} is not valid Python {form}: {error.msg}.") from None
+    for name in functions:
+        if not file.has_starter and not _definitions(file.skeleton, name):
             raise RubricError(
-                f"{name} imports {sibling}, which grading will not find. Move what it needs into {name}."
+                f"{file.path}: the markers of {name} must be indented inside it, to leave a stub."
             )
-    return skeleton
+    _refuse_imports_left_behind(file, folder, key)
 
 
-def _has_marked_code(statement: Statement, blocks: list[range]) -> bool:
-    code = (
-        node for node in statement.walk() if isinstance(node, ast.stmt) and not isinstance(node, ast.Pass)
-    )
-    return any(node.lineno in block for node in code for block in blocks)
+def _require_withheld_code(file: StudentFile, name: str) -> None:
+    definitions = _definitions(file.solution, name)
+    if not definitions or not all(_has_withheld_code(definition, file) for definition in definitions):
+        need = "code that the starter lacks" if file.has_starter else f"its code {_MARKERS}"
+        raise RubricError(
+            f"{file.path}: {name} needs a def or class with {need}, or students would get its solution."
+        )
+
+
+def _require_withheld_value(file: StudentFile, name: str) -> None:
+    binders = [statement for statement in statements_in(file.solution) if name in statement.binds]
+    if not binders or binders[-1].first not in file.withheld:
+        need = "that the starter lacks" if file.has_starter else f"{_MARKERS}, at the top level"
+        raise RubricError(
+            f"{file.path}: {name} must get its value from code {need}, or students would get it."
+        )
+
+
+def _refuse_imports_left_behind(file: StudentFile, folder: Path, key: Key) -> None:
+    handed_out = {file.path, *key.student_files, *key.given}
+    for statement in statements_in(file.skeleton):
+        for found in statement.imports:
+            sibling = f"{found.package}.py"
+            if sibling not in handed_out and (folder / sibling).is_file():
+                raise RubricError(
+                    f"{file.path} imports {sibling}, which grading will not find. "
+                    f"Give it to students too, as in Assignment([{key.module}, {found.package}], ...)."
+                )
+
+
+def _definitions(code: str, name: str) -> list[ast.AST]:
+    """Return each def or class of this name, which may be a method's, as in "KNN.predict"."""
+    top_level, _, method = name.partition(".")
+    nodes = [s.node for s in statements_in(code) if s.defines == top_level and isinstance(s.node, ast.stmt)]
+    if not method:
+        return list(nodes)
+    members = (member for node in nodes for member in ast.iter_child_nodes(node))
+    return [member for member in members if getattr(member, "name", "") == method]
+
+
+def _has_withheld_code(definition: ast.AST, file: StudentFile) -> bool:
+    code = (node for node in ast.walk(definition) if isinstance(node, ast.stmt))
+    return any(node.lineno in file.withheld for node in code if not _does_nothing(node))
+
+
+def _does_nothing(node: ast.stmt) -> bool:
+    return isinstance(node, ast.Pass) or (isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant))

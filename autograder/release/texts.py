@@ -7,7 +7,7 @@ import jinja2
 
 from autograder.gradescope.pins import NUMPY_VERSION
 from autograder.judge.scoring import blank_results
-from autograder.key.model import CheckKind, Key, Task
+from autograder.key.model import CheckKind, Key, Task, TaskKind
 from autograder.selfcheck import CHECKER, KEY_FILE
 
 _TEMPLATES = jinja2.Environment(
@@ -22,11 +22,14 @@ _TEMPLATES.filters.update(code="`{}`".format)
 def render(template: str, key: Key) -> str:
     return _TEMPLATES.get_template(f"{template}.jinja").render(
         key=key,
+        has_starter=any(task.starter for task in key.tasks),
         title=_plain(key.title),
         parts=_parts,
         bans=_bans(key),
         public_points=round(key.points - sum(task.hidden_points for task in key.tasks), 6),
         loop_free=any(check.kind is CheckKind.LOOP_FREE for task in key.tasks for check in task.checks),
+        has_variables=any(task.kind is TaskKind.VARIABLE for task in key.tasks),
+        changed=_changed_arguments(key),
         numpy_version=NUMPY_VERSION,
         checker=CHECKER,
         key_file=KEY_FILE,
@@ -41,10 +44,18 @@ def _plain(text: str) -> str:
 def _parts(task: Task) -> str:
     worth: dict[str, float] = {}
     for check in task.checks:
-        for result in blank_results(task, check) if check.kind is not CheckKind.LEADERBOARD else ():
+        for result in (
+            blank_results(task, check) if check.kind not in (CheckKind.LEADERBOARD, CheckKind.FORM) else ()
+        ):
             worth[result.check] = worth.get(result.check, 0) + result.max_score
     parts = [f"{_plain(name)} {points:g}" for name, points in worth.items()] if len(worth) > 1 else []
     return ", ".join([*parts, *(["has a leaderboard"] if task.leaderboard else [])])
+
+
+def _changed_arguments(key: Key) -> list[str]:
+    """Return words for each argument that a task is meant to change."""
+    mutations = ((task.name, task.mutation) for task in key.tasks if task.mutation)
+    return [f"`{argument}` in `{name}`" for name, mutation in mutations for _, argument in mutation.arguments]
 
 
 def _bans(key: Key) -> dict[str, list[str]]:

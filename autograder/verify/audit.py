@@ -44,13 +44,16 @@ def _share_out(pool: Executor, folder: Path, opening: Opening, seeds: int) -> _P
     starts = range(0, len(opening.mutants), _MUTANTS_A_JOB)
     return _Pending(
         opening,
-        [pool.submit(surviving, opening.key, opening.mutants[at : at + _MUTANTS_A_JOB]) for at in starts],
+        [
+            pool.submit(surviving, opening.key, opening.texts, opening.mutants[at : at + _MUTANTS_A_JOB])
+            for at in starts
+        ],
         {seed: pool.submit(problems_under_seed, folder, seed) for seed in range(1, seeds + 1) if opening.key},
     )
 
 
 def _finish(pending: _Pending) -> Audit:
-    audit, key, mutants, excuses = pending.opening
+    audit, key, _, mutants, excuses = pending.opening
     if not key:
         return audit
     survivors = [mutant for job in pending.survivors for mutant in job.result()]

@@ -25,6 +25,10 @@ _FUNCTIONS = {
     **_both_ways(("max", "min"), ("argmax", "argmin"), ("maximum", "minimum"), ("any", "all")),
     **_both_ways(("sum", "mean"), ("var", "std"), ("floor", "ceil"), ("hstack", "vstack")),
     **_both_ways(("zeros", "ones"), ("zeros_like", "ones_like"), ("triu_indices", "tril_indices")),
+    **_both_ways(("idxmax", "idxmin"), ("amax", "amin"), ("nlargest", "nsmallest"), ("head", "tail")),
+    **_both_ways(("isna", "notna"), ("isnull", "notnull"), ("ffill", "bfill"), ("tril", "triu")),
+    **_both_ways(("softmax", "log_softmax"), ("sin", "cos")),
+    "nunique": "count",
     "log": "log2",
     "log1p": "log",
     "median": "mean",
@@ -32,9 +36,16 @@ _FUNCTIONS = {
 _BUILTINS = {"max", "min", "any", "all"}
 # Calls that are easily forgotten, since the result keeps its shape without them.
 _FORGETTABLE = {"abs", "exp", "log", "sign", "sqrt", "square", "tanh", "sort", "sorted", "transpose"}
+_FORGETTABLE |= {"relu", "sigmoid", "softmax"}
 _FORGETTABLE_METHODS = {"astype", "copy", "lower", "strip", "transpose"}
+_FORGETTABLE_METHODS |= {"clamp", "clone", "detach", "masked_fill", "softmax"}
+_FORGETTABLE_METHODS |= {"drop_duplicates", "dropna", "fillna", "reset_index", "sort_index", "sort_values"}
+# A call on one of these names is a function's, and any other a method's.
+_LIBRARIES = {"np", "numpy", "math", "special", "pd", "pandas", "torch", "F", "functional"}
+_AXES = ("axis", "dim")
 # These choose how a result is computed, not what it is.
 _NEUTRAL_KEYWORDS = {None, "full_matrices", "kind", "optimize", "rcond", "stable", "strict"}
+_NEUTRAL_KEYWORDS |= {"device", "n_jobs", "max_iter", "observed", "verbose"}
 
 
 def edits_of(node: ast.AST, parent: ast.AST) -> Iterator[ast.AST]:
@@ -55,12 +66,13 @@ def edits_of(node: ast.AST, parent: ast.AST) -> Iterator[ast.AST]:
                 for at, operator in enumerate(node.ops):
                     if type(operator) in swaps:
                         yield _but(node, ops=[*node.ops[:at], swaps[type(operator)](), *node.ops[at + 1 :]])
-        case ast.Attribute(attr="T"):
+        case ast.Attribute(attr="T" | "mT"):
             yield node.value
         case ast.Call():
             yield from _call_edits(node)
-        case ast.keyword(arg="axis", value=ast.Constant() | ast.UnaryOp()):
-            yield _but(node, value=ast.Constant(int(ast.unparse(node.value) == "0")))
+        case ast.keyword(arg=name, value=ast.Constant() | ast.UnaryOp()) if name in _AXES:
+            is_first = ast.unparse(node.value) in ("0", "'index'")
+            yield _but(node, value=ast.Constant(int(is_first)))
         case ast.Constant(value=bool(flag)) if not isinstance(parent, ast.keyword):
             yield ast.Constant(not flag)
         case ast.Constant(value=int(number) | float(number)) if not isinstance(number, bool):
@@ -74,9 +86,9 @@ def edits_of(node: ast.AST, parent: ast.AST) -> Iterator[ast.AST]:
 def is_opaque(node: ast.AST, parent: ast.AST) -> bool:
     """Whether edits inside the node would be noise."""
     match parent, node:
-        case ast.keyword(arg="axis"), ast.Constant() | ast.UnaryOp():
+        case ast.keyword(arg=name), ast.Constant() | ast.UnaryOp() if name in _AXES:
             return True
-        case ast.Call(func=ast.Attribute(attr="reshape")), ast.UnaryOp():
+        case ast.Call(func=ast.Attribute(attr="reshape" | "view" | "expand")), ast.UnaryOp():
             return True  # Any negative length means "the rest".
         case _, ast.keyword(arg=str(name)):
             return name in _NEUTRAL_KEYWORDS
@@ -91,21 +103,19 @@ def _call_edits(call: ast.Call) -> Iterator[ast.AST]:
             yield _but(call, func=_but(call.func, id=_FUNCTIONS[name]))
         case ast.Attribute(attr=name) if name in _FUNCTIONS:
             yield _but(call, func=_but(call.func, attr=_FUNCTIONS[name]))
-    if (
-        isinstance(call.func, ast.Attribute)
-        and name in _FORGETTABLE_METHODS
-        and not _is_numpy(call.func.value)
-    ):
-        yield call.func.value
-    elif name in _FORGETTABLE | {"copy"} and call.args:
+    receiver = call.func.value if isinstance(call.func, ast.Attribute) else None
+    is_like_a_method = name in _FORGETTABLE_METHODS or (name in _FORGETTABLE - {"sort"} and not call.args)
+    if receiver and is_like_a_method and not _is_library(receiver):
+        yield receiver
+    elif name in _FORGETTABLE | {"copy", "clamp"} and call.args:
         yield call.args[0]
     for dropped in call.keywords:
         if dropped.arg not in _NEUTRAL_KEYWORDS:
             yield _but(call, keywords=[keyword for keyword in call.keywords if keyword is not dropped])
 
 
-def _is_numpy(node: ast.AST) -> bool:
-    return isinstance(node, ast.Name) and node.id in ("np", "numpy")
+def _is_library(node: ast.AST) -> bool:
+    return ast.unparse(node).rpartition(".")[2] in _LIBRARIES
 
 
 def _but(node: ast.AST, **fields: Any) -> ast.AST:

@@ -1,13 +1,14 @@
 """The pieces of an audit, each of which a worker process does on its own."""
 
 import atexit
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
 from autograder.authoring.build import build_key, key_of
+from autograder.authoring.draws import problems_with_draws
+from autograder.authoring.handed_out import student_files
 from autograder.authoring.locate import has_rubric, suite_files
 from autograder.authoring.rubric import open_rubric
 from autograder.authoring.vocabulary import Excuse
@@ -17,20 +18,20 @@ from autograder.key.policies import counted
 from autograder.key.store import dump_key, load_key
 from autograder.sandbox.sandboxes import Sandbox, open_sandbox
 from autograder.verify.constants import check_constants
+from autograder.verify.conventions import check_conventions
 from autograder.verify.gradients import check_gradients
 from autograder.verify.judges import check_judges
 from autograder.verify.mistakes import check_mistakes, uncaught_mistakes
 from autograder.verify.model import Audit, Section
 from autograder.verify.mutants import Mutant, mutants_of
 from autograder.verify.solutions import (
-    alternatives_in,
     check_alternatives,
     check_reference,
     check_skeleton,
     lost_points,
-    read_source,
 )
-from autograder.verify.survivors import survives, with_short_limits
+from autograder.verify.survivors import survives, with_short_limits, without_conventions
+from autograder.verify.work import alternatives_in, solution_texts
 
 
 class Opening(NamedTuple):
@@ -38,6 +39,8 @@ class Opening(NamedTuple):
 
     audit: Audit
     key: bytes = b""
+    # The solution, by path.
+    texts: Mapping[str, str] = {}
     mutants: Sequence[Mutant] = ()
     excuses: Sequence[Excuse] = ()
 
@@ -52,17 +55,19 @@ def open_audit(folder: Path) -> Opening:
         return Opening(Audit(folder.name, [Section("rubric", "", [str(error)])]))
 
 
-def surviving(stored_key: bytes, mutants: Sequence[Mutant]) -> list[Mutant]:
+def surviving(stored_key: bytes, texts: Mapping[str, str], mutants: Sequence[Mutant]) -> list[Mutant]:
     key = load_key(stored_key)
-    return [mutant for mutant in mutants if survives(key, mutant, _sandbox())]
+    return [mutant for mutant in mutants if survives(key, texts, mutant, _sandbox())]
 
 
 def problems_under_seed(folder: Path, seed: int) -> list[str]:
     try:
-        key = replace(build_key(folder, seed), suite=None)
+        with open_rubric(folder) as assignment:
+            assignment.seed = seed
+            key = key_of(assignment, folder)
         problems = uncaught_mistakes(key)
-        for submission, names in alternatives_in(folder, key):
-            problems += lost_points(key, submission, names, _sandbox()) if names else []
+        for alternative in alternatives_in(folder, key, student_files(assignment)):
+            problems += lost_points(key, alternative, _sandbox()) if alternative.tasks else []
     except RubricError as error:
         return [str(error)]
     return problems
@@ -74,25 +79,31 @@ def _open_audit(folder: Path, sandbox: Sandbox) -> Opening:
         judges = check_judges(key, folder)
         if any(section.problems for section in judges):
             return Opening(Audit(_heading(key), judges))  # Every other check relies on them.
-        source = read_source(Path(assignment.solution.__file__ or ""))
+        cases = sum(len(check.cases) for task in key.tasks for check in task.checks)
+        drawn = Section("cases", f"{cases} drawn, none fragile", problems_with_draws(assignment, key))
+        if drawn.problems:
+            return Opening(Audit(_heading(key), [drawn]))  # No other verdict on such a task means anything.
+        conventions = check_conventions(key, assignment)
         gradients, mistakes = check_gradients(key, assignment), check_mistakes(key, assignment)
-    cases = sum(len(check.cases) for task in key.tasks for check in task.checks)
+    files = student_files(assignment)
     sections = [
-        Section("cases", f"{cases} drawn, none fragile"),
-        reference := check_reference(key, source, sandbox),
+        drawn,
+        reference := check_reference(key, assignment, folder, files, sandbox),
         *judges,
         *gradients,
-        check_alternatives(key, folder, sandbox),
-        check_skeleton(key, source, sandbox),
-        check_constants(key),
+        check_alternatives(key, folder, files, sandbox),
+        *conventions,
+        check_skeleton(key, files, sandbox),
+        check_constants(key, assignment),
         mistakes,
     ]
     whole = build_key(folder) if suite_files(folder) else key
     audit = Audit(_heading(whole), [*sections, *_suite_sections(whole, folder)])
     if reference.problems:
         return Opening(audit)  # Every mutant would fail too, which would prove nothing.
-    short_key = with_short_limits(key, source, sandbox)
-    return Opening(audit, dump_key(short_key), mutants_of(source, key), assignment.excuses)
+    texts = solution_texts(files)
+    strict_key = with_short_limits(without_conventions(key), texts, sandbox)
+    return Opening(audit, dump_key(strict_key), texts, mutants_of(files, key), assignment.excuses)
 
 
 def _suite_sections(key: Key, folder: Path) -> list[Section]:

@@ -5,8 +5,8 @@ from pathlib import Path
 from autograder.authoring.rubric import cause_of
 from autograder.errors import RubricError
 from autograder.judge.compare import verdict
-from autograder.key.model import Check, Key
-from autograder.verify.constants import filled
+from autograder.key.model import Check, CheckKind, Key
+from autograder.values.forms import filled
 from autograder.verify.model import Section
 
 # No direction, no spread, no index, no whole number, and too large to square.
@@ -16,7 +16,9 @@ _ODD_NUMBERS = (0.0, 1.0, -1000.0, 1000.0, 0.5, 1e300)
 def check_judges(key: Key, folder: Path) -> list[Section]:
     problems, judged = [], []
     for task in key.tasks:
-        if checks := [check for check in task.checks if check.judge.function]:
+        if checks := [
+            check for check in task.checks if check.judge.function and check.kind is not CheckKind.FORM
+        ]:
             judged.append(task.name)
             if fault := next(filter(None, (_fault(key, check, folder) for check in checks)), None):
                 problems.append(

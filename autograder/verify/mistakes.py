@@ -2,13 +2,14 @@
 
 from dataclasses import replace
 
-from autograder.authoring.vocabulary import Assignment, Function
+from autograder.authoring.stand_ins import local_runner
+from autograder.authoring.vocabulary import Assignment
 from autograder.judge.compare import is_close, is_finite
 from autograder.judge.scoring import Scorer
-from autograder.key.model import CheckKind, Key, Task
+from autograder.key.model import CheckKind, Key, Task, TaskKind
 from autograder.key.policies import counted
 from autograder.report.model import Result
-from autograder.sandbox.local import LocalRunner
+from autograder.sandbox.answers import Runner
 from autograder.verify.model import Section
 
 
@@ -17,10 +18,16 @@ def check_mistakes(key: Key, assignment: Assignment) -> Section:
         f"The mistake {name} of {task.name} {fault}"
         for task in key.tasks
         for name, mistake in assignment.tasks[task.name].mistakes.items()
-        if (fault := _fault(task, name, _failed_checks(key, task, mistake.function)))
+        if (
+            fault := _fault(
+                task,
+                name,
+                failed_checks(key, [task], local_runner(assignment, key, task.name, mistake.function)),
+            )
+        )
     ]
     total = sum(len(task.hints) for task in key.tasks)
-    bare = ", ".join(task.name for task in key.tasks if not task.hints)
+    bare = ", ".join(task.name for task in key.tasks if not task.hints and task.kind is not TaskKind.FILE)
     advice = [f"No mistake is named for {bare}, so students get general diagnoses only."]
     finding = f"{counted(total, 'mistake')}, each caught and named as itself" if total else "none"
     return Section("mistakes", finding, problems, advice if bare else ())
@@ -38,15 +45,16 @@ def uncaught_mistakes(key: Key) -> list[str]:
     ]
 
 
-def _failed_checks(key: Key, task: Task, function: Function) -> list[Result]:
-    # How a mistake happens to be written, with loops or without, must not be what catches it.
-    task = replace(
-        task, checks=tuple(check for check in task.checks if check.kind is not CheckKind.LOOP_FREE)
-    )
-    scorer = Scorer(key, LocalRunner({task.name: function}, key))
-    return [
-        result for hidden in (False, True) for result in scorer.results(task, hidden) if not result.passed
+def failed_checks(key: Key, tasks: list[Task], runner: Runner) -> list[Result]:
+    # Whether a rubric's own function happens to be written with loops must not matter.
+    plain = [
+        replace(t, checks=tuple(c for c in t.checks if c.kind is not CheckKind.LOOP_FREE)) for t in tasks
     ]
+    scorer = Scorer(replace(key, tasks=tuple(plain)), runner)
+    results = (
+        result for hidden in (False, True) for task in plain for result in scorer.results(task, hidden)
+    )
+    return [result for result in results if not result.passed]
 
 
 def _fault(task: Task, name: str, failed: list[Result]) -> str | None:
@@ -54,7 +62,9 @@ def _fault(task: Task, name: str, failed: list[Result]) -> str | None:
         return "earns full marks. Draw inputs on which it differs from the reference, or remove it."
     if other := next((r for r in failed if r.named and r.diagnosis != name), None):
         return f"is named as {other.diagnosis} in the {other.check} check. Draw inputs that tell them apart."
-    for hidden, audience in ((False, "public"), (True, "hidden")):
+    # A variable's public check says nothing of its value.
+    for hidden in (True,) if task.kind is TaskKind.VARIABLE else (False, True):
+        audience = "hidden" if hidden else "public"
         results = [result for result in failed if result.hidden == hidden]
         if not results:
             cost = "it would cost almost nothing" if hidden else "students would learn of it too late"

@@ -5,14 +5,14 @@ import contextlib
 import difflib
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
-from autograder.authoring.markers import solution_blocks
+from autograder.authoring.handed_out import StudentFile, statements_in, variables_in
 from autograder.key.model import Key, Task
-from autograder.loading.program import Program
-from autograder.submission import Submission
 from autograder.verify.edits import edits_of, is_opaque
+from autograder.verify.reach import SolutionReach, is_open_ended, names_set_by
+from autograder.verify.work import solution_texts
 
 _DEFINITIONS = (ast.FunctionDef, ast.ClassDef)
 
@@ -21,9 +21,10 @@ class Mutant(NamedTuple):
     function: str
     # Made of the code alone, so that an excuse outlives edits elsewhere.
     change: str
+    path: str
     line: int
     diff: str
-    # The module, less the definitions that `tasks` do not need. One of `tasks` must catch it.
+    # The file, less what `tasks` do not need. One of `tasks` must catch it.
     source: str
     tasks: tuple[str, ...]
 
@@ -33,39 +34,58 @@ def identity(function: str, change: str) -> tuple[str, str]:
     return function, re.sub(r"[\s()]", "", change).replace('"', "'")
 
 
-def is_open_ended(task: Task) -> bool:
-    return task.checks[0].judge.threshold is not None
+def mutants_of(files: list[StudentFile], key: Key) -> list[Mutant]:
+    reach = SolutionReach(key, solution_texts(files))
+    return _told_apart([mutant for file in files for mutant in _mutants_in(file, key, reach)])
 
 
-def mutants_of(source: str, key: Key) -> list[Mutant]:
-    file = f"{key.module}.py"
-    marked = {index + 1 for block in solution_blocks(source, file) for index in block}
-    graph = Program(Submission.of_text(file, source)).graph
-    reach = {task.name: {task.name, *graph.calls(task.name)} for task in key.tasks if not is_open_ended(task)}
-    body = ast.parse(source).body
+def _mutants_in(file: StudentFile, key: Key, reach: SolutionReach) -> Iterator[Mutant]:
+    body = ast.parse(file.solution).body
     _drop_docstrings(body)
     texts = {top: ast.unparse(top) for top in body}
-    mutants: list[Mutant] = []
+    imported = {found.bound for statement in statements_in(file.solution) for found in statement.imports}
     for top in body:
-        name = _name(top)
-        # A task earns points by itself, so another task that calls it must not be what catches it.
-        tasks = tuple(
-            task for task in reach if name in reach[task] and (name == task or name not in key.names)
-        )
-        needed = set().union(*(reach[task] for task in tasks))
-        kept = [other for other in body if not isinstance(other, _DEFINITIONS) or other.name in needed]
+        # A call of a library's function, such as `plt.plot(x)`, changes no graded value.
+        names = [name for name in names_set_by(top) if name not in imported or isinstance(top, _DEFINITIONS)]
         seen = {texts[top]}
-        for path, change in _changes((top,), marked) if tasks else ():
-            if (text := ast.unparse(top)) not in seen:
-                seen.add(text)
-                function = f"{name}.{_name(path[1])}" if isinstance(top, ast.ClassDef) else name
-                module = "\n".join(text if other is top else texts[other] for other in kept)
-                line = getattr(path[-1], "lineno", 0)
-                mutants.append(Mutant(function, change, line, _diff(texts[top], text), module, tasks))
-    return _told_apart(mutants)
+        for path, change in _changes((top,), file.withheld) if names else ():
+            member = next(iter(names_set_by(path[1])), "") if isinstance(top, ast.ClassDef) else ""
+            tasks = [
+                task for task in reach.tasks_for(file.path, set(names), member) if not is_open_ended(task)
+            ]
+            if not tasks or (text := ast.unparse(top)) in seen:
+                continue
+            seen.add(text)
+            kept = _needed(body, top, tasks, file.path, key, reach)
+            yield Mutant(
+                function=f"{names[0]}.{member}" if member else names[0],
+                change=change,
+                path=file.path,
+                line=getattr(path[-1], "lineno", 0),
+                diff=_diff(texts[top], text),
+                source="\n".join(text if other is top else texts[other] for other in kept),
+                tasks=tuple(task.name for task in tasks),
+            )
 
 
-def _changes(path: tuple[ast.AST, ...], marked: set[int]) -> Iterator[tuple[tuple[ast.AST, ...], str]]:
+def _needed(
+    body: list[ast.stmt], mutated: ast.stmt, tasks: list[Task], path: str, key: Key, reach: SolutionReach
+) -> list[ast.stmt]:
+    """Return the statements that a mutant must run. Each that is left out saves time."""
+    if key.student_files:
+        return body  # Another file may import any of it.
+    names = {name for task in tasks for name in reach.names_for(task, path)}
+    if not variables_in(path, key):
+        return [top for top in body if not isinstance(top, _DEFINITIONS) or top.name in names]
+    # An analysis may be slow, and stops here once nothing more can change the answer.
+    targets = {task.target.top_level.name for task in tasks}
+    setting = (top for top in body if not names.isdisjoint(names_set_by(top)))
+    mentioning = (top for top in body if any(getattr(node, "id", "") in targets for node in ast.walk(top)))
+    end = 1 + max(map(body.index, (mutated, *setting, *mentioning)))
+    return body[:end]
+
+
+def _changes(path: tuple[ast.AST, ...], marked: Collection[int]) -> Iterator[tuple[tuple[ast.AST, ...], str]]:
     """Makes each edit below the end of `path` in turn. It is in place while its description is yielded."""
     parent = path[-1]
     for node in list(ast.iter_child_nodes(parent)):
@@ -122,13 +142,6 @@ def _drop_docstrings(body: list[ast.stmt]) -> None:
     for node in (node for top in body for node in ast.walk(top)):
         if isinstance(node, _DEFINITIONS) and ast.get_docstring(node) and len(node.body) > 1:
             del node.body[0]
-
-
-def _name(statement: ast.AST) -> str:
-    if isinstance(statement, _DEFINITIONS):
-        return statement.name
-    targets = (n.id for n in ast.walk(statement) if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store))
-    return next(targets, "")
 
 
 def _first_line(node: ast.AST) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
+from autograder.authoring.handed_out import read_source
 from autograder.authoring.markers import skeleton_of, solution_blocks
 from autograder.grading import grade
 from autograder.intake.find import read_upload
@@ -14,7 +15,6 @@ from autograder.sandbox.sandboxes import Sandbox
 from autograder.submission import Ungradable
 from autograder.suites.sources import module_files
 from autograder.verify.model import Section
-from autograder.verify.solutions import read_source
 
 
 def check_suite(key: Key, suite: Suite, folder: Path, sandbox: Sandbox) -> Section:

@@ -1,52 +1,65 @@
 """Runs mutants against the rubric, and weighs those that survive against its excuses."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from textwrap import indent
 
+from autograder.authoring.handed_out import path_of
 from autograder.authoring.vocabulary import Excuse
 from autograder.grading import grade
-from autograder.judge.scoring import Scorer, graded_checks
-from autograder.key.model import CheckKind, Key
-from autograder.loading.plans import Planner
-from autograder.loading.program import Program
-from autograder.sandbox.clock import Clock
-from autograder.sandbox.runner import SandboxRunner
+from autograder.grading.code import plain_scorer
+from autograder.judge.scoring import graded_checks
+from autograder.key.model import Check, CheckKind, Key, Task, TaskKind
 from autograder.sandbox.sandboxes import Sandbox
-from autograder.sandbox.session import Session
 from autograder.submission import Submission
 from autograder.verify.model import Section
-from autograder.verify.mutants import Mutant, identity, is_open_ended
+from autograder.verify.mutants import Mutant, identity
+from autograder.verify.reach import is_open_ended, seen_from
+from autograder.verify.work import submission_of
 
 _INSTANT = 0.01
 _SHORT = 0.3
 
 
-def with_short_limits(key: Key, source: str, sandbox: Sandbox) -> Key:
+def with_short_limits(key: Key, texts: Mapping[str, str], sandbox: Sandbox) -> Key:
     """Many mutants of a `while` loop never end. Where the reference is instant, they get little time."""
-    probe = replace(key, tasks=tuple(replace(t, seconds=_INSTANT) for t in key.tasks if not is_open_ended(t)))
-    results = (
-        grade(probe, Submission.of_text(f"{key.module}.py", source), sandbox).results if probe.tasks else ()
-    )
+    calls = (task for task in key.tasks if task.kind is TaskKind.CALL and not is_open_ended(task))
+    probe = replace(key, tasks=tuple(replace(task, seconds=_INSTANT) for task in calls))
+    results = grade(probe, submission_of(key, texts), sandbox).results if probe.tasks else ()
     instant = set(probe.names) - {result.task for result in results if not result.passed}
     tasks = (replace(t, seconds=min(t.seconds, _SHORT)) if t.name in instant else t for t in key.tasks)
     return replace(key, tasks=tuple(tasks))
 
 
-def survives(key: Key, mutant: Mutant, sandbox: Sandbox) -> bool:
+def without_conventions(key: Key) -> Key:
+    """Return the key with only the reference's answers, which catch a mutant that equals a convention."""
+
+    def plain(check: Check) -> Check:
+        return check._replace(cases=tuple(replace(case, accepted={}) for case in check.cases))
+
+    return replace(
+        key, tasks=tuple(replace(task, checks=tuple(map(plain, task.checks))) for task in key.tasks)
+    )
+
+
+def survives(key: Key, texts: Mapping[str, str], mutant: Mutant, sandbox: Sandbox) -> bool:
     """It runs as a student's code does, so a hang or a memory bomb is just a failed check."""
+    submission = submission_of(key, {**texts, mutant.path: mutant.source})
+    tasks = {task.name: task for task in key.tasks}
+    by_file: dict[str, list[Task]] = {}
+    for name in mutant.tasks:
+        by_file.setdefault(path_of(tasks[name].target, key), []).append(tasks[name])
+    sandbox.preload(key.preloaded)
+    return all(_passes(key, seen_from(path, key, submission), own, sandbox) for path, own in by_file.items())
+
+
+def _passes(key: Key, submission: Submission, tasks: list[Task], sandbox: Sandbox) -> bool:
     checks = [
-        (task, check)
-        for hidden in (False, True)
-        for task in key.tasks
-        if task.name in mutant.tasks
-        for check in graded_checks(task, hidden)
+        (task, check) for hidden in (False, True) for task in tasks for check in graded_checks(task, hidden)
     ]
     checks.sort(key=lambda pair: pair[1].kind is CheckKind.LOOP_FREE)  # The slowest go last.
-    planner = Planner(Program(Submission.of_text(f"{key.module}.py", mutant.source)), mutant.tasks)
-    with Session(sandbox, key, planner, planner.plain(), Clock()) as session:
-        scorer = Scorer(key, SandboxRunner(session))
+    with plain_scorer(key, submission, sandbox) as scorer:
         runs = (scorer.check_run(task, check) for task, check in checks)
         return all(run.passed(part) for run in runs for part in run.parts)
 
@@ -55,9 +68,9 @@ def check_survivors(key: Key, total: int, survivors: Sequence[Mutant], excuses: 
     excused = {identity(excuse.function, excuse.change) for excuse in excuses}
     surviving = {identity(mutant.function, mutant.change) for mutant in survivors}
     problems = [
-        f"A mutant of {mutant.function} earns full marks ({key.module}.py, line {mutant.line}):\n"
+        f"A mutant of {mutant.function} earns full marks ({mutant.path}, line {mutant.line}):\n"
         f"{indent(mutant.diff, '  ')}\n"
-        "Draw inputs that catch it. If it is as right as the reference, give the reason in rubric.py:\n"
+        f"{_remedy(mutant, key)} If it is as right as the reference, give the reason in rubric.py:\n"
         f'  assignment.excuse({_quoted(mutant.function)}, {_quoted(mutant.change)}, "")'
         for mutant in survivors
         if identity(mutant.function, mutant.change) not in excused
@@ -67,10 +80,17 @@ def check_survivors(key: Key, total: int, survivors: Sequence[Mutant], excuses: 
         for excuse in excuses
         if identity(excuse.function, excuse.change) not in surviving
     ]
-    skipped = ", ".join(task.name for task in key.tasks if is_open_ended(task))
+    skipped = ", ".join(
+        task.name for task in key.tasks if is_open_ended(task) and task.kind is not TaskKind.FILE
+    )
     advice = [f"Not mutated, since any method that reaches the score is right: {skipped}."]
     finding = f"{total - len(survivors)} of {total} caught" + f", {len(survivors)} excused" * bool(survivors)
     return Section("mutants", finding, problems, advice if skipped else ())
+
+
+def _remedy(mutant: Mutant, key: Key) -> str:
+    has_inputs = any(task.kind is TaskKind.CALL for task in key.tasks if task.name in mutant.tasks)
+    return "Draw inputs that catch it." if has_inputs else "Ask a question, or use data, that it gets wrong."
 
 
 def _quoted(text: str) -> str:

@@ -120,9 +120,7 @@ def one_by_one(assignment, tmp_path_factory):
 def read(key, tmp_path):
     def uploads(path):
         with open_export(path, key, tmp_path / "out") as export:
-            found = {
-                person.id: handin.upload(key) for handin in export.handins for person in handin.people
-            }
+            found = {person.id: handin.upload(key) for handin in export.handins for person in handin.people}
             return export.platform, found, dict(export.notices)
 
     return uploads

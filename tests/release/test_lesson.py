@@ -36,7 +36,10 @@ def test_without_a_lesson_each_stub_has_its_check(tmp_path):
 
 def test_given_code_that_needs_a_task_comes_after_it(key):
     cells = [
-        cell.text for cell in cells_of("", f"{SOLUTION}\nvariance = spread\nSPREADS = [variance]\n", key)
+        cell.text
+        for cell in cells_of(
+            "", {"softmax.py": f"{SOLUTION}\nvariance = spread\nSPREADS = [variance]\n"}, key
+        )
     ]
     assert cells.index("variance = spread\nSPREADS = [variance]") > cells.index('check("spread")')
 
@@ -76,7 +79,7 @@ def test_no_line_of_a_lesson_is_lost(pieces):
 )
 def test_a_faulty_lesson_is_refused(key, lesson, cause):
     with pytest.raises(RubricError, match=cause):
-        cells_of(lesson, SOLUTION, key)
+        cells_of(lesson, {"softmax.py": SOLUTION}, key)
 
 
 def sources(notebook, kind):

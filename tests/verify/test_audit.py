@@ -250,7 +250,9 @@ def test_code_that_is_given_or_ungraded_by_oversight_is_noted(audits):
 def test_mutants_get_less_time_only_where_the_reference_is_instant(tmp_path, sandbox):
     busy = "import time\nend = time.process_time() + 0.3\nwhile time.process_time() < end: pass\nreturn x"
     folder = planted(tmp_path / "hw", task("slow(x)", busy, "rng.normal()", "points=1, cases=(1, 1)"))
-    key = with_short_limits(build_key(folder), (folder / SOLUTION).read_text(encoding="utf-8"), sandbox)
+    key = with_short_limits(
+        build_key(folder), {SOLUTION: (folder / SOLUTION).read_text(encoding="utf-8")}, sandbox
+    )
     assert (key.tasks[0].seconds, key.tasks[-1].seconds) == (0.3, 3)
 
 

@@ -1,20 +1,29 @@
 import ast
 from textwrap import indent
-from types import SimpleNamespace
 
 import pytest
 
-from autograder.key.model import Judge
+from autograder.authoring.handed_out import StudentFile, marked_lines
+from autograder.key.model import Check, Judge, Key, Task
+from autograder.values.references import Target
 from autograder.verify.mutants import identity, mutants_of
 
-KEY = SimpleNamespace(
-    module="m", names=("f",), tasks=[SimpleNamespace(name="f", checks=[SimpleNamespace(judge=Judge())])]
+CHECK = Check("values", False, (1.0,), (), Judge())
+KEY = Key(
+    "hw",
+    "",
+    "m",
+    (Task("f", Target("m", "f"), (), {}, (), (CHECK,), {}, None, (), 3, 512, False, None, None),),
 )
+
+
+def mutants_in(source):
+    return mutants_of([StudentFile("m.py", source, "", marked_lines(source, "m.py"))], KEY)
 
 
 def mutants(body, before=""):
     marked = indent(f"# BEGIN SOLUTION\n{body}\n# END SOLUTION\n", "    ")
-    return mutants_of(f"{before}\ndef f(a, b: Literal[3] = 2):\n{marked}", KEY)
+    return mutants_in(f"{before}\ndef f(a, b: Literal[3] = 2):\n{marked}")
 
 
 @pytest.mark.parametrize(
@@ -33,6 +42,14 @@ def mutants(body, before=""):
         ("max(a, b)", {"min(a, b)"}),
         ("a.argmin(axis=-1)", {"a.argmax(axis=-1)", "a.argmin(axis=0)", "a.argmin()"}),
         ("a.sum(keepdims=True)", {"a.mean(keepdims=True)", "a.sum()"}),
+        ("a.softmax(dim=-1)", {"a.log_softmax(dim=-1)", "a", "a.softmax()", "a.softmax(dim=0)"}),
+        ("torch.sqrt(a)", {"a"}),
+        ("F.relu(a)", {"a"}),
+        ("a.exp()", {"a"}),
+        ("a.masked_fill(b, c)", {"a"}),
+        ("a.view(-1)", set()),
+        ("a.dropna().idxmax()", {"a", "a.dropna().idxmin()"}),
+        ("a.any(axis='index')", {"a.all(axis='index')", "a.any()", "a.any(axis=1)"}),
         ("a[b] = b", {"pass"}),
         ("a -= b", {"a += b", "pass"}),
         ("a.reshape(-1)", set()),
@@ -64,7 +81,7 @@ def test_only_marked_code_that_a_task_reaches_is_mutated():
 
 def test_a_method_is_named_with_its_class():
     source = "class f:\n    def go(self, a):\n        # BEGIN SOLUTION\n        return -a\n        # END SOLUTION\n"
-    assert [(m.function, m.tasks) for m in mutants_of(source, KEY)] == [("f.go", ("f",))]
+    assert [(m.function, m.tasks) for m in mutants_in(source)] == [("f.go", ("f",))]
 
 
 def test_repeated_code_needs_an_excuse_each():

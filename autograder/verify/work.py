@@ -1,0 +1,98 @@
+"""Turns an instructor's files into what a student would hand in."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+from autograder.authoring.handed_out import (
+    StudentFile,
+    alternative_files,
+    model_answers,
+    path_of,
+    read_source,
+    statements_in,
+)
+from autograder.errors import RubricError
+from autograder.key.model import Key, Task, TaskKind
+from autograder.loading.graph import NameGraph
+from autograder.loading.reach import definition_of
+from autograder.submission import Submission
+
+
+class Alternative(NamedTuple):
+    """Another right solution of some tasks."""
+
+    name: str
+    submission: Submission
+    tasks: list[str]
+
+
+def submission_of(
+    key: Key, texts: Mapping[str, str], answers: Mapping[str, bytes] | None = None
+) -> Submission:
+    """`texts` are the code, and `answers` such files as one of predictions, by their paths in a handout."""
+    submission = Submission.of_files(texts, answers)
+    if key.student_files:
+        return submission
+    others = dict(submission.modules)
+    path = f"{key.module}.py"
+    return replace(submission, main=others.pop(path), path=path, modules=others)
+
+
+def solution_texts(files: list[StudentFile]) -> dict[str, str]:
+    return {file.path: file.solution for file in files}
+
+
+def alternatives_in(folder: Path, key: Key, files: list[StudentFile]) -> Iterator[Alternative]:
+    for entry in alternative_files(folder):
+        name = f"alternatives/{entry.name}"
+        if entry.is_dir():
+            yield _laid_over(name, _texts_in(entry), key, files, model_answers(entry, key))
+        elif key.student_files:
+            yield _laid_over(name, _spread(entry, key), key, files, {})
+        else:
+            text = read_source(entry)
+            tasks = _tasks_defined({f"{key.module}.py": text}, key)
+            yield Alternative(name, Submission.of_text(name, text), [task.name for task in tasks])
+
+
+def _laid_over(
+    name: str, texts: dict[str, str], key: Key, files: list[StudentFile], answers: dict[str, bytes]
+) -> Alternative:
+    """Each text follows the solution's file of its path, so that its definitions replace those there."""
+    solution = solution_texts(files)
+    joined = {path: f"{solution[path]}\n{text}" if path in solution else text for path, text in texts.items()}
+    tasks = [*_tasks_defined(texts, key), *(task for task in key.tasks if task.target.name in answers)]
+    return Alternative(name, submission_of(key, solution | joined, answers), [task.name for task in tasks])
+
+
+def _spread(file: Path, key: Key) -> dict[str, str]:
+    """Return one file's text for each of the student's files whose tasks it defines."""
+    text = read_source(file)
+    namesakes = [path for path in key.student_files if Path(path).name == file.name]
+    tasks = _tasks_defined(dict.fromkeys(namesakes or key.student_files, text), key)
+    targets = {task.target for task in tasks}
+    if len({target.name for target in targets}) < len(targets):
+        raise RubricError(
+            f"alternatives/{file.name} defines a name that is graded in two files. "
+            "Make it a folder, laid out like the solution."
+        )
+    return {path_of(task.target, key): text for task in tasks}
+
+
+def _tasks_defined(texts: Mapping[str, str], key: Key) -> list[Task]:
+    graphs = {path: NameGraph(statements_in(text)) for path, text in texts.items()}
+
+    def is_defined(task: Task) -> bool:
+        graph = graphs.get(path_of(task.target, key))
+        name = task.target.name
+        return graph is not None and (name in graph.binders or definition_of(graph, name) is not None)
+
+    return [task for task in key.tasks if task.kind is not TaskKind.FILE and is_defined(task)]
+
+
+def _texts_in(folder: Path) -> dict[str, str]:
+    return {
+        path.relative_to(folder).as_posix(): read_source(path) for path in sorted(folder.rglob("[!.]*.py"))
+    }
