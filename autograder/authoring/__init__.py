@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from autograder.authoring import ready
     from autograder.authoring.arguments import Args, HeldOut
-    from autograder.authoring.judges import at_least, close, exact
+    from autograder.authoring.judges import at_least, at_most, close, exact
     from autograder.authoring.sizes import Size
     from autograder.authoring.vocabulary import Assignment
     from autograder.key.policies import LatePenalty, SubmissionLimit
@@ -19,6 +19,7 @@ __all__ = [
     "Size",
     "SubmissionLimit",
     "at_least",
+    "at_most",
     "close",
     "exact",
     "ready",

@@ -3,15 +3,13 @@
 import contextlib
 import functools
 import inspect
-import io
 import sys
-import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any
 
 from autograder.authoring.arguments import Args
 from autograder.authoring.judges import Function, name_in_key
-from autograder.authoring.limit import cpu_limit
+from autograder.authoring.limit import cpu_limit, quietly
 from autograder.authoring.solution import Solution
 from autograder.authoring.specs import TaskSpec
 from autograder.authoring.stand_ins import stand_in_for
@@ -198,10 +196,3 @@ def fresh_args(case: Case) -> Args:
     """Return copies of the case's arguments, which a call is free to change."""
     keywords = wire.decode(case.keywords, Level.FROM_GRADER) if case.keywords else {}
     return Args(*wire.decode(case.arguments, Level.FROM_GRADER), **keywords)
-
-
-@contextlib.contextmanager
-def quietly() -> Iterator[None]:
-    with warnings.catch_warnings(), contextlib.redirect_stdout(io.StringIO()):
-        warnings.simplefilter("ignore")
-        yield

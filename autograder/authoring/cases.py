@@ -9,7 +9,7 @@ import numpy as np
 
 from autograder.authoring.arguments import Args, HeldOut, as_args
 from autograder.authoring.calling import Caller
-from autograder.authoring.nudges import NUDGE_ROUNDS, has_single_precision, nudged
+from autograder.authoring.nudges import is_nudged_coarsely, nudged
 from autograder.authoring.sizes import Redraw, Size, generator_for
 from autograder.authoring.specs import CheckSpec
 from autograder.errors import RubricError
@@ -100,9 +100,10 @@ class CaseMaker:
         given = case.args, case.kwargs
         judge = _inexact(check.judge)
         # Single precision has too few digits for a hundredfold margin: there, the nudge is the margin.
-        if not has_single_precision(given):
+        if not is_nudged_coarsely(given):
             judge = judge.tightened()
-        for args, kwargs in (side for _ in range(NUDGE_ROUNDS) for side in nudged(given, rng)):
+        # Opposite nudges break a tie both ways.
+        for args, kwargs in (*nudged(given, rng), *nudged(given, rng)):
             value = self.caller.value(self.caller.case_of(Args(*args, **kwargs)))
             if (
                 verdict_on_parts(self.key, judge, check.points, wire.decode(encode_answer(value)), case)
@@ -129,4 +130,6 @@ def shapes_of(value: Any) -> Mapping[Any, Any]:
 
 def _inexact(judge: Judge) -> Judge:
     """Return the judge with some tolerance. With none, a nudge would change even a copy of the inputs."""
-    return judge._replace(rtol=judge.rtol or Judge().rtol, parts=tuple(map(_inexact, judge.parts)))
+    if not judge.rtol:
+        judge = judge._replace(rtol=Judge().rtol, follows_precision=True)
+    return judge._replace(parts=tuple(map(_inexact, judge.parts)))

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -17,6 +16,7 @@ from autograder.judge.compare import leaves, verdict
 from autograder.key.model import Case, Check, CheckKind, Judge, Key
 from autograder.values import wire
 from autograder.values.answers import encode_expected
+from autograder.values.forms import blanked
 
 ADDED_ROWS = 1000
 _LOOP_FREE_SIZE = 3
@@ -72,7 +72,6 @@ def _file_case(labels: Labels, rows: Any) -> Case:
 
 def _form(case: Case) -> Check:
     """Return the public check of an answer whose values are secret."""
-    blanked = import_module("autograder.values.forms").blanked
     form = Case(case.arguments, encode_expected(blanked(case.expected)))
     return Check(CheckKind.FORM.value, False, (0.0,), (form,), Judge(), kind=CheckKind.FORM)
 
@@ -112,5 +111,4 @@ def _growing_cases(maker: CaseMaker, spec: CheckSpec, audience: Audience) -> lis
 
 
 def _entries(case: Case) -> int:
-    """Arrays, tensors, tables and sparse matrices all have a shape."""
-    return sum(int(np.prod(getattr(leaf, "shape", ()))) for _, leaf in leaves((case.args, case.kwargs)))
+    return sum(getattr(leaf, "size", 1) for _, leaf in leaves((case.args, case.kwargs)))

@@ -2,6 +2,7 @@
 
 from autograder.authoring.calling import Caller
 from autograder.authoring.cases import verdict_on_parts
+from autograder.authoring.rerun import variables_recomputed
 from autograder.authoring.vocabulary import Assignment
 from autograder.key.model import CheckKind, Key, Task, TaskKind
 from autograder.values import wire
@@ -12,26 +13,34 @@ _OTHER_RANDOM_STATES = (1, 2)
 
 def problems_with_draws(assignment: Assignment, key: Key) -> list[str]:
     """Return a sentence for each task that a right solution would fail by drawing in another way."""
-    problems = []
-    for task in key.tasks:
-        if task.kind is TaskKind.CALL and (check := _failed_check(assignment, key, task)):
-            problems.append(
-                f"The reference {task.name} fails its {check} check under another random state, and so would "
-                "right code that draws in another way. Judge it by statistics, with room for chance, "
-                "or pass it the random numbers or a seed."
-            )
+    calls = [task for task in key.tasks if task.kind is TaskKind.CALL]
+    variables = [task for task in key.tasks if task.kind is TaskKind.VARIABLE]
+    problems = [
+        f"The reference {task.name} fails under another random state, and so would right code that draws in "
+        "another way. Judge it by statistics, with driver=ready.random_statistics and "
+        "judge=ready.same_distribution, or pass it the random numbers or a seed."
+        for task in calls
+        if not all(_passes(assignment, key, task, state) for state in _OTHER_RANDOM_STATES)
+    ]
+    if variables:
+        with variables_recomputed(assignment.code, {}, _OTHER_RANDOM_STATES[0]):
+            problems += [
+                f"The variable {task.name} is different each time that the solution runs. "
+                "Give what it draws a seed, and tell students which."
+                for task in variables
+                if not _passes(assignment, key, task, _OTHER_RANDOM_STATES[0])
+            ]
     return problems
 
 
-def _failed_check(assignment: Assignment, key: Key, task: Task) -> str | None:
+def _passes(assignment: Assignment, key: Key, task: Task, random_state: int) -> bool:
     caller = Caller(key, assignment.code, assignment.tasks[task.name])
     caller.mutation = task.mutation
     for check in task.checks:
         for case in check.cases if check.kind is CheckKind.VALUES else ():
-            for state in _OTHER_RANDOM_STATES:
-                answer = encode_answer(caller.value(case, random_state=state))
-                if answer == case.answer:
-                    continue
-                if verdict_on_parts(key, check.judge, check.points, wire.decode(answer), case) is not True:
-                    return check.name
-    return None
+            answer = encode_answer(caller.value(case, random_state=random_state))
+            if answer == case.answer:
+                continue
+            if verdict_on_parts(key, check.judge, check.points, wire.decode(answer), case) is not True:
+                return False
+    return True

@@ -11,9 +11,23 @@ Judging = Judge | Function | Mapping[str, Judge | Function]
 READY = "autograder.authoring.ready"
 
 
-def close(rtol: float = Judge().rtol) -> Judge:
-    """Within `rtol` of each entry plus `rtol` of the largest. Integers must be equal."""
-    return Judge(rtol)
+def close(
+    rtol: float | None = None,
+    *,
+    check_index: bool = True,
+    check_row_order: bool = True,
+    check_column_order: bool = False,
+    check_type: bool = False,
+) -> Judge:
+    """Within `rtol` of each entry plus `rtol` of the largest. Its default suits the case's precision."""
+    return Judge(
+        rtol=Judge().rtol if rtol is None else rtol,
+        follows_precision=rtol is None,
+        check_index=check_index,
+        check_row_order=check_row_order,
+        check_column_order=check_column_order,
+        check_type=check_type,
+    )
 
 
 exact = close(rtol=0.0)
@@ -22,6 +36,11 @@ exact = close(rtol=0.0)
 def at_least(threshold: float, score: Function) -> Judge:
     """`score(actual, held_out)`, a function of public.py, must reach the threshold."""
     return Judge(function=public_name(score), threshold=threshold)
+
+
+def at_most(threshold: float, score: Function) -> Judge:
+    """As `at_least`, for a score where lower is better, such as an error."""
+    return at_least(threshold, score)._replace(is_ceiling=True)
 
 
 def public_name(function: Function) -> str:

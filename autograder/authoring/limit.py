@@ -1,8 +1,10 @@
-"""Stops an author's own code that hangs while a key is built. Student code is limited by the sandbox."""
+"""Keeps an author's own code from hanging or printing while a key is built. Student code has the sandbox."""
 
 import contextlib
+import io
 import signal
 import threading
+import warnings
 from collections.abc import Iterator
 
 from autograder.errors import RubricError
@@ -31,3 +33,10 @@ def cpu_limit(seconds: float, subject: str) -> Iterator[None]:
     finally:
         signal.setitimer(signal.ITIMER_VIRTUAL, 0)
         signal.signal(signal.SIGVTALRM, previous)
+
+
+@contextlib.contextmanager
+def quietly() -> Iterator[None]:
+    with warnings.catch_warnings(), contextlib.redirect_stdout(io.StringIO()):
+        warnings.simplefilter("ignore")
+        yield

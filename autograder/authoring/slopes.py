@@ -30,7 +30,7 @@ def slope_of(caller: Caller, seed: int, cases: tuple[Case, ...]) -> Slope | None
     for position, argument in enumerate(case.args):
         if shapes_of(argument) != shapes_of(gradient) or not all(shapes_of(argument).values()):
             continue
-        ends = either_side(argument, lambda numbers, _: _STEP * rng.normal(size=numbers.shape))
+        ends = either_side(argument, lambda numbers: _STEP * rng.normal(size=numbers.shape))
         before, after = case.args[:position], case.args[position + 1 :]
         calls = [caller.case_of(Args(*before, end, *after, **case.kwargs), case.answer) for end in ends]
         with contextlib.suppress(Exception):

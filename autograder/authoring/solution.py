@@ -88,10 +88,11 @@ class Solution:
         return self._roots[0] if self.is_one_module else import_module(name)
 
     def loaded_modules(self) -> dict[str, ModuleType]:
-        """Return the modules that have been imported so far, by their dotted names."""
+        """Return the modules that have been imported, by dotted name, each after those that it needs."""
         if self.is_one_module:
             return {self.name: self._roots[0]}
-        return {name: sys.modules[name] for name in map(module_name, self.sources) if name in sys.modules}
+        own = set(map(module_name, self.sources))
+        return {name: module for name, module in sys.modules.items() if name in own}
 
     def look_up(self, target: Target) -> Any:
         """Return the target's object, which for a method is its class."""
@@ -214,16 +215,17 @@ def _definition(source: str, name: str) -> str:
     """Return the last statement that defines a name such as "f" or "KNN.predict", or ""."""
     node: ast.AST = ast.parse(source)
     for word in name.split("."):
-        binders = [child for child in getattr(node, "body", ()) if word in _bound_by(child)]
+        binders = [child for child in getattr(node, "body", ()) if word in bound_by(child)]
         if not binders:
             return ""
         node = binders[-1]
     return ast.unparse(node)
 
 
-def _bound_by(statement: ast.stmt) -> set[str]:
+def bound_by(statement: ast.stmt) -> set[str]:
+    """Return the names that a definition or an assignment binds."""
     if isinstance(statement, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
         return {statement.name}
-    if isinstance(statement, ast.Assign | ast.AnnAssign):
+    if isinstance(statement, ast.Assign | ast.AnnAssign | ast.AugAssign):
         return names_defined_in(ast.unparse(statement), "")
     return set()

@@ -8,6 +8,7 @@ from types import ModuleType
 from typing import Any, NamedTuple
 
 from autograder.authoring.judges import Function
+from autograder.authoring.rerun import variables_recomputed
 from autograder.authoring.solution import Solution
 from autograder.authoring.specs import TaskSpec
 from autograder.authoring.vocabulary import Assignment
@@ -48,12 +49,12 @@ def local_runner(assignment: Assignment, key: Key, task: str = "", mistake: Any 
 @contextlib.contextmanager
 def under_convention(assignment: Assignment, name: str) -> Iterator[None]:
     """Inside, the solution follows the convention, in all the code that relies on what it replaces."""
+    convention = assignment.conventions[name]
     variables = {task.target for task in assignment.tasks.values() if task.kind is TaskKind.VARIABLE}
     changes: dict[_Place, Any] = {}
     subclasses: dict[Target, Function] = {}
-    for target, function in assignment.conventions[name].items():
+    for target, function in convention.items():
         if target in variables:
-            changes[_Place(assignment.code.module(target.module), target.name)] = function()
             continue
         if inspect.isclass(function) and subclasses.setdefault(target.top_level, function) is not function:
             raise RubricError(
@@ -61,7 +62,9 @@ def under_convention(assignment: Assignment, name: str) -> Iterator[None]:
             )
         changes |= _changes_for(assignment.code, target, function)
     with _changed(changes):
-        yield
+        fixed = {target: function() for target, function in convention.items() if target in variables}
+        with variables_recomputed(assignment.code, fixed) if variables else contextlib.nullcontext():
+            yield
 
 
 def _changes_for(code: Solution, target: Target, function: Function) -> dict[_Place, Any]:

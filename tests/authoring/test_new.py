@@ -11,7 +11,7 @@ from autograder.errors import AutograderError
 from tests.support import REFERENCE, ROOT, autograder, write_files
 
 GUIDE = (ROOT / "docs/authoring.md").read_text(encoding="utf-8")
-GUIDE_CODE = re.findall(r"```python\n(.*?)```", GUIDE, re.DOTALL)
+GUIDE_CODE = re.findall(r"```python\n(?!# \w+/)(.*?)```", GUIDE, re.DOTALL)
 OLD = 0x1234567890ABCDEF1234567890ABCDEF
 IMPORTS = "import linear\nfrom autograder.authoring import Assignment\n"
 
