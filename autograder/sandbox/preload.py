@@ -13,6 +13,9 @@ def preload(modules: Sequence[str]) -> None:
     """Import `modules`. One that fails is left to fail again, in sight, wherever it is needed."""
     if not modules:
         return
+    # It carries tensors and tables, and a confined host could not read its file.
+    import autograder.values.libraries  # noqa: F401
+
     _patch_standard_library()
     with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(io.StringIO()):
         for name in modules:
