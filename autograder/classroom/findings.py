@@ -128,7 +128,9 @@ class Findings:
 def _headline(result: Result, report: Report) -> str:
     """Without the file's name, which is often the student's own."""
     line = "A syntax error." if result.diagnosis == "syntax-error" else result.message.partition("\n")[0]
-    return line.replace(report.file, "your file") if report.file else line
+    for name in sorted(report.file.split(", ") if report.file else (), key=len, reverse=True):
+        line = line.replace(name, "your file")
+    return line
 
 
 def _state(results: list[Result], score: float, maximum: float, overridden: bool) -> str:

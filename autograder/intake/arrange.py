@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Collection, Iterator, Mapping
+from functools import lru_cache
 from typing import NamedTuple
 
 from autograder.intake import limits, names
@@ -60,20 +61,27 @@ def _choose_all(
     modules: list[File], faults: Mapping[str, str], expected: Expected, tasks: Collection[str]
 ) -> tuple[dict[str, File], list[str], list[str]]:
     """Return the version of each student file that is graded, the notes, and the paths that are missing."""
-    progress = Progress(modules, "", tasks)
+    progress = Progress(modules, "", tasks, expected.definitions)
     rivals: dict[str, list[File]] = {path: [] for path in expected.student_files}
+    strangers = []
     for file in modules:
-        if (path := _role(file.path, expected)) in rivals:
-            rivals[path].append(file)
+        role = _role(file.path, expected, file.text)
+        if role is None:
+            strangers.append(file)
+        elif role in rivals:
+            rivals[role].append(file)
     chosen: dict[str, File] = {}
     missing: list[str] = []
     damaged = sorted(faults, key=lambda name: _role(name, expected) not in rivals)[: limits.FAULTS_SHOWN]
     notes = [f"Left out: {names.shown(name)} {faults[name]}." for name in damaged]
     explained = {_role(name, expected) for name in damaged}
     for path, files in rivals.items():
+        own_tasks = _tasks_in(path, expected)
+        if not files and path not in explained:
+            files = [file for file in strangers if _defined(own_tasks, file.text) and not file.written_by]
         if len(files) > limits.CANDIDATES:
             raise limits.too_large(limits.CANDIDATES, f"files that might be {path}")
-        best, note = _choose(path, files, progress)
+        best, note = _choose(path, files, progress, own_tasks)
         if best:
             chosen[path] = best
         if note:
@@ -83,12 +91,12 @@ def _choose_all(
     return chosen, notes, missing
 
 
-def _choose(path: str, files: list[File], progress: Progress) -> tuple[File | None, str]:
+def _choose(path: str, files: list[File], progress: Progress, tasks: set[str]) -> tuple[File | None, str]:
     """Return the file that is graded as `path`, if any, and a note unless that goes without saying."""
     if len(files) == 1 and _likeness(files[0].path, path) <= Likeness.RENAMED:
         is_plain = names.base_name(files[0].path) == names.base_name(path) and not files[0].written_by
         return files[0], "" if is_plain else f"Graded {files[0].label} as {path}."
-    everyone = [candidate for file in files if (candidate := _candidate(file, path, progress))]
+    everyone = [candidate for file in files if (candidate := _candidate(file, path, progress, tasks))]
     if not everyone:
         return None, ""
     best = finalists(everyone)
@@ -101,10 +109,11 @@ def _choose(path: str, files: list[File], progress: Progress) -> tuple[File | No
     return best[0].file, "" if is_plain else f"Graded {labels[0]} as {path}{passed_over}."
 
 
-def _candidate(file: File, path: str, progress: Progress) -> Candidate | None:
+def _candidate(file: File, path: str, progress: Progress, tasks: set[str]) -> Candidate | None:
     likeness = _likeness(file.path, path)
     # A script such as `run_layers.py` imports the tasks, and is no version of the file that it imports.
     filled = progress.filled(file) if likeness <= Likeness.RENAMED else progress.own(file)
+    filled &= tasks
     if likeness > Likeness.RENAMED and not filled:
         return None
     standing = Standing.SET_ASIDE if names.says_set_aside(file.path, path) else Standing.NAMED
@@ -112,25 +121,43 @@ def _candidate(file: File, path: str, progress: Progress) -> Candidate | None:
     return Candidate(file, filled, standing, likeness is Likeness.EXACT, place)
 
 
-def _role(name: str, expected: Expected) -> str | None:
-    """Return the file of the handout that an uploaded file is a version of, if any."""
+def _role(name: str, expected: Expected, text: str = "") -> str | None:
+    """Return the file of the handout that an uploaded file is named after, if any."""
 
-    def misfit(path: str) -> tuple[bool, int, int, bool, int]:
-        is_loose = _likeness(name, path) > Likeness.RENAMED
-        longer_name = -len(names.stem(path))
-        return is_loose, longer_name, -_folders_shared(name, path), path in expected.given, path.count("/")
+    def fit(path: str) -> tuple[int, ...]:
+        """Return a key that is greatest for the likeliest. Later parts tell apart files of one name."""
+        return (
+            _likeness(name, path) <= Likeness.RENAMED,
+            len(names.stem(path)),
+            _folders_shared(name, path),
+            _defined(_tasks_in(path, expected), text),
+            -path.count("/"),
+        )
 
     paths = (*expected.student_files, *expected.given)
-    return min(
-        (path for path in paths if _likeness(name, path) < Likeness.UNRELATED), key=misfit, default=None
+    alike = [path for path in paths if _likeness(name, path) < Likeness.UNRELATED]
+    return max(alike, key=fit) if len(alike) > 1 else next(iter(alike), None)
+
+
+def _tasks_in(path: str, expected: Expected) -> set[str]:
+    return {definition.name for definition in expected.definitions if definition.path == path}
+
+
+def _defined(tasks: set[str], text: str) -> int:
+    """Return how many of the tasks the text seems to define, without parsing it."""
+    top_level_names = {task.partition(".")[0] for task in tasks}
+    return sum(
+        bool(re.search(rf"(?m)^(?:def +|class +)?{re.escape(name)} *[(:=]", text)) for name in top_level_names
     )
 
 
+@lru_cache(maxsize=4096)
 def _likeness(name: str, path: str) -> Likeness:
     likeness = names.likeness(names.stem(name).removesuffix(".txt"), names.stem(path))
     return likeness if name.endswith(".py") else max(likeness, Likeness.RENAMED)
 
 
+@lru_cache(maxsize=1024)
 def _folder(name: str) -> Folder:
     return tuple(safe_path(names.folders(name), "_").split("/")[:-1])
 

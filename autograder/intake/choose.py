@@ -7,7 +7,7 @@ from typing import NamedTuple
 from autograder.intake import limits, names
 from autograder.intake.progress import Progress
 from autograder.intake.sources import File
-from autograder.submission import Ungradable
+from autograder.submission import Expected, Ungradable
 
 
 class Standing(IntEnum):
@@ -28,12 +28,12 @@ class Candidate(NamedTuple):
 
 
 def choose(
-    rivals: list[File], files: list[File], module: str, tasks: Collection[str]
+    rivals: list[File], files: list[File], module: str, tasks: Collection[str], expected: Expected
 ) -> tuple[Candidate, str]:
     """Return the file to grade, and a sentence that tells the student why."""
     if len(rivals) > limits.CANDIDATES:
         raise limits.too_large(limits.CANDIDATES, "files that might be the one to grade")
-    progress = Progress(files, module, tasks)
+    progress = Progress(files, module, tasks, expected.definitions)
     everyone = [_candidate(file, progress.filled(file), module) for file in rivals]
     everyone.sort(key=_best_named_first)
     best = finalists(everyone)

@@ -29,6 +29,8 @@ class Form(NamedTuple):
     is_id: Callable[[str], bool] | None
     # Says whether a cell is one of the classes.
     is_label: Callable[[str], bool]
+    # Whether predictions are known to be numbers.
+    is_numeric: bool
 
 
 class Table(NamedTuple):
@@ -36,6 +38,7 @@ class Table(NamedTuple):
     titles: list[str]
     rows: list[Row]
     width: int
+    header_line: int
 
     def column(self, index: int) -> list[str]:
         return [row.cell(index) for row in self.rows]
@@ -60,7 +63,7 @@ def table_of(grid: Grid, form: Form) -> Table:
     start = _first_data_row(rows, width, form)
     above = rows[start - 1] if start else Row(0, [])
     titles = above.cells[: _width(above)] if _width(above) >= width else []
-    table = Table(titles, rows[start:], max(width, len(titles)))
+    table = Table(titles, rows[start:], max(width, len(titles)), above.line)
     if table.width > _MOST_COLUMNS:
         raise Unreadable(f"has {table.width:,} columns. Write one prediction on each line")
     for row in table.rows:
@@ -98,6 +101,8 @@ def value_column(table: Table, form: Form, ids: int | None) -> int:
         columns = [index for index in columns[:-1] if not _numbers_rows(table, index)] + columns[-1:]
         if len(columns) > 1 and table.has_index_title(columns[-1]):
             del columns[-1]
+        if len(columns) > 1:
+            columns = [index for index in columns if _is_right_kind(table.column(index), form)] or columns
     if len(columns) == 1:
         return columns[0]
     if not columns:
@@ -199,6 +204,11 @@ def _first_data_row(rows: list[Row], width: int, form: Form) -> int:
     if len(rows) == 1:
         raise Unreadable(f"holds only {quoted(','.join(rows[0].cells))}. Write one prediction on each line")
     return 1
+
+
+def _is_right_kind(cells: list[str], form: Form) -> bool:
+    """Return whether any cell could be a prediction, which none in a column of remarks could."""
+    return any(_holds_value([cell], form) if form.is_numeric else form.is_label(cell) for cell in cells)
 
 
 def _holds_value(cells: Collection[str], form: Form) -> bool:

@@ -184,7 +184,7 @@ def _main_file(
 
     from autograder.intake.choose import choose
 
-    chosen, why = choose(rivals, files, module, tasks)
+    chosen, why = choose(rivals, files, module, tasks, expected)
     # The work is then most likely in the file that could not be read.
     if faults and not chosen.filled:
         raise Ungradable(" ".join([*faults, f"{chosen.file.label} has no task filled in."]))

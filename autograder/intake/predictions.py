@@ -67,7 +67,10 @@ def read_predictions(
     path = _find(submission, file_name)
     known_ids = _Known(() if ids is None else ids)
     known_labels = _Known(() if labels is None else labels)
-    form = Form(count, id_column, column, None if ids is None else known_ids.has, known_labels.has)
+    is_numeric = labels is not None and not known_labels.texts
+    form = Form(
+        count, id_column, column, None if ids is None else known_ids.has, known_labels.has, is_numeric
+    )
     try:
         grid = read_grid(submission.data[path], columns.most_rows(count), known_ids.exact)
         table = columns.table_of(grid, form)
@@ -111,8 +114,9 @@ def _in_file_order(table: Table, form: Form) -> list[Row]:
     if len(table.rows) != form.rows:
         is_cut_short = len(table.rows) > 2 * form.rows
         found = f"more than {2 * form.rows:,}" if is_cut_short else f"{len(table.rows):,}"
+        header = f" below its header, {quoted(','.join(table.titles))} on line {table.header_line}"
         raise tree.Unreadable(
-            f"has {found} predictions, from line {table.rows[0].line} on, "
+            f"has {found} predictions{header if table.titles else ''}, "
             f"but the test set has {form.rows:,} rows. Write one for each row, in order"
         )
     values = columns.value_column(table, form, None)

@@ -1,5 +1,6 @@
 """Which tasks a file has filled in, itself or through the student's other files."""
 
+import ast
 import posixpath
 import re
 from collections.abc import Collection, Iterable, Iterator
@@ -8,7 +9,8 @@ from typing import NamedTuple
 from autograder.intake import names
 from autograder.intake.layout import module_paths, precedence
 from autograder.intake.sources import File
-from autograder.loading.statements import attempted
+from autograder.loading.statements import attempted, statements_of
+from autograder.submission import Definition, Source
 
 _BORROWING = re.compile(
     r"^from +(?P<dots>\.{0,50})(?P<module>\w[\w.]{0,999}) +import *(?P<names>\([^()]*\)|(?:.*\\\n){0,999}.*)"
@@ -29,7 +31,10 @@ class _Borrowing(NamedTuple):
 
 
 class Progress:
-    def __init__(self, files: list[File], module: str, tasks: Collection[str]) -> None:
+    def __init__(
+        self, files: list[File], module: str, tasks: Collection[str], definitions: Iterable[Definition]
+    ) -> None:
+        self._starters = [definition for definition in definitions if definition.starter]
         self._tasks = frozenset(tasks)
         self._known: dict[int, frozenset[str]] = {}
         self._files_at: dict[str, list[File]] = {}
@@ -39,7 +44,8 @@ class Progress:
 
     def own(self, file: File) -> frozenset[str]:
         """Return the tasks that the file fills in without any other file."""
-        return self._tasks.intersection(attempted(file.source))
+        filled = self._tasks.intersection(attempted(file.source))
+        return filled - _untouched(file.source, self._starters) if filled and self._starters else filled
 
     def filled(self, file: File, depth: int = 0) -> frozenset[str]:
         if id(file) in self._known:
@@ -82,3 +88,18 @@ class Progress:
                 if others := [file for file in there if file is not user]:
                     return min(others, key=lambda file: precedence(file, user))
         return None
+
+
+def _untouched(source: Source, starters: list[Definition]) -> set[str]:
+    """Return the names whose last definition is still the starter's, which may well return something."""
+    from autograder.loading.reach import is_same_code
+
+    nodes: dict[str, ast.stmt] = {}
+    for statement in statements_of(source):
+        if isinstance(statement.node, ast.stmt):
+            nodes |= dict.fromkeys(statement.binds, statement.node)
+        if isinstance(statement.node, ast.ClassDef):
+            methods = (member for member in statement.node.body if isinstance(member, ast.FunctionDef))
+            nodes |= {f"{statement.node.name}.{method.name}": method for method in methods}
+    present = (starter for starter in starters if starter.name in nodes)
+    return {starter.name for starter in present if is_same_code(nodes[starter.name], starter.starter)}

@@ -112,6 +112,11 @@ def test_the_named_column_is_taken_from_among_others():
     assert read(text, IDS, id_column="id", column="label") == CLASSES
 
 
+def test_a_column_of_another_kind_is_not_a_candidate():
+    assert read("y,remark\n1,easy\n0,hard\n", count=2, labels=()) == [1, 0]
+    assert read("y,chance\ncat,0.9\ncat,0.6\n", count=2, labels=LABELS) == ["Cat", "Cat"]
+
+
 def test_ids_that_differ_only_in_spelling_are_kept_apart():
     assert read("a,1\nA,2\n07,3\n7,4\n", ["07", "7", "A", "a"], 4) == [3, 4, 2, 1]
 
@@ -131,7 +136,7 @@ def test_only_the_rows_asked_for_are_returned_but_all_are_checked():
     [
         ("", None, "is empty"),
         ("id,label\n", IDS, "holds only 'id,label'"),
-        ("y\n1\n2\n3\n4\n", None, "has 4 predictions, from line 2 on, but the test set has 5 rows"),
+        ("y\n1\n2\n3\n4\n", None, "has 4 predictions below its header, 'y' on line 1, but .* 5 rows"),
         ("1\n" * 6, None, "has 6 predictions"),
         ("1\n" * 9999, None, "has more than 10 predictions"),
         ("y\nnan\n2\n3\n4\n5\n", None, "'nan' on line 2, which is not a number"),

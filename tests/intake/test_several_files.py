@@ -6,11 +6,17 @@ import sys
 import pytest
 
 from autograder.intake.find import read_submission, read_upload
-from autograder.submission import Expected, Ungradable
+from autograder.submission import Definition, Expected, Ungradable
 from tests.intake.uploads import notebook, tarred, write, zipped
 
+ZEROS = b"def forward(x):\n    # TODO\n    return 0\n"
 EXPECTED = Expected(
-    ("net/layers.py", "net/optim/sgd.py"), ("net/__init__.py", "net/optim/__init__.py", "net/layer_utils.py")
+    student_files=("net/layers.py", "net/optim/sgd.py"),
+    given=("net/__init__.py", "net/optim/__init__.py", "net/layer_utils.py"),
+    definitions=(
+        Definition("net/layers.py", "forward", ZEROS.decode()),
+        Definition("net/optim/sgd.py", "SGD.step"),
+    ),
 )
 TASKS = ("forward", "SGD.step")
 STUB = b"def forward(x):\n    raise NotImplementedError\n"
@@ -86,12 +92,8 @@ def test_flattened_files_leave_an_init_of_unknown_origin_to_the_grader(init):
     "name",
     ["layers (1).py", "Layers.py", "LAYERS.PY", "layers.py.txt", "layers-2.py", "layers.txt", "jd_layers.py"],
 )
-@pytest.mark.parametrize(
-    "beside", [{}, {"layers.py": STUB}, {"layers_old.py": OTHER}, {"bak/layers.py": OTHER}]
-)
+@pytest.mark.parametrize("beside", [{}, {"layers.py": STUB}, {"layers.py": ZEROS}, {"layers_old.py": OTHER}])
 def test_a_renamed_file_is_graded_and_named(name, beside):
-    if name == "layers.txt" and beside.get("layers.py") != STUB:
-        beside = {}
     submission = read(under("hw/net", {name: LAYERS, "optim/sgd.py": SGD} | beside))
     assert texts(submission)["net/layers.py"] == LAYERS
     assert submission.modules["net/layers.py"].name == f"net/{name}"
@@ -177,6 +179,23 @@ def test_files_of_one_name_are_told_apart_by_their_folders():
     expected = Expected(("net/a/model.py", "net/b/model.py"))
     submission = read({"b/model.py": SGD, "a/model.py": LAYERS}, expected)
     assert texts(submission) == {"net/a/model.py": LAYERS, "net/b/model.py": SGD}
+
+
+def test_flattened_files_of_one_name_are_told_apart_by_their_tasks():
+    definitions = (Definition("net/a/model.py", "forward"), Definition("net/b/model.py", "SGD.step"))
+    expected = Expected(("net/a/model.py", "net/b/model.py"), definitions=definitions)
+    submission = read({"model.py": SGD, "model (1).py": LAYERS}, expected)
+    assert texts(submission) == {"net/a/model.py": LAYERS, "net/b/model.py": SGD}
+
+
+def test_a_file_of_any_name_stands_in_only_for_one_that_is_missing():
+    assert texts(read({"part1.py": LAYERS}))["net/layers.py"] == LAYERS
+    assert texts(read({"part1.py": LAYERS, "layers.py": STUB}))["net/layers.py"] == STUB
+
+
+def test_one_modules_untouched_starter_is_passed_over():
+    expected = Expected(definitions=(Definition("net.py", "forward", ZEROS.decode()),))
+    assert read({"net.py": ZEROS, "net (1).py": LAYERS}, expected).main.name == "net (1).py"
 
 
 def test_a_file_that_the_notebook_writes():

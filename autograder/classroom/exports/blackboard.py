@@ -13,7 +13,7 @@ _FIRST_LINE = re.compile(r"[^:]*: *(?P<name>.*?)(?: \((?P<username>[^()]+)\))?\s
 _RECEIPT_BYTES = 100_000
 
 
-def read(items: list[Node], module: str) -> Export:
+def read(items: list[Node], expected: list[str]) -> Export:
     attempts: dict[tuple[str, str], list[tuple[str, Node]]] = {}
     for item in items:
         match = NAME.fullmatch(item.name)

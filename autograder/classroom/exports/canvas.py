@@ -23,7 +23,7 @@ class _File(NamedTuple):
     item: Node
 
 
-def read(items: list[Node], module: str) -> Export | None:
+def read(items: list[Node], expected: list[str]) -> Export | None:
     readings = [_readings(item) for item in items]
     sure = [found[0] for found in readings if len(found) == 1 and found[0].attachment]
     typical = [sorted(numbers)[len(sure) // 2] for numbers in zip(*map(_numbers, sure), strict=True)]
@@ -40,7 +40,7 @@ def read(items: list[Node], module: str) -> Export | None:
         return None
     handins = []
     for files in owned.values():
-        current = _newest(files, module, notices)
+        current = _newest(files, expected, notices)
         parts = tuple((file.name, file.item) for file in current)
         handins.append(Handin((current[0].person,), parts, late=current[0].late))
     return Export("Canvas", handins, notices)
@@ -75,9 +75,11 @@ def _oddness(file: _File, typical: list[int]) -> float:
     return abs(math.log(user / typical[0])) + abs(math.log((attachment or typical[1]) / typical[1]))
 
 
-def _newest(files: list[_File], module: str, notices: list[Notice]) -> list[_File]:
+def _newest(files: list[_File], expected: list[str], notices: list[Notice]) -> list[_File]:
     """Newest first. Canvas adds `-1` to a name that was used before, so such a file replaces its namesake."""
-    given = {file.name for file in files} | {f"{module}.py", f"{module}.ipynb"}
+    given = {file.name for file in files} | set(expected)
+    # Files from different subpackages may share a name, and then neither replaces the other.
+    given -= {name for name in expected if expected.count(name) > 1}
     kept: dict[str, _File] = {}
     for file in sorted(files, key=lambda file: -file.attachment):
         original = _REUSED.sub("", file.name)

@@ -9,7 +9,7 @@ from autograder.intake.tree import Node
 NAME = re.compile(r"(?P<name>.+?)(?:_(?P<id>\d+))?_assignsubmission_[a-z0-9]+(?:_(?P<file>.*))?")
 
 
-def read(items: list[Node], module: str) -> Export:
+def read(items: list[Node], expected: list[str]) -> Export:
     owned: dict[str, tuple[Person, list[tuple[str, Node]]]] = {}
     for item in items:
         match = NAME.fullmatch(item.name)

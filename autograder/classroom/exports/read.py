@@ -39,7 +39,7 @@ def open_export(path: Path, key: Key, out: Path) -> Iterator[Export]:
                 break
             outside = (item for item in items if item.name != folder.name)
             notices += [Notice(item.name, f"Not graded: it lies outside {folder.name}.") for item in outside]
-        export = _latest_attempts(export or _plain(items))
+        export = _latest_attempts(export or _plain(items, key))
         if not export.handins:
             raise AutograderError(f"{path} holds no submissions.")
         yield export._replace(notices=notices + export.notices)
@@ -93,11 +93,18 @@ def _as_platform(items: list[Node], key: Key) -> Export | None:
     for pattern, read in _NAMED_FILES:
         ours = [item for item in items if pattern.fullmatch(item.name)]
         # A few names in a plain folder may look like a platform's by chance.
-        if ours and 2 * len(ours) >= work and (export := read(ours, key.module)):
+        if ours and 2 * len(ours) >= work and (export := read(ours, _file_names(key))):
             cause = f"Not graded: {export.platform} does not name a submission like this."
             strays = [Notice(item.name, cause) for item in items if not pattern.fullmatch(item.name)]
             return export._replace(notices=export.notices + strays)
     return None
+
+
+def _file_names(key: Key) -> list[str]:
+    """Return the name of each file that a submission may be expected to hold, without its folders."""
+    expected = key.expected
+    code = expected.student_files or (f"{key.module}.py", f"{key.module}.ipynb")
+    return [names.base_name(path) for path in (*code, *expected.given, *expected.answer_files)]
 
 
 def _wrapped(items: list[Node], key: Key, archives: Archives) -> Node | None:
@@ -114,7 +121,9 @@ def _wrapped(items: list[Node], key: Key, archives: Archives) -> Node | None:
     inside = _submitted(inner, "", [])
     titles = {names.import_name(item.name).lower() for item in inside}
     one_file = len(inside) == 1 and names.is_code(inside[0].name)
-    is_one_student = one_file or not inside or titles & {key.module.lower(), key.name.lower()}
+    packages = [folder for path in key.student_files for folder in names.folders(path)]
+    known = {names.stem(name).lower() for name in (key.module, key.name, *packages, *_file_names(key))}
+    is_one_student = one_file or not inside or titles & known
     has_classmates = any(item not in work and not _is_paperwork(item) for item in items)
     return inner if not (is_one_student or has_classmates) or _as_platform(inside, key) else None
 
@@ -123,20 +132,29 @@ def _is_paperwork(item: Node) -> bool:
     return not item.is_folder and _PAPERWORK.fullmatch(item.name) is not None
 
 
-def _plain(items: list[Node]) -> Export:
+def _plain(items: list[Node], key: Key) -> Export:
     notices = []
+    answer_name = next(iter(key.expected.answer_files), None)
+    with_code = {_plain_id(item) for item in items if not _is_paperwork(item)}
+
+    def is_answer_file(item: Node) -> bool:
+        """Return whether this is a table beside a student's code, or one that is all that they hand in."""
+        is_table = not item.is_folder and item.name.lower().endswith((".csv", ".tsv", ".npy"))
+        return bool(answer_name) and is_table and (_plain_id(item) in with_code or not key.target_names)
+
     owned: dict[str, list[Node]] = {}
     for item in items:
-        if _is_paperwork(item):
+        if _is_paperwork(item) and not is_answer_file(item):
             notices.append(Notice(item.name, "Not graded: it is not code, and is taken for a staff file."))
         else:
             owned.setdefault(_plain_id(item), []).append(item)
     handins = []
     for id, own in owned.items():
         parts = [("" if item.is_folder and len(own) == 1 else item.name, item) for item in own]
+        parts = [(f"{name}/{answer_name}" if is_answer_file(item) else name, item) for name, item in parts]
         if len({item.name for item in own}) < len(own):
             parts = [(f"copy {number}/{name}", item) for number, (name, item) in enumerate(parts, 1)]
-        if len(own) > 1:
+        if sum(not is_answer_file(item) for item in own) > 1:
             together = names.listed([item.name for item in own])
             notices.append(Notice(id, f"{together} share this id, and were read as one submission."))
         handins.append(Handin((Person(id),), tuple(parts)))

@@ -1,6 +1,7 @@
 """The page for the next lecture."""
 
 import re
+import textwrap
 import statistics
 from collections import Counter
 from urllib.parse import quote
@@ -47,4 +48,6 @@ def _sample(code: str) -> str:
         return "\0" if is_docstring else "" if token["comment"] else token[0]
 
     lines = [line.rstrip() for line in TOKEN.sub(kept, code).split("\n") if line.strip() and "\0" not in line]
-    return "\n".join(lines[:_SAMPLE_LINES] + ["    ..."] * (len(lines) > _SAMPLE_LINES))
+    # A method arrives with its class's indent.
+    shown = textwrap.dedent("\n".join(lines[:_SAMPLE_LINES]))
+    return shown + "\n    ..." * (len(lines) > _SAMPLE_LINES)

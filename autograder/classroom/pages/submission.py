@@ -1,17 +1,21 @@
 """A submission's files, for staff to read."""
 
 import contextlib
+import json
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from markupsafe import Markup
 
 from autograder.classroom.pages.render import highlight, render
-from autograder.intake import names
+from autograder.intake import answer_files, names
 from autograder.intake.gather import Upload
 
 _MAX_FILES = 20
 _MAX_CHARACTERS = 200_000
 _MAX_NOTEBOOK_CHARACTERS = 12_000_000
+_TABLE_LINES = 10
+_TABLE_BYTES = 2000
 
 
 class _File(NamedTuple):
@@ -21,9 +25,15 @@ class _File(NamedTuple):
     gutter: str = ""
 
 
-def submission_page(title: str, upload: Upload, graded: str | None) -> bytes:
+def submission_page(title: str, upload: Upload, graded: str | None, answers: Iterable[str] = ()) -> bytes:
+    """Return the page. `graded` is the Report's list of files, and `answers` names the answer files."""
+    graded_paths = tuple(f"/{path}" for path in graded.split(", ")) if graded else ()
+
     def is_graded(name: str) -> bool:
-        return names.shown(names.base_name(name)) == graded
+        unpacked = "/".join([*names.folders(name), names.base_name(name)])
+        return (
+            f"/{names.shown(unpacked)}".endswith(graded_paths) or names.shown(names.base_name(name)) == graded
+        )
 
     # A file with no extension of code is taken for data, unless it was graded.
     code = [name for name in upload.files if names.is_code(name) or is_graded(name)]
@@ -33,8 +43,20 @@ def submission_page(title: str, upload: Upload, graded: str | None) -> bytes:
     for name in shown:
         files.append(_file(name, upload.files[name], room))
         room -= len(files[-1].html)
-    others = [*code[_MAX_FILES:], *(name for name in upload.names if name not in code)]
+    found = (name for wanted in answers for name in answer_files.best_versions(upload.data, wanted))
+    tables = [name for name in found if not name.lower().endswith(".npy")]
+    files += [_table_top(name, upload.data[name]) for name in tables]
+    others = [*code[_MAX_FILES:], *(name for name in upload.names if name not in code and name not in tables)]
     return render("submission.html", title=title, files=files, others=names.listed(others, most=30))
+
+
+def _table_top(name: str, content: bytes) -> _File:
+    """Return the first lines of a table, which show how it was saved."""
+    top = content[:_TABLE_BYTES]
+    lines = top.decode(json.detect_encoding(top), "replace").splitlines()
+    is_cut = len(lines) > _TABLE_LINES or len(content) > _TABLE_BYTES
+    shown = lines[:_TABLE_LINES] + ["[The rest is not shown.]"] * is_cut
+    return _File(name, Markup("<pre>{}</pre>").format("\n".join(shown)))
 
 
 def _file(name: str, content: bytes, room: int) -> _File:

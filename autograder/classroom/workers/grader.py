@@ -98,7 +98,7 @@ class Grader:
             return Done(job.number, fault=f"{kind}{error}")
         # What is never sent on can never be shown.
         results = tuple(result._replace(example="") if result.hidden else result for result in report.results)
-        page = submission_page(key.title, job.upload, report.file)
+        page = submission_page(key.title, job.upload, report.file, key.expected.answer_files)
         return Done(job.number, replace(report, results=results), page)
 
     def _open(self) -> Sandbox:
