@@ -10,20 +10,20 @@ LAYERS = """\
 from .maths import twice
 
 def forward(x):
-    ### BEGIN SOLUTION
+    # BEGIN SOLUTION
     return twice(x) + 1
-    ### END SOLUTION
+    # END SOLUTION
 
-### BEGIN SOLUTION
+# BEGIN SOLUTION
 depth = 17
-### END SOLUTION
+# END SOLUTION
 """
 SGD = """\
 class SGD:
     def step(self, w):
-        ### BEGIN SOLUTION
+        # BEGIN SOLUTION
         return w - 0.5 * w**2
-        ### END SOLUTION
+        # END SOLUTION
 """
 PACKAGE = {
     "__init__.py": "",
@@ -57,8 +57,8 @@ import numpy as np
 def step(SGD, w):
     return SGD().step(w)
 
-def accuracy(predictions, case):
-    return np.mean(np.asarray(predictions) == np.asarray(case.held_out))
+def accuracy(predictions, labels):
+    return np.mean(np.asarray(predictions) == np.asarray(labels))
 """
 TABLE = "Id;Animal\r\n" + "".join(f"{id}.0; {['cat', 'DOG'][id % 2]}\r\n" for id in range(29, 9, -1))
 WRONG_SGD = SGD.replace("w - 0.5 * w**2", "abs(w) ** 0.3 + 9")

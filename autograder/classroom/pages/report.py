@@ -1,8 +1,8 @@
 """The page for the next lecture."""
 
 import re
-import textwrap
 import statistics
+import textwrap
 from collections import Counter
 from urllib.parse import quote
 
