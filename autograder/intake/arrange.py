@@ -78,7 +78,8 @@ def _choose_all(
     for path, files in rivals.items():
         own_tasks = _tasks_in(path, expected)
         if not files and path not in explained:
-            files = [file for file in strangers if _defined(own_tasks, file.text) and not file.written_by]
+            files = [file for file in strangers if not file.written_by]
+        files = [file for file in files if _may_be_version(file, path, own_tasks)]
         if len(files) > limits.CANDIDATES:
             raise limits.too_large(limits.CANDIDATES, f"files that might be {path}")
         best, note = _choose(path, files, progress, own_tasks)
@@ -89,6 +90,11 @@ def _choose_all(
         if not best and not note and path not in explained:
             missing.append(path)
     return chosen, notes, missing
+
+
+def _may_be_version(file: File, path: str, tasks: set[str]) -> bool:
+    """Return the answer of a quick look, so that the usual upload need not be parsed."""
+    return _likeness(file.path, path) <= Likeness.RENAMED or _defined(tasks, file.text) > 0
 
 
 def _choose(path: str, files: list[File], progress: Progress, tasks: set[str]) -> tuple[File | None, str]:

@@ -6,8 +6,8 @@ from collections.abc import Callable, Collection
 from itertools import pairwise
 from typing import NamedTuple
 
-from autograder.intake import names
-from autograder.intake.grids import NUMBER, Grid, Row
+from autograder.intake import limits, names
+from autograder.intake.grids import NUMBER, Grid, Row, check_size
 from autograder.intake.spreadsheets import ROWS_ABOVE_HEADER, squeezed
 from autograder.intake.tree import Unreadable
 
@@ -16,7 +16,8 @@ _VALUE_WORDS = {"true", "false", "nan", "na", "n/a", "#n/a", "none", "null", "in
 _INDEX_TITLE = re.compile(r"|unnamed\d+|index|level0|id|ids|row|rowid")
 _VALUE_TITLE = re.compile(r"y|y?pred\w*|labels?|class|target")
 _HALVES_OF_A_NUMBER = re.compile(r"-?\d+(?:,\d+(?:[Ee][+-]?\d+)?)?", re.ASCII)
-_MOST_COLUMNS = 1000
+# Enough rows to tell what a column holds.
+_SAMPLE_ROWS = 100
 
 
 class Form(NamedTuple):
@@ -43,6 +44,9 @@ class Table(NamedTuple):
     def column(self, index: int) -> list[str]:
         return [row.cell(index) for row in self.rows]
 
+    def sample(self) -> "Table":
+        return self._replace(rows=self.rows[:: 1 + len(self.rows) // _SAMPLE_ROWS])
+
     def titled(self, title: str | None) -> list[int]:
         if not title:
             return []
@@ -64,10 +68,11 @@ def table_of(grid: Grid, form: Form) -> Table:
     above = rows[start - 1] if start else Row(0, [])
     titles = above.cells[: _width(above)] if _width(above) >= width else []
     table = Table(titles, rows[start:], max(width, len(titles)), above.line)
-    if table.width > _MOST_COLUMNS:
+    if table.width > limits.TABLE_COLUMNS:
         raise Unreadable(f"has {table.width:,} columns. Write one prediction on each line")
+    check_size(table.width * len(table.rows))
     for row in table.rows:
-        if _width(row) > table.width:
+        if len(row.cells) > table.width and _width(row) > table.width:
             raise Unreadable(
                 f"has an extra cell, {quoted(row.cells[_width(row) - 1])}, on line {row.line}. "
                 "Give every line the same columns"
@@ -80,8 +85,9 @@ def id_column(table: Table, form: Form) -> int:
     assert form.is_id
     if titled := table.titled(form.id_column):
         return titled[0]
-    found = {index: len(set(filter(form.is_id, table.column(index)))) for index in range(table.width)}
-    columns = [index for index in found if 2 * found[index] > len(table.rows)]
+    sample = table.sample()
+    found = {index: len(set(filter(form.is_id, sample.column(index)))) for index in range(table.width)}
+    columns = [index for index in found if 2 * found[index] > len(sample.rows)]
     if not columns or table.width == 1:
         raise Unreadable(
             f"has no column of the test set's ids: line {table.rows[0].line} is "
@@ -102,7 +108,9 @@ def value_column(table: Table, form: Form, ids: int | None) -> int:
         if len(columns) > 1 and table.has_index_title(columns[-1]):
             del columns[-1]
         if len(columns) > 1:
-            columns = [index for index in columns if _is_right_kind(table.column(index), form)] or columns
+            columns = [
+                index for index in columns if _is_right_kind(table.sample().column(index), form)
+            ] or columns
     if len(columns) == 1:
         return columns[0]
     if not columns:
@@ -133,8 +141,9 @@ def check_order(table: Table, values: int) -> None:
 
 def is_bare_count(table: Table, index: int) -> bool:
     """Return whether the column is 0, 1, 2, ... with no title, as pandas writes when it has no ids."""
-    counts_up = _whole_numbers(table.column(index)) == list(range(len(table.rows)))
-    return counts_up and _is_pandas_index(table, index)
+    return _is_pandas_index(table, index) and _whole_numbers(table.column(index)) == list(
+        range(len(table.rows))
+    )
 
 
 def quoted(cell: str) -> str:
@@ -152,6 +161,8 @@ def _width(row: Row) -> int:
 def _upright(rows: list[Row], form: Form) -> list[Row]:
     """Return a table that runs along its lines as one that runs down them."""
     width = _width(rows[-1]) if rows else 0
+    if len(rows) > ROWS_ABOVE_HEADER:
+        return rows
     wide = [row for row in rows if _width(row) == width]
     runs_along = len(wide) <= 2 and len(wide) < form.rows and (width > 3 or width == form.rows > len(rows))
     if not runs_along:
@@ -186,7 +197,9 @@ def _first_data_row(rows: list[Row], width: int, form: Form) -> int:
     wanted_titles = {squeezed(title) for title in (form.id_column, form.column) if title}
     repeats = Counter(row.cell(width - 1) for row in rows)
     for at, row in enumerate(top):
-        if _width(row) < width or not wanted_titles.isdisjoint(map(squeezed, row.cells[:_MOST_COLUMNS])):
+        if _width(row) < width or not wanted_titles.isdisjoint(
+            map(squeezed, row.cells[: limits.TABLE_COLUMNS])
+        ):
             continue
         if _is_numbered_header(row, is_spare=len(rows) - at == form.rows + 1):
             return at + 1

@@ -45,11 +45,12 @@ def read_grid(content: bytes, most_rows: int, ids: Collection[str]) -> Grid:
     text = _decoded(content)
     delimiter = _delimiter(text, ids)
     lines = max(text.count("\n"), text.count("\r"))
-    _check_size(lines + text.count(delimiter))
+    check_size(lines + text.count(delimiter))
     return Grid(list(islice(_text_rows(text, delimiter), most_rows)), delimiter)
 
 
-def _check_size(cells: int) -> None:
+def check_size(cells: int) -> None:
+    """Refuse a table with too many cells."""
     if cells > limits.TABLE_CELLS:
         raise Unreadable(
             f"has more than {limits.TABLE_CELLS:,} cells. Save only the columns that are asked for"
@@ -61,7 +62,7 @@ def _array_rows(content: bytes) -> Iterator[Row]:
         array = np.lib.format.read_array(io.BytesIO(content), allow_pickle=False)
     except Exception as error:  # A damaged header can raise nearly anything.
         raise Unreadable("is damaged, or holds Python objects. Save it as CSV") from error
-    _check_size(max(array.size, *array.shape, 0))
+    check_size(max(array.size, *array.shape, 0))
     if array.dtype.kind not in "biufSU" or array.squeeze().ndim > 2:
         raise Unreadable(f"holds a {array.ndim}-D array of {array.dtype.name}. Save one column of values")
     table = array.squeeze()
@@ -70,7 +71,13 @@ def _array_rows(content: bytes) -> Iterator[Row]:
 
 
 def _as_text(value: object) -> str:
-    return trimmed(value.decode(errors="replace") if isinstance(value, bytes) else str(value))
+    return _cell(value.decode(errors="replace") if isinstance(value, bytes) else str(value))
+
+
+def _cell(text: str) -> str:
+    """Return the text trimmed. One too long to be an id or a label is cut, since comparing it is slow."""
+    text = trimmed(text)
+    return text if len(text) <= limits.CELL_CHARACTERS else text[: limits.CELL_CHARACTERS] + "..."
 
 
 def _decoded(content: bytes) -> str:
@@ -105,8 +112,11 @@ def _text_rows(text: str, delimiter: str) -> Iterator[Row]:
     try:
         for cells in reader:
             if reader.line_num > line:
-                raise Unreadable(f"has a quotation mark on line {line} that is not closed. Remove it")
-            cells = list(map(trimmed, cells))
+                raise Unreadable(
+                    f"has a quotation mark on line {line} that is not closed on that line. "
+                    "Remove it, or leave that column out"
+                )
+            cells = list(map(_cell, cells))
             if any(cells):
                 yield Row(line, cells)
             line += 1

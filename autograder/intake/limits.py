@@ -31,7 +31,8 @@ DOCUMENT_BYTES = MB // 4
 # Files that may be an answer file are read before any other data.
 ANSWER_FILES = 50
 TABLE_CELLS = 3_000_000
-LABEL_CHARACTERS = 200
+TABLE_COLUMNS = 1_000
+CELL_CHARACTERS = 200
 
 ARCHIVES = 100
 ARCHIVE_DEPTH = 4

@@ -42,7 +42,8 @@ class _Known:
         if not self._loose:
             for position, text in enumerate(self.texts):
                 # Where "a" and "A" are both known, only the exact spelling tells them apart.
-                self._loose[_spelling(text)] = None if _spelling(text) in self._loose else position
+                spelling = _spelling(text)
+                self._loose[spelling] = None if spelling in self._loose else position
         return self._loose.get(_spelling(cell))
 
     def has(self, cell: str) -> bool:
@@ -79,7 +80,7 @@ def read_predictions(
         if known_labels.texts:
             predictions = _as_labels(cells, known_labels)
         elif labels is None and 2 * sum(_is_number(row.cells[0]) for row in cells) < len(cells):
-            predictions = _text_array([row.cells[0] for row in cells])
+            predictions = np.array([row.cells[0] for row in cells])
         else:
             predictions = _as_numbers(cells, grid.delimiter)
     except tree.Unreadable as reason:
@@ -169,13 +170,7 @@ def _as_labels(cells: list[Row], labels: _Known) -> NDArray[Any]:
             "Write the labels as the training data does"
         )
     pairs = zip(cells, positions, strict=True)
-    return _text_array([row.cells[0] if at is None else labels.texts[at] for row, at in pairs], labels.texts)
-
-
-def _text_array(texts: list[str], labels: Sequence[str] = ()) -> NDArray[Any]:
-    # Every entry takes the room of the longest, so a very long one is cut. It stays unlike any label.
-    room = max([limits.LABEL_CHARACTERS, *map(len, labels)]) + 1
-    return np.array([text[:room] for text in texts])
+    return np.array([row.cells[0] if at is None else labels.texts[at] for row, at in pairs])
 
 
 def _as_numbers(cells: list[Row], delimiter: str) -> NDArray[Any]:
@@ -211,8 +206,10 @@ def _is_number(cell: str) -> bool:
 
 def _spelling(text: str) -> str:
     """Return the same text for 7, 7.0, 007 and 7.000e+00, and for any letter case."""
+    if text.isdigit() and text.isascii():
+        return text.lstrip("0") or "0"
     if "e" in text.lower() and "." in text and NUMBER.fullmatch(text):
-        number = float(text)
+        number = float(text.replace(",", "."))
         if number.is_integer() and abs(number) <= _EXACT_FLOATS:
             return str(int(number))
     return loose_id(text)

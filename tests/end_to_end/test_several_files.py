@@ -3,7 +3,7 @@
 import pytest
 
 from tests.classroom.classes import grade_class, read_csv, totals, write_zip
-from tests.intake.uploads import zipped
+from tests.intake.uploads import write, zipped
 from tests.support import autograder, read_results, write_files
 
 LAYERS = """\
@@ -96,9 +96,11 @@ def assignment(tmp_path_factory):
 )
 def test_grade(assignment, student, message, tmp_path):
     files, score = STUDENTS[student]
-    done = autograder(
-        "grade", assignment, write_zip(tmp_path / "up.zip", files), "--out", tmp_path / "out.json"
+    upload = write(
+        tmp_path / "up",
+        {name: text.encode() if isinstance(text, str) else text for name, text in files.items()},
     )
+    done = autograder("grade", assignment, upload, "--out", tmp_path / "out.json")
     assert (done.returncode, done.stderr) == (0, "")
     assert read_results(tmp_path / "out.json")["score"] == score
     assert message in " ".join(done.stdout.split())

@@ -173,6 +173,11 @@ def test_a_huge_file_is_refused_briefly(piece):
     assert len(str(refusal.value)) < 300
 
 
+def test_a_long_cell_is_cut_before_it_is_compared():
+    """Putting accents in order takes quadratic time."""
+    assert read("cat\n" + "a" + "\u0301\u0316" * 30_000, count=2, labels=LABELS)[1][-3:] == "..."
+
+
 def test_no_damage_raises_anything_else():
     draw = random.Random(1)
     pieces = [*',;\t "\n\n\n.-e01377', "id", "cat", "\r", "\x1f", "\x0c", "²", "1,5e0"]
