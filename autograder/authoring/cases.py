@@ -20,6 +20,9 @@ from autograder.values import wire
 from autograder.values.answers import encode_answer
 
 _ATTEMPTS = 60
+# How much of the tolerance a nudge may use. In single precision it must span some ten roundings to break a
+# tie, which is several times what right solutions differ by.
+_SHARE, _SINGLE_PRECISION_SHARE = 0.01, 4.0
 
 
 class CaseMaker:
@@ -46,7 +49,8 @@ class CaseMaker:
         raise RubricError(
             f"{self.task.name} has a fragile case: in {_ATTEMPTS} draws of {size.audience} case "
             f"{size.index} of its {check.name} check, size.require failed or a rounding-sized change of the "
-            "inputs changed the answer. Look for ties, corners and bad conditioning"
+            "inputs changed the answer. Look for ties, corners and bad conditioning. "
+            "If the inputs are float32, draw float64"
         )
 
     def with_mistakes(self, check: CheckSpec, case: Case) -> Case:
@@ -98,10 +102,8 @@ class CaseMaker:
         if check.judge.threshold is not None:
             return False  # Any method may be used, so nothing hangs on the reference's own digits.
         given = case.args, case.kwargs
-        judge = _inexact(check.judge)
-        # Single precision has too few digits for a hundredfold margin: there, the nudge is the margin.
-        if not is_nudged_coarsely(given):
-            judge = judge.tightened()
+        share = _SINGLE_PRECISION_SHARE if is_nudged_coarsely(given) else _SHARE
+        judge = _with_tolerance(check.judge, share)
         # Opposite nudges break a tie both ways.
         for args, kwargs in (*nudged(given, rng), *nudged(given, rng)):
             value = self.caller.value(self.caller.case_of(Args(*args, **kwargs)))
@@ -128,8 +130,12 @@ def shapes_of(value: Any) -> Mapping[Any, Any]:
     return {path: np.shape(leaf) for path, leaf in leaves(value)}
 
 
-def _inexact(judge: Judge) -> Judge:
-    """Return the judge with some tolerance. With none, a nudge would change even a copy of the inputs."""
+def _with_tolerance(judge: Judge, share: float) -> Judge:
+    """Return the judge with a share of its tolerance, or of the default one if it is exact.
+
+    With none, a nudge would change even a copy of the inputs.
+    """
     if not judge.rtol:
         judge = judge._replace(rtol=Judge().rtol, follows_precision=True)
-    return judge._replace(parts=tuple(map(_inexact, judge.parts)))
+    parts = tuple(_with_tolerance(part, share) for part in judge.parts)
+    return judge._replace(rtol=judge.rtol * share, parts=parts)

@@ -6,7 +6,9 @@ import pytest
 
 from autograder.authoring.new import STARTER, destination_of, new_assignment
 from autograder.authoring.rubric import open_rubric
-from autograder.authoring.vocabulary import Assignment, Size, TaskSpec
+from autograder.authoring.sizes import Size
+from autograder.authoring.specs import TaskSpec
+from autograder.authoring.vocabulary import Assignment
 from autograder.errors import AutograderError
 from tests.support import REFERENCE, ROOT, autograder, write_files
 
