@@ -19,6 +19,7 @@ _UNREAD_KEPT = 1000
 # A folder's data files beyond this many are likely a data set, which must not crowd out other folders' files.
 _CROWD = 100
 _DEFINITION = rb"(?:def|class) +[A-Za-z_]\w{0,200}[(:\[]"
+_IMPORT = rb"(?:from +[\w.]{1,200} +)?import +[\w., ]{0,500}"
 
 ONE_MODULE = Expected()
 
@@ -105,6 +106,7 @@ class _Sieve:
         self._code_files = limits.Allowance(limits.CODE_FILES, "modules and notebooks")
         self._code_bytes = limits.Allowance(limits.READ_BYTES, "bytes of modules and notebooks")
         self._code: dict[str, bytes] = {}
+        self._tests: dict[str, bytes] = {}
         self._unread = _Shortlist[tuple[bool, int, str], tuple[str, str]](_UNREAD_KEPT)
         self._data = _Shortlist[tuple[bool, int, int, str], _File](limits.DATA_FILES)
         self._waiting = _Shortlist[tuple[int, str], _File](limits.ARCHIVES)
@@ -128,7 +130,21 @@ class _Sieve:
             waiting, self._waiting = self._waiting, _Shortlist(limits.ARCHIVES)
             for file in waiting.best():
                 self._unpack(file, depth)
+        self._take_imported_tests()
         return self._upload()
+
+    def _take_imported_tests(self) -> None:
+        """Take back the files that look like tests, but that the student's code imports as helpers."""
+        tests_named: dict[bytes, list[str]] = {}
+        for name in self._tests:
+            tests_named.setdefault(names.import_name(name).encode(errors="replace"), []).append(name)
+        importers = list(self._code.values())
+        while importers and tests_named:
+            for statement in re.finditer(_IMPORT, importers.pop()):
+                for word in re.findall(rb"\w+", statement[0]):
+                    for name in tests_named.pop(word, ()):
+                        self._code[name] = self._tests[name]
+                        importers.append(self._tests[name])
 
     def _children(self, folder: Node) -> dict[str, Node]:
         children = {}
@@ -186,6 +202,8 @@ class _Sieve:
         is_expected = names.import_name(file.name).lower() in self._student_stems
         if not is_expected and names.is_test(file.name, content, self._module):
             self._leave_out(file.name, "")
+            if not names.is_handouts_checker(file.name, content, self._module):
+                self._tests[file.name] = content
         else:
             self._code[file.name] = content
 

@@ -9,6 +9,7 @@ _QUOTED = r"""(["'])(.*?)\1"""
 _TIMER = r"(?:%(?:time|prun)[ \t]+(?:(?:-[lsTD][ \t]*\S+|-[qr]|--no-raise-error)[ \t]+){0,9}){1,9}"
 # A group of %run's options: those that stand alone, then perhaps one that takes a value.
 _RUN_OPTIONS = r"-(?P<switches>[nidtpreG]*)(?:(?P<option>[NbDlsTm])(?P<value>.*))?"
+_VARIABLE = r"\$(\w+)|\{(\w+)\}"
 # Only IPython or a shell could say what these stand for.
 _EXPANDED = r"[${}`*?|&;<>~]"
 # Binds no name, and works even where the student has a variable called `os`.
@@ -79,7 +80,9 @@ def _run(arguments: list[str]) -> str | None:
     for word in words:
         options = re.fullmatch(_RUN_OPTIONS, word)
         if not options:
-            return f"__run__({word!r}, {is_interactive})"
+            variable = re.fullmatch(_VARIABLE, word)
+            script = f"str({variable[1] or variable[2]})" if variable else repr(word)
+            return f"__run__({script}, {is_interactive})"
         is_interactive |= "i" in options["switches"]
         value = (options["value"] or next(words, "")) if options["option"] else ""
         if options["option"] == "m":

@@ -83,6 +83,12 @@ def is_test(name: str, content: bytes, module: str) -> bool:
     return named_as_test and re.search(rb"def test|(?:import|from) (?:pytest|unittest)", content) is not None
 
 
+def is_handouts_checker(name: str, content: bytes, module: str) -> bool:
+    """Return whether a test is one of the files that run the handout's public checks."""
+    title = import_name(name).lower()
+    return title in ("conftest", f"test_{module.lower()}") or (title == "check" and b'"_checker' in content)
+
+
 def is_set_aside(name: str) -> bool:
     """Whether the name says that this is not the final work, as in `knn_old.py` or `backup/knn.py`."""
     return not is_code(name) or says_set_aside(name, "")

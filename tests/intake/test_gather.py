@@ -2,13 +2,14 @@ import os
 import stat
 import struct
 import zipfile
+from pathlib import Path
 
 import pytest
 
 from autograder.errors import AutograderError
 from autograder.intake import limits
 from autograder.intake.find import read_submission, submission_in
-from autograder.intake.gather import gather
+from autograder.intake.gather import gather, sift
 from autograder.submission import Ungradable
 from tests.intake.uploads import TASKS, answer, module, read, write, zipped
 
@@ -151,3 +152,20 @@ def test_each_limit_refuses(monkeypatch, limit):
     monkeypatch.setattr(limits, limit, 5)
     with pytest.raises(Ungradable, match=r"more than 5|past the limit"):
         read(upload)
+
+
+@pytest.mark.parametrize("line", ["from test_a import f", "import os, test_a", "from . import test_a"])
+def test_a_helper_that_looks_like_a_test_is_kept_if_it_is_imported(line):
+    test = b"def test_f(): pass\n"
+    files = {
+        "knn.py": line.encode(),
+        "test_a.py": b"import check\n" + test,
+        "check.py": b"",
+        "test_b.py": test,
+    }
+    assert list(sift(files, "knn").files) == ["check.py", "knn.py", "test_a.py"]
+
+
+def test_the_handouts_checker_is_left_out_though_it_is_imported():
+    checker = (Path(__file__).parents[2] / "assignments/hw1_knn/check.py").read_bytes()
+    assert list(sift({"knn.py": b"from check import check", "check.py": checker}, "knn").files) == ["knn.py"]

@@ -142,3 +142,10 @@ def test_agrees_with_nbconvert_on_what_is_python(pieces):
 def test_any_cell_keeps_its_line_count(pieces):
     cell = "".join(pieces)
     assert translate_cell(cell)[0].count("\n") == cell.count("\n")
+
+
+@pytest.mark.parametrize("script", ["$name", "{name}"])
+def test_run_takes_its_script_from_a_variable(script):
+    runs = []
+    exec(translate_cell(f"%run -i {script}")[0], {"name": "a.py", "__run__": lambda *call: runs.append(call)})
+    assert runs == [("a.py", True)]
