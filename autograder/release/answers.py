@@ -4,6 +4,8 @@ import csv
 import io
 import re
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -41,7 +43,10 @@ def labels_in(content: bytes, text: str, held_out: Mapping[str, Labels]) -> str 
         if len(labels) < _MIN_LABELS or len(set(labels)) == 1:
             continue
         columns = [_plain(column) for column in _columns(content, text)]
-        is_in_order = any(_joined(labels) in _joined(column) for column in columns)
+        # Any table that is sorted by its labels has the same few runs.
+        is_shuffled = sum(a != b for a, b in pairwise(labels)) >= _MIN_LABELS / 4
+        in_order = _joined(labels)
+        is_in_order = is_shuffled and any(in_order in _joined(column) for column in columns)
         if is_in_order or (truth.ids and _is_beside_ids(labels, _plain(truth.ids), columns)):
             return f"the held-out labels of {name}"
     return None
@@ -84,26 +89,26 @@ def _columns(content: bytes, text: str) -> list[Sequence[Any]]:
 def _is_beside_ids(labels: list[str], ids: list[str], columns: list[list[str]]) -> bool:
     truth = dict(zip(ids, labels, strict=True))
     for id_column in columns:
-        rows = [row for row, entry in enumerate(id_column) if entry in truth]
-        expected = [truth[id_column[row]] for row in rows]
-        if len(rows) < _MIN_LABELS or len(set(expected)) == 1:
+        rows = {entry: row for row, entry in enumerate(id_column) if entry in truth}
+        if len(rows) < _MIN_LABELS or len({truth[entry] for entry in rows}) == 1:
             continue
         others = (column for column in columns if column is not id_column and len(column) == len(id_column))
-        if any([column[row] for row in rows] == expected for column in others):
+        if any(all(column[row] == truth[entry] for entry, row in rows.items()) for column in others):
             return True
     return False
 
 
 def _plain(entries: Sequence[Any]) -> list[str]:
-    """Return entries as text in which 1, 1.0 and "1" are alike."""
+    return list(map(_spelled, entries))
 
-    def spelled(entry: Any) -> str:
-        try:
-            return repr(float(entry))
-        except (TypeError, ValueError):
-            return str(entry).strip()
 
-    return [spelled(entry) for entry in entries]
+@lru_cache(maxsize=4096)
+def _spelled(entry: Any) -> str:
+    """Return text in which 1, 1.0 and "1" are alike."""
+    try:
+        return repr(float(entry))
+    except (TypeError, ValueError):
+        return str(entry).strip()
 
 
 def _joined(entries: list[str]) -> str:

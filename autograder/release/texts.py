@@ -44,9 +44,8 @@ def _plain(text: str) -> str:
 def _parts(task: Task) -> str:
     worth: dict[str, float] = {}
     for check in task.checks:
-        for result in (
-            blank_results(task, check) if check.kind not in (CheckKind.LEADERBOARD, CheckKind.FORM) else ()
-        ):
+        is_credited = check.kind not in (CheckKind.LEADERBOARD, CheckKind.FORM)
+        for result in blank_results(task, check) if is_credited else ():
             worth[result.check] = worth.get(result.check, 0) + result.max_score
     parts = [f"{_plain(name)} {points:g}" for name, points in worth.items()] if len(worth) > 1 else []
     return ", ".join([*parts, *(["has a leaderboard"] if task.leaderboard else [])])

@@ -36,7 +36,8 @@ _FUNCTIONS = {
 _BUILTINS = {"max", "min", "any", "all"}
 # Calls that are easily forgotten, since the result keeps its shape without them.
 _FORGETTABLE = {"abs", "exp", "log", "sign", "sqrt", "square", "tanh", "sort", "sorted", "transpose"}
-_FORGETTABLE |= {"relu", "sigmoid", "softmax"}
+# These count only after a dot. Bare, they are the assignment's own functions.
+_FORGETTABLE_IN_TORCH = {"clamp", "relu", "sigmoid", "softmax"}
 _FORGETTABLE_METHODS = {"astype", "copy", "lower", "strip", "transpose"}
 _FORGETTABLE_METHODS |= {"clamp", "clone", "detach", "masked_fill", "softmax"}
 _FORGETTABLE_METHODS |= {"drop_duplicates", "dropna", "fillna", "reset_index", "sort_index", "sort_values"}
@@ -104,10 +105,11 @@ def _call_edits(call: ast.Call) -> Iterator[ast.AST]:
         case ast.Attribute(attr=name) if name in _FUNCTIONS:
             yield _but(call, func=_but(call.func, attr=_FUNCTIONS[name]))
     receiver = call.func.value if isinstance(call.func, ast.Attribute) else None
-    is_like_a_method = name in _FORGETTABLE_METHODS or (name in _FORGETTABLE - {"sort"} and not call.args)
+    forgettable = _FORGETTABLE | _FORGETTABLE_IN_TORCH if receiver else _FORGETTABLE
+    is_like_a_method = name in _FORGETTABLE_METHODS or (name in forgettable - {"sort"} and not call.args)
     if receiver and is_like_a_method and not _is_library(receiver):
         yield receiver
-    elif name in _FORGETTABLE | {"copy", "clamp"} and call.args:
+    elif name in forgettable | {"copy"} and call.args:
         yield call.args[0]
     for dropped in call.keywords:
         if dropped.arg not in _NEUTRAL_KEYWORDS:

@@ -45,6 +45,7 @@ def mutants(body, before=""):
         ("a.softmax(dim=-1)", {"a.log_softmax(dim=-1)", "a", "a.softmax()", "a.softmax(dim=0)"}),
         ("torch.sqrt(a)", {"a"}),
         ("F.relu(a)", {"a"}),
+        ("softmax(a)", set()),
         ("a.exp()", {"a"}),
         ("a.masked_fill(b, c)", {"a"}),
         ("a.view(-1)", set()),
