@@ -108,6 +108,8 @@ def _inline_layout(module: str, placed: list[Task], key: Key) -> _Layout:
     tasks = [task for task in placed if task.kind is not TaskKind.FILE]
     variables = [task.target.name for task in tasks if task.kind is TaskKind.VARIABLE]
     given, stubs, after = _split(module, {task.target.top_level.name for task in tasks}, variables)
+    if variables:
+        _check_order(given, stubs, tasks)
     by_task = {}
     for task in tasks:
         name = task.target.top_level.name
@@ -165,6 +167,21 @@ def _check_experiments(parts: list[Part], key: Key) -> None:
                 raise RubricError(
                     f"{LESSON}, line {line}: this experiment rebinds {min(rebound)}, which the checks need."
                 )
+
+
+def _check_order(given: str, stubs: Mapping[str, str], placed: list[Task]) -> None:
+    """A variable's cell runs at once, so it must come after the cells that it reads from."""
+    cells = {name: statements_in(text) for name, text in stubs.items()}
+    setters = {bound: name for name, cell in cells.items() for s in cell for bound in s.binds}
+    known = {bound for statement in statements_in(given) for bound in statement.binds}
+    for task in placed:
+        for statement in cells.get(task.target.top_level.name, ()):
+            if early := (statement.names.reads_now - known - statement.binds) & setters.keys():
+                raise RubricError(
+                    f"{task.name} needs {min(early)}, which the notebook would set later. "
+                    f"In {LESSON}, place {setters[min(early)]} before it."
+                )
+            known |= statement.binds
 
 
 def _split(module: str, graded: set[str], variables: list[str]) -> tuple[str, dict[str, str], str]:
