@@ -14,6 +14,7 @@ from autograder.authoring.imports import preloaded, require_listed
 from autograder.authoring.lesson import handout_code
 from autograder.authoring.locate import has_rubric, suite_files
 from autograder.authoring.packages import import_names
+from autograder.authoring.parameters import parameter_names
 from autograder.authoring.public_source import public_source
 from autograder.authoring.rubric import open_rubric
 from autograder.authoring.slopes import slope_of
@@ -102,7 +103,7 @@ def _task_of_code(assignment: Assignment, caller: Caller, value: bytes | None) -
     plain = (int, float, str, type(None))
     return replace(
         _task(spec, checks),
-        parameters=tuple(parameter.name for parameter in parameters),
+        parameters=parameter_names(caller, checks[0].cases),
         defaults={p.name: p.default for p in parameters if isinstance(p.default, plain)},
         parts=caller.parts,
         driver=caller.driver,

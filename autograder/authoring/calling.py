@@ -59,7 +59,7 @@ class Caller:
         subject = subject or f"the reference {self.task.name}"
         given = fresh_args(case)
         with self.limit(subject):
-            value = self._call(given)
+            value = self.call(given)
         self._require_unchanged(given, case, subject)
         if self._mutated:
             self.mutation = self.mutation or Mutation(self._mutated, has_result=value is not None)
@@ -78,7 +78,7 @@ class Caller:
         """Return the solution's answer as it is, or the mistake's. The caller limits a mistake's time."""
         given = fresh_args(case)
         with contextlib.nullcontext() if mistake else self.limit(f"the reference {self.task.name}"):
-            return self._with_mutated(self._call(given, mistake, random_state), given)
+            return self._with_mutated(self.call(given, mistake, random_state), given)
 
     def encoded(self, encode: Callable[[Any], bytes], value: Any, role: str) -> bytes:
         """A value that would not arrive as it was drawn is refused, and never changed."""
@@ -94,7 +94,8 @@ class Caller:
         keywords = self.encoded(wire.encode, given.kwargs, "an argument") if given.kwargs else b""
         return Case(arguments, answer, facts, keywords=keywords)
 
-    def _call(self, given: Args, mistake: Function | None = None, random_state: int = 0) -> Any:
+    def call(self, given: Args, mistake: Function | None = None, random_state: int = 0) -> Any:
+        """Return what the call returns. It may change what it is `given`."""
         reset_state(random_state)
         with quietly():
             return self._function(mistake)(*given.args, **given.kwargs)

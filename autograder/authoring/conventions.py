@@ -1,5 +1,6 @@
 """Adds to a key's cases what the answer is under each accepted convention."""
 
+import itertools
 from collections.abc import Mapping
 from dataclasses import replace
 
@@ -10,13 +11,50 @@ from autograder.authoring.vocabulary import Assignment
 from autograder.errors import RubricError
 from autograder.key.model import Case, Check, CheckKind, Task, TaskKind
 
+# Each combination of those that meet in a task is run, and there are 26 of five.
+_MOST_THAT_MEET = 5
+
 
 def with_conventions(assignment: Assignment, tasks: list[Task], callers: Mapping[str, Caller]) -> list[Task]:
+    def under(*names: str) -> list[Task]:
+        with under_convention(assignment, *names):
+            return [_with_convention(" + ".join(names), task, callers.get(task.name)) for task in tasks]
+
     for name in assignment.conventions:
-        with under_convention(assignment, name):
-            tasks = [_with_convention(name, task, callers.get(task.name)) for task in tasks]
+        tasks = under(name)
         _require_shown(name, tasks, assignment)
+    for names in _combinations(assignment, tasks):
+        tasks = under(*names)
     return tasks
+
+
+def _combinations(assignment: Assignment, tasks: list[Task]) -> list[tuple[str, ...]]:
+    """Return the conventions that a student may follow at once, among those that meet in some task.
+
+    Two that replace the same code exclude each other.
+    """
+    combinations = []
+    for group in _groups(tasks):
+        if len(group) > _MOST_THAT_MEET:
+            raise RubricError(
+                f"accept at most {_MOST_THAT_MEET} of {', '.join(group)}, which affect each other"
+            )
+        for count in range(2, len(group) + 1):
+            for names in itertools.combinations(group, count):
+                targets = [target for name in names for target in assignment.conventions[name]]
+                if len(set(targets)) == len(targets):
+                    combinations.append(names)
+    return combinations
+
+
+def _groups(tasks: list[Task]) -> list[list[str]]:
+    """Return the conventions in groups, such that all those of one task are in one group."""
+    groups: list[set[str]] = []
+    for task in tasks:
+        own = {name for check in task.checks for case in check.cases for name in case.accepted}
+        met = [group for group in groups if group & own]
+        groups = [*(group for group in groups if group not in met), own.union(*met)]
+    return [sorted(group) for group in groups]
 
 
 def _with_convention(name: str, task: Task, caller: Caller | None) -> Task:

@@ -47,9 +47,9 @@ def local_runner(assignment: Assignment, key: Key, task: str = "", mistake: Any 
 
 
 @contextlib.contextmanager
-def under_convention(assignment: Assignment, name: str) -> Iterator[None]:
-    """Inside, the solution follows the convention, in all the code that relies on what it replaces."""
-    convention = assignment.conventions[name]
+def under_convention(assignment: Assignment, *names: str) -> Iterator[None]:
+    """Inside, the solution follows the conventions, in all the code that relies on what they replace."""
+    convention = dict(pair for name in names for pair in assignment.conventions[name].items())
     variables = {task.target for task in assignment.tasks.values() if task.kind is TaskKind.VARIABLE}
     changes: dict[_Place, Any] = {}
     subclasses: dict[Target, Function] = {}
@@ -58,7 +58,8 @@ def under_convention(assignment: Assignment, name: str) -> Iterator[None]:
             continue
         if inspect.isclass(function) and subclasses.setdefault(target.top_level, function) is not function:
             raise RubricError(
-                f"the convention {name} has two classes for {target.top_level.name}. Merge them"
+                f"{' and '.join(names)} replace {target.top_level.name} with two classes. "
+                "Write each method's convention as a function that takes self"
             )
         changes |= _changes_for(assignment.code, target, function)
     with _changed(changes):

@@ -276,6 +276,23 @@ def test_a_convention_of_a_method_reaches_the_code_that_makes_its_class(tmp_path
         assert np.isclose(accepted(case, "negated"), w @ w - (x @ w).sum())
 
 
+def test_conventions_of_different_code_may_be_followed_together(tmp_path):
+    rubric = f"{PENALTY}{HALF}{SCORES}{TOTAL}@scores.accept\ndef negated(self, x): return -x @ self.w\n"
+    rubric += "@penalty.accept\ndef third(w): return w @ w / 3"
+    for case in cases_of(key_for(tmp_path, rubric).tasks[2]):
+        w, x = case.args
+        assert set(case.accepted) == {"half", "third", "negated", "half + negated", "negated + third"}
+        assert np.isclose(accepted(case, "half + negated"), w @ w / 2 - (x @ w).sum())
+
+
+def test_arguments_that_a_driver_hands_on_have_the_solutions_names(tmp_path):
+    rubric = """
+        @task(driver=ready.backward_gradients, uses=["forward"])
+        def backward(rng, size): return Args(*rng.normal(size=(2, 3)), shift=2.0)
+    """
+    assert key_for(tmp_path, rubric).tasks[0].parameters == ("dout", "x", "shift")
+
+
 def test_the_reference_a_mistake_and_a_convention_can_be_run_here(tmp_path):
     write(tmp_path, f"{PENALTY}{HALF}{TOTAL}@total.mistake('Sum.')\ndef zero(w, x): return 0.0")
     with open_rubric(tmp_path) as assignment:
