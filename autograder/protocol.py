@@ -4,6 +4,7 @@ The grader sends a `Request`. The host answers each call, and each timed step of
 """
 
 import marshal
+import sys
 from collections.abc import Iterable
 from enum import IntEnum
 from typing import Any, NamedTuple
@@ -49,6 +50,12 @@ class Request(IntEnum):
     ANSWER = 3
 
 
+# Python has imported these before it looks in anyone's folder, so no file can hide them.
+LOADED_AT_START = frozenset(
+    {"abc", "codecs", "encodings", "genericpath", "io", "os", "posixpath", "site", "stat"}
+).union(sys.builtin_module_names)
+
+
 class Setup(NamedTuple):
     """What a host needs to know before it loads a submission."""
 
@@ -71,6 +78,8 @@ class Setup(NamedTuple):
     # Those that must hold functions.
     called: tuple[str, ...]
     is_forgiving: bool
+    # The graded file's lines by their code's file name, for code that may look for its own source.
+    source_lines: dict[str, list[str]]
 
 
 class Step(NamedTuple):
@@ -83,6 +92,8 @@ class Step(NamedTuple):
     defines: str | None
     # Whether it has a time limit of its own. Its reply's value is the CPU time that it took.
     is_timed: bool
+    # Whether its error ends the import of its module, as the student's own `try` expects.
+    is_fatal: bool = False
 
 
 class Loaded(NamedTuple):
@@ -96,6 +107,8 @@ class Loaded(NamedTuple):
     # A forgiving load ran these again, once a name that they lacked was bound.
     postponed: list[int]
     names: list[str]
+    # Whether loading turned warnings into errors. A forgiving load undoes that.
+    is_strict: bool = False
 
 
 class Sharing(NamedTuple):

@@ -57,7 +57,7 @@ class Attempts:
         """Return a top-level name's plain plan, or a lean one that turned out to do just the same."""
         plain = self.planner.plain(root)
         lean = self.made.get(Plan(PlanKind.LEAN, plain.statements))
-        if lean and not lean.session.record.shadowing and not lean.session.record.postponed:
+        if lean and not lean.session.record.depends_on_forgiveness:
             return lean.plan
         return plain
 

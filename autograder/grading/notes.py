@@ -10,6 +10,8 @@ from autograder.sandbox.answers import Failure
 
 _MAX_QUOTED = 8
 _MAX_NUMBERED = 40
+# Their cells do take effect.
+_HEEDED_MAGICS = ("%%time", "%%capture", "%%writefile", "%%file")
 
 
 def loading_notes(attempts: Attempts, chosen: Mapping[str, Attempt], lists_skipped: bool) -> list[str]:
@@ -105,7 +107,8 @@ def _never_run(attempts: Attempts) -> list[Statement]:
 
 def _is_dropped_magic(statement: Statement) -> bool:
     is_bare_list = isinstance(statement.node, ast.Expr) and isinstance(statement.node.value, ast.List)
-    return is_bare_list and not statement.place.text.startswith("[")
+    first_word = statement.place.text.partition(" ")[0]
+    return is_bare_list and not statement.place.text.startswith("[") and first_word not in _HEEDED_MAGICS
 
 
 def _listing(heading: str, statements: Collection[Statement]) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any, Protocol
 
-from autograder.host.capture import Capture, reset_warning_filters
+from autograder.host.capture import Capture, Strictness, reset_warning_filters
 from autograder.host.line_counts import LineCounter
 from autograder.host.randomness import reset_state
 from autograder.host.tracebacks import IsOwn, describe_error
@@ -30,10 +30,12 @@ class Executor:
         self._look_up = look_up
         self._is_own = is_own
         self.capture = Capture(is_own)
+        # What each isolated call starts with, if the student's code has asked for it.
+        self.strictness: Strictness | None = None
 
     def execute(self, call: Call, carrier: Carrier | None = None) -> Reply:
         """Return the reply to the call. Without a `carrier`, it starts afresh and its value is an answer."""
-        carrier = carrier or _Isolated(self.capture)
+        carrier = carrier or _Isolated(self.capture, self.strictness)
         counter = LineCounter() if call.count_lines else None
         try:
             args, kwargs = carrier.receive(call)
@@ -52,13 +54,16 @@ class Executor:
 class _Isolated:
     """The call gets fresh copies, and depends on no earlier call's random draws or settings."""
 
-    def __init__(self, capture: Capture) -> None:
+    def __init__(self, capture: Capture, strictness: Strictness | None) -> None:
         self._capture = capture
+        self._strictness = strictness
 
     def receive(self, call: Call) -> tuple[Any, Any]:
         self._capture.start()
         reset_warning_filters("default")
         reset_state()
+        if self._strictness:
+            self._strictness.apply()
         self._args = wire.decode(call.arguments, Level.FROM_GRADER)
         self._kwargs = wire.decode(call.keywords, Level.FROM_GRADER) if call.keywords else {}
         return self._args, self._kwargs

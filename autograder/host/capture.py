@@ -6,6 +6,8 @@ import warnings
 from types import FrameType
 from typing import Any
 
+import numpy as np
+
 from autograder.host.tracebacks import IsOwn, describe_frame
 from autograder.protocol import MAX_TEXT, Frame, Reply
 from autograder.values.codecs import KNOWN_TYPES
@@ -88,6 +90,22 @@ class Capture:
             frame = frame.f_back
         line = describe_frame(frame, frame.f_lineno) if frame else None
         self._warnings.append((known.__name__, str(message)[:MAX_TEXT], line))
+
+
+class Strictness:
+    """The present settings that make a warning an error. Those that hide one would only cost feedback."""
+
+    def __init__(self) -> None:
+        self._float_errors: Any = {kind: mode for kind, mode in np.geterr().items() if mode == "raise"}
+        has_errors = any(action == "error" for action, *_ in warnings.filters)
+        self._filters = list(warnings.filters) if has_errors else []
+
+    def __bool__(self) -> bool:
+        return bool(self._float_errors or self._filters)
+
+    def apply(self) -> None:
+        np.seterr(**self._float_errors)
+        warnings.filters[:0] = self._filters  # type: ignore[index]
 
 
 def reset_warning_filters(action: Any) -> None:

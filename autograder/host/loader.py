@@ -13,14 +13,10 @@ from autograder.host import quiet
 from autograder.host.importer import Importer
 from autograder.host.steps import StepRunner
 from autograder.host.tracebacks import folders_left_out
-from autograder.protocol import Loaded, Setup, Step
+from autograder.protocol import LOADED_AT_START, Loaded, Setup, Step
 
 # The package that a graded file outside any real one is in, so that its relative imports work.
 _IMPLIED_PACKAGE = "__submission__"
-# Python has imported these before it looks in anyone's folder.
-_LOADED_AT_START = frozenset(
-    {"abc", "codecs", "encodings", "genericpath", "io", "os", "posixpath", "site", "stat"}
-)
 
 # Takes a file's path and whether it is run as a script.
 ReadSteps = Callable[[str, bool], list[Step]]
@@ -50,6 +46,8 @@ class Loader:
         package = self._package_of_main()
         self._set_search_path(self._folders[: len(self._folders) - len(package)])
         self._importer.install()
+        for filename, lines in self._setup.source_lines.items():
+            import_module("linecache").cache[filename] = (0, None, [f"{line}\n" for line in lines], filename)
         vars(builtins).update(quiet.builtin_names(), __run__=self._run_script)
         if package:
             self._import_main(package)
@@ -87,7 +85,7 @@ class Loader:
         prefix = "".join(f"{folder}/" for folder in first)
         inside = (path.removeprefix(prefix) for path in self._setup.own_files if path.startswith(prefix))
         names = {path.removesuffix("/__init__.py").removesuffix(".py") for path in inside}
-        if clashes := (names & sys.stdlib_module_names) - _LOADED_AT_START - set(sys.builtin_module_names):
+        if clashes := (names & sys.stdlib_module_names) - LOADED_AT_START:
             self._forget(clashes)
 
     def _forget(self, names: set[str]) -> None:

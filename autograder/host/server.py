@@ -17,7 +17,7 @@ from typing import IO, Any, NoReturn
 
 from autograder.host import pytorch
 from autograder.host.calls import Executor
-from autograder.host.capture import reset_warning_filters
+from autograder.host.capture import Strictness, reset_warning_filters
 from autograder.host.frames import read_frame, write_frame
 from autograder.host.leftovers import Baseline
 from autograder.host.loader import Loader
@@ -92,6 +92,9 @@ class Host:
         self._executor.capture.add_to(Reply(Status.RETURNED))  # Drops what was printed.
         sys.setrecursionlimit(max(sys.getrecursionlimit(), _RECURSION_LIMIT))
         pytorch.keep_settings()
+        strictness = Strictness()
+        self._executor.strictness = None if self._setup.is_forgiving else strictness
+        loaded = loaded._replace(is_strict=bool(strictness))
         self._baseline = Baseline(vars(self._loader.main), self._setup.watched)
         self._send(Reply(Status.RETURNED, wire.encode(tuple(loaded))))
 

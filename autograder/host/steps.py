@@ -13,6 +13,8 @@ Namespace = dict[str, Any]
 _MAX_ERRORS = 1000
 # A longer list or dict is data, not a table of functions.
 _MAX_TABLE = 1000
+# To look at more names than this after every step would take quadratic time.
+_MAX_WATCHED = 500
 
 
 class StepRunner:
@@ -20,6 +22,7 @@ class StepRunner:
         self._watched = frozenset(setup.watched)
         self._called = frozenset(setup.called)
         self._is_forgiving = setup.is_forgiving
+        self._is_in_fatal_step = False
         self.loaded = Loaded(errors={}, rebinding=[], shadowing=[], postponed=[], names=[])
 
     def run(self, namespace: Namespace, steps: Iterable[Step], after_timed: Callable[[], None]) -> None:
@@ -40,11 +43,17 @@ class StepRunner:
         names = self._at_risk(step, code)
         before = {name: _value_of(name, namespace) for name in names}
         held = {name: _functions_in(value) for name, value in before.items()}
+        # What a fatal step imports is within the same `try`.
+        was_fatal = self._is_in_fatal_step
+        is_fatal = self._is_in_fatal_step = was_fatal or step.is_fatal
         error = _execute(code, namespace) if code else None
+        self._is_in_fatal_step = was_fatal
         if error is None:
             self.loaded.errors.pop(step.number, None)
         elif len(self.loaded.errors) < _MAX_ERRORS:
             self.loaded.errors[step.number] = tuple(describe_error(error, is_submitted))
+        if error and is_fatal:
+            raise error
         if step.defines and (error or not code):
             # The student must hear of a broken definition, and not be graded on an earlier one in silence.
             namespace.pop(step.defines, None)
@@ -58,7 +67,9 @@ class StepRunner:
         """Return the watched names that the step could rebind, other than by defining them."""
         if code is None or step.defines:
             return frozenset()
-        return self._watched if step.is_timed else self._watched.intersection(code.co_names)
+        if step.is_timed and len(self._watched) <= _MAX_WATCHED:
+            return self._watched
+        return self._watched.intersection(code.co_names)
 
     def _compare(
         self, namespace: Namespace, step: Step, name: str, before: Any, held: dict[int, Any]

@@ -12,7 +12,7 @@ from autograder.intake.layout import Tree, safe_path
 from autograder.intake.names import Likeness
 from autograder.intake.progress import Progress
 from autograder.intake.sources import DataFile, File
-from autograder.loading.statements import is_always_there
+from autograder.loading.syntax import is_always_there
 from autograder.submission import Expected, Source
 
 _ABSOLUTE_IMPORT = re.compile(r"^[ \t]*(?:from +(\w+)|import +([\w., ]+))", re.MULTILINE)

@@ -1,5 +1,6 @@
 """Plans for a task that fails as Python loads it, but may be right without a later experiment."""
 
+import ast
 import math
 from collections.abc import Collection, Iterator, Sequence
 
@@ -17,7 +18,9 @@ def merciful_plans(
 
     `has_run_out` is whether they failed for lack of time or memory, which other statements may have used.
     """
-    may_be_forgiven = bool(record.shadowing or record.lacking or any(s.defines for s in record.failed))
+    may_be_forgiven = bool(
+        record.depends_on_forgiveness or record.lacking or any(s.defines for s in record.failed)
+    )
     if planner.relevance.is_usual_module and not may_be_forgiven:
         return
     seen: set[Statements] = set()
@@ -55,7 +58,16 @@ class _Mercy:
     def _is_droppable(self, statement: Statement) -> bool:
         """Any cell of a notebook may have been run earlier. In a module, the last function counts."""
         binds_a_function = statement.defines or statement.is_import or statement in self._record.rebinding
-        return self._is_notebook or not binds_a_function
+        return self._is_notebook or not (binds_a_function or self._assigns_a_function(statement))
+
+    def _assigns_a_function(self, statement: Statement) -> bool:
+        """The host sees only those that end up near a watched name."""
+        match statement.node:
+            case ast.Assign([ast.Attribute() | ast.Subscript()], ast.Name(name)):
+                return any(binder.defines for binder in self._graph.binders.get(name, ()))
+            case ast.Assign([ast.Attribute() | ast.Subscript()], ast.Lambda()):
+                return True
+        return False
 
     def _spoilers(self) -> Iterator[list[Statement]]:
         """Yield lists of statements that may have spoiled the roots."""
@@ -64,7 +76,8 @@ class _Mercy:
         later = [suspect for suspect in suspects if self._numbers[suspect] > finished]
         if not self._is_notebook:
             # A module's settings stand, unless they are a loop's or the task is tried after them.
-            last_try = max(map(self._numbers.__getitem__, self._relevance.calling(self._roots)), default=-1)
+            tries = (s for s in self._relevance.calling(self._roots) if s.has_call)
+            last_try = max(map(self._numbers.__getitem__, tries), default=-1)
             suspects = later = [s for s in later if s.is_loop or self._numbers[s] <= last_try]
         yield later
         starts = [at for at, suspect in enumerate(suspects) if self._may_spoil(suspect)]

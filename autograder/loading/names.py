@@ -34,8 +34,16 @@ def names_in(text: str) -> Names:
 
 def changed_in_place(node: ast.AST) -> Iterator[str]:
     """Yield `a` for each `a[i] = ...`, `a.b = ...`, `a += ...` or `del a[i]` that runs at the top level."""
-    if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
-        return
+    # A long chain of `elif` nests too deeply for recursion.
+    statements = [node]
+    for statement in statements:
+        if not isinstance(statement, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
+            yield from _changed_by(statement)
+            for block in ("body", "orelse", "finalbody", "handlers", "cases"):
+                statements += getattr(statement, block, ())
+
+
+def _changed_by(node: ast.AST) -> Iterator[str]:
     targets = [*getattr(node, "targets", ()), getattr(node, "target", None)]
     for target in targets:
         if isinstance(target, ast.Tuple | ast.List):
@@ -45,9 +53,6 @@ def changed_in_place(node: ast.AST) -> Iterator[str]:
             root = root.value
         if isinstance(root, ast.Name) and (root is not target or isinstance(node, ast.AugAssign)):
             yield root.id
-    for block in ("body", "orelse", "finalbody", "handlers", "cases"):
-        for inner in getattr(node, block, ()):
-            yield from changed_in_place(inner)
 
 
 def _names_in(text: str) -> Names:

@@ -5,7 +5,7 @@ import re
 import sys
 import warnings
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import NamedTuple
 
 _STARTS_BLOCK = r"(?![\s#)\]}]|$|(?:else|elif|except|finally)\b)"
@@ -17,11 +17,15 @@ _RETRY_BUDGET = 5_000_000
 _TOKEN = re.compile(r"^[ \t]*#[^{\n]*$|\w+|\S", re.MULTILINE)
 MAX_BLOCK_TOKENS = 200_000
 MAX_TOKENS = 300_000
+MAX_STATEMENTS = 20_000
 _TOO_LARGE = (
     f"This statement is too large to load: it has over {MAX_BLOCK_TOKENS:,} words and signs. "
     "Put pasted data in a file of its own."
 )
-_TOO_MUCH_CODE = f"This is too much code to load: the limit is {MAX_TOKENS:,} words and signs in all."
+_TOO_MUCH_CODE = (
+    f"This is too much code to load: the limits are {MAX_TOKENS:,} words and signs, "
+    f"and {MAX_STATEMENTS:,} top-level statements."
+)
 UNREADABLE = (SyntaxError, ValueError, RecursionError, MemoryError)
 
 
@@ -37,10 +41,15 @@ class Broken(NamedTuple):
 
 
 class TokenBudget:
-    """Parsing takes hundreds of bytes for each word or sign, so only so many are parsed."""
+    """Parsing takes hundreds of bytes for each word or sign, and thousands for each statement."""
 
     def __init__(self) -> None:
         self.left = MAX_TOKENS
+        self.statements_left = MAX_STATEMENTS
+
+
+def too_much_code(text: str) -> Broken:
+    return Broken(1, text.count("\n") + 1, 1, _TOO_MUCH_CODE, covers_all=True)
 
 
 def describe(error: Exception, offset: int = 0) -> str:
@@ -59,14 +68,14 @@ def parse(text: str, budget: TokenBudget) -> list[ast.stmt | Broken]:
         text, oversized = _without_oversized_blocks(text)
         tokens = count_tokens(text)
     if tokens > budget.left:
-        return [Broken(1, text.count("\n") + 1, 1, _TOO_MUCH_CODE, covers_all=True)]
+        return [too_much_code(text)]
     budget.left -= tokens
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         try:
             nodes: list[ast.stmt | Broken] = list(ast.parse(text).body)
         except UNREADABLE:
-            nodes = list(_parse_blocks(text.split("\n")))
+            nodes = list(islice(_parse_blocks(text.split("\n")), MAX_STATEMENTS + 1))
     return sorted([*nodes, *oversized], key=lambda node: node.lineno) if oversized else nodes
 
 

@@ -13,8 +13,8 @@ from autograder.loading.statements import Statement
 class PlanKind(Enum):
     """All but a plain plan are forgiving.
 
-    A function then keeps its name when a result would take it, and a statement that lacks a name is run
-    again once that name is bound.
+    A function then keeps its name when a result would take it, a statement that lacks a name is run
+    again once that name is bound, warnings stay warnings, and no error ends the import of a helper.
     """
 
     # Every statement, in order.
@@ -40,6 +40,14 @@ class LoadRecord(NamedTuple):
     rebinding: Statements = frozenset()
     shadowing: Statements = frozenset()
     postponed: Statements = frozenset()
+    is_strict: bool = False
+    # Whether a module that the student imports within a `try` had an error.
+    has_failed_option: bool = False
+
+    @property
+    def depends_on_forgiveness(self) -> bool:
+        """Whether the same statements would load otherwise, were the plan forgiving or not."""
+        return bool(self.shadowing or self.postponed or self.is_strict or self.has_failed_option)
 
 
 class Planner:

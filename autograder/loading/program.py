@@ -8,6 +8,7 @@ from functools import cached_property
 from autograder.loading.graph import NameGraph
 from autograder.loading.parsing import TokenBudget
 from autograder.loading.statements import Page, Place, Statement, statements_of
+from autograder.protocol import LOADED_AT_START
 from autograder.submission import Source, Submission
 
 
@@ -65,7 +66,7 @@ class Program:
         if posixpath.join(folder, "__init__.py") in self.sources:
             return []
         beside = (name for name, path in self.import_names.items() if posixpath.dirname(path) == folder)
-        return sorted(name for name in beside if name in sys.stdlib_module_names)
+        return sorted(name for name in beside if name in sys.stdlib_module_names - LOADED_AT_START)
 
     def statements_in(self, path: str, as_script: bool = False) -> list[Statement]:
         """Return the statements of one of `sources`. A file is parsed only when it is first needed."""
@@ -77,6 +78,11 @@ class Program:
                 self.numbered.append(statement)
                 self._pages[statement.page.filename] = statement.page
         return self._read[path, as_script]
+
+    def is_optional(self, path: str) -> bool:
+        """Return whether code that has been read so far imports this file within a `try`."""
+        stem = posixpath.basename(path.removesuffix(".py").removesuffix("/__init__"))
+        return any(stem in statement.tried_imports for statement in self.numbered)
 
     def place(self, filename: str, line: int) -> Place | None:
         return self._pages[filename].place(line) if filename in self._pages else None
@@ -91,7 +97,8 @@ class Program:
         files = {posixpath.join(folder, name): content for name, content in given.items()}
         folders = {parent for path in files for parent in _parents(path)}
         # Most submissions are one file that never looks for itself, and writing it takes time.
-        needs_code = len(self.sources) > 1 or "__file__" in self.text or "/" in self.submission.path
+        names_itself = "__file__" in self.text or self.submission.path in self.text
+        needs_code = len(self.sources) > 1 or names_itself or "/" in self.submission.path
         code = {path: _as_file(source) for path, source in self.sources.items() if needs_code}
         for path, content in (*code.items(), *self.submission.data.items()):
             parents = _parents(path)

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from autograder.loading.graph import NameGraph
 from autograder.loading.program import Program
-from autograder.loading.statements import DEFINITIONS, Statement
+from autograder.loading.statements import Statement
+from autograder.loading.syntax import DEFINITIONS
 
 
 class Reach(NamedTuple):

@@ -3,22 +3,29 @@
 import __future__
 
 import ast
-import copy
+import builtins
 import marshal
 import re
-import sys
 import warnings
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property, lru_cache
-from itertools import dropwhile
 from typing import NamedTuple
 
 from autograder.loading.names import ANY_NAME, Names, changed_in_place, names_in
-from autograder.loading.parsing import UNREADABLE, Broken, TokenBudget, count_tokens, describe, parse
+from autograder.loading.parsing import (
+    MAX_STATEMENTS,
+    UNREADABLE,
+    Broken,
+    TokenBudget,
+    count_tokens,
+    describe,
+    parse,
+    too_much_code,
+)
+from autograder.loading.syntax import DEFINITIONS, is_empty, is_inert, is_stub, parts_of, spare_imports
 from autograder.submission import Cell, Source
 
-DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 _BROKEN_BINDING = r"(?i)^\s*(?:async\s+)?(?:def|class)\s+(\w+)|^(\w+)\s*="
 # What `%run` is translated to.
 _RUN_MAGIC = "__run__"
@@ -104,7 +111,7 @@ class Statement:
     @cached_property
     def is_inert(self) -> bool:
         """Whether it is instant and does nothing but bind its names, as a plain `def` or `K = 3` does."""
-        return isinstance(self.node, Broken) or _is_inert(self.node)
+        return isinstance(self.node, Broken) or is_inert(self.node)
 
     @property
     def is_constant(self) -> bool:
@@ -154,6 +161,18 @@ class Statement:
                 found += [Import(a.asname or a.name, f"{module}.{a.name}", node.lineno) for a in node.names]
         return found
 
+    @cached_property
+    def tried_imports(self) -> frozenset[str]:
+        """Each part of each name that it imports in the body of a `try` with an `except`."""
+        blocks = (node for node in self.walk() if isinstance(node, ast.Try) and node.handlers)
+        spans = [(block.lineno, block.handlers[0].lineno) for block in (blocks if self.imports else ())]
+        tried = (found for found in self.imports if any(start <= found.line < end for start, end in spans))
+        return frozenset(part for found in tried for part in found.dotted.split("."))
+
+    @property
+    def has_call(self) -> bool:
+        return any(isinstance(node, ast.Call) for node in self.walk())
+
     def compiled(self, skips_annotations: bool = False) -> bytes | Broken:
         """Return the marshalled code, or why there is none."""
         if skips_annotations not in self._compiled:
@@ -163,13 +182,16 @@ class Statement:
     def _compile(self, flags: int) -> bytes | Broken:
         if isinstance(self.node, Broken):
             return self.node
+        options = self.page.filename, "exec", self._flags | flags, True, 0
         try:
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore")
-                module = ast.Module([self.node], [])
-                return marshal.dumps(
-                    compile(module, self.page.filename, "exec", self._flags | flags, True, 0)
-                )
+                try:
+                    code = compile(ast.Module([self.node], []), *options)
+                except RecursionError:
+                    # Python allows deeper nesting in text than in a tree.
+                    code = compile("\n" * (self.first - 1) + self.text, *options)
+                return marshal.dumps(code)
         except UNREADABLE as error:
             return Broken(self.first, self.last, getattr(error, "lineno", 0) or self.first, describe(error))
 
@@ -206,21 +228,30 @@ def statements_of(
             found, flags = _read_short_cell(*details)
         else:
             found, flags = _read_cell(*details, budget)
+        budget.statements_left -= max(len(found), 1)
+        if budget.statements_left < 0:
+            return [*statements, Statement(_page_of(*details[:3]), too_much_code(cell.text))]
         statements += found
-    return statements
+    return _with_spare_imports(statements)
+
+
+def _page_of(cell: Cell, file: str, filename: str) -> Page:
+    label = file if cell.number is None else f"{file}, cell {cell.number}"
+    lines = cell.text.split("\n")
+    return Page(filename, label, cell.number, lines, cell.typed.split("\n") if cell.typed else lines)
 
 
 def _read_cell(
     cell: Cell, file: str, filename: str, is_script: bool, flags: int, budget: TokenBudget
 ) -> tuple[list[Statement], int]:
     """Return the cell's statements, and the compiler's flags for the cells after it."""
-    label = file if cell.number is None else f"{file}, cell {cell.number}"
-    lines = cell.text.split("\n")
-    page = Page(filename, label, cell.number, lines, cell.typed.split("\n") if cell.typed else lines)
-    statements = []
+    page = _page_of(cell, file, filename)
+    statements: list[Statement] = []
     for node in parse(cell.text, budget):
+        if len(statements) > MAX_STATEMENTS:
+            break
         if not (isinstance(node, ast.ImportFrom) and node.module == "__future__"):
-            statements += [Statement(page, part, flags) for part in _parts(node, is_script)]
+            statements += [Statement(page, part, flags) for part in parts_of(node, is_script)]
         elif any(alias.name == "annotations" for alias in node.names):
             flags |= _LAZY_ANNOTATIONS
     return statements, flags
@@ -245,7 +276,7 @@ def attempted(source: Source) -> set[str]:
     for statement in statements:
         match statement.node:
             case ast.ClassDef(name, body=body):
-                methods = {node.name: not _is_empty(node) for node in body if isinstance(node, DEFINITIONS)}
+                methods = {node.name: not is_empty(node) for node in body if isinstance(node, DEFINITIONS)}
                 filled |= {f"{name}.{method}": is_filled for method, is_filled in methods.items()}
                 public = (is_filled for method, is_filled in methods.items() if not method.startswith("_"))
                 filled[name] = not statement.is_stub and all(public)
@@ -262,84 +293,22 @@ def attempted(source: Source) -> set[str]:
     return {name for name in filled if filled[name]}
 
 
-def is_stub(node: ast.stmt) -> bool:
-    """Return whether this is a definition with no code yet, or a variable's `name = ...`."""
-    if isinstance(node, ast.Assign | ast.AnnAssign):
-        return isinstance(node.value, ast.Constant) and node.value.value is ...
-    return isinstance(node, DEFINITIONS) and _is_empty(node)
+def _with_spare_imports(statements: list[Statement]) -> list[Statement]:
+    """Put before each `try` the imports that a missing package may keep it from, if their names are free.
 
-
-def is_always_there(module: str) -> bool:
-    """Return whether every assignment lets students import this module."""
-    package = module.partition(".")[0]
-    return package in sys.stdlib_module_names or package == "numpy"
-
-
-def _parts(node: ast.stmt | Broken, is_script: bool) -> list[ast.stmt | Broken]:
-    """Split imports, and blocks whose branch is certain, so that a part that fails takes no other with it."""
-    match node:
-        case ast.If(ast.Constant(True), body):
-            pass
-        case ast.If(ast.Compare(ast.Name("__name__"), [ast.Eq()], [ast.Constant("__main__")])):
-            body = node.body if is_script else node.orelse
-        case ast.Try():
-            # The student had the package that stops this block here, and so had the imports below it.
-            imports = [part for part in node.body if isinstance(part, ast.Import | ast.ImportFrom)]
-            spared = [part for part in dropwhile(_is_sure_import, imports) if _is_sure_import(part)]
-            return [*(part for inner in spared for part in _parts(inner, is_script)), node]
-        case ast.Import(aliases) | ast.ImportFrom(names=aliases) if len(aliases) > 1:
-            return [_import_of(node, alias) for alias in aliases]
-        case _:
-            return [node]
-    return [part for inner in body for part in _parts(inner, is_script)]
-
-
-def _import_of(node: ast.Import | ast.ImportFrom, alias: ast.alias) -> ast.stmt:
-    part = copy.copy(node)
-    part.names = [alias]
-    return part
-
-
-def _is_sure_import(node: ast.Import | ast.ImportFrom) -> bool:
-    if isinstance(node, ast.ImportFrom):
-        return not node.level and is_always_there(node.module or "")
-    return all(is_always_there(alias.name) for alias in node.names)
-
-
-def _is_inert(node: ast.stmt) -> bool:
-    match node:
-        case ast.FunctionDef(args=args, decorator_list=[]):
-            return all(_is_literal(default) for default in (*args.defaults, *args.kw_defaults) if default)
-        case ast.ClassDef(bases=[] | [ast.Name("object")], keywords=[], decorator_list=[]):
-            return all(map(_is_inert, node.body))
-        case ast.Import() | ast.ImportFrom():
-            return _is_sure_import(node)
-        case ast.Assign(targets, value):
-            return all(isinstance(target, ast.Name) for target in targets) and _is_literal(value)
-        case ast.AnnAssign(target=ast.Name(), value=value) | ast.Expr(value):
-            return value is None or _is_literal(value)
-    return isinstance(node, ast.Pass)
-
-
-def _is_literal(node: ast.expr) -> bool:
-    match node:
-        case ast.List(items) | ast.Tuple(items) | ast.Set(items):
-            return all(map(_is_literal, items))
-        case ast.Dict(keys, values):
-            return all(item is not None and _is_literal(item) for item in (*keys, *values))
-        case ast.UnaryOp(operand=operand):
-            return isinstance(operand, ast.Constant)
-        case ast.Lambda(args):
-            return not args.defaults and not args.kw_defaults
-    return isinstance(node, ast.Constant | ast.Name)
-
-
-def _is_empty(node: ast.AST) -> bool:
-    match node:
-        case ast.FunctionDef(body=body) | ast.ClassDef(body=body, bases=[]):
-            return all(map(_is_empty, body))
-        case ast.Raise(exc=ast.Name(name) | ast.Call(func=ast.Name(name))):
-            return name == "NotImplementedError"
-        case ast.Pass() | ast.Expr(value=ast.Constant()):
-            return True
-    return False
+    The student had that package, and so had those names.
+    """
+    spares = {s: spare_imports(s.node) for s in statements if isinstance(s.node, ast.Try)}
+    if not any(spares.values()):
+        return statements
+    bound = set(vars(builtins))
+    result = []
+    for statement in statements:
+        for node in spares.get(statement, ()):
+            spare = Statement(statement.page, node)
+            may_be_bound = isinstance(node, ast.ImportFrom) and ANY_NAME in bound | spare.binds
+            if bound.isdisjoint(spare.binds) and not may_be_bound:
+                result.append(spare)
+        result.append(statement)
+        bound |= statement.binds
+    return result

@@ -6,7 +6,8 @@ from collections.abc import Callable, Collection, Sequence
 from typing import Any, NamedTuple, Protocol
 
 from autograder.key.model import Case, Task, TaskKind
-from autograder.loading.statements import Place, is_always_there
+from autograder.loading.statements import Place
+from autograder.loading.syntax import is_always_there
 from autograder.protocol import HOST, MAX_FRAMES, MAX_LINES, MAX_TEXT, PUBLIC, Call, Reply, Status
 from autograder.report.model import Outcome
 from autograder.sandbox.process import Accident, Cause, wall_seconds
@@ -188,7 +189,7 @@ def read_error(error: Any, locate: Locate, importable: Collection[str] | None = 
             return failure._replace(
                 slug="recursion", summary="Your code's recursion never ends (RecursionError)."
             )
-        case "EOFError":
+        case "EOFError" if "reading a line" in detail:
             return failure._replace(
                 slug="input", summary="Your code waits for input(), and nobody is typing."
             )

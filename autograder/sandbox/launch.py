@@ -15,6 +15,8 @@ _FIXED = {
     "PYTHONUTF8": "1",
     "PYTHONBREAKPOINT": "0",
     "MALLOC_ARENA_MAX": "1",
+    # The throwaway user has no entry for `getpass.getuser` to find.
+    "USER": "student",
     "MPLBACKEND": "agg",
     # A grade must not depend on whether the machine has a GPU or a compiler.
     "CUDA_VISIBLE_DEVICES": "",

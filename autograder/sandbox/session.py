@@ -56,6 +56,7 @@ class Session:
         self._process: Process | None = None
         self._megabytes = 0
         self._modules_sent: set[tuple[str, bool]] = set()
+        self._has_optional_module = False
         self._kills = 0
         self._hopeless: Accident | None = None
         # What the host is loading, and its limit.
@@ -176,6 +177,7 @@ class Session:
     def _setup(self) -> Setup:
         key, submission = self.key, self.program.submission
         mentions_random = "random" in self.program.text or "random" in key.public_source
+        reads_source = any(word in self.program.text for word in ("inspect", "jit"))
         return Setup(
             module=submission.import_name or key.module,
             is_as_handout=bool(submission.import_name),
@@ -194,6 +196,7 @@ class Session:
             watched=self._planner.relevance.watched,
             called=self._planner.relevance.called,
             is_forgiving=self.plan.kind is not PlanKind.PLAIN,
+            source_lines={s.page.filename: s.page.lines for s in self._statements if reads_source},
         )
 
     def _module_steps(self, path: str, as_script: bool) -> list[Step]:
@@ -201,7 +204,11 @@ class Session:
         if type(as_script) is not bool or (path, as_script) in self._modules_sent:
             raise ValueError("not a new request")
         self._modules_sent.add((path, as_script))
-        return [self._step(statement) for statement in self.program.statements_in(path, as_script)]
+        statements = self.program.statements_in(path, as_script)
+        is_optional = self.program.is_optional(path)
+        self._has_optional_module |= is_optional
+        is_fatal = is_optional and self.plan.kind is PlanKind.PLAIN
+        return [self._step(statement)._replace(is_fatal=is_fatal) for statement in statements]
 
     def _step(self, statement: Statement) -> Step:
         if statement not in self._codes:
@@ -230,6 +237,8 @@ class Session:
             rebinding=statements(loaded.rebinding),
             shadowing=statements(loaded.shadowing),
             postponed=statements(loaded.postponed),
+            is_strict=bool(loaded.is_strict),
+            has_failed_option=self._has_optional_module and not self.plan.statements.issuperset(self._errors),
         )
 
 

@@ -61,7 +61,7 @@ class TargetCode:
 
     def is_stub(self, task: Task) -> bool:
         from autograder.loading.reach import definition_of, is_same_code
-        from autograder.loading.statements import is_stub
+        from autograder.loading.syntax import is_stub
 
         node = definition_of(self._graph(), task.target.name) if self.is_here(task.target) else None
         if node is None:

@@ -35,7 +35,9 @@ def _any_answer(limit: float, value: Any) -> Any:
         pass
     # Another library's array counts by its values.
     if hasattr(type(value), "__array__") and not is_from_a_library(value):
-        return _array_answer(limit, np.asarray(value))
+        array = np.asarray(value)
+        if array.ndim or array.item() is not value:
+            return _array_answer(limit, array)
     return Opaque(type(value).__name__)
 
 

@@ -2,7 +2,6 @@
 
 import random
 import sys
-from textwrap import dedent
 
 import pytest
 
@@ -11,7 +10,7 @@ from autograder.grading import grade
 from autograder.loading.program import Program
 from autograder.loading.statements import attempted
 from autograder.sandbox import load_limits
-from autograder.submission import Cell, Source, Submission
+from autograder.submission import Submission
 from tests.toy import SOLUTION, write_toy
 
 HANG = "sum(iter(int, 1))"
@@ -22,25 +21,6 @@ USES_TABLE = "\ndef spread(x): return np.mean((x - x.mean()) ** TABLE[0])"
 def short_limits(monkeypatch):
     for name in ("NEEDED_SECONDS", "OTHER_SECONDS", "LEAST_SECONDS"):
         monkeypatch.setattr(load_limits, name, 0.2)
-
-
-@pytest.fixture(scope="module")
-def run(tmp_path_factory, sandbox):
-    key = build_key(write_toy(tmp_path_factory.mktemp("toy"), seconds=3))
-
-    def run(source, first=SOLUTION, **helpers):
-        """A list of sources is a notebook's cells."""
-        if isinstance(source, list):
-            cells = (Cell(text, number) for number, text in enumerate([first, *source], 1))
-            return grade(key, Submission(Source("toy.ipynb", tuple(cells), True), path="toy.ipynb"), sandbox)
-        sources = {
-            name.replace("__", "/") + ".py": Source(name, (Cell(dedent(text)),))
-            for name, text in helpers.items()
-        }
-        main = Source("toy.py", (Cell(first + dedent(source)),))
-        return grade(key, Submission(main, path="toy.py", modules=sources), sandbox)
-
-    return run
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 """Quiet stand-ins for packages that only show things: plots, progress bars, rich output and debuggers."""
 
+from importlib import import_module
 from types import ModuleType
 from typing import Any
 
@@ -28,6 +29,8 @@ def fill(module: ModuleType) -> None:
     exported = exports.star_import(module.__name__, stand_in)
 
     def get_attribute(name: str) -> Any:
+        if f"{module.__name__}.{name}" == "matplotlib.pylab":
+            return import_module("matplotlib.pylab")  # It holds NumPy's functions too.
         return getattr(stand_in, name)
 
     vars(module).update(exported, __all__=list(exported), __getattr__=get_attribute, __version__=_VERSION)
