@@ -13,8 +13,9 @@ _METHOD = r"(?P<indent>[ \t]+)def +(?P<name>\w+)"
 _UNFINISHED = "never closed|unterminated triple|EOF"
 # Retrying with ever more blocks is quadratic, so the characters spent on it are capped.
 _RETRY_BUDGET = 5_000_000
-# A word, a sign, or a line of comment. With a brace, such a line could be code inside an f-string.
-_TOKEN = re.compile(r"^[ \t]*#[^{\n]*$|\w+|\S", re.MULTILINE)
+# A line of comment, a word, a sign, or the start of a line of code.
+# With a brace, what looks like a comment could be code inside an f-string.
+_TOKEN = re.compile(r"^[ \t]*#[^{\n]*$|\w+|\S|\n(?=[ \t]*[^\s#])", re.MULTILINE)
 MAX_BLOCK_TOKENS = 200_000
 MAX_TOKENS = 300_000
 MAX_STATEMENTS = 20_000
