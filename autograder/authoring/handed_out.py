@@ -10,7 +10,8 @@ from autograder.authoring.markers import solution_blocks
 from autograder.authoring.vocabulary import Assignment
 from autograder.errors import RubricError
 from autograder.key.model import Key, TaskKind
-from autograder.loading.statements import DEFINITIONS, Statement, statements_of
+from autograder.loading.statements import Statement, statements_of
+from autograder.loading.syntax import DEFINITIONS
 from autograder.submission import Cell, Source
 from autograder.values.references import Target
 

@@ -19,7 +19,7 @@ from autograder.authoring.lesson import (
 from autograder.errors import RubricError
 from autograder.intake.magics import translate_cell
 from autograder.key.model import Key, Task, TaskKind
-from autograder.loading.statements import DEFINITIONS
+from autograder.loading.syntax import DEFINITIONS
 from autograder.release.texts import render
 from autograder.submission import module_of
 
