@@ -4,8 +4,11 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from autograder.judge.compare import Path, leaves, verdict
-from autograder.key.model import Case, Check, Key, Task
+from autograder.judge.tolerance import Rules, rules_for
+from autograder.key.model import Case, Check, CheckKind, Key, Task, TaskKind
 from autograder.sandbox.answers import Answer, Failure
+from autograder.values import wire
+from autograder.values.records import InColumn
 
 
 class Finding(NamedTuple):
@@ -19,19 +22,49 @@ class Finding(NamedTuple):
 
 
 class CheckRun:
-    def __init__(self, key: Key, task: Task, check: Check, answers: list[Answer]) -> None:
+    def __init__(
+        self,
+        key: Key,
+        task: Task,
+        check: Check,
+        answers: list[Answer],
+        by_reference: "CheckRun | None" = None,
+    ) -> None:
         self.key = key
         self.task = task
         self.check = check
         self.answers = answers
+        self._by_reference = by_reference
         self.failure: Failure | None = answers[-1].failure
         # None stands for the whole result.
         self.parts: list[int | None] = [*range(len(check.points))] if len(check.points) > 1 else [None]
         self.pairs = [] if self.failure else list(zip(check.cases, answers, strict=True))
         self.verdicts = {
-            part: [a.is_identical or verdict(key, check.judge, a.value, case, part) for case, a in self.pairs]
-            for part in self.parts
+            part: [self._verdict(answer, case, part) for case, answer in self.pairs] for part in self.parts
         }
+
+    def _verdict(self, answer: Answer, case: Case, part: int | None) -> bool | str:
+        if answer.is_identical:
+            return True
+        if self.check.kind is CheckKind.FORM:
+            from autograder.judge.forms import form_mismatch
+
+            return form_mismatch(self.task, answer.value, case.expected) is None
+        return verdict(self.key, self.check.judge, answer.value, case, part)
+
+    @property
+    def by_reference(self) -> "CheckRun":
+        """The same answers, judged by the reference's convention."""
+        return self._by_reference or self
+
+    def rules(self, case: Case, part: int | None) -> Rules:
+        return rules_for(self.check.judge.of(part), case)
+
+    def by_parts(self) -> "CheckRun":
+        """Return the run with a verdict on each part that has a judge of its own."""
+        check = self.check._replace(points=(0.0,) * len(self.check.judge.parts))
+        by_reference = self._by_reference and self._by_reference.by_parts()
+        return CheckRun(self.key, self.task, check, self.answers, by_reference)
 
     def before(self, index: int) -> "CheckRun":
         check = self.check._replace(cases=self.check.cases[:index])
@@ -64,7 +97,11 @@ class CheckRun:
         return clean and not self.wrong_cases(part)
 
     def named_arguments(self, case: Case) -> dict[str, Any]:
-        given = dict(zip(self.task.parameters, case.args, strict=False))
+        """Return the arguments that the task has names for, with records for tensors and tables."""
+        args, kwargs = inert_arguments(case)
+        given = dict(zip(self.task.parameters, args, strict=False))
+        # Any other keyword may be a hidden input.
+        given |= {name: value for name, value in kwargs.items() if name in self.task.parameters}
         return {**given, **{name: value for name, value in self.task.defaults.items() if name not in given}}
 
     @cached_property
@@ -74,11 +111,20 @@ class CheckRun:
             return list(self.check.cases)
         return [case for check in self.task.checks if not check.hidden for case in check.cases]
 
+    @cached_property
+    def axis_keyword(self) -> str:
+        """What the task's library calls the argument that picks an axis."""
+        case = self.check.cases[0]
+        messages = filter(None, (case.arguments, case.keywords, case.answer))
+        return "dim" if any(b'["tensor",' in wire.tree_of(message) for message in messages) else "axis"
+
     def is_form_public(self, path: Path, part: int | None, expected: Any) -> bool:
         """Return whether every public case has these keys, or this length, at this place in its result."""
         if not self.check.hidden:
             return True
-        values = (_at(case.expected, path if part is None else (part, *path)) for case in self.shown_cases)
+        values = (
+            value_at(case.expected, path if part is None else (part, *path)) for case in self.shown_cases
+        )
         if type(expected) is dict:
             return all(type(value) is dict and value.keys() == expected.keys() for value in values)
         return all(type(value) is tuple and len(value) == len(expected) for value in values)
@@ -86,9 +132,13 @@ class CheckRun:
     def describe(self, path: Path, part: int | None = None) -> str:
         """Return words for a piece of the result, such as "your gradient['W1']"."""
         path = path if part is None else (part, *path)
-        # A key of a hidden case's result, such as a word that was counted, may be its input.
-        shown = [repr(step) if self._is_public(path[:depth]) else "..." for depth, step in enumerate(path, 1)]
-        name = "result"
+        # A key or a column of a hidden case's result, such as a word that was counted, may be its input.
+        shown = [
+            _step_text(step) if self._is_public(path[:depth]) else "..."
+            for depth, step in enumerate(path, 1)
+            if _step_text(step)
+        ]
+        name = "result" if self.task.kind is TaskKind.CALL else self.task.target.name
         if path and self.task.parts:
             name, shown = self.task.parts[path[0]], shown[1:]
         return f"your {name}" + "".join(f"[{step}]" for step in shown)
@@ -97,14 +147,27 @@ class CheckRun:
         def has_path(case: Case) -> bool:
             return any(found[: len(path)] == path for found, _ in leaves(case.expected))
 
+        # The form of a variable has no real keys.
+        if self.check.hidden and self.task.kind is not TaskKind.CALL and not isinstance(path[-1], InColumn):
+            return False
         return not self.check.hidden or all(map(has_path, self.shown_cases))
+
+
+def inert_arguments(case: Case) -> tuple[tuple[Any, ...], dict[str, Any]]:
+    """Return the case's arguments and keywords, without importing the library of a tensor or a table."""
+    return wire.decode_inert(case.arguments), wire.decode_inert(case.keywords) if case.keywords else {}
+
+
+def _step_text(step: Any) -> str:
+    return step.label if isinstance(step, InColumn) else repr(step)
 
 
 def capitalized(words: str) -> str:
     return words[0].upper() + words[1:]
 
 
-def _at(value: Any, path: Path) -> Any:
+def value_at(value: Any, path: Path) -> Any:
+    """Return what the keys and indices lead to, or None."""
     try:
         for step in path:
             value = value[step]

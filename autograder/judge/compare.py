@@ -75,6 +75,10 @@ def is_tensor(value: Any) -> bool:
     return isinstance(value, Record) and value.tag == "tensor"
 
 
+def is_table(value: Any) -> bool:
+    return isinstance(value, Record) and value.tag == "table"
+
+
 def as_array(value: Any) -> Any:
     """Return the value as an array, or None unless it is numbers in a regular shape."""
     if not is_numeric(value):
@@ -105,10 +109,7 @@ def conform(actual: Any, expected: Any, path: Path = (), rules: Rules = _DEFAULT
             _require_type(actual, expected, path)
         return array
     if type(expected) is dict:
-        if isinstance(actual, Record):
-            from autograder.judge.tables import as_dict
-
-            actual = as_dict(actual)
+        actual = as_mapping(actual)
         if type(actual) is not dict:
             raise Mismatch(Differs.TYPE, path, actual, expected)
         if actual.keys() != expected.keys():
@@ -122,6 +123,11 @@ def conform(actual: Any, expected: Any, path: Path = (), rules: Rules = _DEFAULT
     return actual
 
 
+def as_mapping(value: Any) -> Any:
+    """Return a Series with distinct labels as a dict, and any other value as it is."""
+    return value.as_dict() if is_table(value) and value.is_series else value
+
+
 def _conform_array(actual: Any, expected: Any, path: Path) -> Any:
     # A sparse matrix may be of any size, so it is made dense only once its shape is right.
     is_sparse_twin = (
@@ -132,6 +138,11 @@ def _conform_array(actual: Any, expected: Any, path: Path) -> Any:
         raise Mismatch(Differs.TYPE, path, actual, expected)
     if array.shape != np.shape(expected):
         raise Mismatch(Differs.SHAPE, path, actual, expected)
+    if type(actual) in (list, tuple) and getattr(expected, "dtype", None) == "uint64":
+        # NumPy rounds a list of small integers and huge ones to floats.
+        items = np.array(_plain_items(actual), object)
+        if all(type(item) is int and 0 <= item < 2**64 for item in items.flat):
+            array = items.astype(np.uint64)
     if (mask := _mask_of(expected)) is None:
         return array
     if not np.array_equal(_mask_of(actual), mask):
@@ -143,7 +154,7 @@ def _conform_record(actual: Any, expected: Any, path: Path, rules: Rules) -> Any
     if not is_tensor(expected):
         from autograder.judge.tables import conform_sparse, conform_table
 
-        return (conform_table if expected.tag == "table" else conform_sparse)(actual, expected, path, rules)
+        return (conform_table if is_table(expected) else conform_sparse)(actual, expected, path, rules)
     try:
         array = _conform_array(actual, expected.array, path)
     except Mismatch as mismatch:

@@ -5,13 +5,25 @@ from typing import Any
 
 import numpy as np
 
-from autograder.judge.check_run import CheckRun, Finding, capitalized
-from autograder.judge.compare import Mismatch, as_array, conform, is_close, leaves, part_of, wrong_leaves
+from autograder.judge.check_run import CheckRun, Finding, capitalized, inert_arguments, value_at
+from autograder.judge.compare import (
+    Mismatch,
+    as_array,
+    conform,
+    is_close,
+    is_finite,
+    leaves,
+    part_of,
+    wrong_leaves,
+)
 from autograder.judge.relations import Sample, find_relation, separating_argument
 from autograder.judge.shape_errors import diagnose_form
 from autograder.judge.tolerance import rules_for
-from autograder.key.model import Case
+from autograder.key.model import Case, Judge
 from autograder.sandbox.answers import Answer, Job, Runner, answers_to
+from autograder.values import wire
+from autograder.values.answers import encode_answer
+from autograder.values.records import InColumn
 
 _NEAR = 1e-3
 _WARNINGS = {
@@ -38,14 +50,16 @@ def diagnose(run: CheckRun, part: int | None, runner: Runner) -> Finding:
             return finding._replace(slug="wrong-shape", message=message)
         return finding
     case, answer = run.pairs[first]
+    rules = run.rules(case, part)
     actual, expected = part_of(answer.value, case, part)
-    conformed = conform(actual, expected)
-    for path, leaf in leaves(conformed):
-        if isinstance(leaf, np.ndarray) and not np.isfinite(leaf).all():
-            return _not_finite(leaf, run.describe(path, part), answer)
+    conformed = conform(actual, expected, (), rules)
+    if finding := _not_finite(run, part, conformed, expected, answer):
+        return finding
     if run.check.judge.of(part).function:
         return _judges_words(run, part, first)
-    path, _, _ = next(wrong_leaves(conformed, expected, rules_for(run.check.judge.of(part), case)))
+    path, _, _ = next(wrong_leaves(conformed, expected, rules))
+    if finding := _left_unchanged(run, part, path) or _table_cells(run, part, path, conformed, case):
+        return finding
     found = [*filter(None, [*_patterns(run, part, path), _other_parts(run, part, runner)])]
     if not found:
         return Finding(None, f"{capitalized(run.describe(path, part))} has wrong values.")
@@ -58,11 +72,11 @@ def _form(run: CheckRun, part: int | None, index: int) -> Finding | None:
     try:
         actual, expected = part_of(answer.value, case, part)
     except Mismatch as mismatch:
-        return diagnose_form(run, mismatch, None, case.args)
+        return diagnose_form(run, mismatch, None, case)
     try:
-        conform(actual, expected)
+        conform(actual, expected, (), run.rules(case, part))
     except Mismatch as mismatch:
-        return diagnose_form(run, mismatch, part, case.args)
+        return diagnose_form(run, mismatch, part, case)
     return None
 
 
@@ -79,7 +93,7 @@ def _patterns(run: CheckRun, part: int | None, path: Any) -> list[Finding | None
     """A relation that holds on all cases, or else an argument that matters and a relation where it does."""
     everywhere, wrong = range(len(run.pairs)), run.wrong_cases(part)
     # For a near miss, which relations hold and which cases pass is a matter of luck.
-    if all(_is_near(answer, case, part) for case, answer in run.pairs):
+    if all(_is_near(run, answer, case, part) for case, answer in run.pairs):
         advice = "Look for rounding, an added epsilon, a shortened constant or float32."
         subject = capitalized(run.describe(path, part))
         return [Finding("imprecise", f"{subject} is near but not exact. {advice}")]
@@ -96,24 +110,64 @@ def _patterns(run: CheckRun, part: int | None, path: Any) -> list[Finding | None
     return []
 
 
-def _is_near(answer: Answer, case: Case, part: int | None) -> bool:
+def _is_near(run: CheckRun, answer: Answer, case: Case, part: int | None) -> bool:
     try:
-        return is_close(*part_of(answer.value, case, part), _NEAR)
+        return is_close(*part_of(answer.value, case, part), run.rules(case, part)._replace(rtol=_NEAR))
     except Mismatch:
         return False
 
 
 def _parts_swapped(run: CheckRun) -> bool:
-    return all(
+    return not run.task.mutation and all(
         type(case.expected) is tuple
         and len(case.expected) == 2
         and type(answer.value) in (tuple, list)
-        and is_close(answer.value[::-1], case.expected, run.check.judge.rtol)
+        and is_close(answer.value[::-1], case.expected, run.rules(case, None))
         for case, answer in run.pairs
     )
 
 
-def _not_finite(leaf: Any, subject: str, answer: Answer) -> Finding:
+def _left_unchanged(run: CheckRun, part: int | None, path: Any) -> Finding | None:
+    """Return a finding if the wrong value is an argument that the call should have changed, and never did."""
+    mutation = run.task.mutation
+    member = path[0] if part is None and path else part
+    if mutation is None or member is None or member < mutation.has_result:
+        return None
+    position, name = mutation.arguments[member - mutation.has_result]
+    for case, answer in run.pairs:
+        args, kwargs = inert_arguments(case)
+        before = wire.decode(encode_answer(args[position] if position < len(args) else kwargs.get(name)))
+        if type(answer.value) is not tuple or not is_close(value_at(answer.value, (member,)), before, 0.0):
+            return None
+    message = f"Your code leaves `{name}` as it was, but should change it in place."
+    return Finding("not-updated", f"{message} Assigning to the name alone does not reach the caller.")
+
+
+def _table_cells(run: CheckRun, part: int | None, path: Any, conformed: Any, case: Case) -> Finding | None:
+    if not path or not isinstance(path[-1], InColumn):
+        return None
+    from autograder.judge.table_errors import diagnose_cells
+
+    whole_path = path if part is None else (part, *path)
+    tables = value_at(conformed, path[:-1]), value_at(case.expected, whole_path[:-1])
+    return diagnose_cells(run, whole_path, *tables, run.rules(case, part))
+
+
+def _not_finite(
+    run: CheckRun, part: int | None, conformed: Any, expected: Any, answer: Answer
+) -> Finding | None:
+    for (path, mine), (_, theirs) in zip(leaves(conformed), leaves(expected), strict=True):
+        # A mask of scores is rightly infinite.
+        if (
+            isinstance(mine, np.ndarray)
+            and not np.isfinite(mine).all()
+            and (np.isnan(mine).any() or is_finite(theirs))
+        ):
+            return _describe_not_finite(mine, run.describe(path, part), answer)
+    return None
+
+
+def _describe_not_finite(leaf: Any, subject: str, answer: Answer) -> Finding:
     message = f"{capitalized(subject)} holds {'NaN' if np.isnan(leaf).any() else 'infinity'}."
     if answer.warned_at:
         meaning = next(
@@ -130,13 +184,17 @@ def _relation(
     for case, answer in map(run.pairs.__getitem__, cases):
         try:
             actual, expected = part_of(answer.value, case, part)
-            mine, theirs = dict(leaves(conform(actual, expected))).get(path), dict(leaves(expected)).get(path)
+            conformed = conform(actual, expected, (), run.rules(case, part))
         except Mismatch:
             return None
+        mine, theirs = dict(leaves(conformed)).get(path), dict(leaves(expected)).get(path)
         if not isinstance(theirs, np.ndarray) or not isinstance(mine, np.ndarray):
             return None
-        samples.append(Sample(mine.real.astype(float), theirs.real.astype(float), run.named_arguments(case)))
-    return find_relation(samples, subject)
+        rules = rules_for(Judge(follows_precision=True), case)
+        samples.append(
+            Sample(mine.real.astype(float), theirs.real.astype(float), run.named_arguments(case), rules)
+        )
+    return find_relation(samples, subject, run.axis_keyword)
 
 
 def _other_parts(run: CheckRun, part: int | None, runner: Runner) -> Finding | None:
@@ -163,7 +221,7 @@ def _other_parts(run: CheckRun, part: int | None, runner: Runner) -> Finding | N
 def _slopes(run: CheckRun, runner: Runner) -> tuple[float, float] | None:
     """The slope of the student's loss by central differences, and what their gradient says that it is."""
     slope = run.task.slope
-    if slope is None or run.check is not run.task.checks[0]:
+    if slope is None or run.by_reference.check is not run.task.checks[0]:
         return None
     answers = answers_to(runner, Job(run.task, [slope.below, slope.above]))
     case, answer = run.pairs[slope.case]
@@ -172,16 +230,15 @@ def _slopes(run: CheckRun, runner: Runner) -> tuple[float, float] | None:
         gradient = conform(answer.value, case.expected)[1]
     except (Mismatch, ValueError):
         return None
-    measured, claimed = along(
-        slope.below.args[slope.argument], slope.above.args[slope.argument], above - below, gradient
-    )
+    start, end = (wire.decode_inert(call.arguments)[slope.argument] for call in (slope.below, slope.above))
+    measured, claimed = along(start, end, above - below, gradient)
     return (measured, claimed) if np.isfinite([measured, claimed]).all() else None
 
 
 def along(start: Any, end: Any, rise: Any, gradient: Any) -> tuple[float, float]:
     """The rate of a `rise` between two points, and the rate that `gradient` predicts."""
     starts, slopes = dict(leaves(start)), dict(leaves(gradient))
-    steps = {path: leaf - starts[path] for path, leaf in leaves(end)}
+    steps = {path: leaf - starts[path] for path, leaf in leaves(end) if isinstance(leaf, np.ndarray)}
     length = np.sqrt(sum(np.sum(step**2) for step in steps.values()))
     with np.errstate(all="ignore"):
         predicted = sum(np.sum(slopes[path].real * step) for path, step in steps.items())

@@ -1,27 +1,28 @@
 """A failing case as text: a call to paste, then expected beside actual."""
 
 import ast
+import math
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
-from autograder.judge.check_run import CheckRun
+from autograder.judge.check_run import CheckRun, inert_arguments, value_at
 from autograder.judge.compare import (
+    Differs,
     Mismatch,
     conform,
+    is_table,
     leaves,
-    map_arrays,
     part_of,
     wrong_entries,
     wrong_leaves,
 )
 from autograder.judge.shape_errors import kind_of
-from autograder.judge.tolerance import Rules, rules_for
-from autograder.key.model import Case
+from autograder.judge.tolerance import Rules
+from autograder.key.model import Case, Task
 from autograder.sandbox.answers import Oversized
-from autograder.values import wire
-from autograder.values.records import Record
+from autograder.values.records import InColumn, Record
 from autograder.values.references import Opaque
 
 _MAX_PASTED_NUMBERS = {False: 400, True: 5000}
@@ -31,28 +32,68 @@ _MAX_SHOWN_CHARACTERS = 1500
 
 def call_text(run: CheckRun, case: Case) -> str:
     task = run.task
-    arguments = _literals(case.arguments, _MAX_PASTED_NUMBERS[run.check.hidden])
-    if arguments is None:
-        outline = map_arrays(lambda array: Opaque(f"{array.dtype} array of shape {array.shape}"), case.args)
-        named = zip(task.parameters, outline, strict=False)
-        return f"{task.name}({', '.join(f'{name}={literal(value)[:200]}' for name, value in named)})"
+    literals = _literals(case.arguments, case.keywords, _MAX_PASTED_NUMBERS[run.check.hidden])
+    if literals is None:
+        return _outline(task, case)
+    args, kwargs = list(literals[0]), dict(literals[1])
+    lines = [_source_of(task.driver, run.key.public_source)] if task.driver else []
+    # What the call changes gets a name, so that it can be looked at afterwards.
+    for position, name in task.mutation.arguments if task.mutation else ():
+        if position < len(args):
+            lines.append(f"{name} = {args[position]}")
+            args[position] = name
+        elif name in kwargs:
+            lines.append(f"{name} = {kwargs[name]}")
+            kwargs[name] = name
+    return "\n".join([*lines, _call(task, [*args, *(f"{name}={text}" for name, text in kwargs.items())])])
+
+
+def _call(task: Task, arguments: list[str]) -> str:
     if task.driver is None:
-        return f"{task.name}({', '.join(arguments)})"
-    driver = _source_of(task.driver, run.key.public_source)
-    return f"{driver}\n{task.driver}({', '.join([task.name, *arguments])})"
+        return f"{task.target.name}({', '.join(arguments)})"
+    targets = [target.top_level.name for target in (task.target, *task.uses)]
+    return f"{task.driver}({', '.join([*targets, *arguments])})"
+
+
+def _outline(task: Task, case: Case) -> str:
+    """Return the call with only the shapes of its arrays, for a case that is too large to paste."""
+
+    def outlined(value: Any) -> Any:
+        if type(value) is dict:
+            return {name: outlined(item) for name, item in value.items()}
+        if type(value) in (list, tuple):
+            return type(value)(map(outlined, value))
+        if isinstance(value, np.ndarray):
+            return Opaque(f"{value.dtype} array of shape {value.shape}")
+        return Opaque(value.description()) if isinstance(value, Record) else value
+
+    args, kwargs = inert_arguments(case)
+    # A driver's `*args` has one name for many arguments.
+    are_named = len(args) <= len(task.parameters)
+    prefixes = [f"{name}=" for name in task.parameters] if are_named else [""] * len(args)
+    pairs = [*zip(prefixes, args, strict=False), *((f"{name}=", value) for name, value in kwargs.items())]
+    return _call(task, [prefix + literal(outlined(value))[:200] for prefix, value in pairs])
 
 
 # A class fails the same few cases again and again.
 @lru_cache(maxsize=512)
-def _literals(arguments: bytes, most_numbers: int) -> list[str] | None:
-    args = wire.decode_inert(arguments)
-    return [*map(literal, args)] if sum(np.size(leaf) for _, leaf in leaves(args)) <= most_numbers else None
+def _literals(
+    arguments: bytes, keywords: bytes, most_numbers: int
+) -> tuple[list[str], dict[str, str]] | None:
+    args, kwargs = inert_arguments(Case(arguments, b"", keywords=keywords))
+    if _count_of_entries((args, kwargs)) > most_numbers:
+        return None
+    return [*map(literal, args)], {name: literal(value) for name, value in kwargs.items()}
+
+
+def _count_of_entries(value: Any) -> int:
+    return sum(np.size(leaf) for _, leaf in leaves(value))
 
 
 @lru_cache(maxsize=64)
-def _source_of(name: str, source: str) -> str | None:
+def _source_of(name: str, source: str) -> str:
     *_, last = (node for node in ast.parse(source).body if getattr(node, "name", "") == name)
-    return ast.get_source_segment(source, last)
+    return ast.get_source_segment(source, last) or ""
 
 
 def literal(value: Any) -> str:
@@ -72,9 +113,18 @@ def literal(value: Any) -> str:
     if isinstance(value, float):
         return repr(float(f"{value:.13g}")) if np.isfinite(value) else f"float('{value}')"
     if type(value) is dict:
-        return "{" + ", ".join(f"{name!r}: {literal(item)}" for name, item in value.items()) + "}"
+        return (
+            "{"
+            + ", ".join(
+                f"{literal(name) if isinstance(name, Record) else repr(name)}: {literal(item)}"
+                for name, item in value.items()
+            )
+            + "}"
+        )
     if isinstance(value, list):
         return f"[{', '.join(map(literal, value))}]"
+    if type(value) is set and value:
+        return "{" + ", ".join(sorted(map(literal, value))) + "}"
     if type(value) is tuple:
         return f"({', '.join(map(literal, value))}{',' * (len(value) == 1)})"
     return repr(value)
@@ -100,23 +150,31 @@ def _array_literal(array: Any) -> str:
 def comparison_text(run: CheckRun, index: int, part: int | None) -> str:
     case, answer = run.pairs[index]
     actual, expected = answer.value, case.expected
+    rules = run.rules(case, part)
     try:
         actual, expected = part_of(actual, case, part)
-        conformed = conform(actual, expected)
-    except Mismatch:
+        conformed = conform(actual, expected, (), rules)
+    except Mismatch as mismatch:
+        if is_table(mismatch.expected):
+            return _grids(mismatch.expected, mismatch.actual)
+        if mismatch.kind in (Differs.DETACHED, Differs.DTYPE):
+            return ""
         return _side_by_side("", _shown(expected), _shown(actual))
     judge = run.check.judge.of(part)
     if judge.function:
         # A score has no right answer to show, and a long one would be shown only by its shape.
-        if (
-            judge.threshold is not None
-            or sum(np.size(leaf) for _, leaf in leaves(expected)) > _MAX_SHOWN_NUMBERS
-        ):
+        if judge.threshold is not None or _count_of_entries(expected) > _MAX_SHOWN_NUMBERS:
             return ""
+        if is_table(expected):
+            return _grids(expected, conformed, "one right answer is")
         return f"one right answer is {_shown(expected)}\ngot {_shown(conformed)}"
-    rules = rules_for(judge, case)
     path, mine, theirs = next(wrong_leaves(conformed, expected, rules))
     label = "" if part is None and not path else run.describe(path, part).removeprefix("your ") + ": "
+    if path and isinstance(path[-1], InColumn):
+        from autograder.judge.table_examples import first_difference
+
+        mine, theirs = value_at(conformed, path[:-1]), value_at(expected, path[:-1])
+        return f"{_grids(theirs, mine)}\n{label}{first_difference(mine, theirs, path[-1], rules)}"
     if not isinstance(theirs, np.ndarray):
         return _side_by_side(label, _shown(theirs), _shown(mine))
     digits = 5 if wrong_entries(mine, theirs, Rules(max(rules.rtol, 1e-3))).any() else 12
@@ -128,6 +186,12 @@ def comparison_text(run: CheckRun, index: int, part: int | None) -> str:
     return "\n".join(lines)
 
 
+def _grids(expected: Any, actual: Any, opening: str = "expected") -> str:
+    from autograder.judge.table_examples import grid
+
+    return f"{opening} {grid(expected)}\ngot {grid(actual) if is_table(actual) else _shown(actual)}"
+
+
 def _side_by_side(label: str, expected: str, actual: str) -> str:
     if len(expected) + len(actual) < 60:
         return f"{label}expected {expected}, got {actual}"
@@ -137,7 +201,8 @@ def _side_by_side(label: str, expected: str, actual: str) -> str:
 def _shown(value: Any, digits: int = 5) -> str:
     def rounded(item: Any) -> Any:
         if isinstance(item, Record):
-            return Opaque(item.description())
+            is_small = math.prod(side or 1 for side in item.shape) <= _MAX_SHOWN_NUMBERS
+            return rounded(item.plain()) if is_small and not is_table(item) else Opaque(item.description())
         if isinstance(item, np.ndarray | np.generic):
             small = 0 < item.size <= _MAX_SHOWN_NUMBERS
             return rounded(item.tolist()) if small else Opaque(kind_of(item))
@@ -145,9 +210,9 @@ def _shown(value: Any, digits: int = 5) -> str:
             return Opaque(kind_of(item))
         if isinstance(item, dict):
             return {rounded(name): rounded(inner) for name, inner in item.items()}
-        if type(item) in (list, tuple):
+        if type(item) in (list, tuple, set, frozenset):
             return type(item)(map(rounded, item))
-        if isinstance(item, set | frozenset) or (isinstance(item, int) and item.bit_length() > 200):
+        if isinstance(item, int) and item.bit_length() > 200:
             return Opaque(kind_of(item))
         return float(f"{item:.{digits}g}") if isinstance(item, float) else item
 

@@ -1,22 +1,31 @@
 """Fills in the Result of a check that failed: the cause first, then the case that shows it."""
 
 import zlib
+from typing import Any
 
 import numpy as np
 
 from autograder.judge.check_run import CheckRun
-from autograder.judge.compare import as_array, leaves
+from autograder.judge.compare import as_array, is_table, leaves, verdict
 from autograder.judge.diagnose import diagnose
 from autograder.judge.examples import call_text, comparison_text
+from autograder.judge.forms import form_mismatch
 from autograder.judge.mistakes import named_mistake
-from autograder.key.model import CheckKind
+from autograder.judge.shape_errors import diagnose_blank_form
+from autograder.key.model import CheckKind, TaskKind
 from autograder.report.model import Result
 from autograder.sandbox.answers import Failure, Runner
+from autograder.values.records import InColumn
 
 
 def explain(result: Result, run: CheckRun, part: int | None, runner: Runner) -> Result:
     if run.failure:
         return _explain_failure(result, run, part, run.failure)
+    if run.check.kind is CheckKind.FORM:
+        ((case, answer),) = run.pairs
+        if mismatch := form_mismatch(run.task, answer.value, case.expected):
+            finding = diagnose_blank_form(run, mismatch)
+            return result._replace(diagnosis=finding.slug, message=finding.message, example=finding.forms)
     if wrong := run.wrong_cases(part):
         return _explain_values(result, run, part, wrong[0], runner)
     if (index := run.changing_case) is not None:
@@ -34,7 +43,8 @@ def explain(result: Result, run: CheckRun, part: int | None, runner: Runner) -> 
 
 def _explain_failure(result: Result, run: CheckRun, part: int | None, failure: Failure) -> Result:
     index = len(run.answers) - 1
-    others = {task.name for task in run.key.tasks} - {run.task.name}
+    functions = {task.name: task.target.name.rpartition(".")[2] for task in run.key.tasks}
+    others = set(functions.values()) - {functions[run.task.name]}
     if failure.slug == "not-implemented" and index == 0 and failure.function not in others:
         failure = failure._replace(outcome="unattempted", slug=None)
     ran = failure.is_from_a_call
@@ -45,7 +55,7 @@ def _explain_failure(result: Result, run: CheckRun, part: int | None, failure: F
     )
     # A slip that gives wrong values on the first cases may go on to crash on a later one.
     if index > 1 and run.check.kind is not CheckKind.LOOP_FREE:
-        earlier = run.before(index)
+        earlier = run.by_reference.before(index)
         if len(earlier.wrong_cases(part)) > 1 and (name := named_mistake(earlier, part)):
             return result._replace(diagnosis=name, message=f"{run.task.hints[name]}\n{message}", named=True)
     return result
@@ -54,6 +64,12 @@ def _explain_failure(result: Result, run: CheckRun, part: int | None, failure: F
 def _explain_values(result: Result, run: CheckRun, part: int | None, index: int, runner: Runner) -> Result:
     if run.check.kind is CheckKind.LOOP_FREE:
         return result._replace(message="Loop-free code earns its points once its values are right.")
+    if part is None and run.check.judge.parts:
+        # Each part has its own judge, and only the one that failed can say why.
+        case, answer = run.pairs[index]
+        parts = range(len(run.check.judge.parts))
+        part = next(p for p in parts if verdict(run.key, run.check.judge, answer.value, case, p) is not True)
+        run = run.by_parts()
     detail = forms = ""
     if name := named_mistake(run, part):
         result = result._replace(diagnosis=name, message=run.task.hints[name], named=True)
@@ -66,28 +82,41 @@ def _explain_values(result: Result, run: CheckRun, part: int | None, index: int,
 
 
 def _changes(run: CheckRun) -> str:
-    positions = run.answers[run.changing_case or 0].changed
-    names = " and ".join(f"`{name}`" for at, name in enumerate(run.task.parameters) if at in positions)
-    return (
-        f"Your code changed its argument {names}, which the caller still needs. "
-        "Operators such as `-=` and assignment to an index work in place: use a copy."
-    )
+    index = run.changing_case or 0
+    changed = run.answers[index].changed
+    names = [name for at, name in enumerate(run.task.parameters) if at in changed or name in changed]
+    subject = f"its argument {' and '.join(f'`{name}`' for name in names)}" if names else "an argument"
+    arguments = run.named_arguments(run.check.cases[index])
+    if any(is_table(arguments.get(name)) for name in names):
+        causes = "Assignment to a column and `inplace=True`"
+    elif run.axis_keyword == "dim":
+        causes = "Operators such as `-=`, assignment to an index and methods that end in `_`"
+    else:
+        causes = "Operators such as `-=` and assignment to an index"
+    return f"Your code changed {subject}, which the caller still needs. {causes} work in place: use a copy."
 
 
 def _example(run: CheckRun, index: int, *lines: str) -> str:
     printed = run.answers[index].printed.rstrip()
-    call = call_text(run, run.check.cases[index])
+    call = call_text(run, run.check.cases[index]) if run.task.kind is TaskKind.CALL else ""
     return "\n".join(filter(None, [call, *lines, printed and f"It printed:\n{printed}"]))
+
+
+def _text_of(path: Any, leaf: Any) -> str:
+    """Return what counts toward a fingerprint of a leaf that is not numbers."""
+    if path and isinstance(path[-1], InColumn):
+        return f"{path[-1].label} {leaf.summary()}"
+    return leaf if type(leaf) is str else type(leaf).__name__
 
 
 def _fingerprint(run: CheckRun) -> str:
     """Rounded coarsely, so that one wrong formula written two ways gives one fingerprint."""
     digest = 0
     for answer in run.answers:
-        for _, leaf in leaves(answer.value):
+        for path, leaf in leaves(answer.value, as_stored=True):
             array = as_array(leaf)
             if array is None:
-                digest = zlib.crc32(type(leaf).__name__.encode(), digest)
+                digest = zlib.crc32(_text_of(path, leaf).encode(errors="replace"), digest)
                 continue
             with np.errstate(all="ignore"):
                 values = np.nan_to_num(array.real.astype(float).ravel(), nan=1e9, posinf=2e9, neginf=3e9)

@@ -7,7 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from autograder.judge.check_run import Finding, capitalized
-from autograder.judge.compare import is_close
+from autograder.judge.compare import is_close, is_tensor
+from autograder.judge.tolerance import Rules
+from autograder.values.records import Record
 
 
 class Sample(NamedTuple):
@@ -16,6 +18,8 @@ class Sample(NamedTuple):
     actual: Any
     expected: Any
     arguments: dict[str, Any]
+    # The default for the case's precision.
+    rules: Rules
 
 
 _RELATIONS: list[tuple[str, str, Callable[[Any], Any]]] = [
@@ -38,11 +42,11 @@ _RELATIONS: list[tuple[str, str, Callable[[Any], Any]]] = [
 _CONSTANTS = {"2": 2.0, "ln 2": math.log(2), "ln 10": math.log(10), "100": 100.0}
 
 
-def find_relation(samples: list[Sample], subject: str) -> Finding | None:
+def find_relation(samples: list[Sample], subject: str, axis: str) -> Finding | None:
     opening = capitalized(subject)
 
     def holds(predict: Callable[[Sample], Any]) -> bool:
-        return all(np.isfinite(p := predict(s)).all() and is_close(s.actual, p) for s in samples)
+        return all(np.isfinite(p := predict(s)).all() and is_close(s.actual, p, s.rules) for s in samples)
 
     # One number can stand in any relation to another by chance.
     if sum(sample.expected.size for sample in samples) < 2:
@@ -56,7 +60,7 @@ def find_relation(samples: list[Sample], subject: str) -> Finding | None:
                 return Finding(slug, f"{opening} {predicate}")
         if all(map(_normalized_on_other_axis, samples)):
             return Finding(
-                "wrong-axis", f"{opening} sums to 1 along the wrong axis. Check each `axis` argument."
+                "wrong-axis", f"{opening} sums to 1 along the wrong axis. Check each `{axis}` argument."
             )
         for slug, predicate, predict in _in_terms_of_the_case(samples):
             if holds(predict):
@@ -98,7 +102,13 @@ def _terms(arguments: dict[str, Any]) -> dict[str, float]:
     for name, value in arguments.items():
         if isinstance(value, int | float | np.number):
             terms[f"`{name}`"] = float(value)
-        shape = value.shape if isinstance(value, np.ndarray) else (len(value),) if type(value) is list else ()
+        shape = (
+            value.shape
+            if isinstance(value, np.ndarray | Record)
+            else (len(value),)
+            if type(value) is list
+            else ()
+        )
         nouns = ("length",) if len(shape) == 1 else ("number of rows", "number of columns")
         for side, noun in zip(shape, nouns, strict=False):
             meaning = f"where N is the {noun} of `{name}`"
@@ -115,12 +125,13 @@ def _normalized_on_other_axis(sample: Sample) -> bool:
     def sums_to_one(array: Any, axis: int | None) -> bool:
         return bool(np.allclose(array.sum(axis), 1) or np.allclose(np.exp(array).sum(axis), 1))
 
-    return sample.expected.ndim == 2 and any(
+    axes = range(sample.expected.ndim)
+    return len(axes) > 1 and any(
         sums_to_one(sample.expected, axis)
         and not sums_to_one(sample.actual, axis)
         and sums_to_one(sample.actual, other)
-        for axis in (0, 1)
-        for other in (1 - axis, None)
+        for axis in axes
+        for other in (*axes, None)
     )
 
 
@@ -148,6 +159,8 @@ def separating_argument(
 
 
 def _trait(value: Any) -> str:
+    if is_tensor(value):
+        return f"is a {len(value.shape)}-D tensor of {value.dtype}"
     if isinstance(value, np.ndarray):
         return f"is a {value.ndim}-D array of {value.dtype}"
     if isinstance(value, float | np.number):

@@ -1,13 +1,18 @@
 """Runs a key's checks on a student's code, each at most once, and turns them into Results."""
 
 from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
 
 from autograder.judge.check_run import CheckRun
 from autograder.judge.compare import Mismatch, conform, is_finite
 from autograder.judge.own_judges import score
-from autograder.key.model import Check, CheckKind, Key, Task
+from autograder.judge.tolerance import rules_for
+from autograder.key.model import Check, CheckKind, Key, Task, TaskKind
 from autograder.report.model import LeaderboardEntry, Result
 from autograder.sandbox.answers import Answer, Failure, Job, Runner
+
+if TYPE_CHECKING:
+    from autograder.judge.conventions import Choice
 
 _NOT_STARTED = Failure("unattempted", None, "Not started yet.")
 
@@ -26,6 +31,10 @@ def graded_checks(task: Task, hidden: bool) -> list[Check]:
     return [c for c in task.checks if c.hidden == hidden and c.cases and c.kind is not CheckKind.LEADERBOARD]
 
 
+def _has_conventions(check: Check) -> bool:
+    return any(case.accepted for case in check.cases)
+
+
 class Scorer:
     """Ask for all that is visible first: student code remembers the hidden cases that it has seen."""
 
@@ -33,14 +42,25 @@ class Scorer:
         self.key = key
         self.runner = runner
         self._runs: dict[tuple[str, str, bool], CheckRun] = {}
+        self._choices: dict[str, Choice] = {}
 
     def run_phase(self, tasks: Iterable[Task], hidden: bool) -> None:
         """Run these tasks' checks together, which is faster than running each when it is first needed."""
-        self._run([(task, check) for task in tasks for check in task.checks if check.hidden == hidden])
+        checks = [(task, check) for task in tasks for check in task.checks if check.hidden == hidden]
+        # Conventions are chosen before any hidden case is sent.
+        for task, check in checks if hidden else ():
+            if _has_conventions(check) and task.kind is TaskKind.CALL:
+                self._choice(task)
+        self._run(checks)
 
     def check_run(self, task: Task, check: Check) -> CheckRun:
-        self._run([(task, check)])
-        return self._runs[task.name, check.name, check.hidden]
+        """Return the check's answers, judged by the convention that the student follows."""
+        if not _has_conventions(check):
+            return self._reference_run(task, check)
+        from autograder.judge.conventions import under
+
+        convention = self._choice(task).convention
+        return under(self._reference_run(task, check), convention)
 
     def results(self, task: Task, hidden: bool) -> Iterator[Result]:
         for check in graded_checks(task, hidden):
@@ -56,14 +76,29 @@ class Scorer:
             if task.leaderboard and check.kind is CheckKind.LEADERBOARD:
                 for case, answer in self.check_run(task, check).pairs:
                     try:
-                        conformed = conform(answer.value, case.expected)
+                        conformed = conform(answer.value, case.expected, (), rules_for(check.judge, case))
                     except Mismatch:
                         continue
                     if not is_finite(conformed):
                         continue
                     value = score(self.key, check.judge, conformed, case)
                     if is_finite(value):
-                        yield LeaderboardEntry(task.leaderboard, round(value, 6))
+                        order = "asc" if check.judge.is_ceiling else "desc"
+                        yield LeaderboardEntry(task.leaderboard, round(value, 6), order)
+
+    def _reference_run(self, task: Task, check: Check) -> CheckRun:
+        self._run([(task, check)])
+        return self._runs[task.name, check.name, check.hidden]
+
+    def _choice(self, task: Task) -> "Choice":
+        from autograder.judge.conventions import choose, telling_checks
+
+        if task.name not in self._choices:
+            checks = telling_checks(self.key, task)
+            self._run(checks)
+            choice = choose([self._reference_run(other, check) for other, check in checks])
+            self._choices |= dict.fromkeys([task.name, *(other.name for other, _ in checks)], choice)
+        return self._choices[task.name]
 
     def _run(self, checks: list[tuple[Task, Check]]) -> None:
         while checks := [(task, check) for task, check in checks if self._is_due(task, check)]:
@@ -98,6 +133,13 @@ class Scorer:
         from autograder.judge.feedback import explain
 
         result = explain(result, run, part, self.runner)
+        if _has_conventions(run.check) and not run.failure:
+            from autograder.judge.conventions import disagreement
+
+            if finding := disagreement(run, part, self._choice(run.task)):
+                if result.named:
+                    return result._replace(message=f"{result.message}\n{finding.message}")
+                return result._replace(diagnosis=finding.slug, message=finding.message, fingerprint=None)
         if result.outcome in ("unattempted", "missing") or result.diagnosis in ("banned", "syntax-error"):
             return result
         if culprit := self._failing_callee(run):
@@ -107,7 +149,7 @@ class Scorer:
             own = f"\n{result.message}" if run.failure else ""
             return result._replace(diagnosis="fix-first", message=advice + own, fingerprint=None)
         plain = self._plain_run(run.task, run.check.hidden)
-        if run.check.hint and not result.named and plain and plain.is_sound:
+        if run.check.hint and not result.named and plain and self.check_run(run.task, plain.check).is_sound:
             return result._replace(
                 diagnosis=result.diagnosis or run.check.name,
                 message=f"{result.message}\n{run.check.hint}",

@@ -1,12 +1,16 @@
 """General diagnoses for a result of the wrong type or shape."""
 
+from collections import Counter
 from typing import Any
 
 import numpy as np
 
-from autograder.judge.check_run import CheckRun, Finding, capitalized
-from autograder.judge.compare import Differs, Mismatch, as_array, is_close, leaves
+from autograder.judge.check_run import CheckRun, Finding, capitalized, inert_arguments
+from autograder.judge.compare import Differs, Mismatch, as_array, is_close, is_table, is_tensor, leaves
+from autograder.judge.tolerance import Rules
+from autograder.key.model import Case, TaskKind
 from autograder.sandbox.answers import Oversized
+from autograder.values.records import Record
 from autograder.values.references import Opaque
 
 
@@ -15,6 +19,8 @@ def kind_of(value: Any) -> str:
         return f"a {value.kind[:100]} that is far too large"
     if isinstance(value, Opaque):
         return f"a {value.kind[:100]}"
+    if isinstance(value, Record):
+        return value.description()
     if isinstance(value, np.ndarray) and value.ndim:
         return f"an array of shape {value.shape}"
     if isinstance(value, int | float | complex | np.generic | np.ndarray):
@@ -24,7 +30,7 @@ def kind_of(value: Any) -> str:
     return "None" if value is None else f"a {type(value).__name__}"
 
 
-def diagnose_form(run: CheckRun, mismatch: Mismatch, part: int | None, args: Any) -> Finding:
+def diagnose_form(run: CheckRun, mismatch: Mismatch, part: int | None, case: Case) -> Finding:
     """`part` is the separately credited part within which the mismatch lies, if any."""
     actual, expected = mismatch.actual, mismatch.expected
     subject = capitalized(run.describe(mismatch.path, part))
@@ -35,10 +41,28 @@ def diagnose_form(run: CheckRun, mismatch: Mismatch, part: int | None, args: Any
         )
 
     if actual is None:
-        message = f"{subject} is None." if mismatch.path else "It returned nothing. Is a `return` missing?"
+        is_whole_result = not mismatch.path and not run.task.mutation and run.task.kind is TaskKind.CALL
+        message = "It returned nothing. Is a `return` missing?" if is_whole_result else f"{subject} is None."
         return Finding("nothing-returned", message)
+    if is_table(expected) and mismatch.kind is not Differs.TYPE:
+        from autograder.judge.table_errors import diagnose_table
+
+        return diagnose_table(run, mismatch, part, run.rules(case, part))
     if mismatch.kind is Differs.SHAPE:
-        return finding(*_shape(as_array(actual), as_array(expected), args))
+        arrays = as_array(actual), as_array(expected)
+        if any(array is None for array in arrays):
+            return finding("wrong-shape", "has the wrong shape.")
+        return finding(*_shape(*arrays, inert_arguments(case), run.rules(case, part), run.axis_keyword))
+    if mismatch.kind is Differs.DETACHED:
+        causes = "`.detach()`, `.item()`, `.numpy()`, `.data`, `torch.no_grad()` or `torch.tensor(...)`"
+        return Finding(
+            "detached", f"{subject} is detached, so no gradient can flow through it. Look for {causes}."
+        )
+    if mismatch.kind is Differs.DTYPE:
+        forms = f"expected {expected.dtype}, got {actual.dtype}"
+        return Finding("wrong-dtype", f"{subject} has the wrong dtype.", forms=forms)
+    if mismatch.kind is Differs.ENTRIES:
+        return Finding(None, f"{subject} has its zeros in the wrong places.")
     if mismatch.kind is Differs.MASK:
         return Finding("wrong-mask", f"{subject} should be a masked array, and does not have the right mask.")
     if mismatch.kind is Differs.KEYS:
@@ -55,7 +79,31 @@ def diagnose_form(run: CheckRun, mismatch: Mismatch, part: int | None, args: Any
         return finding("wrong-parts", f"should be a tuple of {length} items.")
     if mismatch.kind is Differs.LENGTH:
         return finding("wrong-length", "has the wrong number of items.")
+    if is_table(actual) and is_table(expected):
+        brackets = "Of a DataFrame, `df[name]` is a Series and `df[[name]]` a DataFrame."
+        return finding("wrong-type", f"should be {_noun(expected)}, not {_noun(actual)}. {brackets}")
+    if isinstance(expected, Record):
+        return finding("wrong-type", f"should be {_noun(expected)}.")
     return finding("wrong-type", "has the wrong type.")
+
+
+def diagnose_blank_form(run: CheckRun, mismatch: Mismatch) -> Finding:
+    """Return how a variable or a file differs from its form. No value is known here, so none is spoken of."""
+    if mismatch.kind in (Differs.COLUMNS, Differs.DETACHED):
+        return diagnose_form(run, mismatch, None, run.check.cases[0])
+    subject = capitalized(run.describe(mismatch.path))
+    slug = {Differs.TYPE: "wrong-type", Differs.LENGTH: "wrong-length"}.get(mismatch.kind, "wrong-shape")
+    expected, actual = (
+        f"a dict of {len(value)} items" if type(value) is dict else kind_of(value)
+        for value in (mismatch.expected, mismatch.actual)
+    )
+    return Finding(slug, f"{subject} should be {expected}, but is {actual}.")
+
+
+def _noun(record: Any) -> str:
+    if is_table(record):
+        return "a Series" if record.is_series else "a DataFrame"
+    return "a tensor" if is_tensor(record) else "a sparse matrix"
 
 
 def _keys(mapping: dict[Any, Any]) -> str:
@@ -68,7 +116,8 @@ def _key(key: Any) -> str:
     return str(key) if is_short_integer else repr(key) if isinstance(key, str | float) else kind_of(key)
 
 
-def _shape(actual: Any, expected: Any, args: Any) -> tuple[str, str]:
+def _shape(actual: Any, expected: Any, args: Any, rules: Rules, axis: str) -> tuple[str, str]:
+    rules = rules._replace(check_type=False)
     if np.squeeze(actual).shape == np.squeeze(expected).shape and actual.ndim != expected.ndim:
         if actual.ndim < expected.ndim:
             return "missing-axis", "lacks an axis of length 1, like (N,) for (N, 1)."
@@ -77,24 +126,25 @@ def _shape(actual: Any, expected: Any, args: Any) -> tuple[str, str]:
         )
         return "extra-axis", f"has an extra axis of length 1. It should be {wanted}."
     if actual.ndim > 1 and actual.T.shape == expected.shape:
-        if is_close(actual.T, expected):
+        if is_close(actual.T, expected, rules):
             return "transposed", "is transposed: the values are right, with rows and columns exchanged."
         return "transposed", "has its rows and columns the wrong way round."
-    if actual.size == expected.size and is_close(actual.reshape(expected.shape), expected):
+    if actual.size == expected.size and is_close(actual.reshape(expected.shape), expected, rules):
         return "wrong-shape", "has the right values in the wrong shape."
     if expected.ndim == 0:
         for name, reduce in (("summed", np.sum), ("averaged", np.mean)):
             with np.errstate(all="ignore"):
-                if actual.size and is_close(reduce(actual), expected):
+                if actual.size and is_close(reduce(actual), expected, rules):
                     return "not-reduced", f"should be one number: its entries still need to be {name}."
         return "wrong-shape", "should be a single number, not an array."
     if actual.ndim == 0:
-        return "wrong-axis", "is one number where an array is expected. Does a reduction lack its `axis`?"
+        return "wrong-axis", f"is one number where an array is expected. Does a reduction lack its `{axis}`?"
     sides = {side for _, leaf in leaves(args) if isinstance(leaf, np.ndarray) for side in leaf.shape}
     if actual.ndim == expected.ndim:
-        differing = [
-            mine for mine, theirs in zip(actual.shape, expected.shape, strict=True) if mine != theirs
-        ]
-        if len(differing) == 1 and differing[0] in sides:
-            return "wrong-axis", "has the length of another axis of the inputs. Check each `axis` argument."
+        gained = list((Counter(actual.shape) - Counter(expected.shape)).elements())
+        if len(gained) == 1 and gained[0] in sides:
+            return (
+                "wrong-axis",
+                f"has the length of another axis of the inputs. Check each `{axis}` argument.",
+            )
     return "wrong-shape", "has the wrong shape."

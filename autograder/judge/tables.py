@@ -8,7 +8,7 @@ import numpy as np
 from autograder.judge.compare import Differs, Mismatch, as_array
 from autograder.judge.tolerance import Rules
 from autograder.values.columns import Column, Labels, Storage
-from autograder.values.records import Path, Record
+from autograder.values.records import Path
 from autograder.values.sparse import Sparse
 from autograder.values.tables import Table, is_number, label_text
 
@@ -59,15 +59,6 @@ def conform_table(actual: Any, expected: Table, path: Path, rules: Rules) -> Tab
         table = _in_order_of(table, expected, by_label)
     require(not by_label or row_labels(table) == row_labels(expected), Differs.INDEX)
     return table
-
-
-def as_dict(record: Record) -> Any:
-    """Return a Series with distinct labels as a dict, and any other record as it is."""
-    if not isinstance(record, Table) or not record.is_series:
-        return record
-    cells = (np.nan if cell is None else cell for cell in record.data[0].cells())
-    items = dict(zip(record.index.cells(), cells, strict=True))
-    return items if len(items) == record.index.length else record
 
 
 def row_labels(table: Table) -> list[Any]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from itertools import takewhile
 from textwrap import indent
 
 from autograder.report.model import Report, Result, by_task, earned, possible
@@ -29,16 +30,28 @@ def feedback(result: Result, show_hidden: bool = False) -> str:
 def task_feedback(results: Sequence[Result], show_hidden: bool = False) -> str:
     """Return each cause in one task once, with the checks that it cost and the first case that shows it."""
     paragraphs = []
+    shown = ""
     public_failures = {result.check for result in results if not result.passed and not result.hidden}
     for alike in _failures_by_cause(results):
         first = alike[0]
         adds_nothing = first.hidden and first.check in public_failures and not first.named
         if adds_nothing and not show_hidden:
             continue
-        paragraphs.append(_label(alike, results) + feedback(first, show_hidden))
+        abridged = first._replace(example=_without_opening_of(shown, first.example))
+        paragraphs.append(_label(alike, results) + feedback(abridged, show_hidden))
+        if first.example and (show_hidden or not first.hidden):
+            shown = first.example
         if show_hidden and not first.hidden:
             paragraphs += [f"[hidden] {printable(r.example)}" for r in alike if r.hidden and r.example][:1]
     return "\n".join(paragraphs)
+
+
+def _without_opening_of(earlier: str, example: str) -> str:
+    """Return the example without a driver's source, if the one before it has just shown that."""
+    lines = example.split("\n")
+    pairs = zip(earlier.split("\n"), lines, strict=False)
+    shared = len(list(takewhile(lambda pair: pair[0] == pair[1], pairs)))
+    return "\n".join(["(as above)", *lines[shared:]]) if shared > 1 else example
 
 
 def _failures_by_cause(results: Sequence[Result]) -> list[list[Result]]:

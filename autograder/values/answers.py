@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from autograder.values import libraries, wire
+from autograder.values import wire
 from autograder.values.records import Record, is_from_a_library
 from autograder.values.references import Opaque
 
@@ -51,8 +51,11 @@ def as_answer(limit: float, value: Any) -> Any:
         return _array_answer(limit, value)
     if isinstance(value, Record):
         return value
-    if is_from_a_library(value) and (answer := libraries.as_answer(limit, value)) is not None:
-        return answer
+    if is_from_a_library(value):
+        from autograder.values import libraries
+
+        if (answer := libraries.as_answer(limit, value)) is not None:
+            return answer
     if isinstance(value, datetime.date | datetime.timedelta):
         return _array_answer(limit, np.array(value, "m8" if isinstance(value, datetime.timedelta) else "M8"))
     if isinstance(value, range | deque):

@@ -4,12 +4,22 @@ A record holds only arrays and labels, so the grader can judge one without impor
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 LIBRARIES = frozenset({"torch", "pandas", "scipy"})
 Path = tuple[Any, ...]
+
+
+class InColumn(NamedTuple):
+    """The last step of the path to a table's leaf. Each column has two: its numbers, and all else."""
+
+    # As a student would type it. A Series has none.
+    label: str
+    # How many earlier columns have that label.
+    occurrence: int
+    is_numbers: bool
 
 
 class Record:

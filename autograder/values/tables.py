@@ -10,19 +10,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from autograder.values.columns import Column, Labels, Storage, hashable
-from autograder.values.records import Path, Record, changed_floats, exactly
+from autograder.values.records import InColumn, Path, Record, changed_floats, exactly
 
 _MAX_LABEL = 60
-
-
-class InColumn(NamedTuple):
-    """The last step of the path to a table's leaf. Each column has two: its numbers, and all else."""
-
-    # As `label_text` gives it. A Series has none.
-    label: str
-    # How many earlier columns have that label.
-    occurrence: int
-    is_numbers: bool
 
 
 @dataclass(frozen=True)
@@ -30,6 +20,10 @@ class Others:
     """The row and value of each cell of a column that is not a number. A missing value is None."""
 
     cells: tuple[tuple[int, Any], ...]
+
+    def summary(self) -> str:
+        """Return a text of bounded length, which is equal for equal cells."""
+        return f"{len(self.cells)} {[(row, label_text(cell)) for row, cell in self.cells[:100]]}"
 
 
 class Cells(NamedTuple):
@@ -104,11 +98,28 @@ class Table(Record):
             return np.stack(columns, axis=1) if columns else np.empty(self.shape)
         return [list(row) for row in zip(*(column.cells() for column in self.data), strict=True)]
 
+    def as_dict(self) -> Any:
+        """Return a Series as a dict, or as it is if labels repeat."""
+        cells = (math.nan if cell is None else cell for cell in self.data[0].cells())
+        items = dict(zip(self.index.cells(), cells, strict=True))
+        return items if len(items) == self.index.length else self
+
     def leaves(self) -> Iterator[tuple[Path, Any]]:
-        for (label, occurrence), cells in zip(self.column_keys, self.cells, strict=True):
-            text = "" if self.is_series else label_text(label)
-            yield (InColumn(text, occurrence, is_numbers=False),), cells.others
-            yield (InColumn(text, occurrence, is_numbers=True),), cells.numbers
+        for position, cells in enumerate(self.cells):
+            step = self.step_to(position)
+            yield (step._replace(is_numbers=False),), cells.others
+            yield (step,), cells.numbers
+
+    def step_to(self, position: int) -> InColumn:
+        """Return the step to a column's numbers."""
+        return InColumn(*self._step_keys[position], is_numbers=True)
+
+    def position_of(self, step: InColumn) -> int:
+        return self._step_keys.index((step.label, step.occurrence))
+
+    @cached_property
+    def _step_keys(self) -> list[tuple[str, int]]:
+        return numbered_labels([""] if self.is_series else [*map(label_text, self.columns.cells())])
 
     def for_judges(self) -> Any:
         from autograder.values.to_pandas import table_for_judges
