@@ -4,6 +4,7 @@ import ast
 from collections.abc import Collection, Iterable, Iterator, Mapping
 
 from autograder.grading.attempts import Attempt, Attempts
+from autograder.loading.parsing import Broken
 from autograder.loading.plans import PlanKind
 from autograder.loading.statements import Statement
 from autograder.sandbox.answers import Failure
@@ -38,12 +39,23 @@ def _failures_worth_telling(attempts: Attempts) -> dict[Statement, Failure]:
         return {}
     session = tried[-1].session
     failures = {s: failure for s, failure in session.failures.items() if s not in planner.relevance.handout}
-    if session.plan.kind is PlanKind.LEAN:
-        in_helpers = failures.keys() - set(planner.program.statements)
-        failures = {
-            s: failures[s] for s in failures if s.defines or s in planner.lean_core or s in in_helpers
-        }
-    return dict(sorted(failures.items(), key=lambda pair: planner.program.numbers[pair[0]]))
+    own = set(planner.program.statements)
+    told: dict[Statement, Failure] = {}
+    helpers_told: set[str] = set()
+    for statement in sorted(failures, key=planner.program.numbers.__getitem__):
+        if statement not in own:
+            # A helper's later errors mostly follow from its first.
+            is_told = statement.page.label not in helpers_told or isinstance(statement.node, Broken)
+            helpers_told.add(statement.page.label)
+        else:
+            is_told = (
+                session.plan.kind is not PlanKind.LEAN
+                or bool(statement.defines)
+                or statement in planner.lean_core
+            )
+        if is_told:
+            told[statement] = failures[statement]
+    return told
 
 
 def _mercy_notes(attempts: Attempts, chosen: Mapping[str, Attempt]) -> Iterator[str]:

@@ -90,3 +90,8 @@ def test_too_many_statements_are_refused_by_name(run):
     report = run(["1\n" * (MAX_STATEMENTS + 1)])
     assert report.score == 12
     assert f"{MAX_STATEMENTS:,} top-level statements" in "\n".join(report.notes)
+
+
+def test_a_helpers_missing_package_is_told_once(run):
+    (note,) = run("import gpu", gpu="import numba\nfast = numba.njit\nfaster = fast(len)").notes
+    assert "import numba" in note
