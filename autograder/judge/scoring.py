@@ -143,7 +143,11 @@ class Scorer:
         if result.outcome in ("unattempted", "missing") or result.diagnosis in ("banned", "syntax-error"):
             return result
         if culprit := self._failing_callee(run):
-            advice = f"This relies on your {culprit}, which fails too: fix that one first."
+            if culprit.target.module != run.task.target.module and culprit.target not in run.task.uses:
+                # Between files, the text shows only what could be called.
+                advice = f"Your {culprit.name} fails too. If this calls it, fix that one first."
+                return result._replace(message=f"{result.message}\n{advice}")
+            advice = f"This relies on your {culprit.name}, which fails too: fix that one first."
             if result.named:
                 return result._replace(message=f"{result.message}\n{advice}")
             own = f"\n{result.message}" if run.failure else ""
@@ -156,7 +160,7 @@ class Scorer:
             )
         return result
 
-    def _failing_callee(self, run: CheckRun) -> str | None:
+    def _failing_callee(self, run: CheckRun) -> Task | None:
         """Return a task that this one calls, and that fails in the same way."""
         only_loops = run.is_sound and run.looping_case is not None
         called = self.runner.calls(run.task)
@@ -169,5 +173,5 @@ class Scorer:
                 theirs = self.check_run(other, check)
                 fails_alike = theirs.looping_case is not None if only_loops else not theirs.is_sound
                 if fails_alike:
-                    return other.name
+                    return other
         return None

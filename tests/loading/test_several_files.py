@@ -100,13 +100,21 @@ def failures(key, sandbox, files):
         ("np.abs(self.w).sum()", "np.linalg.norm(self.w.ravel(), 1)", {"size": ("wrong", "banned")}),
         ("def size(self)", "def size(self, extra)", {"size": ("error", "unusable")}),
         ("as_rows(x).T @ dout", "-as_rows(x).T @ dout", {"backward": ("wrong", "sign-flipped")}),
-        ("as_rows(x) @ w,", "-as_rows(x) @ w,", {"forward": ("wrong", "sign-flipped"), "scores": ("wrong", "fix-first")}),
+        ("as_rows(x) @ w,", "-as_rows(x) @ w,", {"forward": ("wrong", "sign-flipped"), "scores": ("wrong", "sign-flipped")}),
         ("def backward(dout, cache):", "def backward(dout, cache)", {"backward": ("error", "syntax-error")}),
         ("    return w + config", "    w += 0 * w + 1e-9\n    return w + config", {"step": ("wrong", "changed-arguments")}),
     ],
 )  # fmt: skip
 def test_each_fault_costs_its_own_task(key, sandbox, old, new, expected):
     assert failures(key, sandbox, {path: text.replace(old, new) for path, text in FILES.items()}) == expected
+
+
+def test_a_failing_task_in_another_file_is_named_beside_the_tasks_own_message(key, sandbox):
+    files = {path: text.replace("as_rows(x) @ w,", "-as_rows(x) @ w,") for path, text in FILES.items()}
+    report = grade(key, Submission.of_files(files), sandbox, only=["scores", "forward"])
+    message = next(result.message for result in report.results if result.task == "scores")
+    assert "sign" in message
+    assert "Your forward fails too" in message
 
 
 def test_state_that_is_not_updated_is_wrong(key, sandbox):
