@@ -103,6 +103,7 @@ def test_grade(assignment, student, message, tmp_path):
     done = autograder("grade", assignment, upload, "--out", tmp_path / "out.json")
     assert (done.returncode, done.stderr) == (0, "")
     assert read_results(tmp_path / "out.json")["score"] == score
+    assert ("✗" in done.stdout) == (score < 15)
     assert message in " ".join(done.stdout.split())
 
 
