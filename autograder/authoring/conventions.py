@@ -10,6 +10,8 @@ from autograder.authoring.stand_ins import under_convention
 from autograder.authoring.vocabulary import Assignment
 from autograder.errors import RubricError
 from autograder.key.model import Case, Check, CheckKind, Task, TaskKind
+from autograder.values.answers import encode_expected
+from autograder.values.forms import blanked
 
 # Each combination of those that meet in a task is run, and there are 26 of five.
 _MOST_THAT_MEET = 5
@@ -78,10 +80,19 @@ def _with_answer(name: str, caller: Caller, check: Check, case: Case) -> Case:
         return case
     if has_nan(other.expected):
         raise RubricError(f"{subject} returns NaN in its {check.name} check. Draw inputs that suit both")
+    if caller.task.kind is TaskKind.VARIABLE and _form_of(other) != _form_of(case):
+        raise RubricError(
+            f"{subject} has another type or shape, which the self-check would reject. "
+            "Give it a driver= that brings both to one form"
+        )
     # Answers that differ only by rounding tell no convention from another.
     if verdict_on_parts(caller.key, check.judge.tightened(), check.points, other.expected, case) is True:
         return case
     return replace(case, accepted={**case.accepted, name: other.answer})
+
+
+def _form_of(case: Case) -> bytes:
+    return encode_expected(blanked(case.expected))
 
 
 def _require_shown(name: str, tasks: list[Task], assignment: Assignment) -> None:

@@ -165,6 +165,10 @@ def test_the_truth_written_as_a_file_reads_back_as_itself(tmp_path, truth):
         ("assignment.value('spread', 1)", "not a variable, so grade it with @assignment.task"),
         ("@assignment.task(1)\ndef mean(rng, size): ...", r'assignment.value\("mean"\)'),
         ("assignment.value('mean', 1).mistake('Hint.')(public.first)", "must take no arguments"),
+        (
+            "@assignment.value('scores', 1).accept\ndef fewer(): return study.scores[1:]",
+            "another type or shape",
+        ),
         ("assignment.value('mean', 1).check('more', 1)", "has no inputs to draw"),
         ("assignment.predictions('p.csv', [0, 1], 1, judge=close())", "needs a score"),
         ("assignment.predictions('p.csv', [0, np.nan], 1, judge=accurate)", "drop the rows that have none"),

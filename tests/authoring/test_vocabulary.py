@@ -17,7 +17,7 @@ from autograder.key.store import dump_key, load_key
 from autograder.sandbox.answers import Job, answers_to
 from autograder.values import wire
 from autograder.values.references import Target
-from tests.support import write_files
+from tests.support import autograder, read_results, write_files
 
 LAYERS = """
 from net.util import SCALE
@@ -283,6 +283,19 @@ def test_conventions_of_different_code_may_be_followed_together(tmp_path):
         w, x = case.args
         assert set(case.accepted) == {"half", "third", "negated", "half + negated", "negated + third"}
         assert np.isclose(accepted(case, "half + negated"), w @ w / 2 - (x @ w).sum())
+
+
+def test_a_student_who_follows_two_conventions_earns_full_marks(tmp_path):
+    rubric = f"{PENALTY}{HALF}{SCORES}{TOTAL}@scores.accept\ndef negated(self, x): return -x @ self.w\n"
+    folder = write(tmp_path / "hw", rubric)
+    work = {
+        "net/layers.py": LAYERS.replace("(w**2).sum()", "0.5 * w @ w"),
+        "net/models/linear.py": LINEAR.replace("x @ self.w", "-x @ self.w"),
+    }
+    results = tmp_path / "results.json"
+    run = autograder("grade", folder, write_files(tmp_path / "upload", work), "--out", results)
+    assert run.returncode == 0, run.stderr
+    assert read_results(results)["score"] == 3
 
 
 def test_arguments_that_a_driver_hands_on_have_the_solutions_names(tmp_path):
