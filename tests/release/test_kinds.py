@@ -101,3 +101,12 @@ def test_other_numbers_and_other_labels_are_no_leak(tmp_path):
 def test_new_starts_from_an_example(tmp_path):
     assert autograder("new", "hw", "--from", "clustering", cwd=tmp_path).returncode == 0
     assert (tmp_path / "reference" / "hw" / "clustering.py").is_file()
+
+
+def test_a_class_stands_once_in_a_notebook_however_many_methods_are_graded(tmp_path):
+    module = PACKAGE["net/layers.py"].replace("from .helpers import rows", "rows = len")
+    rubric = PACKAGE["rubric.py"].partition("@assignment.task(points=2, mutates")[0]
+    files = {"net.py": module, "rubric.py": rubric, "public.py": PACKAGE["public.py"]}
+    cells = code_cells(handout_of(write(tmp_path / "hw", files)).files["net.ipynb"])
+    [place] = (index for index, cell in enumerate(cells) if "class Scaler" in cell)
+    assert cells[place + 1 : place + 3] == ['check("fit")', 'check("apply")']
