@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from autograder.judge.own_judges import own_verdict
 from autograder.judge.tolerance import Rules, rules_for
 from autograder.key.model import Case, Judge, Key
 from autograder.values import wire
@@ -296,4 +295,6 @@ def verdict(key: Key, judge: Judge, actual: Any, case: Case, part: int | None = 
         return False
     if not is_finite(conformed):
         return False
+    from autograder.judge.own_judges import own_verdict
+
     return own_verdict(key, judge, conformed, case, case.answer if part is None else wire.encode(expected))

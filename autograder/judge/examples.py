@@ -13,6 +13,7 @@ from autograder.judge.compare import (
     Mismatch,
     conform,
     is_table,
+    is_tensor,
     leaves,
     part_of,
     wrong_entries,
@@ -116,7 +117,7 @@ def literal(value: Any) -> str:
         return (
             "{"
             + ", ".join(
-                f"{literal(name) if isinstance(name, Record) else repr(name)}: {literal(item)}"
+                f"{literal(name) if isinstance(name, Record | Opaque) else repr(name)}: {literal(item)}"
                 for name, item in value.items()
             )
             + "}"
@@ -199,6 +200,13 @@ def _side_by_side(label: str, expected: str, actual: str) -> str:
 
 
 def _shown(value: Any, digits: int = 5) -> str:
+    def as_key(item: Any) -> Any:
+        """A tensor can be a key, and a list of its values cannot."""
+        if isinstance(item, Record):
+            return Opaque("tensor" if is_tensor(item) else item.description())
+        is_nested = type(item) in (tuple, frozenset) and len(item) <= _MAX_SHOWN_NUMBERS
+        return tuple(map(as_key, item)) if is_nested else rounded(item)
+
     def rounded(item: Any) -> Any:
         if isinstance(item, Record):
             is_small = math.prod(side or 1 for side in item.shape) <= _MAX_SHOWN_NUMBERS
@@ -209,8 +217,10 @@ def _shown(value: Any, digits: int = 5) -> str:
         if isinstance(item, dict | list | tuple | set | frozenset) and len(item) > _MAX_SHOWN_NUMBERS:
             return Opaque(kind_of(item))
         if isinstance(item, dict):
-            return {rounded(name): rounded(inner) for name, inner in item.items()}
-        if type(item) in (list, tuple, set, frozenset):
+            return {as_key(name): rounded(inner) for name, inner in item.items()}
+        if type(item) in (set, frozenset):
+            return set(map(as_key, item))
+        if type(item) in (list, tuple):
             return type(item)(map(rounded, item))
         if isinstance(item, int) and item.bit_length() > 200:
             return Opaque(kind_of(item))

@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING
 
 from autograder.judge.check_run import CheckRun
 from autograder.judge.compare import Mismatch, conform, is_finite
-from autograder.judge.own_judges import score
 from autograder.judge.tolerance import rules_for
 from autograder.key.model import Check, CheckKind, Key, Task, TaskKind
 from autograder.report.model import LeaderboardEntry, Result
@@ -74,6 +73,8 @@ class Scorer:
     def leaderboard(self, task: Task) -> Iterator[LeaderboardEntry]:
         for check in task.checks:
             if task.leaderboard and check.kind is CheckKind.LEADERBOARD:
+                from autograder.judge.own_judges import score
+
                 for case, answer in self.check_run(task, check).pairs:
                     try:
                         conformed = conform(answer.value, case.expected, (), rules_for(check.judge, case))

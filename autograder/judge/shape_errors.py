@@ -36,9 +36,9 @@ def diagnose_form(run: CheckRun, mismatch: Mismatch, part: int | None, case: Cas
     subject = capitalized(run.describe(mismatch.path, part))
 
     def finding(slug: str, predicate: str) -> Finding:
-        return Finding(
-            slug, f"{subject} {predicate}", forms=f"expected {kind_of(expected)}, got {kind_of(actual)}"
-        )
+        # Tables are shown with their forms anyway.
+        forms = "" if is_table(expected) else f"expected {kind_of(expected)}, got {kind_of(actual)}"
+        return Finding(slug, f"{subject} {predicate}", forms=forms)
 
     if actual is None:
         is_whole_result = not mismatch.path and not run.task.mutation and run.task.kind is TaskKind.CALL

@@ -34,7 +34,8 @@ class _Precision(NamedTuple):
 _LOW_PRECISIONS = (
     _Precision(("bfloat16",), 2.0**-7, 5e-2),
     _Precision(("<f2",), 2.0**-10, 1e-2),
-    _Precision(("<f4", "<c8"), 2.0**-23, 1e-4),
+    # A hundredth of this is still above what two right gradients of a layer differ by.
+    _Precision(("<f4", "<c8"), 2.0**-23, 3e-4),
 )
 _DOUBLE = _Precision((), 2.0**-52, Judge().rtol)
 # Beside the answer's largest entry, and at most.

@@ -159,3 +159,42 @@ def test_a_variable_of_the_wrong_form_is_told_at_once(graded):
         ("Your total should be a single number, but is a list of 2 items.", ""),
         ("Your counts should be a dict of 2 items, but is a str.", ""),
     ]
+
+
+TWO_FILES = """
+import first, second
+from autograder.authoring import Assignment
+
+assignment = Assignment([first, second], title="Two", seed=3)
+
+@assignment.task(points=8)
+def loss(rng, size):
+    return rng.normal(size=size.d)
+
+@assignment.task(points=4)
+def gradient(rng, size):
+    return rng.normal(size=size.d)
+
+@loss.accept
+def half(w):
+    return w @ w / 2
+
+@gradient.accept
+def half(w):
+    return w
+"""
+
+
+def test_a_convention_holds_across_files(tmp_path, sandbox):
+    def files(loss, gradient):
+        body = "(w):\n    # BEGIN SOLUTION\n    return {}\n    # END SOLUTION\n"
+        return {
+            "first.py": "def loss" + body.format(loss),
+            "second.py": "def gradient" + body.format(gradient),
+        }
+
+    key = build_key(write_files(tmp_path, {**files("w @ w", "2 * w"), "rubric.py": TWO_FILES}))
+    halved = files("w @ w / 2", "w")
+    assert grade(key, Submission.of_files(halved), sandbox).score == 12
+    assert grade(key, Submission.of_files(files("w @ w / 2", "2 * w")), sandbox).score == 8
+    assert grade(key, Submission.of_files({"second.py": halved["second.py"]}), sandbox).score == 4

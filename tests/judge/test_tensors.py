@@ -93,13 +93,14 @@ def test_values_count_and_types_do_not(attempt, task, expression):
     [
         ("weights", "right.detach()", "detached", "no gradient can flow"),
         ("weights", "x.softmax(1)", "wrong-axis", "`dim`"),
-        ("weights", "right.half()", "imprecise", "near but not exact"),
+        ("weights", "right * 1.0015", "imprecise", "near but not exact"),
         ("means", "x.mean(0)", "wrong-axis", "`dim`"),
         ("means", "x.sum(1)", "constant-factor", "number of columns of `x`"),
         ("means", "x.zero_().sum() + right", "changed-arguments", "end in `_`"),
         ("labels", "right.float()", "wrong-dtype", "wrong dtype"),
         ("labels", "right.numpy()", "wrong-type", "should be a tensor"),
         ("masked", "right.fill_diagonal_(-torch.inf)", "diagonal", "The diagonal is masked."),
+        ("labels", "{x[0]: {(x[1], 2)}}", "wrong-type", "should be a tensor"),
         ("masked", "right * 2", None, "wrong values"),
     ],
 )
@@ -122,9 +123,9 @@ def test_only_the_default_tolerance_follows_the_precision():
     assert passes(close(), single, double, double + 5e-5)
     assert passes(close(), double, single, double + 5e-5)
     assert not passes(close(), double, double, double + 5e-5)
-    assert not passes(close(), single, single, double + 5e-4)
+    assert not passes(close(), single, single, double + 1e-3)
     assert not passes(close(1e-6), single, single, double + 5e-5)
-    assert not passes(close().tightened(), single, single, double + 5e-6)
+    assert not passes(close().tightened(), single, single, double + 1e-5)
     assert passes(close().tightened(), single, single, double + 5e-7)
 
 
