@@ -1,8 +1,9 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+PYTORCH := torch==2.13.0+cpu
 
-.PHONY: demo test lint benchmark rehearsal
+.PHONY: demo test lint benchmark rehearsal pytorch
 
 # The sample is our own code, so --trust lets this run where there is no confinement, as on a Mac.
 demo: $(VENV)/.installed
@@ -17,12 +18,19 @@ lint: $(VENV)/.installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-benchmark: $(VENV)/.installed-dev
+# The CPU build, for Linux. Without it, the tests that need PyTorch are skipped. If pip's own sources lack
+# that build, it comes from PyTorch's index.
+pytorch: $(VENV)/.installed-dev
+	$(BIN)/python -m pip install --quiet '$(PYTORCH)' || \
+	    $(BIN)/python -m pip install --quiet '$(PYTORCH)' --extra-index-url https://download.pytorch.org/whl/cpu
+
+benchmark: pytorch
 	$(BIN)/python -m benchmarks
 
 # As root, with debootstrap: the real bundle in a clean Debian root.
+# For the PyTorch example: make pytorch rehearsal ASSIGNMENT=examples/attention
 rehearsal: $(VENV)/.installed
-	$(BIN)/python -m scripts.rehearse
+	$(BIN)/python -m scripts.rehearse $(ASSIGNMENT)
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

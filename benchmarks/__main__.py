@@ -24,6 +24,7 @@ from autograder.sandbox.launch import ONE_THREAD
 from autograder.sandbox.sandboxes import open_sandbox
 from autograder.submission import Submission
 from benchmarks.filled_in import FOLDER, run_solved_handout, write_filled_in
+from benchmarks.libraries import EXAMPLES, SLIPS, PlainSuite, write_example_class
 from benchmarks.measure import AUTOGRADER, CORES, medians, peak_megabytes, require, run, seconds, table
 from benchmarks.peers import GradescopeUtils, Nbgrader, Otter, Peer
 from benchmarks.workloads import HEADLINE, solution, write_class
@@ -90,7 +91,7 @@ def rate(scores: list[float], full_marks: float, elapsed: float) -> float:
     return len(scores) / elapsed
 
 
-def peer_rate(peer: Peer, students: Path) -> float:
+def peer_rate(peer: Peer | PlainSuite, students: Path) -> float:
     start = time.perf_counter()
     return rate(peer.grade_class(students), len(peer.cases), time.perf_counter() - start)
 
@@ -161,6 +162,19 @@ def course(bench: Bench) -> None:
         )
     header = ["", "Cases", "Ours", "gradescope-utils", "Ratio", "Student's compute, ms", "Our overhead, ms"]
     table("A class of 200 on each assignment, submissions a second", header, rows)
+
+
+def libraries(bench: Bench, our_size: int = 300, their_size: int = 12) -> None:
+    rows = []
+    for name in SLIPS:
+        folder = EXAMPLES / name
+        key = cached_key(folder)
+        plain = PlainSuite(next(bench.places), folder, key)
+        many, few = (write_example_class(next(bench.places), folder, key, n) for n in (our_size, their_size))
+        ours, theirs = bench.class_rate(folder, many), peer_rate(plain, few)
+        rows.append([name, ", ".join(key.packages), len(plain.cases), ours, theirs, ours / theirs])
+    header = ["", "Packages", "Cases", f"Ours, on {our_size}", f"gradescope-utils, on {their_size}", "Ratio"]
+    table("A class on the examples with large libraries, submissions a second", header, rows)
 
 
 def own_compute(folder: Path, key: Key) -> float:
@@ -252,7 +266,9 @@ def commands_of(bench: Bench, folder: Path, key: Key) -> dict[str, partial[objec
     }
 
 
-PARTS = {part.__name__: part for part in (one, classes, notebooks, course, profile, scale, commands)}
+PARTS = {
+    part.__name__: part for part in (one, classes, notebooks, course, libraries, profile, scale, commands)
+}
 
 
 @click.command(help=__doc__)

@@ -16,7 +16,7 @@ from autograder.key.model import Key
 from benchmarks.measure import CORES, on_all_cores, run
 from benchmarks.workloads import as_notebook, export_cases
 
-_RUN_TESTS = """
+RUN_TESTS = """
 import sys, unittest
 from gradescope_utils.autograder_utils.json_test_runner import JSONTestRunner
 sys.path.insert(0, sys.argv[1])
@@ -71,7 +71,7 @@ class GradescopeUtils(Peer):
                 f"    def test_{index}(self): cases.try_case({key.module}.{task}, {index})",
             ]
         (place / "test_all.py").write_text("\n".join(lines))
-        (place / "run_tests.py").write_text(_RUN_TESTS)
+        (place / "run_tests.py").write_text(RUN_TESTS)
         self.call("python", "-m", "compileall", "-q", ".")
 
     def grade(self, home: Path) -> float:

@@ -22,7 +22,7 @@ for folder in /dev/shm {LATE_MOUNT}; do
     mount -t tmpfs -o mode=1777 tmpfs "$root$folder"
 done
 mount -t proc proc "$root/proc"
-exec chroot "$root" "$@"
+exec "$@"
 """
 
 
@@ -67,13 +67,16 @@ def run(root, script, settings, launcher=(), network=False):
     ]
     return subprocess.run(
         [
-            *launcher,
             shutil.which("unshare"),
             *namespaces,
             "sh",
             "-c",
             _ENTER,
             "sh",
+            root,
+            # It may forbid namespaces, so it comes after ours are made.
+            *launcher,
+            "chroot",
             root,
             "bash",
             "-c",

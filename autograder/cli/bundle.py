@@ -6,8 +6,6 @@ import click
 from autograder.cli import trust_option
 from autograder.errors import AutograderError
 
-# Of the 768 MB of Gradescope's smallest container, the grader and the harness need the rest.
-_MEGABYTES_FOR_A_TASK = 576
 _EXISTING = click.Path(exists=True, path_type=Path)
 
 
@@ -25,6 +23,7 @@ def command(assignment: str, out: Path, submission: Path | None, metadata: Path 
     from autograder.authoring.locate import find_assignment
     from autograder.files import write_atomically
     from autograder.gradescope.bundle import make_bundle
+    from autograder.gradescope.memory import DEFAULT_CONTAINER_MEGABYTES, megabytes_needed
 
     folder = find_assignment(assignment)
     if out.suffix.lower() != ".zip" or out.is_dir():
@@ -37,8 +36,8 @@ def command(assignment: str, out: Path, submission: Path | None, metadata: Path 
     write_atomically(out, make_bundle(key), mode=0o600)
     click.echo(f"Wrote {out}. It holds the hidden cases, so keep it from students.")
     click.echo(f"On Gradescope, set the autograder's points to {key.points:g}.")
-    if (most := max((task.megabytes for task in key.tasks), default=0)) > _MEGABYTES_FOR_A_TASK:
-        click.echo(f"A task may use {most} MB, so choose a container larger than the default.")
+    if (needed := megabytes_needed(key)) > DEFAULT_CONTAINER_MEGABYTES:
+        click.echo(f"Choose a container with at least {needed} MB of memory. The default has too little.")
     if submission:
         _try(out, submission, metadata, [folder, key_path(folder), out], trust)
 

@@ -18,23 +18,34 @@ from autograder.key.policies import policies_of
 from autograder.key.store import dump_key
 from autograder.packing import engine_files, zipped
 from autograder.report.results import fault_results
-from autograder.requirements import dependencies_of
+from autograder.requirements import dependencies_of, distribution_of
 
 _HERE = Path(__file__).resolve().parent
 _SCRIPTS = ("setup.sh", "run_autograder")
 # Modules that are started by name, and so are imported by nothing.
 _ENTRIES = ("gradescope.__main__", "gradescope.selftest", "sandbox.warm", "sandbox.spawned")
+# These come from PyTorch's own index of CPU builds. The usual index's builds bring gigabytes of CUDA.
+_PYTORCH = ("torch", "torchaudio", "torchvision")
+# How the names start of what a GPU build brings, which the instructor may have.
+_FOR_GPUS = ("nvidia-", "cuda-", "triton", "pytorch-triton")
 
 
 def make_bundle(key: Key) -> bytes:
     policies_of(key.policies)  # A bad policy should fail here, and not on the first student.
+    requirements = list(_requirements(key))
+    pytorch = [line for line in requirements if distribution_of(line) in _PYTORCH]
     files = {
         **{name: _script(name).encode() for name in _SCRIPTS},
-        "requirements.txt": "".join(f"{line}\n" for line in _requirements(key)).encode(),
+        "requirements.txt": _lines(requirements),
+        **({"pytorch.txt": _lines(pytorch)} if pytorch else {}),
         KEY_FILE: dump_key(key),
         **engine_files(_ENTRIES),
     }
     return zipped(files, executable=_SCRIPTS)
+
+
+def _lines(lines: list[str]) -> bytes:
+    return "".join(f"{line}\n" for line in lines).encode()
 
 
 def _script(name: str) -> str:
@@ -55,9 +66,18 @@ def _requirements(key: Key) -> Iterator[str]:
             if requirement.url or pin not in requirement.specifier:
                 raise RubricError(f"A bundle installs {requirement.name} {pin}, so it cannot have {package}.")
             continue
-        if not requirement.url and not any(part.operator == "==" for part in requirement.specifier):
-            # The version here may need a newer Python than Gradescope's, so it is only a ceiling.
-            requirement.specifier &= f"<={Version(version(requirement.name)).public}"
-        yield str(requirement)
+        yield _capped(requirement)
     # Students may import these too, and an older version of a listed package may not bring them all.
-    yield from (name for name in dependencies_of(key.packages) if name not in PINS)
+    for name in dependencies_of(key.packages):
+        if name in _PYTORCH:
+            yield _capped(Requirement(name))  # They work together only at matching versions.
+        elif name not in PINS and not name.startswith(_FOR_GPUS):
+            yield name
+
+
+def _capped(requirement: Requirement) -> str:
+    """The version here may need a newer Python than Gradescope's, so it is only a ceiling."""
+    is_pinned = requirement.url or any(part.operator == "==" for part in requirement.specifier)
+    if not is_pinned:
+        requirement.specifier &= f"<={Version(version(requirement.name)).public}"
+    return str(requirement)

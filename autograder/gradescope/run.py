@@ -45,8 +45,11 @@ def run(container: Container, deadline: float, trust: bool) -> bool:
 
 def _grade(key: Key, container: Container, deadline: float, trust: bool) -> Results:
     with open_sandbox(container.secrets, trust) as sandbox:
+        sandbox.preload(key.preloaded)
         try:
-            submission = read_submission(container.submission, key.module, key.names, key.other_modules)
+            submission = read_submission(
+                container.submission, key.module, key.target_names, key.other_modules, expected=key.expected
+            )
         except Ungradable as problem:
             return to_results(ungradable(key, problem))
         return to_results(grade(key, submission, sandbox, seconds=deadline - time.monotonic()))

@@ -61,7 +61,15 @@ def _grade_a_right_notebook(key: Key, container: Container) -> None:
         leaderboard=None,
         slope=None,
     )
-    own = Key("check", "Self-test", "check", (task,), packages=key.packages, importable=key.importable)
+    own = Key(
+        name="check",
+        title="Self-test",
+        module="check",
+        tasks=(task,),
+        packages=key.packages,
+        importable=key.importable,
+        preloaded=key.preloaded,
+    )
     # Not their dependencies, whose modules vary with the version and need not all import.
     listed = {name for package in key.packages for name in modules_of(distribution(distribution_of(package)))}
     packages = [name for name in key.importable if name in listed and not name.startswith("_")]
@@ -75,13 +83,22 @@ def _grade_a_right_notebook(key: Key, container: Container) -> None:
 
 def _run_on_a_wrong_module(key: Key, container: Container) -> None:
     """Through the real script, with the assignment's own key, drivers and policies."""
-    stubs = [f"def {name}(*args, **kwargs):\n    return 'wrong'\n" for name in (*key.names, "unused")]
     with temporary_container() as trial:
         trial.source.symlink_to(container.source)
-        (trial.submission / f"{key.module}.py").write_text("".join(stubs), encoding="utf-8")
+        for path, text in wrong_upload(key).items():
+            (trial.submission / path).parent.mkdir(parents=True, exist_ok=True)
+            (trial.submission / path).write_text(text, encoding="utf-8")
         results, log = run_in(trial, sys.executable)
     if status_of(results) != "graded":
         raise AutograderError(f"run_autograder gave no grade.\n{results['output']}\n{log}")
+
+
+def wrong_upload(key: Key) -> dict[str, str]:
+    """Return the text of each file that a student hands in, with a wrong answer to every task."""
+    names = dict.fromkeys(name.partition(".")[0] for name in (*key.target_names, "unused"))
+    source = "".join(f"def {name}(*args, **kwargs):\n    return 'wrong'\n" for name in names)
+    modules = dict.fromkeys(key.student_files or [f"{key.module}.py"], source)
+    return {**modules, **dict.fromkeys(key.expected.answer_files, "wrong\n")}
 
 
 if __name__ == "__main__":

@@ -26,8 +26,15 @@ fi
 
 # Gradescope's own harness runs on the system's Python, so nothing is installed there.
 python3 -m venv --clear "$root/venv"
-"$python" -m pip install --no-cache-dir --disable-pip-version-check --prefer-binary \
-    --requirement "$root/source/requirements.txt"
+install=("$python" -m pip install --no-cache-dir --disable-pip-version-check --prefer-binary)
+if [[ -f $root/source/pytorch.txt ]]; then
+    "${install[@]}" --no-deps --index-url "${PYTORCH_INDEX:-https://download.pytorch.org/whl/cpu}" \
+        --requirement "$root/source/pytorch.txt"
+    # So that no other package can have these replaced with builds for CUDA.
+    "$python" -m pip freeze >"$root/venv/cpu-builds.txt"
+    install+=(--constraint "$root/venv/cpu-builds.txt")
+fi
+"${install[@]}" --requirement "$root/source/requirements.txt"
 # Each submission gets a fresh container, which would otherwise compile the engine again.
 "$python" -m compileall -q "$root/source/autograder"
 

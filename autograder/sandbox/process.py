@@ -2,6 +2,7 @@
 
 import contextlib
 import math
+import os
 import re
 import signal
 import threading
@@ -93,6 +94,11 @@ class Process:
     def receive(self, size: int, limit: Limit) -> bytes:
         """Return the next reply, of at most `size` bytes."""
         return self._watched(limit, lambda: read_frame(self._replies, size))
+
+    def resident_megabytes(self) -> float:
+        """Return the memory that the host holds now. Only Linux tells."""
+        with open(f"/proc/{self._pid}/statm", "rb") as sizes:
+            return int(sizes.read().split()[1]) * os.sysconf("SC_PAGESIZE") / 2**20
 
     def abandon(self, cause: Cause) -> Accident:
         """End the host, and return the accident. A limit that it had passed outranks `cause`."""

@@ -146,6 +146,10 @@ class ConfinedSandbox(Sandbox):
 
     def close(self) -> None:
         if not self._warm_is_gone:
+            if self._has_view is None:
+                # It has made no host, and may have seconds of imports ahead.
+                with contextlib.suppress(ProcessLookupError):
+                    os.kill(self._pid, SIGKILL)
             self._end_warm_process()
         super().close()
 

@@ -145,3 +145,8 @@ def test_a_layer_used_in_place_of_another_shows_without_gradients(gated):
 def test_a_cut_gradient_or_another_function_shows(gated, wrong):
     reference = gated("abc", lambda m, x: m.c(m.a(x).sigmoid() * m.b(x)))
     assert np.abs(gated("abc", wrong) - reference).max() > 0.1
+
+
+def test_a_trained_module_is_asked_in_evaluation_mode():
+    torch = pytest.importorskip("torch")
+    assert ready.trained_outputs(torch.nn.Dropout, 0.9, torch.ones(20)).tolist() == [1] * 20
