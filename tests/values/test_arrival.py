@@ -33,6 +33,8 @@ def describe(value):
         return [kind, repr(value.shape), *map(describe, value.flat)]
     if isinstance(value, np.ndarray | np.generic):
         return [kind, value.dtype.str, repr(value.shape), value.tobytes().hex()]
+    if hasattr(value, "requires_grad"):
+        return [kind, str(value.dtype), value.requires_grad, value.tolist()]
     if hasattr(value, "toarray"):
         return [kind, describe(value.toarray())]
     if hasattr(value, "to_numpy"):
@@ -125,7 +127,7 @@ anything = st.recursive(
 def arrives(value, folder, sandbox):
     """Return False if the key is refused. Otherwise the value must reach a real host as it is."""
     pickled, oracle = pickle.dumps(value), {}
-    packages = [name for name in ("pandas", "scipy") if name.encode() in pickled]
+    packages = [name for name in ("pandas", "scipy", "torch") if name.encode() in pickled]
     rubric = RUBRIC.replace("PACKAGES", repr(packages)).replace("PICKLED", repr(pickled))
     write_files(folder, {"echo.py": DESCRIBE, "rubric.py": rubric})
     try:
@@ -150,6 +152,12 @@ def test_any_value_arrives_or_is_refused(tmp_path_factory, sandbox, value):
 @pytest.mark.parametrize("value", [*DATA, *LIBRARY_DATA], ids=lambda value: type(value).__name__)
 def test_data_arrives(tmp_path, sandbox, value):
     assert arrives(value, tmp_path, sandbox)
+
+
+def test_tensors_arrive(tmp_path, sandbox):
+    torch = pytest.importorskip("torch")
+    ones = torch.ones(2, 3)
+    assert arrives([ones.bfloat16().T, torch.nn.Parameter(ones), torch.arange(3)], tmp_path, sandbox)
 
 
 @pytest.mark.parametrize("value", NOT_DATA, ids=lambda value: type(value).__name__)
