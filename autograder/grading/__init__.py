@@ -40,7 +40,7 @@ def grade(
                 grade_code(key, work, sandbox, own_tasks, suite, only, seconds * share, lists_skipped)
             )
         else:
-            parts.append(Report(key.title, _missing(own_tasks, f"{path} is not among your files.")))
+            parts.append(Report(key.title, _missing(own_tasks, f"No usable {path} is among your files.")))
     if file_tasks:
         from autograder.grading.answer_files import grade_answer_files
 
