@@ -263,6 +263,8 @@ class Key:
             replace(
                 task,
                 leaderboard=None,
+                # No public check compares a variable's value, and a hint could give it away.
+                hints=task.hints if task.kind is TaskKind.CALL else {},
                 checks=tuple(
                     check._replace(cases=()) if check.hidden else check
                     for check in task.checks

@@ -37,6 +37,8 @@ def load_key(content: bytes) -> Key:
 def _upgrade_format_1(plain: dict[str, Any]) -> None:
     """It has no targets, and tells the kinds of checks by their names."""
     kinds = CheckKind.LOOP_FREE.value, CheckKind.LEADERBOARD.value
+    # Any preloading also readies a host for the values of other libraries.
+    plain["preloaded"] = ("numpy",) if plain["packages"] else ()
     for task in plain["tasks"]:
         task["target"] = plain["module"], task["name"]
         task.update(kind=TaskKind.CALL.value, uses=(), mutation=None)

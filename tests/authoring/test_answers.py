@@ -66,7 +66,7 @@ def test_a_variables_value_and_mistakes_are_only_in_its_hidden_check(tmp_path):
     assert (form.kind, form.points) == (CheckKind.FORM, (0,))
     (case,) = hidden.cases
     assert (case.expected, case.as_mistaken["summed"].expected) == (statistics.mean(ROWS), sum(ROWS))
-    for secret in (case.answer, case.mistakes["summed"]):
+    for secret in (case.answer, case.mistakes["summed"], b"Divide."):
         assert secret in dump_key(key)
         assert secret not in dump_key(key.for_students())
 
