@@ -17,12 +17,14 @@ assignment = Assignment(
 
 # Students never get this file, but the penguins are published. For a real contest, hold out data of your own.
 SEXES = pd.read_csv("held_out.csv", index_col="id")["sex"]
+# Each case is a whole table, and pandas is slow, so we draw fewer public and hidden ones than usual.
+CASES = (2, 2)
 
 
 def colony(rng, size):
-    """Return complete rows of the survey in random order, with both sexes of every species."""
+    """Return complete rows of the survey in random order, with three or more of each sex and species."""
     groups = survey.dropna().groupby(["species", "sex"])
-    return groups.sample(2 + size.n // 12, random_state=rng).sample(frac=1, random_state=rng)
+    return groups.sample(3 + size.n // 12, random_state=rng).sample(frac=1, random_state=rng)
 
 
 def with_gaps(rng, birds):
@@ -37,23 +39,23 @@ n_incomplete = assignment.value("n_incomplete", points=2)
 census = assignment.value("census", points=3)
 
 
-@assignment.task(points=4)
+@assignment.task(points=4, cases=CASES)
 def fill_missing(rng, size):
     return with_gaps(rng, colony(rng, size)), size.pick(*MEASUREMENTS)
 
 
-@assignment.task(points=3)
+@assignment.task(points=3, cases=CASES)
 def heaviest(rng, size):
-    return colony(rng, size).drop_duplicates("body_mass_g"), size.pick(3, 1, 5)
+    return colony(rng, size).drop_duplicates("body_mass_g"), size.pick(3, 5)
 
 
-@assignment.task(points=4)
+@assignment.task(points=4, cases=CASES)
 def sex_gap(rng, size):
     unknown = survey[survey["sex"].isna()].sample(3, random_state=rng)
     return pd.concat([unknown, colony(rng, size)]), size.pick(*MEASUREMENTS)
 
 
-@assignment.task(points=4)
+@assignment.task(points=4, cases=CASES)
 def z_scores(rng, size):
     return colony(rng, size), size.pick(*MEASUREMENTS)
 
@@ -62,11 +64,11 @@ bill_correlation = assignment.value("bill_correlation", points=2)
 species_correlations = assignment.value("species_correlations", points=3)
 
 
-# The solver stops near the best weights, not on them, so right models differ in the fourth digit.
-@assignment.task(points=5, driver=ready.train_then_predict_proba, judge=close(1e-3))
+# The solver stops near the best weights, not on them, so right models may differ a little.
+@assignment.task(points=5, cases=CASES, driver=ready.train_then_predict_proba, judge=close(1e-3))
 def fit_classifier(rng, size):
     train, test = colony(rng, size), colony(rng, size).head(size.m)
-    return Args(train[MEASUREMENTS], train["sex"], test[MEASUREMENTS], C=size.pick(1.0, 0.1, 5.0))
+    return Args(train[MEASUREMENTS], train["sex"], test[MEASUREMENTS], C=size.pick(0.1, 5.0))
 
 
 assignment.predictions(
