@@ -19,10 +19,9 @@ lint: $(VENV)/.installed-dev
 	$(BIN)/lint-imports
 
 # The CPU build, for Linux. Without it, the tests that need PyTorch are skipped. If pip's own sources lack
-# that build, it comes from PyTorch's index.
+# that build, set PIP_EXTRA_INDEX_URL to the CPU index that PyTorch's installation page names.
 pytorch: $(VENV)/.installed-dev
-	$(BIN)/python -m pip install --quiet '$(PYTORCH)' || \
-	    $(BIN)/python -m pip install --quiet '$(PYTORCH)' --extra-index-url https://download.pytorch.org/whl/cpu
+	$(BIN)/python -m pip install --quiet '$(PYTORCH)'
 
 benchmark: pytorch
 	$(BIN)/python -m benchmarks

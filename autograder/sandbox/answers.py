@@ -149,10 +149,10 @@ def _blamed(task: Task, failure: Failure) -> Failure:
     """An exception that passed through none of the student's lines was raised by the task's driver."""
     if not task.driver or failure.places or failure.outcome != "error":
         return failure
-    summary = (
-        f"The check could not use your {task.target.name}, though your code raised no error. Compare its "
-        "parameters, and what it returns or stores, with its docstring."
-    )
+    advice = "Compare its parameters, and what it returns or stores, with its docstring."
+    if task.kind is TaskKind.VARIABLE:
+        advice = "Compare its type and labels with what the question asks for."
+    summary = f"The check could not use your {task.target.name}, though your code raised no error. {advice}"
     return failure._replace(slug="unusable", summary=summary)
 
 

@@ -23,6 +23,9 @@ def preload(modules: Sequence[str]) -> None:
                 import_module(name)
                 if name == "torch":
                     _train_once()
+        if "sklearn" in modules and "pandas" in modules:
+            with contextlib.suppress(Exception):
+                _fit_once()
     # It remembers the temporary folder, which a host knows by another path.
     vars(import_module("tempfile"))["tempdir"] = None
 
@@ -43,3 +46,9 @@ def _train_once() -> None:
     layer(torch.ones(2, 2)).backward(torch.ones(2, 2))
     optimizer.step()
     optimizer.zero_grad()
+
+
+def _fit_once() -> None:
+    """scikit-learn loads its support for tables when it first meets one."""
+    table = import_module("pandas").DataFrame({"x": [0.0, 1.0]})
+    import_module("sklearn.preprocessing").StandardScaler().fit_transform(table)

@@ -4,7 +4,7 @@ import ast
 from collections.abc import Callable
 from functools import lru_cache
 
-from autograder.key.model import Key, Task
+from autograder.key.model import Key, Task, TaskKind
 from autograder.loading.graph import NameGraph
 from autograder.loading.program import Program
 from autograder.sandbox.answers import Failure
@@ -55,7 +55,9 @@ class TargetCode:
         """Return the targets of the other tasks that this one relies on, through its driver too."""
         if task.name not in self._callees:
             reached = self._reached(task) if self.is_here(task.target) else set()
-            others = {other.target for other in self._key.tasks} - {task.target, task.target.top_level}
+            # Names cannot tell whether a variable was read before or after it went wrong.
+            callable_tasks = (other for other in self._key.tasks if other.kind is TaskKind.CALL)
+            others = {other.target for other in callable_tasks} - {task.target, task.target.top_level}
             self._callees[task.name] = others & {*reached, *task.uses}
         return self._callees[task.name]
 

@@ -13,7 +13,8 @@ PACKAGES = frozenset(
         *("altair", "bokeh", "graphviz", "livelossplot", "plotly", "plotnine"),
         *("prettytable", "tabulate", "torchinfo", "torchsummary", "torchviz"),
         *("IPython", "ipywidgets", "ipdb", "pudb", "tqdm"),
-        "check",  # The handout's own checker.
+        # The checkers that handouts call between their cells: ours, and Otter's.
+        *("check", "otter"),
     }
 )
 # Code that checks for a recent release goes on.
