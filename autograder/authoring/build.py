@@ -109,6 +109,7 @@ def _task_of_code(assignment: Assignment, caller: Caller, value: bytes | None) -
         driver=caller.driver,
         slope=slope_of(caller, assignment.seed, checks[0].cases),
         mutation=caller.mutation,
+        may_change=caller.may_change,
         starter=starter,
     )
 

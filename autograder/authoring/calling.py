@@ -36,7 +36,8 @@ class Caller:
         self.driver = name_in_key(task.driver)
         # Of what each case's arguments are given to.
         self.signature = self._signature()
-        self._mutated = tuple((self._position_of(name), name) for name in task.mutates)
+        self._mutated = tuple((self._position_of(name, "mutates"), name) for name in task.mutates)
+        self.may_change = tuple((self._position_of(name, "may_change"), name) for name in task.may_change)
         # Known after the reference's first answer, which shows whether it returns anything.
         self.mutation: Mutation | None = None
 
@@ -141,11 +142,11 @@ class Caller:
         takes_self = bool(method) and inspect.isfunction(inspect.getattr_static(owner, method))
         return parameters[1:] if takes_self else parameters
 
-    def _position_of(self, name: str) -> int:
+    def _position_of(self, name: str, option: str) -> int:
         positions = self._argument_positions()
         if name not in positions:
             raise RubricError(
-                f"mutates= of {self.task.name} has {name!r}, and must choose from: {', '.join(positions)}"
+                f"{option}= of {self.task.name} has {name!r}, and must choose from: {', '.join(positions)}"
             )
         return positions[name]
 
@@ -154,7 +155,7 @@ class Caller:
 
     def _require_unchanged(self, given: Args, case: Case, subject: str) -> None:
         before = fresh_args(case)
-        allowed = {key for pair in self._mutated for key in pair}
+        allowed = {key for pair in (*self._mutated, *self.may_change) for key in pair}
         old: dict[Any, Any] = dict(enumerate(before.args)) | before.kwargs
         new: dict[Any, Any] = dict(enumerate(given.args)) | given.kwargs
         for key in old:

@@ -51,6 +51,7 @@ class TaskSpec:
     driver: str | None = None
     uses: tuple[Target, ...] = ()
     mutates: tuple[str, ...] = ()
+    may_change: tuple[str, ...] = ()
     leaderboard: str | None = None
     # The truth that a file of predictions is scored by.
     labels: Labels | None = None

@@ -83,6 +83,7 @@ class Assignment:
         target: str | None = None,
         uses: Sequence[str] = (),
         mutates: Sequence[str] = (),
+        may_change: Sequence[str] = (),
         loop_free: float | None = None,
         judge: Judging | None = None,
         driver: Function | None = None,
@@ -114,6 +115,7 @@ class Assignment:
                 driver=driver and public_name(driver),
                 uses=tuple(self.code.find(words, may_be_given=True) for words in _names(uses)),
                 mutates=tuple(dict.fromkeys(_names(mutates))),
+                may_change=_names(may_change),
                 leaderboard=leaderboard,
             )
             if not driver:

@@ -122,8 +122,10 @@ def _shape(actual: Any, expected: Any, args: Any, rules: Rules, axis: str) -> tu
         if actual.ndim < expected.ndim:
             return "missing-axis", "lacks an axis of length 1, like (N,) for (N, 1)."
         wanted = (
-            "a single number, not an array that holds one" if expected.ndim == 0 else "like (N,), not (N, 1)"
+            "like (N,), not (1, N)" if actual.shape[0] == 1 < actual.shape[-1] else "like (N,), not (N, 1)"
         )
+        if expected.ndim == 0:
+            wanted = "a single number, not an array that holds one"
         return "extra-axis", f"has an extra axis of length 1. It should be {wanted}."
     if actual.ndim > 1 and actual.T.shape == expected.shape:
         if is_close(actual.T, expected, rules):

@@ -143,6 +143,8 @@ class Task:
     mutation: Mutation | None = None
     # The target's definition in the course's starter code, which counts as not started.
     starter: str = ""
+    # The position and name of each argument that a call is free to change.
+    may_change: tuple[tuple[int, str], ...] = ()
 
     @property
     def points(self) -> float:

@@ -52,9 +52,12 @@ def _parts(task: Task) -> str:
 
 
 def _changed_arguments(key: Key) -> list[str]:
-    """Return words for each argument that a task is meant to change."""
-    mutations = ((task.name, task.mutation) for task in key.tasks if task.mutation)
-    return [f"`{argument}` in `{name}`" for name, mutation in mutations for _, argument in mutation.arguments]
+    """Return words for each argument that a task is meant, or free, to change."""
+    return [
+        f"`{argument}` in `{task.name}`"
+        for task in key.tasks
+        for _, argument in (*(task.mutation.arguments if task.mutation else ()), *task.may_change)
+    ]
 
 
 def _bans(key: Key) -> dict[str, list[str]]:

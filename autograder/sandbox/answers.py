@@ -134,9 +134,10 @@ def read_answer(
     if reply.is_bare:
         return answer
     warnings = ((text, frame) for category, text, frame in reply.warnings if category == "RuntimeWarning")
+    free = {key for pair in task.may_change for key in pair}
     warning, frame = next(warnings, ("", None))
     return answer._replace(
-        changed=tuple(key for key in reply.changed[:100] if type(key) in (int, str)),
+        changed=tuple(key for key in reply.changed[:100] if type(key) in (int, str) and key not in free),
         warning=str.__str__(warning)[:MAX_TEXT],
         warned_at=next(iter(_places([frame], locate)), None),
         repeats=min(max(reply.repeats, 0), MAX_LINES),

@@ -4,6 +4,7 @@ import pytest
 
 from autograder.authoring.build import build_key
 from autograder.grading import grade
+from autograder.key.store import dump_key, load_key
 from autograder.submission import Submission
 from tests.support import write_files
 
@@ -115,6 +116,16 @@ def test_a_failing_task_in_another_file_is_named_beside_the_tasks_own_message(ke
     message = next(result.message for result in report.results if result.task == "scores")
     assert "sign" in message
     assert "Your forward fails too" in message
+
+
+@pytest.mark.parametrize(("free", "lost"), [("w", []), ("dw", ["step"])])
+def test_only_the_named_arguments_are_free_to_change(tmp_path, sandbox, free, lost):
+    rubric = RUBRIC.replace('mutates=["config"]', f'mutates=["config"], may_change=["{free}"]')
+    files = {**FILES, **GIVEN, "public.py": PUBLIC, "rubric.py": rubric}
+    key = load_key(dump_key(build_key(write_files(tmp_path, files))))
+    in_place = OPTIM.replace('return w + config["velocity"]', 'w += config["velocity"]; return w')
+    assert list(failures(key, sandbox, FILES | {"net/optim.py": in_place})) == lost
+    assert not failures(key, sandbox, FILES)
 
 
 def test_state_that_is_not_updated_is_wrong(key, sandbox):
