@@ -56,7 +56,8 @@ class _Stream:
         return printed
 
     def _open(self) -> io.TextIOWrapper:
-        return io.TextIOWrapper(io.BufferedWriter(self.head), "utf-8", "backslashreplace", "\n")
+        # With a buffer between, collecting the two in the wrong order prints an error in a notebook.
+        return io.TextIOWrapper(self.head, "utf-8", "backslashreplace", "\n")
 
 
 class Capture:

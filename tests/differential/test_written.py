@@ -212,12 +212,12 @@ RIGHT = {
                 return np.array(pool.map(lambda row: row.sum(), X))
     """,
     "process_pool": """
-        from multiprocessing import Pool
+        from multiprocessing import get_context
         def doubled_sum(row):
             row *= 2
             return row.sum()
         def total(X):
-            with Pool(2) as pool:
+            with get_context("fork").Pool(2) as pool:
                 return np.array(pool.map(doubled_sum, X)) - X.sum(axis=1)
     """,
     "process_executor": """

@@ -42,8 +42,9 @@ def killer(sandbox, times):
     killed, done = [], threading.Event()
 
     def watch():
-        file = Path(sandbox.scratch, "pid")
         while not done.is_set():
+            # The folder changes if an earlier test preloaded other packages.
+            file = Path(sandbox.scratch, "pid")
             try:
                 pid = int(file.read_text())
                 if pid not in killed and len(killed) < times:

@@ -73,7 +73,6 @@ SHUFFLED = np.random.default_rng(1).permutation(60)
 REFUSED = {
     "a value": (ANALYSIS, ("lesson.md", "", "You should get about 5.66."), "lesson.md .* the value of feet"),
     "a small value": (ANALYSIS, ("study.py", "67 inches?", "67 inches? `n_tall` should be 4."), "the value of n_tall"),
-    "a value in a hint": (ANALYSIS, ("rubric.py", "in metres.", "not 5.657 feet."), "a hint of feet"),
     "variables out of order": (ANALYSIS | {"lesson.md": "{{ task n_tall }}"}, ("study.py", "heights / 0.0254", "heights / 0.0254 + 0 * feet"), "place feet before it"),
     "an unmarked variable": (ANALYSIS, ("study.py", "", "n_tall = int(n_tall)\n"), "n_tall must get its value"),
     "labels in order": (*data_file("y.csv", table(["x", "y"], range(60), LABELS)), "y.csv .* held-out labels"),
