@@ -20,6 +20,7 @@ class _Head(io.RawIOBase):
 
     def __init__(self, descriptor: int) -> None:
         self.descriptor = descriptor
+        self.name = descriptor
         self.limit = MAX_TEXT
         self.kept = bytearray()
 
