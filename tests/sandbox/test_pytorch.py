@@ -116,7 +116,7 @@ def test_a_default_dtype_that_is_set_at_load_stands(key, own_sandbox):
 
 def test_draws_at_load_are_seeded_without_preloading(key, own_sandbox):
     source = "import torch\nDRAWN = torch.rand(200)\ndef first(n):\n    return DRAWN[:n]\n"
-    for each in (key, replace(key, preloaded=())):
+    for each in (key, replace(key, preloaded=("numpy",))):
         assert grade(each, Submission.of_text("toy.py", source), own_sandbox, ["first"]).score == 4
 
 
