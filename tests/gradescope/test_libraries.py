@@ -1,9 +1,11 @@
 """Bundles of assignments that have PyTorch, several files, variables or a file of predictions."""
 
+import os
 import sys
 import zipfile
 from dataclasses import replace
 from io import BytesIO
+from unittest import mock
 
 import pytest
 
@@ -99,4 +101,6 @@ def test_a_package_with_a_variable_and_predictions_is_tested_and_graded(tmp_path
     results, _ = submit(root, {"shapes.py": SHAPES, "guesses.csv": "label\n0\n1\n1\n0\n"})
     assert [test["output"] for test in results["tests"] if test["status"] != "passed"] == []
     assert results["score"] == 9
-    self_test(Container.at(root))
+    # It sets TMPDIR and the cache's place, which later tests must not inherit.
+    with mock.patch.dict(os.environ):
+        self_test(Container.at(root))

@@ -282,11 +282,7 @@ SNIPPETS = {
 @pytest.fixture(scope="module")
 def results(tmp_path_factory):
     sources = {name: PREAMBLE + dedent(source) for name, source in SNIPPETS.items()}
-    found = {mode: run_snippets(tmp_path_factory.mktemp(mode), sources, mode) for mode in ("real", "quiet")}
-    # A real manager process has been seen to die as it starts. Only the oracle gets a second try.
-    for name in [name for name, result in found["real"].items() if "Traceback" in result]:
-        found["real"] |= run_snippets(tmp_path_factory.mktemp("alone"), {name: sources[name]}, "real")
-    return found
+    return {mode: run_snippets(tmp_path_factory.mktemp(mode), sources, mode) for mode in ("real", "quiet")}
 
 
 @pytest.mark.parametrize("name", SNIPPETS)

@@ -1,6 +1,5 @@
 """Quiet stand-ins for packages that only show things: plots, progress bars, rich output and debuggers."""
 
-from importlib import import_module
 from types import ModuleType
 from typing import Any
 
@@ -31,7 +30,7 @@ def fill(module: ModuleType) -> None:
 
     def get_attribute(name: str) -> Any:
         if f"{module.__name__}.{name}" == "matplotlib.pylab":
-            return import_module("matplotlib.pylab")  # It holds NumPy's functions too.
+            return __import__("matplotlib.pylab", fromlist=["dot"])  # It holds NumPy's functions too.
         return getattr(stand_in, name)
 
     vars(module).update(exported, __all__=list(exported), __getattr__=get_attribute, __version__=_VERSION)
