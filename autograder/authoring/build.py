@@ -90,6 +90,8 @@ def _key_without_tasks(assignment: Assignment, folder: Path) -> Key:
         student_files=student_files,
         given={path: code.sources[path].encode() for path in code.given_paths},
         preloaded=preloaded(assignment.packages, importable, [*code.sources.values(), public]),
+        follow_through=assignment.follow_through,
+        find_lines=assignment.find_lines,
     )
 
 

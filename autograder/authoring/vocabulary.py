@@ -38,6 +38,8 @@ class Assignment:
     public_share: float = 0.25
     policies: Sequence[Any] = ()
     starter: str | Path | None = None
+    follow_through: bool = False
+    find_lines: bool = True
     code: Solution = field(init=False)
     tasks: dict[str, TaskSpec] = field(default_factory=dict, init=False)
     excuses: list[Excuse] = field(default_factory=list, init=False)

@@ -7,7 +7,8 @@ from autograder.grading.attempts import Attempts
 from autograder.grading.notes import loading_notes
 from autograder.grading.tasks import RubricGrading
 from autograder.judge.scoring import Scorer
-from autograder.key.model import Key, Suite, Task, TaskKind
+from autograder.key.model import Key, Task, TaskKind
+from autograder.key.suite import Suite
 from autograder.loading.plans import Planner
 from autograder.loading.program import Program
 from autograder.report.model import Report, Result

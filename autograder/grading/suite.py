@@ -4,7 +4,7 @@ import time
 from collections.abc import Collection
 
 from autograder.grading.attempts import Attempt, Attempts
-from autograder.key.model import Suite
+from autograder.key.suite import Suite
 from autograder.loading.plans import Plan
 from autograder.report.model import LeaderboardEntry, Result, earned
 from autograder.suites.running import SuiteRun

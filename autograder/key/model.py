@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from autograder.key.public import load_public
+from autograder.key.suite import Suite
 from autograder.protocol import Mutation
 from autograder.submission import Definition, Expected, module_of
 from autograder.values import wire
@@ -157,36 +158,6 @@ class Task:
         return round(sum(sum(check.points) for check in hidden), 6)
 
 
-class SuiteTest(NamedTuple):
-    """One test of an instructor's suite. Its `task` is its class's name."""
-
-    id: str
-    task: str
-    name: str
-    points: float
-    number: str | None
-    visibility: str
-    tags: tuple[str, ...]
-    # The column that it fills, in place of earning points.
-    leaderboard: str | None
-
-
-class Suite(NamedTuple):
-    """An instructor's gradescope-utils suite."""
-
-    # By relative path: the test modules, and what they import and read.
-    files: Mapping[str, bytes]
-    test_files: tuple[str, ...]
-    # The student's modules, the main one first, and the names that the suite takes from that one.
-    modules: tuple[str, ...]
-    names: tuple[str, ...]
-    # Every name that it may ask of any of them, or "*" if it computes names.
-    words: tuple[str, ...]
-    # The files among `files` that student code may import.
-    provided: tuple[str, ...]
-    tests: tuple[SuiteTest, ...] = ()
-
-
 @dataclass(frozen=True, repr=False)
 class Key:
     """All that grading an assignment needs."""
@@ -211,6 +182,10 @@ class Key:
     given: Mapping[str, bytes] = field(default_factory=dict)
     # Modules that are imported once, before hosts are forked.
     preloaded: tuple[str, ...] = ()
+    # A task that is right, given right answers from the tasks that it calls, earns its points.
+    follow_through: bool = False
+    # Feedback points to the line at fault, where a search can find it.
+    find_lines: bool = True
 
     @property
     def points(self) -> float:

@@ -4,7 +4,8 @@ from dataclasses import fields
 from typing import Any
 
 from autograder.errors import AutograderError
-from autograder.key.model import Case, Check, CheckKind, Judge, Key, Slope, Suite, SuiteTest, Task, TaskKind
+from autograder.key.model import Case, Check, CheckKind, Judge, Key, Slope, Task, TaskKind
+from autograder.key.suite import suite_from
 from autograder.protocol import Mutation
 from autograder.values import wire
 from autograder.values.answers import encode_expected
@@ -31,7 +32,8 @@ def load_key(content: bytes) -> Key:
         raise AutograderError(f"The answer key is damaged: {error}.") from None
     if version == "1":
         _upgrade_format_1(plain)
-    return Key(**{**plain, "tasks": tuple(map(_task, plain["tasks"])), "suite": _suite(plain.get("suite"))})
+    suite = suite_from(plain["suite"]) if plain.get("suite") else None
+    return Key(**{**plain, "tasks": tuple(map(_task, plain["tasks"])), "suite": suite})
 
 
 def _upgrade_format_1(plain: dict[str, Any]) -> None:
@@ -65,10 +67,6 @@ def _task(plain: dict[str, Any]) -> Task:
         "mutation": plain["mutation"] and Mutation(*plain["mutation"]),
     }
     return Task(**plain | typed)
-
-
-def _suite(plain: Any) -> Suite | None:
-    return Suite(*plain)._replace(tests=tuple(SuiteTest(*test) for test in plain[-1])) if plain else None
 
 
 def _check(name: str, hidden: bool, points: Any, cases: Any, judge: Any, hint: str, kind: str) -> Check:

@@ -31,6 +31,10 @@ class Result(NamedTuple):
     visibility: str | None = None
     tags: tuple[str, ...] = ()
     is_loop_free: bool = False
+    # Where the fault is, if that is known. In a notebook the line counts from the top of its cell.
+    file: str | None = None
+    cell: int | None = None
+    line: int | None = None
 
     @property
     def passed(self) -> bool:

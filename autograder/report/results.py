@@ -94,8 +94,13 @@ def _test(result: Result, number: str) -> dict[str, Any]:
         "output": _bounded(feedback(result)),
         "tags": [result.task, *result.tags],
         "visibility": result.visibility or ("after_published" if result.hidden else "visible"),
-        "extra_data": {"outcome": result.outcome, "diagnosis": result.diagnosis},
+        "extra_data": {"outcome": result.outcome, "diagnosis": result.diagnosis, **_place(result)},
     }
+
+
+def _place(result: Result) -> dict[str, Any]:
+    place = {"file": result.file, "cell": result.cell, "line": result.line}
+    return {name: value for name, value in place.items() if value is not None}
 
 
 def _bounded(text: str) -> str:

@@ -15,7 +15,7 @@ from gradescope_utils.autograder_utils import files as submitted_files
 from gradescope_utils.autograder_utils.json_test_runner import JSONTestRunner
 
 from autograder.errors import AutograderError, RubricError
-from autograder.key.model import Suite, SuiteTest
+from autograder.key.suite import Suite, SuiteTest
 from autograder.report.model import LeaderboardEntry
 from autograder.sandbox.answers import Failure
 from autograder.sandbox.session import Session

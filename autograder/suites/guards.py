@@ -16,7 +16,7 @@ from pathlib import Path
 from types import FrameType, ModuleType
 from typing import Any
 
-from autograder.key.model import Suite
+from autograder.key.suite import Suite
 from autograder.sandbox.answers import Failure
 from autograder.suites.proxies import Proxy, ProxyClass
 from autograder.suites.proxy_client import ProxyClient, Stopped

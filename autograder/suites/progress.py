@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterable
 
-from autograder.key.model import SuiteTest
+from autograder.key.suite import SuiteTest
 from autograder.report.model import LeaderboardEntry, Result
 from autograder.sandbox.process import Limit
 

@@ -5,7 +5,7 @@ import time
 from collections.abc import Collection
 from contextlib import ExitStack, suppress
 
-from autograder.key.model import Suite, SuiteTest
+from autograder.key.suite import Suite, SuiteTest
 from autograder.report.model import LeaderboardEntry, Result
 from autograder.sandbox.answers import Failure
 from autograder.sandbox.session import Session

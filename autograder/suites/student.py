@@ -6,7 +6,8 @@ from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
 from autograder.intake import names
-from autograder.key.model import Key, Suite
+from autograder.key.model import Key
+from autograder.key.suite import Suite
 from autograder.loading.program import Program
 from autograder.sandbox.answers import Failure
 from autograder.sandbox.session import Session

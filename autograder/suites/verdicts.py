@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterator
 from types import ModuleType
 from typing import Any
 
-from autograder.key.model import Suite, SuiteTest
+from autograder.key.suite import Suite, SuiteTest
 from autograder.report.model import Result
 from autograder.sandbox.answers import Failure
 from autograder.suites.proxies import is_special

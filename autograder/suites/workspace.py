@@ -17,7 +17,7 @@ from pathlib import Path
 from types import CodeType, ModuleType
 from typing import Any
 
-from autograder.key.model import Suite
+from autograder.key.suite import Suite
 from autograder.sandbox.scratch import fill_scratch
 from autograder.suites.arguments import replaced
 from autograder.suites.proxies import as_named, is_special

@@ -8,8 +8,9 @@ from autograder.authoring.handed_out import read_source
 from autograder.authoring.markers import skeleton_of, solution_blocks
 from autograder.grading import grade
 from autograder.intake.find import read_upload
-from autograder.key.model import Key, Suite
+from autograder.key.model import Key
 from autograder.key.policies import counted
+from autograder.key.suite import Suite
 from autograder.report.model import Result
 from autograder.sandbox.sandboxes import Sandbox
 from autograder.submission import Ungradable

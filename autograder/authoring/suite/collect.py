@@ -14,7 +14,7 @@ from autograder.authoring.markers import solution_blocks
 from autograder.authoring.rubric import is_installed
 from autograder.authoring.suite.subjects import STUDENT, assertions_on
 from autograder.errors import RubricError
-from autograder.key.model import Suite
+from autograder.key.suite import Suite
 from autograder.suites.sources import Script, called_name, module_files
 from autograder.suites.workspace import SHARED_NAMES
 

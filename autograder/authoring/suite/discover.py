@@ -12,7 +12,8 @@ from unittest.mock import MagicMock, Mock
 from autograder.authoring.packages import distribution_of, import_names, providers_of
 from autograder.authoring.suite.collect import collect
 from autograder.errors import RubricError
-from autograder.key.model import Key, Suite, SuiteTest
+from autograder.key.model import Key
+from autograder.key.suite import Suite, SuiteTest
 from autograder.suites.recorder import Recorder, broken_suite
 from autograder.suites.workspace import Workspace
 
