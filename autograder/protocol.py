@@ -78,8 +78,6 @@ class Setup(NamedTuple):
     # Those that must hold functions.
     called: tuple[str, ...]
     is_forgiving: bool
-    # The graded file's lines by their code's file name, for code that may look for its own source.
-    source_lines: dict[str, list[str]]
 
 
 class Step(NamedTuple):
@@ -94,6 +92,10 @@ class Step(NamedTuple):
     is_timed: bool
     # Whether its error ends the import of its module, as the student's own `try` expects.
     is_fatal: bool = False
+    # Its code's file name and that file's lines, for code that looks for its own source.
+    page: tuple[str, list[str]] | None = None
+    # If its code gives the value that ends a cell, that cell's number among those that run.
+    output: int | None = None
 
 
 class Loaded(NamedTuple):

@@ -1,6 +1,5 @@
 """Tells the student what happened while their file was loaded."""
 
-import ast
 from collections.abc import Collection, Iterable, Iterator, Mapping
 
 from autograder.grading.attempts import Attempt, Attempts
@@ -118,9 +117,7 @@ def _never_run(attempts: Attempts) -> list[Statement]:
 
 
 def _is_dropped_magic(statement: Statement) -> bool:
-    is_bare_list = isinstance(statement.node, ast.Expr) and isinstance(statement.node.value, ast.List)
-    first_word = statement.place.text.partition(" ")[0]
-    return is_bare_list and not statement.place.text.startswith("[") and first_word not in _HEEDED_MAGICS
+    return statement.is_magic and statement.place.text.partition(" ")[0] not in _HEEDED_MAGICS
 
 
 def _listing(heading: str, statements: Collection[Statement]) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from autograder.grading.attempts import Attempt, Attempts
 from autograder.key.model import Task
-from autograder.loading.plans import Plan
+from autograder.loading.plans import Plan, PlanKind
 from autograder.report.model import LeaderboardEntry, Result, earned
 
 # Each further try of a task that hangs costs its whole time limit.
@@ -73,6 +73,10 @@ class RubricGrading:
         plain = self._plain_plan(name)
         if plain != first:
             yield plain
+        # What was cut short may have been set-up, such as writing a file that the task opens.
+        has_raised = any(result.diagnosis == "exception" for result in self.results[name])
+        if has_raised and self._attempts.made[plain].session.limits.has_cut_short:
+            yield Plan(PlanKind.PLAIN, plain.statements, is_patient=True)
         has_run_out = any(result.outcome in ("timeout", "memory") for result in self.results[name])
         yield from self._attempts.merciful_plans([self._root(name)], plain, has_run_out)
 

@@ -24,7 +24,8 @@ class Importer(PathFinder):
         """`root` is the scratch folder. `run_file` fills a module from one of the student's files."""
         self._root = os.path.realpath(root)
         self._folder = os.path.join(root, os.path.dirname(setup.path))
-        self._own_files = frozenset(setup.own_files)
+        # For each file in the scratch folder that holds submitted code, the path that it was submitted under.
+        self.sources = {path: path for path in setup.own_files}
         self._allowed = {"numpy", *setup.importable}
         self._run_file = run_file
         self._stood_in: set[str] = set()
@@ -57,8 +58,8 @@ class Importer(PathFinder):
         if spec is None:
             return self._stand_in(name) if is_restricted or package in self._stood_in else None
         file = self.relative_path(spec.origin) if spec.origin and spec.has_location else None
-        if file in self._own_files:
-            spec.loader = _Loader(lambda module: self._run_file(module, file))  # type: ignore[assignment]
+        if source := self.sources.get(file or ""):
+            spec.loader = _Loader(lambda module: self._run_file(module, source))  # type: ignore[assignment]
         elif name in pools.PATCHES:
             spec.loader = _Patched(spec.loader, pools.PATCHES[name])  # type: ignore[assignment]
         return spec

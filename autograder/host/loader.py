@@ -11,6 +11,7 @@ from typing import Any
 
 from autograder.host import quiet
 from autograder.host.importer import Importer
+from autograder.host.jupyter import Shell
 from autograder.host.steps import StepRunner
 from autograder.host.tracebacks import folders_left_out
 from autograder.protocol import LOADED_AT_START, Loaded, Setup, Step
@@ -46,9 +47,8 @@ class Loader:
         package = self._package_of_main()
         self._set_search_path(self._folders[: len(self._folders) - len(package)])
         self._importer.install()
-        for filename, lines in self._setup.source_lines.items():
-            import_module("linecache").cache[filename] = (0, None, [f"{line}\n" for line in lines], filename)
         vars(builtins).update(quiet.builtin_names(), __run__=self._run_script)
+        vars(builtins).update(Shell(self._importer).builtin_names())
         if package:
             self._import_main(package)
         if self._main_steps is not None:
@@ -139,18 +139,22 @@ class Loader:
     def _run_script(self, typed: str, is_interactive: bool = False) -> None:
         """Jupyter's `%run`: the file runs as a script, and its names are then the caller's."""
         caller = sys._getframe(1).f_globals
-        paths = (self._importer.relative_path(name) for name in (typed, f"{typed}.py"))
-        path = next((path for path in paths if path in self._setup.own_files), None)
+        paths = (self._importer.relative_path(name) or "" for name in (typed, f"{typed}.py"))
+        sources = self._importer.sources
+        path = next((path for path in paths if path in sources or os.path.isfile(self._inside([path]))), None)
         if path is None:
             raise FileNotFoundError(f"{typed} is not among your files")
-        steps = self._read_steps(path, True)
-        if is_interactive or path.endswith(".ipynb"):
-            self._runner.run(caller, steps, _do_nothing)
-            return
         file = self._inside(path.split("/"))
-        namespace: dict[str, Any] = {"__name__": "__main__", "__file__": file}
-        sys.path.insert(0, os.path.dirname(file))
-        self._runner.run(namespace, steps, _do_nothing)
+        shares_names = is_interactive or path.endswith(".ipynb")
+        namespace: dict[str, Any] = caller if shares_names else {"__name__": "__main__", "__file__": file}
+        if not shares_names:
+            sys.path.insert(0, os.path.dirname(file))
+        if path in sources:
+            self._runner.run(namespace, self._read_steps(sources[path], True), _do_nothing)
+        else:
+            # The student's code has written it.
+            with open(file, "rb") as script:
+                exec(compile(script.read(), file, "exec", dont_inherit=True), namespace)
         caller.update({name: value for name, value in namespace.items() if not name.startswith("__")})
 
 

@@ -1,11 +1,14 @@
 """Runs a module's top-level statements one by one, carrying on past those that fail."""
 
 import builtins
+import linecache
 import marshal
 from collections.abc import Callable, Iterable
+from inspect import CO_COROUTINE
 from types import CodeType, FunctionType
 from typing import Any
 
+from autograder.host.jupyter import keep_output
 from autograder.host.tracebacks import describe_error, is_submitted
 from autograder.protocol import Loaded, Setup, Step
 
@@ -29,6 +32,9 @@ class StepRunner:
         # Steps that raised NameError, by the name that they lack.
         waiting: dict[str, list[Step]] = {}
         for step in steps:
+            if step.page and step.page[0] not in linecache.cache:
+                filename, lines = step.page
+                linecache.cache[filename] = (0, None, [f"{line}\n" for line in lines], filename)
             self._attempt(namespace, step, waiting)
             while ready := waiting.keys() & namespace.keys():
                 retried = sorted(again for name in ready for again in waiting.pop(name))
@@ -46,7 +52,7 @@ class StepRunner:
         # What a fatal step imports is within the same `try`.
         was_fatal = self._is_in_fatal_step
         is_fatal = self._is_in_fatal_step = was_fatal or step.is_fatal
-        error = _execute(code, namespace) if code else None
+        error = _execute(code, namespace, step.output) if code else None
         self._is_in_fatal_step = was_fatal
         if error is None:
             self.loaded.errors.pop(step.number, None)
@@ -62,6 +68,9 @@ class StepRunner:
             waiting.setdefault(lacking, []).append(step)
         for name in names:
             self._compare(namespace, step, name, before[name], held[name])
+        if step.is_timed and len(self._watched) > _MAX_WATCHED:
+            # It may have rebound any of the others, so mercy must not drop it from a module.
+            self.loaded.rebinding.append(step.number)
 
     def _at_risk(self, step: Step, code: CodeType | None) -> frozenset[str]:
         """Return the watched names that the step could rebind, other than by defining them."""
@@ -83,13 +92,16 @@ class StepRunner:
             self.loaded.rebinding.append(step.number)
 
 
-def _execute(code: CodeType, namespace: Namespace) -> BaseException | None:
+def _execute(code: CodeType, namespace: Namespace, output: int | None) -> BaseException | None:
     try:
-        # Code with a top-level `await`, which a notebook allows, gives a coroutine.
-        if coroutine := eval(code, namespace):
+        value = eval(code, namespace)
+        # A notebook allows `await` at the top level.
+        if code.co_flags & CO_COROUTINE:
             import asyncio
 
-            asyncio.run(coroutine)
+            value = asyncio.run(value)
+        if output:
+            keep_output(output, value)
     except BaseException as error:
         return error
     return None

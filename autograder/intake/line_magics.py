@@ -1,6 +1,7 @@
 """The Python that stands for one line magic or shell command."""
 
 import re
+from itertools import takewhile
 
 # No real command is longer, and splitting a huge one into words would take much memory.
 _LONGEST_COMMAND = 4096
@@ -9,6 +10,8 @@ _QUOTED = r"""(["'])(.*?)\1"""
 _TIMER = r"(?:%(?:time|prun)[ \t]+(?:(?:-[lsTD][ \t]*\S+|-[qr]|--no-raise-error)[ \t]+){0,9}){1,9}"
 # A group of %run's options: those that stand alone, then perhaps one that takes a value.
 _RUN_OPTIONS = r"-(?P<switches>[nidtpreG]*)(?:(?P<option>[NbDlsTm])(?P<value>.*))?"
+# Those that change nothing about where files end up.
+_COPY_OPTIONS = r"-[rRfvap]+|--(?:recursive|force|verbose)"
 _VARIABLE = r"\$(\w+)|\{(\w+)\}"
 # Only IPython or a shell could say what these stand for.
 _EXPANDED = r"[${}`*?|&;<>~]"
@@ -48,6 +51,8 @@ def python_for(lead: str, magic: str) -> str:
             python = _environment(magic.split(None, 1)[1].strip())
         case ["mkdir", *arguments]:
             python = _make_folders(arguments)
+        case ["cp" | "mv" as command, *arguments]:
+            python = _copy(arguments, moves=command == "mv")
         case _:
             python = None
     return lead + (python or skipped(magic))
@@ -98,13 +103,21 @@ def _change_folder(arguments: list[str]) -> str | None:
     return f"{_OS}.path.isdir({folder!r}) and {_OS}.chdir({folder!r})"
 
 
+def _first_command(arguments: list[str]) -> list[str]:
+    """Return the words before any comment or further command."""
+    return list(takewhile(lambda word: word[:1] != "#" and word not in ("&&", "||", ";", "|"), arguments))
+
+
+def _copy(arguments: list[str], moves: bool) -> str | None:
+    """Return a call of `__copy__`, which the host supplies, and which expands wildcards."""
+    paths = [word for word in _first_command(arguments) if not re.fullmatch(_COPY_OPTIONS, word)]
+    if len(paths) < 2 or not all(_is_relative(re.sub(r"[*?]", "x", path)) for path in paths):
+        return None
+    return f"__copy__({paths[:-1]!r}, {paths[-1]!r}, {moves})"
+
+
 def _make_folders(arguments: list[str]) -> str | None:
-    folders = []
-    for word in arguments:
-        if word.startswith("#") or word in ("&&", "||", ";", "|"):
-            break
-        if _is_relative(word):
-            folders.append(word)
+    folders = [word for word in _first_command(arguments) if _is_relative(word)]
     # A command that fails raises nothing, so only what is sure to be absent is made.
     calls = [f"{_OS}.path.exists({folder!r}) or {_OS}.makedirs({folder!r})" for folder in folders]
     return f"[{', '.join(calls)}]" if calls else None

@@ -41,15 +41,18 @@ class Written(NamedTuple):
 
 
 def translate_cell(text: str, growth: limits.Allowance | None = None) -> tuple[str, Written | None]:
-    """Return the cell as Python, and any file that it writes. Only `%%add_to` adds a line, at the end."""
+    """Return the cell as Python, and any file that it writes. Any line that it adds is at the end."""
     growth = growth or limits.growth_allowance()
     lines = text.split("\n")
     magics: dict[str, list[str]] = {}
+    captured = None
     for index, line in enumerate(lines):
         if line.lstrip().startswith("%%"):
             magic, *arguments = words_of(line.strip()[2:]) or [""]
             magics[magic] = arguments
             lines[index] = skipped(line)
+            if magic == "capture" and (captured := next(filter(str.isidentifier, arguments), None)):
+                lines[index] = f"{captured} = __capture__()"
             if magic not in _RUNS_BODY:
                 head, body = lines[: index + 1], lines[index + 1 :]
                 written = _written(arguments, body, len(head)) if magic in ("writefile", "file") else None
@@ -61,6 +64,8 @@ def translate_cell(text: str, growth: limits.Allowance | None = None) -> tuple[s
             if magics.get("add_to"):
                 body = _added_to(magics["add_to"][0], body, growth)
             lines[index:] = body
+            if captured:
+                lines.append(f"{captured}.end()")
             break
     return "\n".join(lines), None
 

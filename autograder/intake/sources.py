@@ -19,6 +19,9 @@ _SIGNATURES = {
     (b"<!doctype html", b"<html"): "a web page",
 }
 
+# A cell as Python, and the files that it writes.
+Piece = tuple[Cell, list[Written]]
+
 
 class File(NamedTuple):
     """A module or notebook of the upload, or a module that one of them writes."""
@@ -88,9 +91,11 @@ def read_file(path: str, content: bytes, allowance: limits.CodeAllowance) -> tup
     if is_notebook:
         from autograder.intake.notebooks import code_cells
 
-        pieces = _translate_cells(code_cells(content, allowance), allowance.growth)
+        pieces = _with_earlier_versions(
+            list(_translate_cells(code_cells(content, allowance), allowance.growth))
+        )
     else:
-        pieces = translate_script(_decode(content, allowance), allowance.growth)
+        pieces = list(translate_script(_decode(content, allowance), allowance.growth))
     cells = []
     writings: dict[str, Writing] = {}
     folder = path.removesuffix(names.base_name(path))
@@ -105,7 +110,29 @@ def read_file(path: str, content: bytes, allowance: limits.CodeAllowance) -> tup
     return File(path, source), list(writings.values())
 
 
-def _translate_cells(cells: list[Cell], growth: limits.Allowance) -> Iterator[tuple[Cell, list[Written]]]:
+def _with_earlier_versions(pieces: list[Piece]) -> list[Piece]:
+    """Return the cells, with code that writes each version of a file that a later cell replaces.
+
+    The last version is in place from the start, so its cell only has to put it back.
+    """
+    writers = [(index, written) for index, (_, writes) in enumerate(pieces) for written in writes]
+    last_starts = {written.name: index for index, written in writers if not written.appends}
+    replaced = {written.name for index, written in writers if index < last_starts.get(written.name, -1)}
+    result = list(pieces)
+    for index, written in writers:
+        if written.name not in replaced or index > last_starts[written.name]:
+            continue
+        # As one word, the text does not count toward the limit on code.
+        hexadecimal = written.text.encode(errors="replace").hex()
+        call = f"__write__({written.name!r}, {hexadecimal!r}, {written.appends})"
+        if index == last_starts[written.name]:
+            call = f"__restore__({written.name!r})"
+        cell = pieces[index][0]
+        result[index] = cell._replace(text="\n" * (written.lines_above - 1) + call), [written]
+    return result
+
+
+def _translate_cells(cells: list[Cell], growth: limits.Allowance) -> Iterator[Piece]:
     for cell in cells:
         text, written = translate_cell(cell.text, growth)
         yield cell.translated(text), [written] if written else []

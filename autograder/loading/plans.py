@@ -28,6 +28,8 @@ class PlanKind(Enum):
 class Plan(NamedTuple):
     kind: PlanKind
     statements: Statements
+    # Whether all that the student wrote gets as much time as what graded code is known to need.
+    is_patient: bool = False
 
 
 class LoadRecord(NamedTuple):

@@ -1,6 +1,8 @@
 """A submission as statements, with the place that each came from, and as files for a scratch folder."""
 
+import ast
 import posixpath
+import re
 import sys
 from collections.abc import Mapping
 from functools import cached_property
@@ -10,6 +12,9 @@ from autograder.loading.parsing import TokenBudget
 from autograder.loading.statements import Page, Place, Statement, statements_of
 from autograder.protocol import LOADED_AT_START
 from autograder.submission import Source, Submission
+
+# The names under which Jupyter keeps what cells gave.
+_OUTPUT_NAME = re.compile(r"_{1,3}|_\d+|Out")
 
 
 class Program:
@@ -21,6 +26,9 @@ class Program:
         self._budget = TokenBudget()
         self._pages: dict[str, Page] = {}
         self._read: dict[tuple[str, bool], list[Statement]] = {}
+        # What the first so many of `numbered` import within a `try`.
+        self._tried_imports: set[str] = set()
+        self._searched_for_tries = 0
         self.statements = self.statements_in(submission.path)
 
     @cached_property
@@ -59,6 +67,20 @@ class Program:
         paths = (path for path in self.sources if path != self.submission.path)
         return {"", *(part.removesuffix(".py") for path in paths for part in path.split("/"))}
 
+    @cached_property
+    def outputs(self) -> dict[Statement, int]:
+        """The expressions that end cells, each with its cell's count, if a notebook reads their values."""
+        main = self.submission.main
+        if not main.is_notebook:
+            return {}
+        names = (name for statement in self.statements for name in statement.names.reads)
+        if not any(_OUTPUT_NAME.fullmatch(name) for name in names):
+            return {}
+        running = (cell.number for cell in main.cells if (cell.typed or cell.text).strip())
+        counts = {number: count for count, number in enumerate(running, 1)}
+        last = {statement.page.cell: statement for statement in self.statements}
+        return {s: counts[cell] for cell, s in last.items() if _shows_its_value(s)}
+
     @property
     def clashes(self) -> list[str]:
         """The student's modules that have the name of one of Python's own, and lie where they hide it."""
@@ -82,7 +104,10 @@ class Program:
     def is_optional(self, path: str) -> bool:
         """Return whether code that has been read so far imports this file within a `try`."""
         stem = posixpath.basename(path.removesuffix(".py").removesuffix("/__init__"))
-        return any(stem in statement.tried_imports for statement in self.numbered)
+        for statement in self.numbered[self._searched_for_tries :]:
+            self._tried_imports |= statement.tried_imports
+        self._searched_for_tries = len(self.numbered)
+        return stem in self._tried_imports
 
     def place(self, filename: str, line: int) -> Place | None:
         return self._pages[filename].place(line) if filename in self._pages else None
@@ -96,10 +121,7 @@ class Program:
         folder = self.submission.working_folder
         files = {posixpath.join(folder, name): content for name, content in given.items()}
         folders = {parent for path in files for parent in _parents(path)}
-        # Most submissions are one file that never looks for itself, and writing it takes time.
-        names_itself = "__file__" in self.text or self.submission.path in self.text
-        needs_code = len(self.sources) > 1 or names_itself or "/" in self.submission.path
-        code = {path: _as_file(source) for path, source in self.sources.items() if needs_code}
+        code = {path: _as_file(source) for path, source in self.sources.items()}
         for path, content in (*code.items(), *self.submission.data.items()):
             parents = _parents(path)
             is_free = path not in files and path not in folders and files.keys().isdisjoint(parents)
@@ -107,6 +129,13 @@ class Program:
                 files[path] = content
                 folders.update(parents)
         return files
+
+
+def _shows_its_value(statement: Statement) -> bool:
+    if not isinstance(statement.node, ast.Expr) or statement.is_magic:
+        return False
+    rest_of_line = statement.page.lines[statement.last - 1].encode()[statement.node.end_col_offset :]
+    return not rest_of_line.lstrip().startswith(b";")
 
 
 def _parents(path: str) -> list[str]:

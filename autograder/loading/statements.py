@@ -75,7 +75,7 @@ class Statement:
         self.page = page
         self.node = node
         self._flags = flags
-        self._compiled: dict[bool, bytes | Broken] = {}
+        self._compiled: dict[tuple[bool, bool], bytes | Broken] = {}
         self.first = min(part.lineno for part in (node, *getattr(node, "decorator_list", ())))
         self.last = node.end_lineno or self.first
         self.is_import = isinstance(node, ast.Import | ast.ImportFrom)
@@ -173,21 +173,31 @@ class Statement:
     def has_call(self) -> bool:
         return any(isinstance(node, ast.Call) for node in self.walk())
 
-    def compiled(self, skips_annotations: bool = False) -> bytes | Broken:
-        """Return the marshalled code, or why there is none."""
-        if skips_annotations not in self._compiled:
-            self._compiled[skips_annotations] = self._compile(_LAZY_ANNOTATIONS if skips_annotations else 0)
-        return self._compiled[skips_annotations]
+    @property
+    def is_magic(self) -> bool:
+        """Whether it stands for a magic or a shell command, and not for Python that one of them runs."""
+        is_bare_list = isinstance(self.node, ast.Expr) and isinstance(self.node.value, ast.List)
+        return is_bare_list and not self.place.text.startswith("[")
 
-    def _compile(self, flags: int) -> bytes | Broken:
+    def compiled(self, skips_annotations: bool = False, as_value: bool = False) -> bytes | Broken:
+        """Return the marshalled code, or why there is none. Only an expression can be run `as_value`."""
+        manner = skips_annotations, as_value
+        if manner not in self._compiled:
+            self._compiled[manner] = self._compile(_LAZY_ANNOTATIONS if skips_annotations else 0, as_value)
+        return self._compiled[manner]
+
+    def _compile(self, flags: int, as_value: bool) -> bytes | Broken:
         if isinstance(self.node, Broken):
             return self.node
-        options = self.page.filename, "exec", self._flags | flags, True, 0
+        tree: ast.Module | ast.Expression = ast.Module([self.node], [])
+        if as_value and isinstance(self.node, ast.Expr):
+            tree = ast.Expression(self.node.value)
+        options = self.page.filename, "eval" if as_value else "exec", self._flags | flags, True, 0
         try:
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore")
                 try:
-                    code = compile(ast.Module([self.node], []), *options)
+                    code = compile(tree, *options)
                 except RecursionError:
                     # Python allows deeper nesting in text than in a tree.
                     code = compile("\n" * (self.first - 1) + self.text, *options)

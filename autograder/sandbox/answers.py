@@ -174,7 +174,7 @@ def read_error(error: Any, locate: Locate, importable: Collection[str] | None = 
     is_confined = importable is not None
     if kind == "ModuleNotFoundError" and is_confined and _is_absent(name, importable or ()):
         failure = failure._replace(
-            detail=f"{detail}: it is not among your files, and Gradescope will not have it"
+            detail=f"{detail}: there is no such file beside your code, and Gradescope will not have it"
         )
     match kind:
         case "MemoryError":

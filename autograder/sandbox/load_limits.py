@@ -21,15 +21,22 @@ _SLOW = Failure("timeout", None, "It is slow, and was left out to save time.")
 class LoadLimits:
     """Remembers a plan's accidents, so that each new host loads the same statements."""
 
-    def __init__(self, planner: Planner, allowed_seconds: float) -> None:
+    def __init__(self, planner: Planner, allowed_seconds: float, is_patient: bool) -> None:
         """`allowed_seconds` is what the rubric allows for computing its variables, if that is more."""
         self._each_needed = max(NEEDED_SECONDS, allowed_seconds)
         self._all_needed = max(ALL_NEEDED_SECONDS, allowed_seconds)
         self._planner = planner
+        self._is_patient = is_patient
         self.barred: dict[Statement, Failure] = {}
         self._seconds_used: dict[Statement, float] = {}
         self._accidents = 0
         self._spent = {True: 0.0, False: 0.0}
+
+    @property
+    def has_cut_short(self) -> bool:
+        """Whether a statement of the student's own ran out of the shorter time that experiments get."""
+        slow = (statement for statement, failure in self.barred.items() if failure.outcome == "timeout")
+        return any(not self._is_needed(s) and s not in self._planner.relevance.handout for s in slow)
 
     def restart(self) -> None:
         self._spent = {True: 0.0, False: 0.0}
@@ -80,5 +87,7 @@ class LoadLimits:
         return self._accidents >= _PATIENCE or (is_slow and statement in self._planner.relevance.experiments)
 
     def _is_needed(self, statement: Statement) -> bool:
+        if self._is_patient and statement not in self._planner.relevance.handout:
+            return True
         # A package may be slow to import.
         return statement.is_import or statement in self._planner.relevance.needed

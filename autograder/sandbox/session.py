@@ -41,7 +41,9 @@ class Session:
         self.plan = plan
         self.clock = clock
         variables = (task for task in key.tasks if task.kind is TaskKind.VARIABLE)
-        self.limits = LoadLimits(planner, max((task.seconds for task in variables), default=0))
+        self.limits = LoadLimits(
+            planner, max((task.seconds for task in variables), default=0), plan.is_patient
+        )
         # These three describe the latest load.
         self.record = LoadRecord()
         self.names: set[str] = set()
@@ -177,7 +179,6 @@ class Session:
     def _setup(self) -> Setup:
         key, submission = self.key, self.program.submission
         mentions_random = "random" in self.program.text or "random" in key.public_source
-        reads_source = any(word in self.program.text for word in ("inspect", "jit"))
         return Setup(
             module=submission.import_name or key.module,
             is_as_handout=bool(submission.import_name),
@@ -196,7 +197,6 @@ class Session:
             watched=self._planner.relevance.watched,
             called=self._planner.relevance.called,
             is_forgiving=self.plan.kind is not PlanKind.PLAIN,
-            source_lines={s.page.filename: s.page.lines for s in self._statements if reads_source},
         )
 
     def _module_steps(self, path: str, as_script: bool) -> list[Step]:
@@ -211,16 +211,18 @@ class Session:
         return [self._step(statement)._replace(is_fatal=is_fatal) for statement in statements]
 
     def _step(self, statement: Statement) -> Step:
+        output = self.program.outputs.get(statement)
         if statement not in self._codes:
             # An annotation may name a package that the student has and the grader lacks.
-            code = statement.compiled(skips_annotations=self.plan.kind is PlanKind.MERCIFUL)
+            code = statement.compiled(self.plan.kind is PlanKind.MERCIFUL, as_value=output is not None)
             if isinstance(code, Broken):
                 place = statement.page.place(code.error_line)
                 self._syntax_errors[statement] = Failure("error", "syntax-error", code.error, places=(place,))
             self._codes[statement] = None if isinstance(code, Broken) else code
         marshalled = None if statement in self.limits.barred else self._codes[statement]
         is_timed = marshalled is not None and not statement.is_inert
-        return Step(self.program.numbers[statement], marshalled, statement.defines, is_timed)
+        number, page = self.program.numbers[statement], (statement.page.filename, statement.page.lines)
+        return Step(number, marshalled, statement.defines, is_timed, page=page, output=output)
 
     def _read_record(self, loaded: Loaded) -> None:
         def statements(numbers: Any) -> frozenset[Statement]:

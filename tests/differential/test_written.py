@@ -186,6 +186,28 @@ RIGHT = {
             plt.show()
             return np.var(x) * counts.sum() / len(x)
     """,
+    "saved_figure": """
+        import io, os
+        import matplotlib.pyplot as plt
+        def spread(x):
+            figure = plt.figure(figsize=(1, 1))
+            plt.savefig("spread")
+            os.replace("spread.png", "last.png")
+            figure.savefig(buffer := io.BytesIO(), format="png")
+            plt.close()
+            return np.var(x) * buffer.getvalue().startswith(b"\\x89PNG")
+    """,
+    "own_file_by_a_computed_name": """
+        import glob
+        def spread(x):
+            return np.var(x) * len(glob.glob("to?.*py*"))
+    """,
+    "source_of_a_helper": """
+        import settings
+        source = __import__("insp" + "ect").getsource(settings.use_axis)
+        def spread(x):
+            return np.var(x) * source.startswith("def use_axis(new):")
+    """,
     "star_import_of_pylab": """
         from pylab import *
         def spread(x):
@@ -281,6 +303,68 @@ MAGICS = {
     "pylab": "%pylab inline\n---\ndef spread(x):\n    plot(x)\n    return var(x)",
     "run_in_a_folder": "del spread\n%run lib/moments.py\n---\nspread = variance",
     "run_with_quotes": 'del spread\n%run "my moments.py"\n---\nspread = variance',
+    "written_twice": """
+        %%writefile power.py
+        P = 2
+        ---
+        from power import P
+        ---
+        %%writefile power.py
+        P = 1
+        ---
+        %%writefile -a power.py
+        AXIS = P
+        ---
+        import importlib, power
+        AXIS = importlib.reload(power).AXIS
+        def spread(x):
+            return np.mean((x - x.mean()) ** P)
+        def total(X):
+            return X.sum(axis=AXIS)
+    """,
+    "script_written_twice": """
+        %%writefile step.py
+        DDOF = 0
+        ---
+        %run step.py
+        ---
+        %%writefile step.py
+        DDOF = 1
+        ---
+        def spread(x):
+            return np.var(x, ddof=DDOF)
+    """,
+    "captured": """
+        %%capture --no-stderr log
+        print(2)
+        ---
+        print(3)
+        def spread(x):
+            return np.mean((x - x.mean()) ** int(log.stdout))
+    """,
+    "last_outputs": """
+        1 + 1
+        ---
+        0
+        ---
+        5;
+        ---
+        %matplotlib inline
+        ---
+        DDOF, P, AXIS = _, __, Out[2] - 1
+        def spread(x):
+            return np.sum((x - x.mean()) ** P) / (len(x) - DDOF)
+        def total(X):
+            return X.sum(axis=AXIS)
+    """,
+    "copied_and_moved": """
+        !cp lib/*.py .
+        !mv moments.py second.py
+        !cp -r data copied
+        from second import variance
+        def spread(x):
+            return variance(x) + np.loadtxt("copied/ddof.txt")
+    """,
     "run_a_notebook": "del spread\n%run ./shared.ipynb\n---\nspread = variance",
 }
 # A kernel needs an extension for these.
@@ -351,6 +435,37 @@ def test_right_in_a_kernel_earns_full_marks(name, kernel, assert_grade):
     program = written(MAGICS, name, "notebook")
     assert kernel(program) == set(TASKS)
     assert_grade(program)
+
+
+def test_slow_set_up_may_reach_a_task_through_a_file(python, assert_grade):
+    source = """
+        import time
+        def prepare():
+            while time.process_time() < start + 3.5:
+                pass
+            np.save("ddof.npy", 0)
+        start = time.process_time()
+        prepare()
+        def spread(x):
+            return np.var(x, ddof=np.load("ddof.npy"))
+    """
+    program = Program("slow set-up", "notebook", [SOLUTION, *cells_of(source)])
+    assert python(program) == (set(TASKS), [])
+    assert not assert_grade(program).notes
+
+
+def test_an_unseen_rebinding_counts_among_very_many_names(python, assert_grade):
+    names = [f"c{number}" for number in range(600)]
+    source = [
+        "\n".join(f"{name} = 0" for name in names),
+        "def helper(x):\n    return np.var(x)",
+        f"def spread(x):\n    return helper(x) + sum([{', '.join(names)}])",
+        "def swap():\n    global helper\n    helper = np.std",
+        "swap()\nprint(spread(np.arange(3.0)))",
+    ]
+    program = Program("many names", "module", [SOLUTION, *source])
+    assert python(program) == ({"total", "scale"}, [])
+    assert_grade(program, full={"total", "scale"}, zero={"spread"})
 
 
 @pytest.mark.parametrize("name", EXTENSIONS)

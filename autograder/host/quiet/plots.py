@@ -1,6 +1,8 @@
 """The few results of plotting whose size or value decides what the code around them does."""
 
 import contextlib
+import io
+import os
 from collections.abc import Callable
 from itertools import repeat
 from typing import Any
@@ -11,6 +13,12 @@ from autograder.host.quiet.standin import StandIn
 
 # Matplotlib's own, for axes with nothing on them.
 _LIMITS = (np.float64(0), np.float64(1))
+# One white pixel.
+_BLANK_PNG = bytes.fromhex(
+    "89504e470d0a1a0a0000000d49484452000000010000000108060000001f15c4890000"
+    "000b49444154789c63f80f040009fb03fdfb5e6b2b0000000049454e44ae426082"
+)
+_BLANK_SVG = '<svg xmlns="http://www.w3.org/2000/svg"/>'
 
 
 class Plot(StandIn):
@@ -118,6 +126,18 @@ def _palette(palette: Any = None, n_colors: int | None = None, *args: Any, **kwa
     return Supply() if n_colors is None else _as_long_as(range(n_colors), Supply())
 
 
+def _save(fname: Any = None, *args: Any, format: str | None = None, **kwargs: Any) -> None:
+    """Write a blank picture, since later code may move, open or delete the file."""
+    if hasattr(fname, "write"):
+        fname.write(_BLANK_SVG if isinstance(fname, io.TextIOBase) else _BLANK_PNG)
+    elif isinstance(fname, str | os.PathLike):
+        path = os.fspath(fname)
+        has_format = format or os.path.splitext(path)[1]
+        # A folder that only the student's machine has must cost nothing.
+        with contextlib.suppress(OSError), open(path if has_format else f"{path}.png", "wb") as file:
+            file.write(_BLANK_PNG)
+
+
 def _returning(value: Any) -> Callable[..., Any]:
     return lambda *args, **kwargs: value
 
@@ -132,6 +152,8 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "bar": _bars,
     "barh": _bars,
     "hist": _hist,
+    "savefig": _save,
+    "imsave": _save,
     "color_palette": _palette,
     # A decision boundary is drawn by predicting on a grid between these, so they must be numbers.
     **dict.fromkeys(("xlim", "ylim", "get_xlim", "get_ylim", "get_zlim"), _returning(_LIMITS)),
