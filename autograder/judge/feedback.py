@@ -13,6 +13,7 @@ from autograder.judge.forms import form_mismatch
 from autograder.judge.mistakes import named_mistake
 from autograder.judge.shape_errors import diagnose_blank_form
 from autograder.key.model import CheckKind, TaskKind
+from autograder.loading.statements import Place
 from autograder.report.model import Result
 from autograder.sandbox.answers import Failure, Runner
 from autograder.values.records import InColumn
@@ -38,7 +39,13 @@ def explain(result: Result, run: CheckRun, part: int | None, runner: Runner) -> 
     where = answer.busiest or "The loop may be inside a function that you call, such as np.apply_along_axis."
     extra = answer.repeats - run.answers[1].repeats
     growth = f"With {case.added_rows} more rows one line ran at least {extra} more times."
+    result = placed(result, answer.busiest)
     return result._replace(diagnosis="loop", message=f"{message}\n{where}", example=growth)
+
+
+def placed(result: Result, place: Place | None) -> Result:
+    """Return the result with the place of its fault, if that is known."""
+    return result._replace(file=place.file, cell=place.cell, line=place.line) if place else result
 
 
 def _explain_failure(result: Result, run: CheckRun, part: int | None, failure: Failure) -> Result:
@@ -53,6 +60,9 @@ def _explain_failure(result: Result, run: CheckRun, part: int | None, failure: F
     result = result._replace(
         outcome=failure.outcome, diagnosis=failure.slug, message=message, example=example
     )
+    own_places = [place for place in failure.places if place.file not in run.key.given]
+    if own_places and failure.outcome != "unattempted":
+        result = placed(result, own_places[-1])
     # A slip that gives wrong values on the first cases may go on to crash on a later one.
     if index > 1 and run.check.kind is not CheckKind.LOOP_FREE:
         earlier = run.by_reference.before(index)

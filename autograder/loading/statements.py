@@ -38,6 +38,10 @@ class Place(NamedTuple):
 
     where: str
     text: str
+    # As in `Result`.
+    file: str | None = None
+    cell: int | None = None
+    line: int | None = None
 
     def __str__(self) -> str:
         return f"{self.where}: {self.text}"
@@ -51,10 +55,11 @@ class Page(NamedTuple):
     cell: int | None
     lines: list[str]
     typed: list[str]
+    file: str
 
     def place(self, line: int) -> Place:
         text = self.typed[line - 1].strip() if 0 < line <= len(self.typed) else ""
-        return Place(f"{self.label}, line {line}", text[:200])
+        return Place(f"{self.label}, line {line}", text[:200], self.file, self.cell, line)
 
 
 class Import(NamedTuple):
@@ -248,7 +253,7 @@ def statements_of(
 def _page_of(cell: Cell, file: str, filename: str) -> Page:
     label = file if cell.number is None else f"{file}, cell {cell.number}"
     lines = cell.text.split("\n")
-    return Page(filename, label, cell.number, lines, cell.typed.split("\n") if cell.typed else lines)
+    return Page(filename, label, cell.number, lines, cell.typed.split("\n") if cell.typed else lines, file)
 
 
 def _read_cell(

@@ -1,0 +1,1 @@
+"""Finds the line at fault in a wrong function, by trying small edits of it on public cases."""
