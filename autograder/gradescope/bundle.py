@@ -38,7 +38,7 @@ def make_bundle(key: Key) -> bytes:
         **{name: _script(name).encode() for name in _SCRIPTS},
         "requirements.txt": _lines(requirements),
         **({"pytorch.txt": _lines(pytorch)} if pytorch else {}),
-        KEY_FILE: dump_key(key),
+        KEY_FILE: dump_key(key.without_model_answers()),
         **engine_files(_ENTRIES),
     }
     return zipped(files, executable=_SCRIPTS)

@@ -6,11 +6,33 @@ from dataclasses import replace
 
 from autograder.errors import AutograderError
 from autograder.grading.code import grade_code
+from autograder.intake.find import submission_in
+from autograder.intake.gather import Upload
 from autograder.judge.scoring import blank_results, graded_checks
 from autograder.key.model import Key, Task, TaskKind
 from autograder.report.model import Report, Result
 from autograder.sandbox.sandboxes import Sandbox
 from autograder.submission import Cell, Source, Submission, Ungradable, module_of
+
+
+def grade_upload(
+    key: Key, upload: Upload, sandbox: Sandbox, only: Collection[str] = (), seconds: float = math.inf
+) -> Report:
+    """Return the whole Report of an upload: its code's results, and its answers to the questions."""
+    try:
+        submission = submission_in(
+            upload, key.module, key.target_names, key.other_modules, expected=key.expected
+        )
+        report = grade(key, submission, sandbox, only, seconds)
+    except Ungradable as problem:
+        report = ungradable(key, problem, only)
+    return with_answers(key, report, upload, only)
+
+
+def with_answers(key: Key, report: Report, upload: Upload, only: Collection[str] = ()) -> Report:
+    """Return the Report with a pending result for each question, whether or not there was code to grade."""
+    graded = (result for result in report.results if not result.is_manual)
+    return replace(report, results=(*graded, *pending_results(key, only)))
 
 
 def grade(
@@ -23,7 +45,8 @@ def grade(
 ) -> Report:
     """Grade the tasks named in `only`, or all, within about `seconds` of wall time.
 
-    With `lists_skipped`, a note names the student's statements that were not run.
+    Questions are left to `with_answers`. With `lists_skipped`, a note names the student's statements that
+    were not run.
     """
     tasks = select_tasks(key, only)
     code_tasks = [task for task in tasks if task.kind is not TaskKind.FILE]
@@ -57,7 +80,16 @@ def ungradable(key: Key, problem: Ungradable, only: Collection[str] = ()) -> Rep
 
         blanks = verdicts.blank_results(key.suite, only)
         results += tuple(blank._replace(outcome="missing", message=message) for blank in blanks)
-    return Report(key.title, results, notes=(str(problem),))
+    return Report(key.title, (*results, *pending_results(key, only)), notes=(str(problem),))
+
+
+def pending_results(key: Key, only: Collection[str] = ()) -> tuple[Result, ...]:
+    """Return a result for each question among `only`, or for all."""
+    return tuple(
+        Result(question.name, "answer", False, 0.0, question.points, "pending")
+        for question in key.questions
+        if not only or question.name in only
+    )
 
 
 def select_tasks(key: Key, only: Collection[str]) -> list[Task]:

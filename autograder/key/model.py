@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from autograder.key.public import load_public
+from autograder.key.questions import Question
 from autograder.key.suite import Suite
 from autograder.protocol import Mutation
 from autograder.submission import Definition, Expected, module_of
@@ -186,6 +187,9 @@ class Key:
     follow_through: bool = False
     # Feedback points to the line at fault, where a search can find it.
     find_lines: bool = True
+    questions: tuple[Question, ...] = ()
+    # The Markdown cells of the handout's notebook, if it has questions. They are nobody's answer.
+    handout_prose: tuple[str, ...] = ()
 
     @property
     def points(self) -> float:
@@ -193,13 +197,21 @@ class Key:
         return round(sum(points for name, points in self.task_points.items() if name not in extra), 6)
 
     @property
+    def manual_points(self) -> float:
+        """The part of `points` that staff give by hand."""
+        return round(sum(question.points for question in self.questions), 6)
+
+    @property
     def task_points(self) -> dict[str, float]:
-        """What each task is worth, in the order of a Report. Each class of a suite's tests is one task."""
+        """What each task is worth, in the order of a Report.
+
+        Each class of a suite's tests is one task, and so is each question.
+        """
         points = {task.name: task.points for task in self.tasks}
         for test in self.suite.tests if self.suite else ():
             if not test.leaderboard:
                 points[test.task] = round(points.get(test.task, 0.0) + test.points, 6)
-        return points
+        return points | {question.name: question.points for question in self.questions}
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -234,8 +246,11 @@ class Key:
         """The drivers and judges of public.py, which is the instructor's own code."""
         return load_public(self.public_source, self.data)
 
+    def without_model_answers(self) -> "Key":
+        return replace(self, questions=tuple(q._replace(model_answer=()) for q in self.questions))
+
     def for_students(self) -> "Key":
-        """Without hidden cases, the leaderboard's held-out rows, or an instructor's suite."""
+        """Without hidden cases, the leaderboard's held-out rows, model answers or an instructor's suite."""
         tasks = tuple(
             replace(
                 task,
@@ -250,4 +265,4 @@ class Key:
             )
             for task in self.tasks
         )
-        return replace(self, tasks=tasks, suite=None)
+        return replace(self.without_model_answers(), tasks=tasks, suite=None)

@@ -5,6 +5,7 @@ from typing import Any
 
 from autograder.errors import AutograderError
 from autograder.key.model import Case, Check, CheckKind, Judge, Key, Slope, Task, TaskKind
+from autograder.key.questions import Question
 from autograder.key.suite import suite_from
 from autograder.protocol import Mutation
 from autograder.values import wire
@@ -33,7 +34,9 @@ def load_key(content: bytes) -> Key:
     if version == "1":
         _upgrade_format_1(plain)
     suite = suite_from(plain["suite"]) if plain.get("suite") else None
-    return Key(**{**plain, "tasks": tuple(map(_task, plain["tasks"])), "suite": suite})
+    tasks = tuple(map(_task, plain["tasks"]))
+    questions = tuple(Question(*question) for question in plain.get("questions", ()))
+    return Key(**{**plain, "tasks": tasks, "suite": suite, "questions": questions})
 
 
 def _upgrade_format_1(plain: dict[str, Any]) -> None:

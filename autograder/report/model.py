@@ -2,9 +2,12 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
-Outcome = Literal["passed", "wrong", "unattempted", "missing", "error", "timeout", "memory"]
+# The last two are for a question, before and after staff mark it.
+Outcome = Literal[
+    "passed", "wrong", "unattempted", "missing", "error", "timeout", "memory", "pending", "marked"
+]
 
 
 class Result(NamedTuple):
@@ -38,7 +41,33 @@ class Result(NamedTuple):
 
     @property
     def passed(self) -> bool:
-        return self.outcome == "passed"
+        return self.outcome == "passed" or (self.outcome == "marked" and self.score >= self.max_score)
+
+    @property
+    def is_pending(self) -> bool:
+        """Whether staff have yet to mark it. Its `score` is then no score, and must not be shown as one."""
+        return self.outcome == "pending"
+
+    @property
+    def is_manual(self) -> bool:
+        return self.outcome in ("pending", "marked")
+
+    def marked(self, score: float, comment: str = "") -> "Result":
+        """Return a question's result with the points that staff gave."""
+        return self._replace(outcome="marked", score=score, message=comment)
+
+
+class WrittenAnswer(NamedTuple):
+    """What a student wrote or plotted for one question. Every field is plain JSON."""
+
+    # As nbformat 4 has them, with each text as one string. None of it is safe as HTML. Empty if blank.
+    cells: list[dict[str, Any]]
+    # Equal for equal answers, whoever gave them and wherever they lie.
+    digest: str
+    # Such as "knn.ipynb, cells 12, 13".
+    place: str = ""
+    # What the marker and the student should know, such as that a part was too large to keep.
+    note: str = ""
 
 
 class LeaderboardEntry(NamedTuple):
@@ -62,6 +91,8 @@ class Report:
     leaderboard: tuple[LeaderboardEntry, ...] = ()
     # The student's own source of each task that failed.
     code: Mapping[str, str] = field(default_factory=dict)
+    # By question.
+    answers: Mapping[str, WrittenAnswer] = field(default_factory=dict)
 
     @property
     def score(self) -> float:
@@ -72,8 +103,13 @@ class Report:
         return possible(self.results)
 
     @property
+    def pending(self) -> tuple[Result, ...]:
+        """The questions that staff have yet to mark. While there are any, `score` is not the total."""
+        return tuple(result for result in self.results if result.is_pending)
+
+    @property
     def public(self) -> tuple[Result, ...]:
-        return tuple(result for result in self.results if not result.hidden)
+        return tuple(result for result in self.results if not result.hidden and not result.is_manual)
 
 
 def earned(results: Iterable[Result]) -> float:
