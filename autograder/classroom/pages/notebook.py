@@ -4,20 +4,19 @@ This calls nbconvert's filters rather than its exporter, which validates and cop
 many times as long as grading it, and passes a student's HTML and scripts through.
 """
 
+import base64
 import json
 import re
-import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
 from typing import Any
 
 import nbformat
 from markupsafe import Markup, escape
-from mistune import import_plugin  # type: ignore[attr-defined]
 from nbconvert.filters.ansi import ansi2html
-from nbconvert.filters.markdown_mistune import IPythonRenderer, MarkdownWithMath
 
+from autograder.classroom.pages.markup import cleaned, markdown_html
 from autograder.classroom.pages.render import highlight
 from autograder.intake import limits
 from autograder.intake.skim import Shape, decoded, skim
@@ -26,12 +25,16 @@ from autograder.report.text import printable
 _MAX_CELLS = 2_000
 _MAX_TEXT = 50_000
 _MAX_OUTPUT = 5_000
+_MAX_OUTPUTS = 100
+_MAX_HTML = 200_000
 # Markdown can be written to parse slowly. Past these limits it is shown as it was typed.
 _MAX_MARKDOWN = 8_000
 _MARKDOWN_SECONDS = 1
-_PICTURES = ("image/png", "image/jpeg", "image/gif")
+_PICTURES = ("image/png", "image/jpeg", "image/gif", "image/webp")
+_SVG = "image/svg+xml"
+_TYPESET = ("text/markdown", "text/latex")
 # Colab keeps pasted pictures inside the text.
-_PASTED = re.compile(r"data:(image/(?:png|jpeg|gif));base64,([A-Za-z0-9+/=]+)")
+_PASTED = re.compile(r"data:(image/(?:png|jpeg|gif|webp));base64,([A-Za-z0-9+/=]+)")
 
 # A notebook past either limit is skimmed, and only values of a modest size are decoded.
 _MAX_DECODED_BYTES = 16 * limits.MB
@@ -39,30 +42,9 @@ _MAX_DECODED_VALUES = 500_000
 _MAX_VALUE_BYTES = 2 * limits.MB
 _ROOM_FOR_TEXT = 1_000_000
 _NO_ROOM = "<p>[Too large to show.]</p>"
-_OUTPUT: Shape = {"text": None, "traceback": None, "data": dict.fromkeys(("text/plain", *_PICTURES))}
+_MEDIA = ("text/plain", "text/html", *_TYPESET, *_PICTURES, _SVG)
+_OUTPUT: Shape = {"text": None, "traceback": None, "data": dict.fromkeys(_MEDIA)}
 _SHOWN: Shape = {"cells": [{"cell_type": None, "source": None, "outputs": [_OUTPUT]}]}
-
-
-class _Inert(IPythonRenderer):
-    """Escapes HTML, and leaves nothing to follow or to fetch."""
-
-    def link(self, text: str, url: str, title: str | None = None) -> str:
-        return f"<u>{text}</u> ({escape(url)})"
-
-    def image(self, text: str, url: str, title: str | None = None) -> str:
-        return f"[picture: {text}]"
-
-    def block_code(self, code: str, info: str | None = None) -> str:
-        return f"<pre>{highlight(code)}</pre>"
-
-    def block_error(self, text: str) -> str:
-        return f"<pre>{escape(text)}</pre>"
-
-
-_parser = MarkdownWithMath(
-    _Inert(escape=True, exclude_anchor_links=True), plugins=map(import_plugin, ("strikethrough", "table"))
-)
-_parsing = threading.Lock()
 
 
 def notebook_html(content: bytes, room: int) -> Markup:
@@ -82,6 +64,12 @@ def notebook_html(content: bytes, room: int) -> Markup:
     return Markup("".join(pieces))
 
 
+def cells_html(cells: Iterable[Mapping[str, Any]]) -> Markup:
+    """Return the cells of one answer."""
+    deadline = time.thread_time() + _MARKDOWN_SECONDS
+    return Markup("".join(piece for cell in cells for piece in _cell(cell, deadline)))
+
+
 def _cells_in(content: bytes) -> Any:
     is_large = len(content) > _MAX_DECODED_BYTES
     if is_large or sum(map(content.count, (b",", b"[", b"{"))) > _MAX_DECODED_VALUES:
@@ -93,19 +81,16 @@ def _cells_in(content: bytes) -> Any:
     return notebook["cells"]
 
 
-def _cell(cell: dict[str, Any], deadline: float) -> Iterator[str]:
+def _cell(cell: Mapping[str, Any], deadline: float) -> Iterator[str]:
     source = _joined(cell.get("source"))
     kind = _joined(cell.get("cell_type"))
     if kind == "code":
         yield f"<pre>{_code(_cut(source, _MAX_TEXT))}</pre>"
-        yield from map(_output, (cell.get("outputs") or [])[:100])
+        yield from (_output(output, deadline) for output in _first_and_last(cell.get("outputs") or []))
         return
     pictures = [{media: data} for media, data in _PASTED.findall(source)]
     source = _PASTED.sub("", source)
-    if kind == "markdown" and len(source) <= _MAX_MARKDOWN and time.thread_time() < deadline:
-        yield _markdown(source)
-    else:
-        yield f"<pre>{escape(printable(_cut(source, _MAX_TEXT)))}</pre>"
+    yield _prose(source, deadline) if kind == "markdown" else _as_typed(source)
     yield from map(_picture, [*pictures, *(cell.get("attachments") or {}).values()])
 
 
@@ -113,29 +98,60 @@ def _cell(cell: dict[str, Any], deadline: float) -> Iterator[str]:
 _code = lru_cache(maxsize=256)(highlight)
 
 
-@lru_cache(maxsize=256)
-def _markdown(source: str) -> str:
-    with _parsing:
-        return _parser.render(printable(source.replace("\r\n", "\n")))
+def _prose(source: str, deadline: float) -> str:
+    is_affordable = len(source) <= _MAX_MARKDOWN and time.thread_time() < deadline
+    return markdown_html(source) if is_affordable else _as_typed(source)
 
 
-def _output(output: dict[str, Any]) -> str:
+def _as_typed(source: str) -> str:
+    return f"<pre>{escape(printable(_cut(source, _MAX_TEXT)))}</pre>"
+
+
+def _first_and_last(outputs: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    if len(outputs) <= _MAX_OUTPUTS:
+        return outputs
+    gap = {"text": f"[{len(outputs) - _MAX_OUTPUTS:,} outputs are not shown.]"}
+    return [*outputs[: _MAX_OUTPUTS // 2], gap, *outputs[-_MAX_OUTPUTS // 2 :]]
+
+
+def _output(output: dict[str, Any], deadline: float) -> str:
     data = output.get("data") or {}
     if picture := _picture(data):
         return picture
+    if formatted := _formatted(data, deadline):
+        return f'<div class="output">{formatted}</div>'
     text = _joined(output.get("text") or data.get("text/plain")) or _joined(output.get("traceback"), "\n")
-    text = _cut(text, _MAX_OUTPUT).replace("\r\n", "\n").replace("\r", "\n")
-    html = ansi2html(text or f"[{', '.join(data)} is not shown]" if text or data else "")  # type: ignore[no-untyped-call]
+    if not text and data:
+        text = f"[{', '.join(data)} is not shown]"
+    # A progress bar redraws its line, and only the last drawing stays.
+    lines = (line.rstrip("\r").rpartition("\r")[2] for line in text.split("\n"))
+    html = ansi2html(_cut("\n".join(lines), _MAX_OUTPUT))  # type: ignore[no-untyped-call]
     return f'<pre class="output">{printable(html)}</pre>'
 
 
+def _formatted(data: dict[str, Any], deadline: float) -> str:
+    """Return an output's Markdown, TeX or HTML, if it has any that shows something without a script."""
+    for media in _TYPESET:
+        if media in data:
+            return _prose(_joined(data[media]), deadline)
+    html = _joined(data.get("text/html"))
+    if not html or len(html) > _MAX_HTML or time.thread_time() > deadline:
+        return ""
+    shown = cleaned(html)
+    return shown if shown.striptags() or "<img" in shown else ""
+
+
 def _picture(data: dict[str, Any]) -> str:
-    for kind in _PICTURES:
-        if kind in data:
-            # Only a quotation mark could end the attribute, and escaping megabytes is slow.
-            encoded = _joined(data[kind]).replace('"', "")
-            return f'<img alt="picture" src="data:{kind};base64,{encoded}">'
-    return ""
+    kind = next((kind for kind in (*_PICTURES, _SVG) if kind in data), None)
+    if kind is None:
+        return ""
+    content = _joined(data[kind])
+    # An output has its SVG as text, and an attachment in base 64. Inside <img>, neither can run or fetch.
+    if kind == _SVG and "<" in content:
+        content = base64.b64encode(content.encode(errors="replace")).decode()
+    # Only a quotation mark could end the attribute, and escaping megabytes is slow.
+    encoded = content.replace('"', "")
+    return f'<img alt="picture" src="data:{kind};base64,{encoded}">'
 
 
 def _joined(text: Any, separator: str = "") -> str:
@@ -146,4 +162,7 @@ def _joined(text: Any, separator: str = "") -> str:
 
 
 def _cut(text: str, limit: int) -> str:
-    return text if len(text) <= limit else f"{text[:limit]}\n[The rest is not shown.]"
+    """Return both ends of a long text. A log's last lines are its result."""
+    if len(text) <= limit:
+        return text
+    return f"{text[: limit // 2]}\n[{len(text) - limit:,} characters are not shown.]\n{text[-limit // 2 :]}"
