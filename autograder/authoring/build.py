@@ -16,6 +16,7 @@ from autograder.authoring.locate import has_rubric, suite_files
 from autograder.authoring.packages import import_names
 from autograder.authoring.parameters import parameter_names
 from autograder.authoring.public_source import public_source
+from autograder.authoring.questions import handout_prose, questions_of
 from autograder.authoring.rubric import open_rubric
 from autograder.authoring.slopes import slope_of
 from autograder.authoring.specs import TaskSpec
@@ -92,6 +93,9 @@ def _key_without_tasks(assignment: Assignment, folder: Path) -> Key:
         preloaded=preloaded(assignment.packages, importable, [*code.sources.values(), public]),
         follow_through=assignment.follow_through,
         find_lines=assignment.find_lines,
+        questions=questions_of(assignment.questions, folder),
+        handout_prose=handout_prose(folder) if assignment.questions else (),
+        skeletons={file.path: file.skeleton for file in assignment.files() if not file.is_given},
     )
 
 

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -11,7 +12,8 @@ from autograder.errors import RubricError
 
 LESSON = "lesson.md"
 CHECK_ALL = "check()"
-_TASK = re.compile(r"\s*\{\{\s*task\b[\s:]*(.*?)\s*\}\}\s*", re.IGNORECASE)
+_PLACE = re.compile(r"\s*\{\{\s*(?P<kind>task|question)\b[\s:]*(?P<name>.*?)\s*\}\}\s*", re.IGNORECASE)
+_PLACES = ("task", "question")
 _FENCE = re.compile(r"(`{3,}|~{3,})\s*([^`]*?)\s*")
 _HEADING = re.compile("#+ ")
 _SET_UP = """\
@@ -28,15 +30,26 @@ if not os.path.exists("test_{module}.py"):
 
 from check import check"""
 
-Kind = Literal["markdown", "code", "task"]
+Kind = Literal["markdown", "code", "task", "question"]
 
 
 class Part(NamedTuple):
-    """A cell, or the place of the task that `text` names. `line` is where code or a task stands."""
+    """A cell, or the place of the task or question that `text` names. `line` is where those or code stand."""
 
     kind: Kind
     text: str
     line: int = 0
+    # The question whose answer this cell is for.
+    answers: str = ""
+
+
+class Posed(NamedTuple):
+    """What a lesson has for one question."""
+
+    prompt: str = ""
+    model: Sequence[Part] = ()
+    # The model's unmarked code, which students start from.
+    start: Sequence[Part] = ()
 
 
 def handout_code(folder: Path, name: str, module: str, tasks: Sequence[str]) -> list[str]:
@@ -90,8 +103,24 @@ def with_every_task(parts: Sequence[Part], tasks: Sequence[str]) -> list[Part]:
     return complete
 
 
+def questions_in(lesson: str) -> dict[str, Posed]:
+    """Return each question that the lesson places. Its prompt is the Markdown cell just above it."""
+    lines = lesson.split("\n")
+    models = _model_answers(lines, solution_blocks(lesson, LESSON))
+    posed = {}
+    for above, part in pairwise([Part("code", ""), *parts_of(lesson)]):
+        if part.kind == "question":
+            model = "\n".join(lines[index] for index in models[part.line])
+            prompt = above.text if above.kind == "markdown" else ""
+            posed[part.text] = Posed(prompt, parts_of(model, solved=True), parts_of(model))
+    return posed
+
+
 def parts_of(lesson: str, solved: bool = False) -> list[Part]:
-    """Return a lesson's parts, with its marked text only if `solved`, and never with the markers."""
+    """Return a lesson's parts, with its marked text only if `solved`, and never with the markers.
+
+    Model answers are left out: they belong to their questions.
+    """
     lines = lesson.split("\n")
     blocks = solution_blocks(lesson, LESSON)
     openings = {block.start for block in blocks}
@@ -100,18 +129,48 @@ def parts_of(lesson: str, solved: bool = False) -> list[Part]:
     for index, line in enumerate(lines):
         if index not in markers and holds_marker(line):
             raise RubricError(f"{LESSON}, line {index + 1}: a solution marker needs a line of its own.")
+    in_models = {index for model in _model_answers(lines, blocks).values() for index in model}
     parts = []
     for kind, start, indices in _sections(lines, markers):
         kept = []
         for index in indices:
+            if index in in_models:
+                continue
             if index not in removed:
                 kept.append(lines[index])
             elif kind == "code" and index in openings and not solved:
                 kept += stub_for(lines[index])
         text = "\n".join(kept).strip("\n")
         if text.strip():
-            parts.append(Part(kind, _TASK.sub(r"\1", text) if kind == "task" else text, start))
+            parts.append(Part(kind, _PLACE.sub(r"\g<name>", text) if kind in _PLACES else text, start))
     return parts
+
+
+def _model_answers(lines: list[str], blocks: list[range]) -> dict[int, range]:
+    """Return the indices of each model answer's lines, by the line of its question.
+
+    It is the marked text that follows the question, with any code block that has markers inside it. If
+    there is none, it is the marked text just above.
+    """
+    markers = {index for block in blocks for index in (block.start, block[-1])}
+    sections = list(_sections(lines, markers))
+    ends = {block.start: block.stop for block in blocks}
+    for kind, line, indices in sections:
+        if kind == "code" and markers.intersection(indices):
+            # From its opening fence to just past its closing one.
+            ends[line - 1] = indices[-1] + 2
+    filled = [index for index, line in enumerate(lines) if line.strip()]
+    next_filled = dict(pairwise(filled))
+    block_above = {next_filled.get(block[-1]): block for block in blocks}
+    models: dict[int, range] = {}
+    for line in (section.line for section in sections if section.kind == "question"):
+        stop = line
+        while (following := next_filled.get(stop - 1, -1)) in ends:
+            stop = ends[following]
+        above = block_above.get(line - 1, range(0))
+        is_taken = any(above.start in model for model in models.values())
+        models[line] = range(line, stop) or (range(0) if is_taken else above)
+    return models
 
 
 class _Section(NamedTuple):
@@ -141,9 +200,9 @@ def _sections(lines: list[str], markers: set[int]) -> Iterator[_Section]:
                 yield section
                 section = _Section("code", index + 1, [])
                 continue
-        elif _TASK.fullmatch(line):
+        elif place := _PLACE.fullmatch(line):
             yield section
-            yield _Section("task", index + 1, [index])
+            yield _Section("task" if place["kind"].lower() == "task" else "question", index + 1, [index])
             section = _Section("markdown", 0, [])
             continue
         elif _HEADING.match(line):

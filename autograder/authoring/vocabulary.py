@@ -42,6 +42,8 @@ class Assignment:
     find_lines: bool = True
     code: Solution = field(init=False)
     tasks: dict[str, TaskSpec] = field(default_factory=dict, init=False)
+    # The points of each question that staff mark.
+    questions: dict[str, float] = field(default_factory=dict, init=False)
     excuses: list[Excuse] = field(default_factory=list, init=False)
 
     def __post_init__(self) -> None:
@@ -194,8 +196,17 @@ class Assignment:
         )
         return self._add(spec)
 
+    def manual(self, name: str, points: float) -> None:
+        """Asks for a written or plotted answer, which staff mark. `{{ question NAME }}` places it."""
+        if not isinstance(name, str) or not (name.isidentifier() and name.isascii()):
+            raise RubricError(f"name a question with letters, digits and _, as in why_small_k, not {name!r}")
+        # Students retype these names, and some systems ignore the case of a picture's name.
+        if name in self.tasks or name.lower() in map(str.lower, self.questions):
+            raise RubricError(f"{name} is graded twice. Give the question another name")
+        self.questions[name] = points_of(points)[0]
+
     def _add(self, spec: TaskSpec) -> TaskSpec:
-        if spec.name in self.tasks:
+        if spec.name in self.tasks or spec.name in self.questions:
             raise RubricError(f"{spec.name} is graded twice. Give one task another name, and a target=")
         self.tasks[spec.name] = spec
         return spec

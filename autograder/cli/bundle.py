@@ -35,7 +35,13 @@ def command(assignment: str, out: Path, submission: Path | None, metadata: Path 
     key = cached_key(folder)
     write_atomically(out, make_bundle(key), mode=0o600)
     click.echo(f"Wrote {out}. It holds the hidden cases, so keep it from students.")
-    click.echo(f"On Gradescope, set the autograder's points to {key.points:g}.")
+    click.echo(f"On Gradescope, set the autograder's points to {key.points - key.manual_points:g}.")
+    if key.questions:
+        click.echo(
+            "Enable manual grading, and add these questions to the outline. Answers are in the results."
+        )
+        for question in key.questions:
+            click.echo(f"  {question.name}  {question.points:g}")
     if (needed := megabytes_needed(key)) > DEFAULT_CONTAINER_MEGABYTES:
         click.echo(f"Choose a container with at least {needed} MB of memory. The default has too little.")
     if submission:

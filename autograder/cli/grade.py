@@ -33,8 +33,8 @@ def command(
     with open_sandbox([folder, cache_folder(), submission], trust) as sandbox:
         # The sandbox gets ready while these load.
         from autograder.authoring.cache import cached_key
-        from autograder.grading import grade, ungradable
-        from autograder.intake.find import read_submission
+        from autograder.grading import grade_upload, ungradable
+        from autograder.intake.gather import gather
         from autograder.report.results import to_results, write_results
         from autograder.report.text import report_text
         from autograder.submission import Ungradable
@@ -42,11 +42,9 @@ def command(
         key = cached_key(folder)
         sandbox.preload(key.preloaded)
         try:
-            work = read_submission(
-                submission, key.module, key.target_names, key.other_modules, expected=key.expected
-            )
+            upload = gather(submission, key.module, key.expected)
             with _earlier_results_hidden(out) if out and sandbox.reveals_file_sizes() else nullcontext():
-                report = grade(key, work, sandbox, tasks)
+                report = grade_upload(key, upload, sandbox, tasks)
         except Ungradable as problem:
             report = ungradable(key, problem, tasks)
     if out:

@@ -1,5 +1,7 @@
 """A results.json as a student would see it, by Gradescope's documented rules of visibility."""
 
+import html
+import re
 from textwrap import indent
 from typing import Any
 
@@ -16,8 +18,16 @@ def student_view(results: dict[str, Any], published: bool) -> str:
         mark = {"passed": "✓", "failed": "✗"}.get(test.get("status"), "-")
         points = f"  {test['score']:g}/{test.get('max_score', 0):g}" if "score" in test else ""
         lines.append(f"{mark} {test.get('number', '')} {test.get('name', '')}{points}")
-        lines += [indent(test["output"], "    ")] if test.get("output") else []
+        lines += [indent(_as_text(test), "    ")] if test.get("output") else []
     lines += [f"Leaderboard, {entry['name']}: {entry['value']}" for entry in results.get("leaderboard", [])]
     complete = len(shown) == len(tests) and results["visibility"] in allowed
     total = f"{results['score']:g}" if complete else "not shown while any check is hidden"
     return printable("\n".join([*lines, "", f"Score: {total}"]))
+
+
+def _as_text(test: dict[str, Any]) -> str:
+    """Return a test's output. Only an answer's is HTML, of a few tags of our own."""
+    output: str = test["output"]
+    if test.get("output_format") != "html":
+        return output
+    return html.unescape(re.sub("<[^>]*>", "", re.sub("<img[^>]*>", "[picture]", output)))

@@ -11,8 +11,8 @@ from autograder.errors import ConfinementError
 from autograder.gradescope.container import Container, closed
 from autograder.gradescope.history import history_of
 from autograder.gradescope.metadata import Metadata, MetadataError
-from autograder.grading import grade, ungradable
-from autograder.intake.find import read_submission
+from autograder.grading import grade_upload, ungradable
+from autograder.intake.gather import gather
 from autograder.key.model import Key
 from autograder.key.policies import LatePenalty, policies_of
 from autograder.key.store import load_key
@@ -35,8 +35,8 @@ def run(container: Container, deadline: float, trust: bool) -> bool:
     try:
         with closed(container):
             key = load_key(container.key.read_bytes())
-            grade_upload = partial(_grade, key, container, deadline, trust)
-            save(under_policies(key, container.metadata, grade_upload, save))
+            grade = partial(_grade, key, container, deadline, trust)
+            save(under_policies(key, container.metadata, grade, save))
     except Exception as error:
         traceback.print_exc()  # To the log, which only staff see: it may quote a hidden case.
         save({**checkpoint, "output": fault_results(_cause(error))["output"]})
@@ -47,31 +47,29 @@ def _grade(key: Key, container: Container, deadline: float, trust: bool) -> Resu
     with open_sandbox(container.secrets, trust) as sandbox:
         sandbox.preload(key.preloaded)
         try:
-            submission = read_submission(
-                container.submission, key.module, key.target_names, key.other_modules, expected=key.expected
-            )
+            upload = gather(container.submission, key.module, key.expected)
         except Ungradable as problem:
             return to_results(ungradable(key, problem))
-        return to_results(grade(key, submission, sandbox, seconds=deadline - time.monotonic()))
+        return to_results(grade_upload(key, upload, sandbox, seconds=deadline - time.monotonic()))
 
 
 def under_policies(
-    key: Key, metadata_file: Path, grade_upload: Callable[[], Results], save: Callable[[Results], None]
+    key: Key, metadata_file: Path, grade: Callable[[], Results], save: Callable[[Results], None]
 ) -> Results:
     """`save` gets the results that should stand if grading never ends."""
     late, limit = policies_of(key.policies)
     if not late and not limit:
-        return grade_upload()
+        return grade()
     metadata = Metadata.read(metadata_file)
     if not limit:
-        return _penalised(grade_upload(), late, metadata)
+        return _penalised(grade(), late, metadata)
     history, now = history_of(metadata.previous, limit), metadata.submitted
     save(history.passed_on(fault_results()))
     used = limit.used(history.graded, now)
     if len(used) >= limit.count:
         results = history.carried_forward(to_results(ungradable(key, Ungradable())), now)
     else:
-        results = _penalised(grade_upload(), late, metadata)
+        results = _penalised(grade(), late, metadata)
     notice = "This upload did not use up a submission."
     return history.passed_on(
         with_notice(results, notice if status_of(results) == "empty" else limit.notice(used, now))

@@ -10,6 +10,7 @@ from autograder.intake.find import submission_in
 from autograder.intake.gather import Upload
 from autograder.judge.scoring import blank_results, graded_checks
 from autograder.key.model import Key, Task, TaskKind
+from autograder.report.answers import answer_status
 from autograder.report.model import Report, Result
 from autograder.sandbox.sandboxes import Sandbox
 from autograder.submission import Cell, Source, Submission, Ungradable, module_of
@@ -30,9 +31,20 @@ def grade_upload(
 
 
 def with_answers(key: Key, report: Report, upload: Upload, only: Collection[str] = ()) -> Report:
-    """Return the Report with a pending result for each question, whether or not there was code to grade."""
+    """Return the Report with the answer to each question, whether or not there was code to grade."""
+    pending = pending_results(key, only)
+    if not pending:
+        return report
+    from autograder.intake.written import find_answers
+
+    answers, notes = find_answers(key, upload)
     graded = (result for result in report.results if not result.is_manual)
-    return replace(report, results=(*graded, *pending_results(key, only)))
+    return replace(
+        report,
+        results=(*graded, *(r._replace(message=answer_status(answers[r.task])) for r in pending)),
+        notes=(*report.notes, *notes),
+        answers={result.task: answers[result.task] for result in pending},
+    )
 
 
 def grade(

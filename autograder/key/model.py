@@ -190,6 +190,8 @@ class Key:
     questions: tuple[Question, ...] = ()
     # The Markdown cells of the handout's notebook, if it has questions. They are nobody's answer.
     handout_prose: tuple[str, ...] = ()
+    # The files that students write, as they are handed out, by path.
+    skeletons: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def points(self) -> float:
@@ -234,7 +236,9 @@ class Key:
             for task in self.tasks
             if task.kind is not TaskKind.FILE
         )
-        return Expected(self.student_files, tuple(self.given), answer_files, definitions)
+        return Expected(
+            self.student_files, tuple(self.given), answer_files, definitions, bool(self.questions)
+        )
 
     @property
     def other_modules(self) -> tuple[str, ...]:

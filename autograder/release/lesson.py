@@ -13,13 +13,16 @@ from autograder.authoring.lesson import (
     Part,
     check_cell,
     parts_of,
+    questions_in,
     set_up_cell,
     with_every_task,
 )
 from autograder.errors import RubricError
 from autograder.intake.magics import translate_cell
 from autograder.key.model import Key, Task, TaskKind
+from autograder.key.questions import ANSWER_TAG, END_OF_INSTRUCTIONS
 from autograder.loading.syntax import DEFINITIONS
+from autograder.release.questions import question_cells
 from autograder.release.texts import render
 from autograder.submission import module_of
 
@@ -44,7 +47,7 @@ def cells_of(lesson: str, texts: Mapping[str, str], key: Key, solved: bool = Fal
     body = parts_of(lesson, solved)
     _check_places(body, key)
     _check_experiments(parts_of(lesson), key)
-    body = with_every_task(body, key.names)
+    body = _with_questions(body, lesson, key, solved)
     tasks = {task.name: task for task in key.tasks}
     placed = [tasks[part.text] for part in body if part.kind == "task"]
     if key.student_files:
@@ -52,7 +55,7 @@ def cells_of(lesson: str, texts: Mapping[str, str], key: Key, solved: bool = Fal
     else:
         layout = _inline_layout(texts[f"{key.module}.py"], placed, key)
     cells = [
-        Part("markdown", render("opening.md", key).strip()),
+        _instructions(render("opening.md", key), key),
         Part("code", set_up_cell(key.name, key.module)),
         *layout.opening,
     ]
@@ -61,8 +64,34 @@ def cells_of(lesson: str, texts: Mapping[str, str], key: Key, solved: bool = Fal
             cells += [*layout.by_task.get(part.text, ()), Part("code", check_cell(part.text))]
         else:
             cells.append(part)
-    cells += [*layout.closing, Part("markdown", render("closing.md", key).strip()), Part("code", CHECK_ALL)]
+    cells += [*layout.closing, _instructions(render("closing.md", key), key), Part("code", CHECK_ALL)]
     return [cell for cell in cells if cell.text]
+
+
+def _with_questions(body: list[Part], lesson: str, key: Key, solved: bool) -> list[Part]:
+    """Return the lesson's parts, with each question's cells, and with what the lesson does not place."""
+    placed = {part.text for part in body if part.kind == "question"}
+    unplaced = [Part("question", question.name) for question in key.questions if question.name not in placed]
+    questions = {question.name: question for question in key.questions}
+    posed = questions_in(lesson)
+    parts: list[Part] = []
+    for position, part in enumerate([*with_every_task(body, key.names), *unplaced]):
+        if position >= len(body) and part.kind == "markdown":
+            parts.append(_instructions(part.text, key))
+        elif part.kind == "question":
+            question = questions[part.text]
+            # The prompt moves into the question's own cell.
+            if parts and parts[-1].text == question.prompt:
+                parts.pop()
+            parts += question_cells(question, posed[part.text].model if solved and part.text in posed else ())
+        else:
+            parts.append(part)
+    return parts
+
+
+def _instructions(text: str, key: Key) -> Part:
+    """Return a Markdown cell that is not the lesson's, and that will not be taken for a student's answer."""
+    return Part("markdown", text.strip() + (f"\n\n{END_OF_INSTRUCTIONS}" if key.questions else ""))
 
 
 def _importing_layout(texts: Mapping[str, str], key: Key) -> _Layout:
@@ -78,12 +107,12 @@ def _importing_layout(texts: Mapping[str, str], key: Key) -> _Layout:
         if unique := [name for name in names if counts[name] == 1 and name != "check"]:
             lines.append(_import_line(module, unique))
     opening = [
-        Part("markdown", "The next cell imports your files, and reloads them whenever you save one."),
+        _instructions("The next cell imports your files, and reloads them whenever you save one.", key),
         Part("code", "\n".join(lines).strip()),
     ]
     by_task = {
         task.name: [
-            Part("markdown", f"Write `{task.target.name}` in `{path_of(task.target, key)}`, and save it.")
+            _instructions(f"Write `{task.target.name}` in `{path_of(task.target, key)}`, and save it.", key)
         ]
         for task in key.tasks
         if task.kind is not TaskKind.FILE
@@ -117,10 +146,10 @@ def _inline_layout(module: str, placed: list[Task], key: Key) -> _Layout:
             by_task[task.name] = [Part("code", stubs.pop(name))]
         else:
             reminder = f"Write `{task.target.name}` in its cell above, and run that cell again."
-            by_task[task.name] = [Part("markdown", reminder)]
+            by_task[task.name] = [_instructions(reminder, key)]
     opening = [
         Part("code", _file_cell(module, key)),
-        Part("markdown", "The next cell has the conventions and imports that all tasks share."),
+        _instructions("The next cell has the conventions and imports that all tasks share.", key),
         Part("code", given),
     ]
     return _Layout(opening, by_task, [Part("code", after)])
@@ -139,27 +168,33 @@ def notebook_of(cells: list[Part]) -> str:
     make = {"code": v4.new_code_cell, "markdown": v4.new_markdown_cell}
     # nbformat would draw ids at random.
     made = [make[cell.kind](cell.text, id=f"cell-{n}") for n, cell in enumerate(cells, 1)]  # type: ignore[no-untyped-call]
+    for cell, part in zip(made, cells, strict=True):
+        if part.answers:
+            cell.metadata[ANSWER_TAG] = part.answers
     return f"{nbformat.writes(v4.new_notebook(cells=made, metadata=_METADATA))}\n"  # type: ignore[no-untyped-call]
 
 
 def _check_places(parts: list[Part], key: Key) -> None:
     placed = set()
-    for kind, task, line in parts:
-        if kind != "task":
+    for kind, name, line, _ in parts:
+        if kind not in ("task", "question"):
             continue
         where = f"{LESSON}, line {line}"
-        if task not in key.names:
-            raise RubricError(f"{where}: there is no task {task!r}. There are: {', '.join(key.names)}.")
-        if task in placed:
-            raise RubricError(f"{where}: {task} is placed twice.")
-        placed.add(task)
+        if kind == "task" and name not in key.names:
+            raise RubricError(f"{where}: there is no task {name!r}. There are: {', '.join(key.names)}.")
+        if kind == "question" and name not in (question.name for question in key.questions):
+            remedy = f'Add assignment.manual("{name}", points=...) to rubric.py.'
+            raise RubricError(f"{where}: there is no question {name!r}. {remedy}")
+        if name in placed:
+            raise RubricError(f"{where}: {name} is placed twice.")
+        placed.add(name)
 
 
 def _check_experiments(parts: list[Part], key: Key) -> None:
     # The checks of an assignment of several files read those files, and not the notebook.
     targets = () if key.student_files else (task.target.top_level.name for task in key.tasks)
     needed = {"check", *targets}
-    for kind, text, line in parts:
+    for kind, text, line, _ in parts:
         if kind != "code":
             continue
         for statement in statements_in(translate_cell(text)[0]):

@@ -26,7 +26,9 @@ def render(template: str, key: Key) -> str:
         title=_plain(key.title),
         parts=_parts,
         bans=_bans(key),
-        public_points=round(key.points - sum(task.hidden_points for task in key.tasks), 6),
+        public_points=round(
+            key.points - key.manual_points - sum(task.hidden_points for task in key.tasks), 6
+        ),
         loop_free=any(check.kind is CheckKind.LOOP_FREE for task in key.tasks for check in task.checks),
         has_variables=any(task.kind is TaskKind.VARIABLE for task in key.tasks),
         changed=_changed_arguments(key),

@@ -70,6 +70,9 @@ class WrittenAnswer(NamedTuple):
     note: str = ""
 
 
+NO_ANSWER = WrittenAnswer([], "blank")
+
+
 class LeaderboardEntry(NamedTuple):
     """A leaderboard value."""
 

@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import Any, Literal, get_args
 
 from autograder.files import write_atomically
-from autograder.report.model import Report, Result, by_task, possible
+from autograder.report.answers import answer_html
+from autograder.report.model import NO_ANSWER, Report, Result, WrittenAnswer, by_task, possible
 from autograder.report.text import feedback, points, printable
 
 # Gradescope cuts each output at 100,000 characters, from the middle.
@@ -32,7 +33,7 @@ def to_results(report: Report) -> dict[str, Any]:
         **_SETTINGS,
         "extra_data": {"status": "graded" if report.file else "empty"},
         "tests": [
-            _test(result, f"{task:0{width}}.{check:0{inner}}")
+            _test(result, report, f"{task:0{width}}.{check:0{inner}}")
             for task, group in enumerate(groups, 1)
             for check, result in enumerate(group, 1)
         ],
@@ -78,10 +79,16 @@ def _summary(report: Report) -> str:
             f"Public checks: {points(report.public)} points. Hidden checks worth {remaining:g} more remain"
             + ("." if never_shown else "; you will see them when grades are published.")
         )
+    if report.pending:
+        lines.append(
+            f"Staff mark questions worth {possible(report.pending):g} more. Those points are pending."
+        )
     return "\n\n".join(filter(None, ["\n".join(lines), *report.notes]))
 
 
-def _test(result: Result, number: str) -> dict[str, Any]:
+def _test(result: Result, report: Report, number: str) -> dict[str, Any]:
+    if result.is_manual:
+        return _question(result, report.answers.get(result.task, NO_ANSWER), number)
     kinds = ["hidden" if result.hidden else "public", *(["extra credit"] if result.extra_credit else [])]
     # Only an instructor's own suite sets a visibility, and its tests keep their names.
     name = result.check if result.visibility else f"{result.task}: {result.check} ({', '.join(kinds)})"
@@ -96,6 +103,24 @@ def _test(result: Result, number: str) -> dict[str, Any]:
         "visibility": result.visibility or ("after_published" if result.hidden else "visible"),
         "extra_data": {"outcome": result.outcome, "diagnosis": result.diagnosis, **_place(result)},
     }
+
+
+def _question(result: Result, answer: WrittenAnswer, number: str) -> dict[str, Any]:
+    """Until it is marked it has no score: Gradescope takes that from the manual question of its name."""
+    test = {
+        "name": f"{result.task}: answer ({result.max_score:g} marked by staff)",
+        "number": number,
+        "output": answer_html(feedback(result), answer),
+        "output_format": "html",
+        "tags": [result.task],
+        "visibility": "visible",
+        "extra_data": {"outcome": result.outcome, "diagnosis": None, "points": result.max_score},
+    }
+    if result.is_pending:
+        return test if answer.cells else {**test, "status": "failed"}
+    status = "passed" if result.passed else "failed"
+    marks = {"score": result.score, "max_score": result.max_score, "status": status}
+    return {**test, **marks, "visibility": "after_published"}
 
 
 def _place(result: Result) -> dict[str, Any]:

@@ -16,6 +16,14 @@ def printable(text: str) -> str:
 
 
 def points(results: Sequence[Result]) -> str:
+    """Return words such as "7/10". Points that staff have yet to give stand apart, and are never a zero."""
+    if pending := [result for result in results if result.is_pending]:
+        known = [result for result in results if not result.is_pending]
+        return (
+            f"{points(known)} so far, {possible(pending):g} pending"
+            if known
+            else f"{possible(pending):g} pending"
+        )
     extra = sum(result.max_score for result in results if result.extra_credit)
     if extra and not possible(results):
         return f"{earned(results):g}/{extra:g} extra credit"
@@ -81,6 +89,9 @@ def report_text(
     """`paint(heading, passed)` may colour each task's heading."""
     lines = [printable(f"{report.title}: {report.file}" if report.file else report.title), ""]
     for task, results in by_task(report.results).items():
+        if results[0].is_pending:
+            lines += [printable(f"… {task}  {points(results)}"), indent(feedback(results[0]), "  ")]
+            continue
         passed = all(result.passed for result in results)
         heading = printable(f"{'✓' if passed else '✗'} {task}  {points(results)}")
         lines.append(paint(heading, passed) if paint else heading)

@@ -24,6 +24,7 @@ from autograder.verify.judges import check_judges
 from autograder.verify.mistakes import check_mistakes, uncaught_mistakes
 from autograder.verify.model import Audit, Section
 from autograder.verify.mutants import Mutant, mutants_of
+from autograder.verify.questions import check_questions
 from autograder.verify.solutions import (
     check_alternatives,
     check_reference,
@@ -96,6 +97,7 @@ def _open_audit(folder: Path, sandbox: Sandbox) -> Opening:
         check_skeleton(key, files, sandbox),
         check_constants(key, assignment),
         mistakes,
+        *check_questions(key, folder),
     ]
     whole = build_key(folder) if suite_files(folder) else key
     audit = Audit(_heading(whole), [*sections, *_suite_sections(whole, folder)])
@@ -117,8 +119,9 @@ def _suite_sections(key: Key, folder: Path) -> list[Section]:
 def _heading(key: Key) -> str:
     hidden = sum(task.hidden_points for task in key.tasks)
     hidden += sum(test.points for test in key.suite.tests if test.visibility != "visible") if key.suite else 0
-    tasks = counted(len(key.task_points), "task")
-    return f"{key.name}: {tasks}, {key.points:g} points, {hidden:g} of them hidden"
+    tasks = counted(len(key.task_points) - len(key.questions), "task")
+    manual = f" and {key.manual_points:g} marked by staff" if key.questions else ""
+    return f"{key.name}: {tasks}, {key.points:g} points, {hidden:g} of them hidden{manual}"
 
 
 @cache

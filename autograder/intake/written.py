@@ -1,0 +1,158 @@
+"""Collects each question's answer from all the files of an upload."""
+
+import re
+from collections.abc import Iterator
+from functools import partial
+from typing import NamedTuple
+
+from autograder.intake import limits, names
+from autograder.intake.answer_cells import AnswerBuilder
+from autograder.intake.answer_places import Placed, Placer
+from autograder.intake.documents import DocumentCell, is_notebook, notebook_cells, script_cells, text_of
+from autograder.intake.gather import Upload
+from autograder.intake.pictures import Picture, is_picture, picture_of
+from autograder.intake.tree import Unreadable
+from autograder.key.model import Key
+from autograder.key.questions import Question
+from autograder.report.model import WrittenAnswer
+from autograder.submission import Ungradable
+
+_TEXT_FILES = (".md", ".markdown", ".txt")
+_GUESS = "Nothing was under this question's label, so staff see what lies under no question instead."
+
+
+class _Document(NamedTuple):
+    name: str
+    cells: list[Placed]
+
+
+class _Version(NamedTuple):
+    """The cells that one file has for one question."""
+
+    file: str
+    cells: list[DocumentCell]
+
+    @property
+    def place(self) -> str:
+        numbers = [str(number) for number in dict.fromkeys(cell.number for cell in self.cells) if number]
+        where = f", cell{'s' if len(numbers) > 1 else ''} {names.listed(numbers)}" if numbers else ""
+        return names.shown(self.file) + where
+
+
+class FoundAnswers(NamedTuple):
+    by_question: dict[str, WrittenAnswer]
+    # Sentences for the student, about text that is part of no answer.
+    notes: list[str]
+
+
+def find_answers(key: Key, upload: Upload) -> FoundAnswers:
+    search = _Search(key, upload)
+    answers = {question.name: search.answer_to(question) for question in key.questions}
+    return FoundAnswers(answers, search.notes())
+
+
+class _Search:
+    def __init__(self, key: Key, upload: Upload) -> None:
+        self._key, self._upload = key, upload
+        self._unsearched = [name for name in upload.names if self._may_hide_answers(name)]
+        self._documents = list(self._read(Placer(key)))
+        handed_out = set(key.data.values())
+        pictures = sorted(filter(is_picture, upload.data), key=names.nearest_first)
+        self._pictures = [name for name in pictures if upload.data[name] not in handed_out]
+        self._has_guessed = False
+
+    def answer_to(self, question: Question) -> WrittenAnswer:
+        builder = AnswerBuilder()
+        versions = self._versions(question)
+        picture_files = [name for name in self._pictures if self._question_named_by(name) == question.name]
+        if not versions and not picture_files:
+            versions = self._unplaced(with_plots=question.wants_code)
+            if versions:
+                self._has_guessed = True
+                builder.note(_GUESS)
+        current = [
+            version for version in versions if not names.says_set_aside(version.file, self._key.module)
+        ]
+        for version in current or versions:
+            builder.add_version(version.cells, version.place, partial(self._linked, version.file, builder))
+        if current and (older := [version.place for version in versions if version not in current]):
+            builder.note(f"Left out as an older version: {names.listed(older)}.")
+        for name in picture_files:
+            builder.add_picture(picture_of(name, self._upload.data[name]), names.shown(name))
+        if self._unsearched and not (versions or picture_files):
+            builder.note(
+                f"Not searched for answers: {names.listed(list(map(names.shown, self._unsearched)))}."
+            )
+        return builder.answer()
+
+    def notes(self) -> list[str]:
+        places = [version.place for version in self._unplaced(with_plots=False)]
+        if self._has_guessed or not places:
+            return []
+        return [
+            f"Text of yours is under no question, and so is part of no answer: {names.listed(places)}. "
+            "If it is meant as one, move it below that question's answer cell."
+        ]
+
+    def _may_hide_answers(self, name: str) -> bool:
+        is_wanted = names.is_code(name) or name.lower().endswith(_TEXT_FILES) or is_picture(name)
+        is_read = name in self._upload.files or name in self._upload.data
+        is_checker = names.stem(name) in ("check", "conftest", f"test_{self._key.module}")
+        return names.is_document(name) or (is_wanted and not is_read and not is_checker)
+
+    def _read(self, placer: Placer) -> Iterator[_Document]:
+        steps = limits.CodeAllowance().json_steps
+        texts = {name: text for name, text in self._upload.data.items() if name.lower().endswith(_TEXT_FILES)}
+        files = {**texts, **self._upload.files}
+        for name in sorted(files, key=names.nearest_first):
+            if name in self._upload.files and is_notebook(files[name]):
+                try:
+                    yield _Document(name, list(placer.place(notebook_cells(files[name], steps))))
+                except (Unreadable, Ungradable):
+                    self._unsearched.append(name)
+                continue
+            text = text_of(files[name])
+            if placer.has_label(text):
+                cells = script_cells(text) if names.is_code(name) else [DocumentCell(False, text)]
+                # A module's other comments are about its code.
+                yield _Document(name, [placed for placed in placer.place(cells) if placed.question])
+            elif "answers" in names.words(names.base_name(name)) and not names.is_code(name):
+                yield _Document(name, list(placer.place([DocumentCell(False, text)])))
+
+    def _versions(self, question: Question) -> list[_Version]:
+        """Return the question's cells in each file, or else those that only their metadata gives it."""
+        placed, tagged = [], []
+        for name, cells in self._documents:
+            placed.append(_Version(name, [cell for cell, owner in cells if owner == question.name]))
+            tagged.append(_Version(name, [cell for cell, _ in cells if cell.tag == question.name]))
+        return [version for version in placed if version.cells] or [v for v in tagged if v.cells]
+
+    def _unplaced(self, with_plots: bool) -> list[_Version]:
+        versions = []
+        for name, cells in self._documents:
+            loose = (cell for cell, question in cells if question is None)
+            shown = [cell for cell in loose if not cell.is_code or (with_plots and _shows_a_plot(cell))]
+            versions += [_Version(name, shown)] if shown else []
+        return versions
+
+    def _question_named_by(self, picture: str) -> str | None:
+        """Return the longest question's name that stands as a word in the file's, as in `curve (2).png`."""
+        title = names.base_name(picture).lower().replace("-", "_").replace(" ", "_")
+        asked = (question.name for question in self._key.questions)
+        named = (name for name in asked if re.search(rf"(?<![^\W_]){name.lower()}(?![^\W_])", title))
+        return max(named, key=len, default=None)
+
+    def _linked(self, document: str, builder: AnswerBuilder, address: str) -> Picture | None:
+        """Return a linked picture. An upload may lose its folders, so then the file's own name will do."""
+        path = address.replace("\\", "/").removeprefix("./")
+        beside = document.removesuffix(names.base_name(document)) + path
+        namesakes = [name for name in self._pictures if names.base_name(name) == names.base_name(path)]
+        for name in (beside, *namesakes):
+            if name in self._upload.data and is_picture(name):
+                return picture_of(name, self._upload.data[name])
+        builder.note(f"It links to {names.shown(address)}, which is not among the upload's pictures.")
+        return None
+
+
+def _shows_a_plot(cell: DocumentCell) -> bool:
+    return any(kind.startswith("image/") for output in cell.outputs() for kind in output.get("data", ()))
