@@ -236,9 +236,7 @@ class Key:
             for task in self.tasks
             if task.kind is not TaskKind.FILE
         )
-        return Expected(
-            self.student_files, tuple(self.given), answer_files, definitions, bool(self.questions)
-        )
+        return Expected(self.student_files, tuple(self.given), answer_files, definitions)
 
     @property
     def other_modules(self) -> tuple[str, ...]:
