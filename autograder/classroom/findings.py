@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from autograder.classroom.exports.model import Person
 from autograder.classroom.grades import TOTAL, Grade
-from autograder.classroom.roster import Student
+from autograder.classroom.records import Student
 from autograder.report.model import Report, Result, by_task
 
 # How diagnoses begin that leave staff nothing to find out.
@@ -89,12 +89,14 @@ class Findings:
 
     def add(self, grade: Grade, student: Student) -> None:
         report = grade.report
-        overridden = tuple(task for task, override in grade.overrides.items() if override.score is not None)
-        row = Row(student, grade.scores, overridden, bool(report.results))
+        overridden = tuple(task for task, override in grade.overrides.items() if override.changes_score)
+        row = Row(student, grade.scores if grade.is_final else {}, overridden, bool(report.results))
         self.rows.append(row)
-        if not grade.computed.keys() <= self.maxima.keys():
+        if grade.is_regraded and not grade.computed.keys() <= self.maxima.keys():
             self._learn_tasks(report)
         for task, results in grade.by_task.items():
+            if task not in self.maxima or task not in grade.computed:
+                continue
             state = _state(results, grade.scores[task], self.maxima[task], task in overridden)
             self.states[task][state] += 1
             failed = [result for result in results if not result.passed and result.visibility != "hidden"]

@@ -1,74 +1,140 @@
-"""Everyone whom a results folder is about: the export's students, and those of earlier exports."""
+"""Everyone whom a class's folder is about: the export's students, and those of earlier exports."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import islice
 from typing import NamedTuple
 
-from autograder.classroom.exports.model import Export, Notice, Person
-from autograder.classroom.folder import Folder, digest_of
+from autograder.classroom.database import Database, digest_of
+from autograder.classroom.exports.model import Export, Handin, Notice
+from autograder.classroom.folder import STUDENTS, Folder
+from autograder.classroom.records import Student
+from autograder.classroom.upgrade import format_1_digest
 from autograder.errors import AutograderError
+from autograder.intake import answer_files, names
+from autograder.intake.gather import Upload
+from autograder.key.model import Key
+from autograder.submission import Ungradable
 
 _UNSAFE = re.compile(r'[<>:"/\\|?*\x00-\x1f\x7f]|^[. ]|[. ]$')
 _RESERVED_ON_WINDOWS = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)
-
-
-class Student(NamedTuple):
-    person: Person
-    late: bool | None
-    # The label of their Handin, which a group shares.
-    handin: str
-    folder: str
+# Until a commit, all that was stored also lies in SQLite's log.
+_HANDINS_IN_A_COMMIT = 50
 
 
 class Roster(NamedTuple):
     # By id.
     students: dict[str, Student]
-    # Those of them who are not in this export.
-    absent: list[Student]
     notices: list[Notice]
 
 
-def roster_of(export: Export, folder: Folder) -> Roster:
-    """An earlier student stays until their folder is deleted, or their submission proves to be another's."""
-    earlier = [Student(Person(*person), *rest) for person, *rest in folder.memory.students]
-    ids, labels = {person.id for person in export.people}, {handin.label for handin in export.handins}
-    absent, notices = [], []
-    for student in earlier:
-        if student.person.id in ids:
-            continue
-        if student.handin in labels:
-            notices.append(Notice(student.person.id, f"Dropped: {student.handin} now belongs to others."))
-        elif folder.student(student.folder).exists():
-            absent.append(student)
-        else:
-            notices.append(
-                Notice(student.person.id, "Dropped: they are in neither the export nor students/.")
-            )
-    if absent and folder.memory.platform != export.platform:
+def roster_of(export: Export, folder: Folder, key: Key) -> Roster:
+    """Return the class with this export added, whose work is stored on the way."""
+    memory = folder.memory
+    absent, notices = _absent(export, folder)
+    if absent and export.handins and memory.platform != export.platform:
         # One platform's ids could be other students' on another.
         raise AutograderError(
-            f"{folder.path} holds students of a {folder.memory.platform} export, "
+            f"{folder.path} holds students of a {memory.platform} export, "
             f"and this is a {export.platform} one. Choose another --out."
         )
-    names = folder_names(ids, {student.person.id: student.folder for student in earlier})
-    present = [
-        Student(person, handin.late, handin.label, names[person.id])
-        for handin in export.handins
-        for person in handin.people
-    ]
-    return Roster({student.person.id: student for student in (*present, *absent)}, absent, notices)
+    if absent and export.handins:
+        cause = f"{names.listed(sorted(absent), most=30)}. To drop one, delete their folder in students/."
+        notices.append(Notice("Kept from earlier exports", cause))
+    earlier_names = {id: student.folder for id, student in memory.students.items()}
+    folders = folder_names((person.id for person in export.people), earlier_names)
+    students = {}
+    for handin, upload, work, fault in _stored(export.handins, folder.database, key):
+        for person in handin.people:
+            student = Student(person, handin.late, handin.label, folders[person.id], handin.time)
+            earlier = memory.students.get(person.id)
+            is_same = earlier is not None and (bool(fault) or _has_same_files(earlier, upload, work))
+            first_digest = earlier.upload if earlier and is_same else work
+            students[person.id] = student._replace(work=work, upload=first_digest, fault=fault)
+            if earlier and earlier.upload and not is_same and person.id in memory.overrides:
+                notices.append(Notice(person.id, _change_notice(earlier, upload)))
+    return Roster({**students, **absent}, notices)
+
+
+def has_all_files(student: Student, database: Database, key: Key) -> bool:
+    """Return whether the stored work holds all that this key asks for. A mended rubric may ask for more."""
+    if not student.work:
+        return False
+    left_out, looked_for = database.left_out(student.work)
+    new = set(_wanted(key)).difference(looked_for)
+    return not any(_may_be(name, wanted) for wanted in new for name in left_out)
 
 
 def folder_names(ids: Iterable[str], earlier: Mapping[str, str]) -> dict[str, str]:
-    """Each id, where that is a folder's name on every system and differs from the rest in more than case."""
-    names = dict(earlier)
-    taken = {name.casefold() for name in names.values()}
-    for id in sorted(set(ids) - names.keys()):
+    """Return each id's folder, whose name suits every system and differs from the rest in more than case."""
+    folders = dict(earlier)
+    taken = {name.casefold() for name in folders.values()}
+    for id in sorted(set(ids) - folders.keys()):
+        suffix = digest_of(id.encode(errors="surrogatepass"))[:8]
         name = _UNSAFE.sub("_", id).encode(errors="replace")[:120].decode(errors="ignore")
         if _RESERVED_ON_WINDOWS.fullmatch(name):
             name = f"_{name}"
-        while not name or name.casefold() in taken or (name != id and not name.endswith(digest_of(id)[:8])):
-            name = f"{name}~{digest_of(id)[:8]}"
+        while not name or name.casefold() in taken or (name != id and not name.endswith(suffix)):
+            name = f"{name}~{suffix}"
         taken.add(name.casefold())
-        names[id] = name
-    return names
+        folders[id] = name
+    return folders
+
+
+def _absent(export: Export, folder: Folder) -> tuple[dict[str, Student], list[Notice]]:
+    """Return the earlier students who are not in the export but stay, and a notice for each who does not."""
+    ids, labels = {person.id for person in export.people}, {handin.label for handin in export.handins}
+    # Deleting one student's folder drops them. Deleting all of students/ only asks for new pages.
+    has_folders = (folder.path / STUDENTS).exists()
+    absent, notices = {}, []
+    for id, student in folder.memory.students.items():
+        if id in ids:
+            continue
+        if student.handin in labels:
+            notices.append(Notice(id, f"Dropped: {student.handin} now belongs to others."))
+        elif has_folders and not folder.student(student.folder).exists():
+            notices.append(Notice(id, "Dropped: they are in neither the export nor students/."))
+        else:
+            absent[id] = student
+    return absent, notices
+
+
+class _Stored(NamedTuple):
+    handin: Handin
+    upload: Upload | None = None
+    work: str = ""
+    fault: str = ""
+
+
+def _stored(handins: Iterable[Handin], database: Database, key: Key) -> Iterator[_Stored]:
+    waiting, wanted = iter(handins), _wanted(key)
+    while batch := list(islice(waiting, _HANDINS_IN_A_COMMIT)):
+        with database.transaction():
+            for handin in batch:
+                try:
+                    upload = handin.upload(key)
+                except Ungradable as problem:
+                    yield _Stored(handin, work=database.keep_upload(problem, wanted))
+                except (AutograderError, OSError) as error:
+                    yield _Stored(handin, fault=str(error))
+                else:
+                    yield _Stored(handin, upload, database.keep_upload(upload, wanted))
+
+
+def _wanted(key: Key) -> list[str]:
+    """Return the names that decide which files of an upload are read."""
+    return [f"{key.module}.py", *key.student_files, *key.expected.answer_files]
+
+
+def _may_be(name: str, wanted: str) -> bool:
+    return bool(answer_files.fit(name, wanted)) or names.stem(name).lower() == names.stem(wanted).lower()
+
+
+def _has_same_files(earlier: Student, upload: Upload | None, work: str) -> bool:
+    if earlier.work or work == earlier.upload:
+        return work in (earlier.work, earlier.upload)
+    return upload is not None and format_1_digest(upload) == earlier.upload
+
+
+def _change_notice(earlier: Student, upload: Upload | None) -> str:
+    return "Their submission changed, and their overrides still apply."

@@ -1,47 +1,63 @@
-"""Staff's overrides. The results folder remembers them, so a forgotten flag loses nothing."""
+"""Staff's overrides. The class's folder remembers them, so a forgotten flag loses nothing."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from autograder.classroom.exports.model import Notice
-from autograder.classroom.folder import Memory
-from autograder.classroom.grades import TOTAL, Override, number
-from autograder.classroom.sheets.overrides import Overrides, read_overrides
+from autograder.classroom.grades import TOTAL, Grade, number
+from autograder.classroom.marking.marks import Mark
+from autograder.classroom.records import Memory
+from autograder.classroom.sheets.overrides import read_overrides
 from autograder.errors import AutograderError
+from autograder.intake.names import listed
 
 
-def overrides_in_force(
-    file: Path | None, memory: Memory, ids: Collection[str], maxima: Mapping[str, float]
-) -> tuple[Overrides, list[Notice]]:
-    """Those in `file`, which replace the remembered ones, or else those."""
-    before = {id: {t: Override(*o) for t, o in given.items()} for id, given in memory.overrides.items()}
-    overrides = read_overrides(file, ids, maxima) if file else before
-    if file:
-        memory.overrides, memory.overrides_file = overrides, str(file.resolve())
-    gone = [
-        Notice(id, f"Their override of {task or 'the total'} is gone: {file} does not have it.")
-        for id, given in before.items()
-        for task in given
-        if task not in overrides.get(id, {})
+def replace_overrides(files: Sequence[Path], memory: Memory, maxima: Mapping[str, float]) -> list[Notice]:
+    """Remember the overrides in `files` in place of the earlier ones. Return a notice for each that goes."""
+    before = memory.overrides
+    memory.overrides = read_overrides(files, [student.person for student in memory.students.values()], maxima)
+    memory.overrides_file = " and ".join(str(file.resolve()) for file in files)
+    memory.replaced_totals = {
+        id: total
+        for id, total in memory.replaced_totals.items()
+        if memory.overrides.get(id, {}).get(TOTAL) == before.get(id, {}).get(TOTAL)
+    }
+    given = listed([str(file) for file in files])
+    return [
+        Notice(id, f"Their override of {task or 'the total'} is gone: it is not in {given}.")
+        for id, tasks in before.items()
+        for task in tasks
+        if task not in memory.overrides.get(id, {})
     ]
-    return overrides, [*gone, *_doubts(overrides, ids, maxima, memory.overrides_file)]
 
 
-def _doubts(
-    overrides: Overrides, ids: Collection[str], maxima: Mapping[str, float], file: str
-) -> Iterator[Notice]:
-    """The class or the rubric may have changed since they were written."""
-    for id, given in overrides.items():
-        if id not in ids:
-            yield Notice(id, "They have overrides, but no submission.")
-        for task, override in given.items():
-            if task not in maxima:
-                raise AutograderError(
-                    f"An override is for {task}, which is gone. Mend {file} and pass it again."
-                )
-            if (score := override.score or 0) > maxima[task]:
-                what = "the total" if task == TOTAL else task
-                yield Notice(
-                    id,
-                    f"An override sets {what} to {number(score)}, above its {number(maxima[task])} points.",
-                )
+def check_overrides(memory: Memory, maxima: Mapping[str, float]) -> None:
+    """Refuse an override that a mended rubric has left without its task."""
+    for id in memory.overrides.keys() - set(memory.not_regraded):
+        for task in memory.overrides[id].keys() - maxima.keys():
+            raise AutograderError(
+                f"An override is for {task}, which is gone. Mend {memory.overrides_file} and pass it again."
+            )
+
+
+def doubts(
+    grade: Grade, marks: Mapping[str, Mark], maxima: Mapping[str, float], replaced_total: float | None
+) -> Iterator[str]:
+    """Yield what staff should know, since the work or the rubric may have changed after they acted."""
+    for task, override in grade.overrides.items():
+        what = "the total" if task == TOTAL else task
+        if override.score is not None and override.score > maxima.get(task, override.score):
+            score, maximum = number(override.score), number(maxima[task])
+            yield f"An override sets {what} to {score}, above its {maximum} points."
+        if override.score is not None and task in grade.marks and grade.marks[task].has_score:
+            yield f"An override sets {what}, so the score from the marking site does not count."
+    for task in sorted(marks.keys() - grade.marks.keys()):
+        why = "their work changed since it was marked" if task in grade.by_task else "there is no such task"
+        yield f"The mark on {task} does not count: {why}."
+    if replaced_total is not None and replaced_total != grade.subtotal:
+        yield (
+            f"Their tasks went from {number(replaced_total)} to {number(grade.subtotal)}, but an override "
+            "sets their total. For a deduction that follows the score, write it as -5 or -10%."
+        )
+    if grade.has_set_total and grade.late and grade.late.percent:
+        yield "The late penalty is taken from the total that an override sets. An extension would lift it."

@@ -12,6 +12,7 @@ import click
 from autograder.cli import trust_option
 
 if TYPE_CHECKING:
+    from autograder.classroom.run import Counts
     from autograder.classroom.summary import Summary
 
 _LINES_LISTED = 40
@@ -19,18 +20,32 @@ _LINES_LISTED = 40
 
 @click.command("grade-class")
 @click.argument("assignment")
-@click.argument("export", type=Path)
+@click.argument("export", type=Path, required=False)
 @click.option("--out", type=Path, required=True, metavar="DIR", help="Write results here, and reuse them.")
 @click.option("--jobs", type=click.IntRange(1), metavar="N", help="Worker processes. Default: one a core.")
 @click.option("--gradebook", type=Path, metavar="CSV", help="Fill in a copy of this gradebook download.")
 @click.option("--column", metavar="TITLE", help="The gradebook's column for these grades.")
-@click.option("--overrides", type=Path, metavar="CSV", help="Staff's own scores: id, task, score, comment.")
+@click.option(
+    "--overrides",
+    type=Path,
+    metavar="CSV",
+    multiple=True,
+    help="Staff's own scores: id, task, score, comment.",
+)
+@click.option("--due", metavar="TIME", help="When work was due: '2027-02-05 23:59 America/New_York'.")
+@click.option("--extensions", type=Path, metavar="CSV", help="Students' own due dates: id, and due or days.")
+@click.option("--timezone", metavar="ZONE", help="The zone of every time that names none.")
 @click.option("--groups", type=Path, metavar="CSV", help="Each group's members: id, group, name.")
 @click.option("--scheduler", metavar="ADDRESS", help="Grade on this Dask cluster.")
-@click.option("--published", is_flag=True, help="Put hidden checks and final scores on feedback pages.")
+@click.option(
+    "--published/--unpublished", default=None, help="Put hidden checks and final scores on feedback pages."
+)
 @trust_option
-def command(assignment: str, export: Path, out: Path, **options: Any) -> None:
-    """Grade a class. EXPORT is a folder or zip: plain, or from Gradescope, Canvas, Moodle or Blackboard."""
+def command(assignment: str, export: Path | None, out: Path, **options: Any) -> None:
+    """Grade a class. EXPORT is a folder or zip: plain, or from Gradescope, Canvas, Moodle or Blackboard.
+
+    With no EXPORT, the work that DIR has kept is graded again, if the rubric or the engine changed.
+    """
     gc.disable()  # Imports make little garbage, and looking for it slows them.
     from autograder.authoring.locate import find_assignment
     from autograder.classroom.run import Options, grade_class
@@ -41,12 +56,16 @@ def command(assignment: str, export: Path, out: Path, **options: Any) -> None:
         raise click.UsageError("--jobs is for this machine. With --scheduler, the cluster's size decides.")
     if options["column"] and not options["gradebook"]:
         raise click.UsageError("--column needs --gradebook.")
+    if options["groups"] and not export:
+        raise click.UsageError("--groups needs the EXPORT whose submissions the groups share.")
     try:
-        summary = grade_class(Options(find_assignment(assignment), export, out, **options), _say, _progress)
+        counts, summary = grade_class(
+            Options(find_assignment(assignment), export, out, **options), _say, _progress
+        )
     except KeyboardInterrupt:
         click.echo("\nStopped. The same command finishes the rest.", err=True)
         sys.exit(130)
-    for line in _lines(summary, out):
+    for line in _lines(counts, summary, out):
         _say(line)
     if summary.missing:
         raise click.ClickException(f"No grade for {_count(summary.missing, 'student')}; see above.")
@@ -58,15 +77,19 @@ def _say(line: str) -> None:
     click.echo(printable(line.replace("\n", " ")))
 
 
-def _lines(summary: "Summary", out: Path) -> Iterator[str]:
-    export, totals = summary.export, summary.totals
-    source = "a plain folder" if export.platform == "plain" else f"a {export.platform} export"
+def _lines(counts: "Counts", summary: "Summary", out: Path) -> Iterator[str]:
+    totals = summary.totals
+    source = {"": str(out), "plain": "a plain folder"}.get(counts.platform, f"a {counts.platform} export")
     yield (
-        f"Read {_count(len(export.handins), 'submission')} by {_count(len(export.people), 'student')} "
-        f"from {source}: {summary.graded} to grade, {len(export.handins) - summary.graded} unchanged."
+        f"Read {_count(counts.submissions, 'submission')} by {_count(counts.students, 'student')} "
+        f"from {source}: {counts.graded} to grade, {counts.submissions - counts.graded} unchanged."
     )
+    if counts.regraded:
+        yield f"Regraded {_count(counts.regraded, 'earlier submission')} from the work that {out} keeps."
     if totals:
         yield f"Mean score: {round(sum(totals.values()) / len(totals), 1):g}/{summary.maximum:g}"
+    if summary.pending:
+        yield f"Written answers are pending for {_count(summary.pending, 'student')}: autograder mark {out}"
     moved = [
         f"{id}{f' ({name})' if name else ''}: "
         + ", ".join(f"{move.task} {move.before or 'none'} -> {move.after or 'none'}" for move in moves)
@@ -79,6 +102,7 @@ def _lines(summary: "Summary", out: Path) -> Iterator[str]:
     if summary.gradebook:
         yield f"Gradebook: {out / 'gradebook.csv'}. {summary.gradebook}"
     yield f"Grades: {out / 'grades.csv'}"
+    yield f"Feedback: {out / 'feedback.zip'}"
     yield f"Report: {out / 'report.html'}"
 
 

@@ -80,7 +80,7 @@ def _penalised(results: Results, late: LatePenalty | None, metadata: Metadata) -
     if not late:
         return results
     times = metadata.submitted, metadata.due
-    score = round(results["score"] * (100 - late.percent(*times)) / 100, 6)
+    score = late.applied(results["score"], *times)
     return with_notice({**results, "score": score}, late.notice(*times))
 
 

@@ -32,6 +32,10 @@ class LatePenalty:
     def percent(self, submitted: datetime, due: datetime) -> float:
         return min(self.max_percent, self.percent_per_day * self.days(submitted, due))
 
+    def applied(self, score: float, submitted: datetime, due: datetime) -> float:
+        """Return what is left of `score`."""
+        return round(score * (100 - self.percent(submitted, due)) / 100, 6)
+
     def notice(self, submitted: datetime, due: datetime) -> str:
         """In percent only: an amount of points would give the hidden total away."""
         if submitted <= due:

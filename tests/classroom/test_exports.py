@@ -240,7 +240,7 @@ def test_a_damaged_export_is_nobodys_zero(assignment, tmp_path, out):
     path.write_bytes(content)
     assert "download the export again" in grade_class(assignment, path, out, status=1)
     assert [row["total"] for row in read_csv(out / "grades.csv")] == ["", "20"]
-    assert not (out / "students" / "a").exists()
+    assert not list((out / "students" / "a").iterdir())
 
 
 @pytest.mark.parametrize(

@@ -4,11 +4,9 @@ import shutil
 import signal
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
-from autograder.classroom.folder import Folder
 from tests.classroom.classes import (
     BESSEL,
     ODD,
@@ -121,11 +119,12 @@ def test_a_smaller_export_adds_to_the_class(tmp_path, out):
     plain = write_files(tmp_path / "plain", {"41.py": ODD})
     assert "of a Canvas export" in grade_class(assignment, plain, out, status=1)
     write_assignment(tmp_path, RUBRIC.replace("points=8", "points=4"))
-    assert "41: Their grade is out of date" in grade_class(assignment, late, out, status=1)
-    assert totals(out) == {"41": "", "42": 7, "43": 12}
-    assert os.listdir(out / "students/41") == ["submission.html"] and not (out / "gradebook.csv").exists()
-    assert "total 20 -> 16" in grade_class(assignment, first, out)
-    assert totals(out) == {"41": 16, "42": 7, "43": 12}
+    said = grade_class(assignment, late, out)
+    assert "Regraded 2 earlier submissions" in said and "total 20 -> 16" in said
+    assert totals(out) == {"41": 16, "42": 7, "43": 12} and not (out / "gradebook.csv").exists()
+    assert "Score: 16/16" in (out / "students/41/feedback.html").read_text("utf-8")
+    assert "0 to grade" in grade_class(assignment, first, out, "--unpublished")
+    assert "So far" in (out / "students/41/feedback.html").read_text("utf-8")
 
 
 def test_a_canvas_group_is_graded_for_every_member(assignment, tmp_path, out):
@@ -194,13 +193,13 @@ def test_a_fault_is_never_a_zero_and_is_tried_again(fault, assignment, export, o
     write_files(export, {"b.py": RIGHT, "d.py": RIGHT})
     broken = patched(
         "import os, autograder.grading as grading; real = grading.grade\n"
-        "def grade(key, submission, sandbox):\n"
+        "def grade(key, submission, *more):\n"
         f"    if submission.main.name == 'b.py': {fault}\n"
-        "    return real(key, submission, sandbox)\n"
+        "    return real(key, submission, *more)\n"
         "grading.grade = grade"
     )
     assert "b: Not graded" in grade_class(assignment, export, out, "--jobs", 1, status=1, launcher=broken)
-    assert totals(out) == {"a": 20, "b": "", "c": 12, "d": 20} and not (out / "students/b").exists()
+    assert totals(out) == {"a": 20, "b": "", "c": 12, "d": 20} and not os.listdir(out / "students/b")
     said = grade_class(assignment, export, out)
     assert "1 to grade" in said and "total 8 -> 20" in said
 
@@ -259,19 +258,11 @@ def test_the_results_folder_never_costs_other_files(assignment, export, tmp_path
     )
     other = write_assignment(tmp_path).rename(tmp_path / "hw1")
     assert "results of hw0" in grade_class(other, export, out, status=1)
-    next((out / "state").glob("?" * 32 + ".json")).write_text("{")
-    assert "1 to grade" in grade_class(assignment, export, out)
-    write_files(out, {"state/class.json": json.dumps({"format": 2})})
+    next((out / "state").glob("*.sqlite")).write_text("{" * 5000)
+    assert "is damaged" in grade_class(assignment, export, out, status=1)
+    write_files(out, {"state/class.json": json.dumps({"format": 3})})
     assert "upgrade ml-autograder" in grade_class(assignment, export, out, status=1)
     assert totals(out) == {"a": 20, "b": 8, "c": 12}
-
-
-def test_format_1_stays_readable():
-    folder = Folder(Path(__file__).with_name("format_1"), "hw0")
-    assert folder.memory.scores == {"b": {"variance": 9.5, "centre": 8, "": 17.5}}
-    assert folder.memory.overrides == {"b": {"variance": [9.5, "Nearly"]}}
-    report = folder.record("b").report
-    assert (report.score, report.results[0].diagnosis, report.results[0].named) == (8, "bessel", True)
 
 
 @linux

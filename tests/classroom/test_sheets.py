@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from autograder.classroom.exports.model import Export, Handin, Person
+from autograder.classroom.grades import Override
 from autograder.classroom.sheets.gradebook import Gradebook
 from autograder.classroom.sheets.groups import read_groups, with_members
 from autograder.classroom.sheets.overrides import read_overrides
@@ -153,7 +154,7 @@ def test_points_that_cannot_be_read_are_refused(key):
 def overrides(tmp_path):
     def read(content, ids=("007", "Zoë", "12", "012")):
         (tmp_path / "o.csv").write_bytes(content if isinstance(content, bytes) else content.encode())
-        return read_overrides(tmp_path / "o.csv", ids, {"": 20, "variance": 12, "centre": 8})
+        return read_overrides([tmp_path / "o.csv"], map(Person, ids), {"": 20, "variance": 12, "centre": 8})
 
     return read
 
@@ -170,11 +171,14 @@ def overrides(tmp_path):
     ],
 )
 def test_overrides_as_people_save_them(content, overrides):
-    assert overrides(content) == {"007": {"variance": (7.5, "Fair, yes")}, "Zoë": {"": (None, "Late")}}
+    assert overrides(content) == {
+        "007": {"variance": Override(7.5, "Fair, yes")},
+        "Zoë": {"": Override(None, "Late")},
+    }
 
 
 def test_an_apostrophe_gives_the_exact_id(overrides):
-    assert overrides("id,score\n'12,1\n012,2") == {"12": {"": (1, "")}, "012": {"": (2, "")}}
+    assert overrides("id,score\n'12,1\n012,2") == {"12": {"": Override(1, "")}, "012": {"": Override(2, "")}}
 
 
 @pytest.mark.parametrize(
@@ -203,7 +207,7 @@ def test_a_doubtful_override_names_its_line(row, message, overrides):
     [
         (b"", "header row"),
         (b"id,tasc,score\n007,centre,1", "'tasc'"),
-        (b"id,score\nZo\xeb,1", "UTF-8"),
+        (b"id,score\nZo\x81,1", "UTF-8"),
         (b"PK\x03\x04", "workbook"),
     ],
 )
@@ -220,7 +224,7 @@ def test_a_group_shares_only_the_submission_that_bears_its_name(tmp_path):
         found = {person.id: handin.time for handin in export.handins for person in handin.people}
         return found, [notice.subject for notice in export.notices]
 
-    typed = "Teams\nGroup;ID\nTeam A;ann\nTeam A;bo\nTeam A;7\nTeam B;cy\nTeam B;di\n;ed"
+    typed = "Teams\nGroup;ID\nTeam A;ann\nTeam A;bo\nTeam A;7\nTeam B;cy\nTeam B;di"
     expected = {"ann": "Team A", "bo": "Team A", "007": "007", "cy": "cy"}
     assert owners("Blackboard", typed, ["Team A"], ["007"], ["cy"]) == (expected, ["Team B"])
     twins = "id,group\n1,Team 1.1\n2,Team 1.1\n3,Team 11\n4,Team 11\n5,C\n6,C"

@@ -10,16 +10,21 @@ import pytest
 from autograder.files import hidden
 from tests.support import write_files
 
-FILES = {"students/a/results.json": b"a", "state/a.json": b"record", "state/lock": b"", "changes.csv": b"old"}
+FILES = {
+    "students/a/results.json": b"a",
+    "grades-edited-1.csv": b"typed",
+    "state/lock": b"",
+    "changes.csv": b"old",
+}
 # Kills itself just before its nth rename.
 KILLED = """
 import itertools, os, sys
 from pathlib import Path
-from autograder.classroom.folder import open_folder
+from autograder.classroom.folder import open_for_run
 
 renames = itertools.count()
 sys.addaudithook(lambda event, _: event == "os.rename" and next(renames) == int(sys.argv[2]) and os.kill(os.getpid(), 9))
-with open_folder(Path(sys.argv[1]), "toy", []) as folder, folder.hiding_results():
+with open_for_run(Path(sys.argv[1]), "toy", []) as folder, folder.hiding_results():
     pass
 """
 
@@ -33,14 +38,14 @@ def contents(folder):
 @pytest.mark.skipif(os.name != "posix", reason="needs SIGKILL")
 @pytest.mark.parametrize("renames", range(6))
 def test_a_kill_at_any_step_loses_nothing(tmp_path, renames):
-    from autograder.classroom.folder import open_folder
+    from autograder.classroom.folder import open_for_run
 
     write_files(tmp_path, FILES)
     assert (
         subprocess.run([sys.executable, "-c", KILLED, tmp_path, str(renames)]).returncode == -signal.SIGKILL
     )
-    with open_folder(tmp_path, "toy", []):
-        assert contents(tmp_path) == FILES
+    with open_for_run(tmp_path, "toy", []):
+        assert {name: contents(tmp_path)[name] for name in FILES} == FILES
 
 
 def test_a_file_saved_meanwhile_is_kept_beside_the_hidden_one(tmp_path):

@@ -38,7 +38,8 @@ def read(items: list[Node], expected: list[str]) -> Export:
     for (head, time), parts in attempts.items():
         person = people.get(head, Person(""))
         person = person._replace(id=person.id or head.removeprefix(assignment))
-        handins.append(Handin((person,), tuple(parts), time=time))
+        day, clock = time[:10], time[11:].replace("-", ":")
+        handins.append(Handin((person,), tuple(parts), time=f"{day} {clock}"))
     return Export("Blackboard", handins, [])
 
 

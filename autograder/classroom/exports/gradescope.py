@@ -1,12 +1,12 @@
 """Gradescope: a folder for each active submission, and one YAML file that says whose it is."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from datetime import datetime, timezone
+from datetime import timezone
 from typing import Any
 
 from autograder.classroom.exports.model import Export, Handin, Notice, Person
+from autograder.classroom.times import read_time
 from autograder.errors import AutograderError
 from autograder.intake.tree import Node
 
@@ -16,7 +16,6 @@ _BULKY = (b"  :results:", b"  :history:")
 _WITHIN_A_FIELD = (b"   ", b"  -", b"\n", b"\r")
 # Real exports have these between entries, where a loader would stop.
 _DOCUMENT_MARKS = (b"...", b"---")
-_TIME = re.compile(r"(\S{10})[ T](\S{8})\S*? ?(Z|[+-]\d\d:?\d\d)")
 
 
 def read(items: list[Node]) -> Export | None:
@@ -87,9 +86,8 @@ def _person(fields: Any) -> Person:
 
 
 def _in_utc(time: Any) -> str:
+    text = str(time or "")
     try:
-        parts = _TIME.fullmatch(time)
-        local = datetime.strptime(" ".join(parts.groups()) if parts else "", "%Y-%m-%d %H:%M:%S %z")
-    except (TypeError, ValueError):
-        return str(time or "")
-    return str(local.astimezone(timezone.utc))
+        return str(read_time(text).astimezone(timezone.utc))
+    except ValueError:
+        return text

@@ -21,7 +21,7 @@ class Handin(NamedTuple):
     parts: tuple[tuple[str, Node], ...]
     # None where the platform does not say.
     late: bool | None = None
-    # Sorts the attempts of one student.
+    # When it was handed in, if the platform says. As text, it sorts the attempts of one student.
     time: str = ""
 
     @property

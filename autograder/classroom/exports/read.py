@@ -2,7 +2,7 @@
 
 import contextlib
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from autograder.classroom.exports import blackboard, canvas, gradescope, moodle
@@ -25,7 +25,7 @@ _NAMED_FILES = (moodle.NAME, moodle.read), (blackboard.NAME, blackboard.read), (
 
 
 @contextlib.contextmanager
-def open_export(path: Path, key: Key, out: Path) -> Iterator[Export]:
+def open_export(path: Path, key: Key, out: Path, known: Collection[str] = ()) -> Iterator[Export]:
     """The results folder, `out`, may lie directly inside the export."""
     with contextlib.ExitStack() as stack:
         archives = Archives(stack, _blame_platform, _UPLOADS)

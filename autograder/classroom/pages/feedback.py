@@ -28,16 +28,16 @@ def feedback_page(grade: Grade, published: bool) -> bytes:
     """Until grades are published, nothing on it depends on a hidden check, as a score from staff may."""
     report = grade.report
     shown = [result for result in report.results if _is_shown(result, published)]
-    complete = published or (bool(shown) and len(shown) == len(report.results))
-    overrides = {task: it if complete else it._replace(score=None) for task, it in grade.overrides.items()}
-    overrides = {task: it for task, it in overrides.items() if it.comment or it.score is not None}
+    complete = grade.is_final and (published or (bool(shown) and len(shown) == len(report.results)))
+    overrides = {task: it if complete else it.remark for task, it in grade.overrides.items()}
+    overrides = {task: it for task, it in overrides.items() if it.comment or it.changes_score}
     tasks = []
     for name, results in grade.by_task.items():
         checks = [result for result in results if _is_shown(result, published)]
         override = overrides.get(name)
         if not checks and (not override or all(result.visibility == "hidden" for result in results)):
             continue
-        by_hand = override is not None and override.score is not None
+        by_hand = override is not None and override.changes_score and name in grade.scores
         score = grade.scores[name] if by_hand else earned(checks)
         maximum = sum(result.max_score for result in (results if by_hand else checks))
         right = all(result.passed for result in checks)
@@ -51,7 +51,7 @@ def feedback_page(grade: Grade, published: bool) -> bytes:
         person=grade.person,
         report=report,
         tasks=tasks,
-        notes=report.notes,
+        notes=(*report.notes, grade.late.notice) if grade.late and grade.late.notice else report.notes,
         overall=overrides.get(TOTAL),
         complete=complete,
         score=grade.scores[TOTAL] if complete else earned(shown),

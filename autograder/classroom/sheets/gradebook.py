@@ -3,7 +3,7 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 from autograder.classroom.exports.model import Notice, Person
@@ -49,26 +49,26 @@ class Gradebook:
                 f"No student of the export has a row in {label}. Is it the download for this assignment?"
             )
 
-    def fill(self, totals: Mapping[str, float], maximum: float) -> Filled:
+    def fill(
+        self,
+        totals: Mapping[str, float],
+        maximum: float,
+        pending: Collection[str] = (),
+        earlier_maxima: Mapping[str, float] | None = None,
+    ) -> Filled:
+        """Return the gradebook with these final totals. Those in `earlier_maxima` are out of other points."""
         layout, text = self._layout, self._text
         points = to_number(layout.points)
-        factor = points / maximum if points and maximum else 1
         mark, delimiter = self._decimal_mark(), layout.table.delimiter
         pieces, position, notices, replaced, filled = [], 0, [], 0, 0
         for row in layout.students:
             id, old = self._matches.get(row.line, ""), row.text(layout.column)
-            if id not in totals or old.upper() in ("EX", "EXCUSED"):
-                why = (
-                    "no submission matches it"
-                    if not id
-                    else "it is excused"
-                    if id in totals
-                    else "it has no grade"
-                )
-                notices.append(
-                    Notice(_who(row), f"Line {row.line} of the gradebook is left as it was: {why}.")
-                )
+            if why := self._why_left(row, id, totals, pending):
+                cause = f"Line {row.line} of the gradebook is left as it was: {why}."
+                notices.append(Notice(_who(row), cause))
                 continue
+            out_of = (earlier_maxima or {}).get(id, maximum)
+            factor = points / out_of if points and out_of else 1
             grade = round(totals[id] * factor, 2 if factor != 1 else 5)
             if layout.platform == "Moodle" and points and grade > points:
                 notices.append(
@@ -92,7 +92,7 @@ class Gradebook:
         summary = (
             f"Filled in {filled} of {len(layout.students)} rows of '{layout.table.header[layout.column]}'"
         )
-        if points and factor != 1:
+        if points and maximum and points != maximum:
             summary += f", scaled from {number(maximum)} points to the column's {number(points)}"
         elif not points:
             summary += f", out of {number(maximum)}, since the file gives that column no points"
@@ -100,6 +100,22 @@ class Gradebook:
         return Filled(
             "".join([*pieces, text[position:]]).encode(self._encoding, "surrogateescape"), summary, notices
         )
+
+    def _why_left(self, row: Row, id: str, totals: Mapping[str, float], pending: Collection[str]) -> str:
+        """Return why a row gets no grade, or "" if it gets one."""
+        layout = self._layout
+        old = row.text(layout.column).upper()
+        if not id:
+            return "no submission matches it"
+        if old in ("EX", "EXCUSED"):
+            return "it is excused"
+        if layout.platform == "Canvas" and old == "N/A":
+            return "the assignment is not given to them, so Canvas would drop a grade"
+        if row.line in layout.locked:
+            return "its grade is locked or overridden in Moodle, which would drop a new one"
+        if id in pending:
+            return "their written answers are not all marked"
+        return "" if id in totals else "it has no grade"
 
     def _decimal_mark(self) -> str:
         layout = self._layout

@@ -4,8 +4,10 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from autograder.classroom.exports.model import Export, Notice, Person
+from autograder.classroom.sheets.ids import check_id
 from autograder.classroom.sheets.table import columns_of, read_table
 from autograder.errors import AutograderError
+from autograder.intake.names import shown
 from autograder.intake.spreadsheets import loose_id, squeezed
 
 # By group and id, each member's name.
@@ -19,16 +21,27 @@ def read_groups(path: Path) -> Groups:
     if not table:
         raise AutograderError(f"{path} needs a header row with the columns id and group.")
     columns = columns_of(table.header, _TITLES)
+    canvas = columns_of(table.header, {"number": ("canvasgroupid",)})
     groups: Groups = {}
     group_of: dict[str, str] = {}
     for row in table.rows:
         id, group, name = (row.text(columns.get(title)) for title in _TITLES)
-        if group and row.texts != table.header:
-            if not id or group_of.setdefault(id, group) != group:
-                raise AutograderError(
-                    f"{path}, line {row.line}: each member needs an id, and one group only."
+        # Canvas also lists the students who are in no group, and so have no group's number.
+        is_ungrouped = not group and "number" in canvas and not row.text(canvas["number"])
+        if row.texts == table.header or is_ungrouped:
+            continue
+        try:
+            check_id(id)
+            if not group:
+                raise ValueError(
+                    "the group is blank, as under merged cells; write it on every row, "
+                    "and leave out students who are in none"
                 )
-            groups.setdefault(group, {})[id.removeprefix("'")] = name
+            if group_of.setdefault(id, group) != group:
+                raise ValueError(f"an earlier line puts {shown(id)} in another group")
+        except ValueError as problem:
+            raise AutograderError(f"{path}, line {row.line}: {problem}.") from None
+        groups.setdefault(group, {})[id.removeprefix("'")] = name
     return groups
 
 

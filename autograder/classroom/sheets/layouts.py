@@ -1,7 +1,7 @@
 """Finds, in a gradebook download, the students' rows and the column that takes this assignment's grades."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -16,6 +16,14 @@ _IDENTITY = re.compile(r"\bs?id\b|mail|user|login|name", re.IGNORECASE)
 _CANVAS_IDENTITY = ("student", "id", "sisuserid", "sisloginid", "integrationid")
 _CANVAS_ASSIGNMENT = re.compile(r"(.*) \((\d+)\)", re.DOTALL)
 _BLACKBOARD_ASSIGNMENT = re.compile(r"(.*) \[[^]:]*: \D*(?P<points>\d[\d.,]*)[^]]*\] \|(\d+)")
+# Where a column has no points, Canvas writes "(read only)" in the teacher's language.
+_READ_ONLY = re.compile(r"[(（]\D+[)）]")
+# What Moodle's languages write under "Grade can be changed", when it cannot.
+_NO = re.compile(
+    "no|non|nein|nee|nej|nei|não|nie|ne|nem|nu|ei|ez|nē|jo|na|hayır|tidak|không|hindi"
+    "|нет|ні|не|όχι|לא|لا|خیر|नहीं|ไม่|ไม่ใช่|否|いいえ|아니오|아니요",
+    re.IGNORECASE,
+)
 
 
 class Layout(NamedTuple):
@@ -30,6 +38,8 @@ class Layout(NamedTuple):
     # In a Moodle worksheet, the column of participants, and those that may hold a group's name.
     participant: int = 0
     groups: Sequence[int] = ()
+    # The lines of the rows whose grade Moodle will not change.
+    locked: Collection[int] = ()
 
 
 def find_layout(text: str, label: str, key: Key, column: str | None) -> Layout:
@@ -85,7 +95,7 @@ def _canvas(table: Table, label: str, key: Key, column: str | None) -> Layout:
         at = found[0]
     # The row of points is the one without an id that has a number here, whatever its language.
     above = [row.text(at) for row in table.rows if not row.text(identity[0])]
-    if any("read only" in cell.lower() for cell in above):
+    if any(_READ_ONLY.fullmatch(cell) for cell in above):
         raise AutograderError(f"Canvas computes '{table.header[at]}' itself. Choose another --column.")
     points = next((cell for cell in above if re.search(r"\d", cell)), "")
     return Layout("Canvas", table, students, identity, at, points)
@@ -138,7 +148,18 @@ def _moodle(table: Table, label: str, column: str | None) -> Layout:
     if not identity:
         # The name comes first. The group comes just before the grade, or else before the marker.
         identity, groups = list(range(1, at)), list(range(max(at - 2, 2), at))
-    return Layout("Moodle", table, students, identity, at, points, participant, groups)
+    locked = _locked(table, students, maximum_of[at])
+    return Layout("Moodle", table, students, identity, at, points, participant, groups, locked)
+
+
+def _locked(table: Table, students: list[Row], maximum: int) -> set[int]:
+    """Return the lines with a No under "Grade can be changed"."""
+    titles = list(map(squeezed, table.header))
+    # In any language it follows the maximum, or else the state of the marking workflow.
+    columns = (
+        [titles.index("gradecanbechanged")] if "gradecanbechanged" in titles else [maximum + 1, maximum + 2]
+    )
+    return {row.line for row in students if any(_NO.fullmatch(row.text(at)) for at in columns)}
 
 
 def _titled(header: list[str], column: str) -> list[int]:

@@ -1,5 +1,6 @@
 """CSV as spreadsheets save it. Each cell knows its place in the text, so that it alone can be replaced."""
 
+import contextlib
 import csv
 import io
 import json
@@ -10,6 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from autograder.errors import AutograderError
+from autograder.intake.names import listed
 from autograder.intake.spreadsheets import ROWS_ABOVE_HEADER, is_workbook, squeezed, trimmed
 from autograder.report.text import printable
 
@@ -43,24 +45,50 @@ class Table(NamedTuple):
     # Without the empty ones.
     rows: list[Row]
 
+    def check_not_split(self, row: Row, seems_split: bool = False) -> None:
+        """Raise a ValueError if the row has text under no title, or the caller has seen another sign."""
+        is_untitled = any(text and not any(self.header[at : at + 1]) for at, text in enumerate(row.texts))
+        if is_untitled or seems_split:
+            raise ValueError(
+                f"a cell seems split in two; put quotation marks around any that holds '{self.delimiter}'"
+            )
+
 
 def read_sheet(path: Path) -> bytes:
+    """Return the file as it is, or for a workbook its first sheet as CSV."""
+    return next(iter(_sheets(path).values()), b"")
+
+
+def read_table(path: Path, is_header: Callable[[Row, Row | None], bool]) -> Table | None:
+    """Return the table in a CSV file, or in the one sheet of a workbook that has such a header."""
+    found = {
+        title: table
+        for title, content in _sheets(path).items()
+        if (table := find_table(_decoded(content, path), str(path), is_header))
+    }
+    if len(found) > 1:
+        raise AutograderError(f"{path} has this table on the sheets {listed(list(found))}. Keep one.")
+    return next(iter(found.values()), None)
+
+
+def _sheets(path: Path) -> dict[str, bytes]:
     with path.open("rb") as file:
         content = file.read(MAX_BYTES + 1)
     if len(content) > MAX_BYTES:
         raise AutograderError(f"{path} is over the limit of {MAX_BYTES // 10**6} MB for a spreadsheet.")
-    if is_workbook(content):
-        raise AutograderError(f"{path} is a workbook. Save it as CSV.")
-    return content
+    if not is_workbook(content):
+        return {"": content}
+    from autograder.classroom.sheets.workbook import sheets_of
+
+    return {title: text.encode() for title, text in sheets_of(content, str(path)).items()}
 
 
-def read_table(path: Path, is_header: Callable[[Row, Row | None], bool]) -> Table | None:
-    content = read_sheet(path)
-    try:
-        text = content.decode(json.detect_encoding(content))
-    except UnicodeError:
-        raise AutograderError(f"{path} is not UTF-8. Save it as 'CSV UTF-8'.") from None
-    return find_table(text, str(path), is_header)
+def _decoded(content: bytes, path: Path) -> str:
+    """Return the text. Excel's plain "CSV" is in Windows' own encoding, which has no mark to know it by."""
+    for encoding in (json.detect_encoding(content), "cp1252"):
+        with contextlib.suppress(UnicodeError):
+            return content.decode(encoding)
+    raise AutograderError(f"{path} is not UTF-8. Save it as .xlsx or 'CSV UTF-8'.")
 
 
 def columns_of(header: list[str], titles: Mapping[str, Sequence[str]]) -> dict[str, int]:

@@ -13,8 +13,7 @@ import numpy as np
 import autograder
 from autograder.classroom.pages.submission import submission_page
 from autograder.errors import AutograderError, ConfinementError
-from autograder.grading import grade, ungradable
-from autograder.intake.find import submission_in
+from autograder.grading import grade_upload, ungradable
 from autograder.intake.gather import Upload
 from autograder.key.store import load_key
 from autograder.report.model import Report
@@ -32,7 +31,8 @@ class Setup(NamedTuple):
 
 class Job(NamedTuple):
     number: int
-    upload: Upload
+    # Or why it was refused.
+    upload: Upload | Ungradable
 
 
 class Done(NamedTuple):
@@ -83,13 +83,11 @@ class Grader:
 
     def run(self, job: Job) -> Done:
         key = self._key
+        if isinstance(job.upload, Ungradable):
+            page = submission_page(key.title, Upload({}, {}, {}), None)
+            return Done(job.number, ungradable(key, job.upload), page)
         try:
-            submission = submission_in(
-                job.upload, key.module, key.target_names, key.other_modules, expected=key.expected
-            )
-            report = grade(key, submission, self._open())
-        except Ungradable as problem:
-            report = ungradable(key, problem)
+            report = grade_upload(key, job.upload, self._open())
         except ConfinementError:
             raise
         except Exception as error:

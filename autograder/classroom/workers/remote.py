@@ -8,6 +8,7 @@ import threading
 from autograder.classroom.workers.grader import Done, Grader, Job, Setup, engine
 from autograder.errors import AutograderError
 from autograder.intake.gather import Upload
+from autograder.submission import Ungradable
 
 _IDLE_SECONDS = 2
 
@@ -24,7 +25,7 @@ def prove(setup: Setup) -> AutograderError | None:
     return None
 
 
-def grade(setup: Setup, number: int, upload: Upload) -> Done | AutograderError:
+def grade(setup: Setup, number: int, upload: Upload | Ungradable) -> Done | AutograderError:
     try:
         grader = _borrow(setup)
         done = grader.run(Job(number, upload))

@@ -1,0 +1,34 @@
+"""Every student's feedback page in one zip, laid out as their platform takes it."""
+
+import os
+import zipfile
+from collections.abc import Iterable
+
+from autograder.classroom.folder import FEEDBACK, FEEDBACK_ZIP, Folder
+from autograder.classroom.records import Student
+
+# Higher levels take three times as long, for a zip that is a tenth smaller.
+_COMPRESSION_LEVEL = 1
+
+
+def write_feedback_zip(folder: Folder, students: Iterable[Student]) -> None:
+    """The pages are read from their files, so one that staff edited goes back as edited."""
+    name_of = _moodle_name if folder.memory.platform == "Moodle" else _plain_name
+    draft = folder.path / f".{os.urandom(8).hex()}.tmp"
+    try:
+        with zipfile.ZipFile(draft, "x", zipfile.ZIP_DEFLATED, compresslevel=_COMPRESSION_LEVEL) as archive:
+            for student in students:
+                archive.writestr(name_of(student), (folder.student(student.folder) / FEEDBACK).read_bytes())
+        draft.replace(folder.path / FEEDBACK_ZIP)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _plain_name(student: Student) -> str:
+    return f"{student.folder}.html"
+
+
+def _moodle_name(student: Student) -> str:
+    """Moodle splits the name at underscores to find the number. Before 4.1 it needs the last one too."""
+    name = student.person.name.replace("_", " ").encode(errors="replace").decode()
+    return f"{name}_{student.person.id}_assignsubmission_file_/{FEEDBACK}"

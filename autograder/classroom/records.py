@@ -1,0 +1,117 @@
+"""What a class's folder remembers, and how that is written as JSON."""
+
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from autograder.classroom.exports.model import Notice, Person
+from autograder.classroom.grades import Override
+from autograder.report.model import LeaderboardEntry, Report, Result, WrittenAnswer
+
+# By id and task.
+Overrides = dict[str, dict[str, Override]]
+
+
+class Student(NamedTuple):
+    person: Person
+    # As the platform marks it, or None where it does not.
+    late: bool | None
+    # The label of their Handin, which a group shares.
+    handin: str
+    folder: str
+    # When they handed in, if the export says.
+    submitted: str = ""
+    # The digest under which their files are stored. Empty if they are not.
+    work: str = ""
+    # The digest that these same files first had, which a mark on code bears.
+    upload: str = ""
+    # Why their part of the export could not be read.
+    fault: str = ""
+
+
+class Record(NamedTuple):
+    """A Report, with digests of the files and of the key and engine that it came from."""
+
+    upload: str
+    work: str
+    grader: str
+    report: Report
+    # What the search for similar work needs of their code.
+    profile: str = ""
+
+
+class Extension(NamedTuple):
+    """One student's own times, as staff wrote them."""
+
+    due: str = ""
+    days: float = 0
+    hours: float = 0
+    submitted: str = ""
+
+
+@dataclass
+class Memory:
+    """What one run leaves for the next."""
+
+    assignment: str
+    platform: str = ""
+    # By id.
+    students: dict[str, Student] = field(default_factory=dict)
+    # A digest of the last run's key and engine.
+    grader: str = ""
+    # The ids whose earlier grade stands, because the files to grade again are not stored.
+    not_regraded: list[str] = field(default_factory=list)
+    # By id, what went wrong on our side in the last run.
+    faults: dict[str, str] = field(default_factory=dict)
+    # About the last export.
+    notices: list[Notice] = field(default_factory=list)
+    # The scores that the last finished run gave, by id and task.
+    scores: dict[str, dict[str, float]] = field(default_factory=dict)
+    overrides: Overrides = field(default_factory=dict)
+    overrides_file: str = ""
+    # By id, what the tasks added up to when an override first set the total.
+    replaced_totals: dict[str, float] = field(default_factory=dict)
+    # By group and id, each member's name.
+    groups: dict[str, dict[str, str]] = field(default_factory=dict)
+    due: str = ""
+    timezone: str = ""
+    # By id as staff wrote it, since the student may not have handed in yet.
+    extensions: dict[str, Extension] = field(default_factory=dict)
+    published: bool = False
+    # Whether the files that people read are all written. During a run, or after a kill, they are not.
+    is_finished: bool = False
+    # When those files last took in the marks, in ISO 8601.
+    marks_read: str = ""
+
+
+def memory_from(plain: dict[str, Any]) -> Memory:
+    memory = Memory(**plain)
+    memory.students = {
+        id: Student(Person(*person), *rest) for id, (person, *rest) in plain["students"].items()
+    }
+    memory.overrides = {
+        id: {task: Override(*override) for task, override in given.items()}
+        for id, given in memory.overrides.items()
+    }
+    memory.notices = [Notice(*notice) for notice in memory.notices]
+    memory.extensions = {id: Extension(*extension) for id, extension in memory.extensions.items()}
+    return memory
+
+
+def plain_report(report: Report) -> dict[str, Any]:
+    defaults = Result._field_defaults
+    results = [
+        {name: value for name, value in result._asdict().items() if value != defaults.get(name, ...)}
+        for result in report.results
+    ]
+    return {**vars(report), "results": results}
+
+
+def report_from(plain: dict[str, Any]) -> Report:
+    results = (Result(**{**found, "tags": tuple(found.get("tags", ()))}) for found in plain["results"])
+    parts = {
+        "results": tuple(results),
+        "notes": tuple(plain["notes"]),
+        "leaderboard": tuple(LeaderboardEntry(*entry) for entry in plain["leaderboard"]),
+        "answers": {name: WrittenAnswer(*answer) for name, answer in plain.get("answers", {}).items()},
+    }
+    return Report(**{**plain, **parts})

@@ -1,0 +1,83 @@
+"""Opens a folder of format 1, which release 0.1 wrote: JSON files in state/, and no stored work."""
+
+import hashlib
+import json
+from dataclasses import replace
+from pathlib import Path
+
+from autograder.classroom import folder as files
+from autograder.classroom.database import Database, Written, digest_of
+from autograder.classroom.records import Memory, Record, Student, memory_from, report_from
+from autograder.errors import AutograderError
+from autograder.files import write_atomically
+from autograder.intake.gather import Upload
+
+_RECORD_FILES = f"{'[0-9a-f]' * 32}.json"
+_PUBLISHED_SCORE = b'<p class="score">Score: '
+
+
+def take_in_format_1(path: Path, assignment: str, database: Database) -> None:
+    file = path / files.STATE / files.VERSION_FILE
+    try:
+        plain = json.loads(file.read_bytes())
+        written = plain.pop("written")
+        del plain["format"]
+        memory = memory_from({**plain, "students": {row[0][0]: row for row in plain["students"]}})
+    except (ValueError, TypeError, LookupError):
+        raise AutograderError(f"{file} is damaged. Restore it, or choose another --out.") from None
+    files.check_assignment(path, memory.assignment, assignment)
+    with database.transaction():
+        for name, digest in written.items():
+            database.note_written(name, Written(digest))
+        for student in memory.students.values():
+            _keep_feedback(path, student, database)
+        for file in (path / files.STATE).glob(_RECORD_FILES):
+            _take_in_record(file, path, memory, database)
+    database.remember(memory)
+
+
+def remove_format_1_records(path: Path) -> None:
+    for file in (path / files.STATE).glob(_RECORD_FILES):
+        file.unlink()
+
+
+def format_1_digest(upload: Upload) -> str:
+    """Return the digest that release 0.1 gave these files. Of data files it read only the names."""
+    reasons = dict.fromkeys(upload.data.keys() - upload.files.keys(), "") | dict(upload.unread)
+    contents = {**upload.files, **{f"{name} [unread]": reason.encode() for name, reason in reasons.items()}}
+    digest = hashlib.sha256()
+    for name, content in sorted(contents.items()):
+        digest.update(f"{name!a} {len(content)}\n".encode())
+        digest.update(content)
+    return digest.hexdigest()
+
+
+def _keep_feedback(path: Path, student: Student, database: Database) -> None:
+    """Format 1 does not tell which pages staff edited, so a copy of each is kept."""
+    name = f"{files.STUDENTS}/{student.folder}/{files.FEEDBACK}"
+    if page := _content(path / name):
+        write_atomically(path / files.EARLIER_FEEDBACK / f"{student.folder}.html", page)
+        database.note_written(name, Written(previous=digest_of(page)))
+
+
+def _take_in_record(file: Path, path: Path, memory: Memory, database: Database) -> None:
+    try:
+        plain = json.loads(file.read_bytes())
+        student, report = memory.students[plain["id"]], report_from(plain["report"])
+    except (ValueError, TypeError, KeyError):
+        return  # It is damaged, or a dropped student's.
+    own_folder = path / files.STUDENTS / student.folder
+    page = _content(own_folder / files.SUBMISSION)
+    if not page:
+        return  # It was withdrawn, since they handed in again.
+    report = replace(report, notes=tuple(note for note in report.notes if note != f"Graded {report.file}."))
+    body = page.partition(b"</h1>")[2].rpartition(b"</body>")[0]
+    database.keep_record(student.person.id, Record(plain["upload"], "", plain["grader"], report), body)
+    memory.students[student.person.id] = student._replace(upload=plain["upload"])
+    # Only the pages tell whether grades were published.
+    if any(result.hidden for result in report.results):
+        memory.published |= _PUBLISHED_SCORE in _content(own_folder / files.FEEDBACK)
+
+
+def _content(file: Path) -> bytes:
+    return file.read_bytes() if file.exists() else b""
