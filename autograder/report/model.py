@@ -9,6 +9,11 @@ Outcome = Literal[
     "passed", "wrong", "unattempted", "missing", "error", "timeout", "memory", "pending", "marked"
 ]
 
+# Diagnoses of a task that calls a failing one. It is right otherwise, and earns its points or does not.
+FOLLOWS_THROUGH, INHERITED = "follow-through", "inherited"
+# Or else nobody can tell.
+FIX_FIRST = "fix-first"
+
 
 class Result(NamedTuple):
     """One check of one task."""

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from itertools import takewhile
 from textwrap import indent
 
-from autograder.report.model import Report, Result, by_task, earned, possible
+from autograder.report.model import FOLLOWS_THROUGH, Report, Result, by_task, earned, possible
 
 # Control characters could drive a terminal, lone surrogates cannot be encoded, and NUL breaks Gradescope.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\u202a-\u202e\u2066-\u2069]")
@@ -51,6 +51,8 @@ def task_feedback(results: Sequence[Result], show_hidden: bool = False) -> str:
             shown = first.example
         if show_hidden and not first.hidden:
             paragraphs += [f"[hidden] {printable(r.example)}" for r in alike if r.hidden and r.example][:1]
+    # Points that were earned by follow-through say so.
+    paragraphs += dict.fromkeys(printable(r.message) for r in results if r.diagnosis == FOLLOWS_THROUGH)
     return "\n".join(paragraphs)
 
 
@@ -95,8 +97,8 @@ def report_text(
         passed = all(result.passed for result in results)
         heading = printable(f"{'✓' if passed else '✗'} {task}  {points(results)}")
         lines.append(paint(heading, passed) if paint else heading)
-        if not passed:
-            lines.append(indent(task_feedback(results, show_hidden), "  "))
+        if said := task_feedback(results, show_hidden):
+            lines.append(indent(said, "  "))
     for note in report.notes:
         lines += ["", printable(note).replace("\n", "\n  ")]
     lines.append("")
