@@ -18,6 +18,8 @@ PUBLIC = "<public>"
 HOST = "<host>"
 # Takes a file's path and whether it is run as a script, and returns its steps.
 READ_MODULE = Callback(0)
+FIRST_RELAYED = 1
+MAX_QUESTION_BYTES = 2**23
 MAX_TEXT = 1000
 MAX_FRAMES = 6
 # Counting is slow, and by this many lines the verdict is long settled.
@@ -150,6 +152,8 @@ class Call(NamedTuple):
     mutation: Mutation | None = None
     # Without it, the call starts from a fixed state and its value comes back as an answer.
     sharing: Sharing | None = None
+    # Each call of one of these is a callback, numbered from `FIRST_RELAYED`. Its value is the question.
+    relayed: tuple[Target, ...] = ()
 
 
 class Status(IntEnum):

@@ -26,13 +26,13 @@ class Attempt(NamedTuple):
 
 class Attempts:
     def __init__(self, sandbox: Sandbox, key: Key, planner: Planner, clock: Clock) -> None:
+        self.key = key
         self.planner = planner
         self.clock = clock
         self.made: dict[Plan, Attempt] = {}
         # What must end with the grading, however that ends.
         self.cleanup = ExitStack()
         self._sandbox = sandbox
-        self._key = key
         self._current: Attempt | None = None
 
     def __enter__(self) -> "Attempts":
@@ -73,11 +73,11 @@ class Attempts:
         return merciful_plans(self.planner, roots, self.made[plain].session.record, has_run_out)
 
     def _new_attempt(self, plan: Plan) -> Attempt:
-        session = Session(self._sandbox, self._key, self.planner, plan, self.clock)
+        session = Session(self._sandbox, self.key, self.planner, plan, self.clock)
         self.cleanup.enter_context(session)
         if plan.kind is PlanKind.MERCIFUL:
             # What hung once is not waited for again.
             for earlier in self.made.values():
                 session.limits.barred.update(earlier.session.limits.barred)
         runner = SandboxRunner(session)
-        return Attempt(session, Scorer(self._key, runner), runner.code)
+        return Attempt(session, Scorer(self.key, runner), runner.code)

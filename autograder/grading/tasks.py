@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from autograder.grading.attempts import Attempt, Attempts
+from autograder.judge.scoring import Scorer
 from autograder.key.model import Task
 from autograder.loading.plans import Plan, PlanKind
 from autograder.report.model import LeaderboardEntry, Result, earned
@@ -18,6 +19,8 @@ class RubricGrading:
         self._timeouts = dict.fromkeys(self._tasks, 0)
         self.chosen: dict[str, Attempt] = {}
         self.results: dict[str, list[Result]] = {name: [] for name in self._tasks}
+        # The tasks that fail by a fault of their own, and also call one that fails.
+        self.own_faults: set[str] = set()
 
     def grade_public(self, later_turns: int) -> None:
         """Try each task under one plan after another, until it passes or none is left."""
@@ -28,6 +31,7 @@ class RubricGrading:
                 if name not in self.chosen or self._is_better(name, attempt, results):
                     self.chosen[name], self.results[name] = attempt, results
             plans = {name: plans[name] for name in due if self._is_worth_another_plan(name)}
+        self._follow_through(hidden=False, later_turns=later_turns)
 
     def leaderboard(self) -> list[LeaderboardEntry]:
         scorers = ((self.chosen[name].scorer, task) for name, task in self._tasks.items())
@@ -51,6 +55,24 @@ class RubricGrading:
                 hidden[name] = results
         for name, results in hidden.items():
             self.results[name] += results
+        self._follow_through(hidden=True, later_turns=0)
+
+    def _follow_through(self, hidden: bool, later_turns: int) -> None:
+        """Reconsider this phase's failures, now that it is settled which tasks fail."""
+        failing = [name for name, results in self.results.items() if not _all_pass(results)]
+        if not failing or len(self._attempts.key.tasks) < 2:
+            return
+        from autograder.judge.follow_through import FollowThrough
+
+        self._attempts.clock.expect(len(failing), later_turns)
+        follow_through = FollowThrough(self._attempts.key, dict(self.results), self._scorer_of, hidden)
+        for name in failing:
+            earlier = [result for result in self.results[name] if result.hidden != hidden]
+            self.results[name] = earlier + follow_through.results(self._tasks[name])
+        self.own_faults |= follow_through.own_faults
+
+    def _scorer_of(self, task: Task) -> Scorer:
+        return self._attempts.switch_to(self.chosen[task.name].plan).scorer
 
     def _root(self, name: str) -> str:
         return self._tasks[name].target.top_level.name

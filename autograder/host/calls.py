@@ -6,6 +6,7 @@ from typing import Any, Protocol
 from autograder.host.capture import Capture, Strictness, reset_warning_filters
 from autograder.host.line_counts import LineCounter
 from autograder.host.randomness import reset_state
+from autograder.host.relay import Ask, relaying
 from autograder.host.tracebacks import IsOwn, describe_error
 from autograder.protocol import Call, Error, Mutation, Reply, Status
 from autograder.values import wire
@@ -32,6 +33,11 @@ class Executor:
         self.capture = Capture(is_own)
         # What each isolated call starts with, if the student's code has asked for it.
         self.strictness: Strictness | None = None
+
+    def execute_relayed(self, call: Call, ask: Ask) -> Reply:
+        """Return the reply to a call during which `ask` answers for the targets in `call.relayed`."""
+        with relaying(call.relayed, self._look_up, self._is_own, ask):
+            return self.execute(call)
 
     def execute(self, call: Call, carrier: Carrier | None = None) -> Reply:
         """Return the reply to the call. Without a `carrier`, it starts afresh and its value is an answer."""

@@ -25,6 +25,7 @@ from autograder.host.randomness import fix_randomness, reset_state
 from autograder.host.sharing import OPERATIONS, SharedValues
 from autograder.host.tracebacks import is_submitted
 from autograder.protocol import (
+    FIRST_RELAYED,
     HOST,
     PUBLIC,
     READ_MODULE,
@@ -109,7 +110,10 @@ class Host:
                 if call.sharing:
                     self._send(self._executor.execute(call, self._shared_values()))
                     continue
-                reply = self._executor.execute(call)
+                if call.relayed:
+                    reply = self._executor.execute_relayed(call, self._ask_for_answer)
+                else:
+                    reply = self._executor.execute(call)
                 if not reply.error and position < len(series):
                     self._send(reply)
                     continue
@@ -141,6 +145,11 @@ class Host:
                 _, steps = wire.decode(answer)
                 self._steps[path, as_script] = unpack_steps(steps)
             return self._steps[path, as_script]
+
+    def _ask_for_answer(self, position: int, question: bytes) -> bytes | None:
+        details = self._ask(Reply(Status.CALLBACK, question, callback=FIRST_RELAYED + position))
+        answer: bytes | None = details[0]
+        return answer
 
     def _ask(self, reply: Reply) -> Any:
         with self._asking:

@@ -1,6 +1,7 @@
 """Runs a key's checks on a student's code, each at most once, and turns them into Results."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from autograder.judge.check_run import CheckRun
@@ -8,7 +9,7 @@ from autograder.judge.compare import Mismatch, conform, is_finite
 from autograder.judge.tolerance import rules_for
 from autograder.key.model import Check, CheckKind, Key, Task, TaskKind
 from autograder.report.model import LeaderboardEntry, Result
-from autograder.sandbox.answers import Answer, Failure, Job, Runner
+from autograder.sandbox.answers import Answer, Failure, Job, Relay, Runner, answers_to
 
 if TYPE_CHECKING:
     from autograder.judge.conventions import Choice
@@ -54,21 +55,18 @@ class Scorer:
 
     def check_run(self, task: Task, check: Check) -> CheckRun:
         """Return the check's answers, judged by the convention that the student follows."""
-        if not _has_conventions(check):
-            return self._reference_run(task, check)
-        from autograder.judge.conventions import under
-
-        convention = self._choice(task).convention
-        return under(self._reference_run(task, check), convention)
+        return self._under_convention(self._reference_run(task, check))
 
     def results(self, task: Task, hidden: bool) -> Iterator[Result]:
         for check in graded_checks(task, hidden):
-            run = self.check_run(task, check)
-            for part, result in zip(run.parts, blank_results(task, check), strict=True):
-                if run.passed(part):
-                    yield result._replace(score=result.max_score, outcome="passed")
-                else:
-                    yield self._explain(result, run, part)
+            yield from self._results_of(self.check_run(task, check), check)
+
+    def results_with(self, relay: Relay, task: Task, check: Check) -> list[Result]:
+        """Return a check's results from a further run, in which the relay answers for other tasks."""
+        answers = answers_to(self.runner, Job(task, check.cases, check.kind is CheckKind.LOOP_FREE, relay))
+        # A slope would be measured on the student's own functions.
+        run = CheckRun(self.key, replace(task, slope=None), check, answers)
+        return list(self._results_of(self._under_convention(run), check))
 
     def leaderboard(self, task: Task) -> Iterator[LeaderboardEntry]:
         for check in task.checks:
@@ -86,6 +84,20 @@ class Scorer:
                     if is_finite(value):
                         order = "asc" if check.judge.is_ceiling else "desc"
                         yield LeaderboardEntry(task.leaderboard, round(value, 6), order)
+
+    def _results_of(self, run: CheckRun, check: Check) -> Iterator[Result]:
+        for part, result in zip(run.parts, blank_results(run.task, check), strict=True):
+            if run.passed(part):
+                yield result._replace(score=result.max_score, outcome="passed")
+            else:
+                yield self._explain(result, run, part)
+
+    def _under_convention(self, run: CheckRun) -> CheckRun:
+        if not _has_conventions(run.check):
+            return run
+        from autograder.judge.conventions import under
+
+        return under(run, self._choice(run.task).convention)
 
     def _reference_run(self, task: Task, check: Check) -> CheckRun:
         self._run([(task, check)])
@@ -143,16 +155,6 @@ class Scorer:
                 return result._replace(diagnosis=finding.slug, message=finding.message, fingerprint=None)
         if result.outcome in ("unattempted", "missing") or result.diagnosis in ("banned", "syntax-error"):
             return result
-        if culprit := self._failing_callee(run):
-            if culprit.target.module != run.task.target.module and culprit.target not in run.task.uses:
-                # Between files, the text shows only what could be called.
-                advice = f"Your {culprit.name} fails too. If this calls it, fix that one first."
-                return result._replace(message=f"{result.message}\n{advice}")
-            advice = f"This relies on your {culprit.name}, which fails too: fix that one first."
-            if result.named:
-                return result._replace(message=f"{result.message}\n{advice}")
-            own = f"\n{result.message}" if run.failure else ""
-            return result._replace(diagnosis="fix-first", message=advice + own, fingerprint=None)
         plain = self._plain_run(run.task, run.check.hidden)
         if run.check.hint and not result.named and plain and self.check_run(run.task, plain.check).is_sound:
             return result._replace(
@@ -160,19 +162,3 @@ class Scorer:
                 message=f"{result.message}\n{run.check.hint}",
             )
         return result
-
-    def _failing_callee(self, run: CheckRun) -> Task | None:
-        """Return a task that this one calls, and that fails in the same way."""
-        only_loops = run.is_sound and run.looping_case is not None
-        called = self.runner.calls(run.task)
-        for other in self.key.tasks:
-            if other.target not in called or run.task.target in self.runner.calls(other):
-                continue
-            for check in graded_checks(other, run.check.hidden):
-                if check.name not in (other.checks[0].name, run.check.name):
-                    continue
-                theirs = self.check_run(other, check)
-                fails_alike = theirs.looping_case is not None if only_loops else not theirs.is_sound
-                if fails_alike:
-                    return other
-        return None

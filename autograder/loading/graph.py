@@ -69,10 +69,6 @@ class NameGraph:
                     pending.append(user)
         return users
 
-    def calls(self, name: str) -> set[str]:
-        """Return the other top-level names that `name` relies on."""
-        return {bound for statement in self.in_force([name]) for bound in statement.names.binds} - {name}
-
     def source_of(self, name: str) -> str:
         binders = [statement for statement in self.binders.get(name, ()) if name in statement.names.binds]
         return binders[-1].text if binders else ""

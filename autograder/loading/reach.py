@@ -28,11 +28,9 @@ class Reach(NamedTuple):
         return names
 
 
-def reach_of(
-    program: Program, graph: NameGraph, names: Collection[str], also_called: Collection[str] = ()
-) -> Reach:
-    """`graph` is the graded file's. For a method, `also_called` are those that its caller uses besides."""
-    words = {part for name in names for part in name.split(".")} | set(also_called)
+def reach_of(program: Program, graph: NameGraph, names: Collection[str]) -> Reach:
+    """`graph` is the graded file's."""
+    words = {part for name in names for part in name.split(".")}
     classes = {name.partition(".")[0] for name in names if "." in name} - set(names)
     if classes:
         graph = NameGraph([_narrowed(s, words) if s.defines in classes else s for s in graph.in_effect])

@@ -62,12 +62,22 @@ class Answer(NamedTuple):
     printed: str = ""
 
 
+class Relay(Protocol):
+    """Answers in place of some of the student's functions."""
+
+    targets: tuple[Target, ...]
+
+    def answer(self, case: Case, position: int, question: bytes) -> bytes | None:
+        """Return what one of the `targets` gives for a call, or None to let its own code run."""
+
+
 class Job(NamedTuple):
     """Cases that are run in order, until one fails to return."""
 
     task: Task
     cases: Sequence[Case]
     count_lines: bool = False
+    relay: Relay | None = None
 
 
 class Runner(Protocol):
@@ -75,9 +85,6 @@ class Runner(Protocol):
 
     def run(self, jobs: Sequence[Job]) -> list[list[Answer]]:
         """Return the answers to some of the first jobs. After an accident, ask again for the rest."""
-
-    def calls(self, task: Task) -> set[Target]:
-        """Return the targets of the other tasks that this one relies on."""
 
     def is_stub(self, task: Task) -> bool:
         """Return whether the task's code is as the handout left it."""
@@ -107,6 +114,7 @@ def calls_of(job: Job) -> tuple[Call, ...]:
             _room_for(case),
             job.count_lines,
             task.mutation,
+            relayed=job.relay.targets if job.relay else (),
         )
         for case in job.cases
     )

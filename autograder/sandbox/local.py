@@ -6,7 +6,7 @@ import os
 import sys
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
-from functools import reduce
+from functools import partial, reduce
 from types import ModuleType
 from typing import Any
 
@@ -33,9 +33,6 @@ class LocalRunner:
         with _streams_and_warnings_kept():
             return [self._answers(job) for job in jobs]
 
-    def calls(self, task: Task) -> set[Target]:
-        return set()
-
     def is_stub(self, task: Task) -> bool:
         return False
 
@@ -58,7 +55,10 @@ class LocalRunner:
             return [Answer(failure=failure)]
         answers = []
         for call, case in zip(calls_of(job), job.cases, strict=True):
-            reply = self._executor.execute(call)
+            if job.relay:
+                reply = self._executor.execute_relayed(call, partial(job.relay.answer, case))
+            else:
+                reply = self._executor.execute(call)
             if reply.error and reply.error.kind == "KeyboardInterrupt":
                 raise KeyboardInterrupt
             answers.append(read_answer(decode_reply(encode_reply(reply)), job.task, case, self.place, None))
@@ -74,8 +74,17 @@ class LocalRunner:
         module = self.namespace.get(target.module)
         is_by_module = self.key.student_files and isinstance(module, ModuleType)
         names = vars(module) if is_by_module else self.namespace
+        if not target.name:
+            return module if is_by_module else _Attributes(names)
         name, *attributes = target.name.split(".")
         return reduce(getattr, attributes, names[name])
+
+
+class _Attributes:
+    """A namespace, seen as the module that it belongs to."""
+
+    def __init__(self, names: Any) -> None:
+        self.__dict__ = names
 
 
 def _is_own(filename: str) -> bool:

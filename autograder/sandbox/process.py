@@ -7,7 +7,7 @@ import re
 import signal
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from enum import Enum, auto
 from typing import IO, NamedTuple, TypeVar
 
@@ -62,6 +62,8 @@ class Accident(Exception):
 class _Wait(NamedTuple):
     limit: Limit
     thread: int
+    # The watchdog starts a stopwatch for each new object here.
+    timing: object
 
 
 class Process:
@@ -81,6 +83,7 @@ class Process:
         self._reap = reap
         self.quota: Quota | None = None
         self._wait: _Wait | None = None
+        self._shared_timing: object = None
         self._exceeded: Cause | None = None
         self._machine_fault: AutograderError | None = None
         self._ending: tuple[int, str] | None = None
@@ -94,6 +97,15 @@ class Process:
     def receive(self, size: int, limit: Limit) -> bytes:
         """Return the next reply, of at most `size` bytes."""
         return self._watched(limit, lambda: read_frame(self._replies, size))
+
+    @contextlib.contextmanager
+    def on_one_stopwatch(self) -> Iterator[None]:
+        """Inside, a message does not restart the time limit."""
+        self._shared_timing = object()
+        try:
+            yield
+        finally:
+            self._shared_timing = None
 
     def resident_megabytes(self) -> float:
         """Return the memory that the host holds now. Only Linux tells."""
@@ -133,8 +145,7 @@ class Process:
         started = time.monotonic()
         if started > limit.deadline:
             raise self.abandon(Cause.DEADLINE)
-        # A new object, by which the watchdog tells one wait from the next.
-        self._wait = _Wait(limit, threading.current_thread().native_id or 0)
+        self._wait = _Wait(limit, threading.current_thread().native_id or 0, self._shared_timing or object())
         try:
             result = action()
         except (EOFError, OSError):
@@ -162,8 +173,8 @@ class Process:
             self._check_quota()
             wait = self._wait
             if wait is not None:
-                if wait is not timed:
-                    timed, stopwatch = wait, Stopwatch(self._pid, wait.thread)
+                if wait.timing is not timed:
+                    timed, stopwatch = wait.timing, Stopwatch(self._pid, wait.thread)
                 stopwatch.tick()
                 self._exceeded = self._exceeded or _limit_passed(wait.limit, stopwatch)
             if self._exceeded or self._machine_fault:

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
-from autograder.key.model import Task
-from autograder.protocol import Request, encode_request
-from autograder.sandbox.answers import Answer, Failure, Job, calls_of, read_accident, read_answer
+from autograder.key.model import Case, Task
+from autograder.protocol import FIRST_RELAYED, MAX_QUESTION_BYTES, Reply, Request, Status, encode_request
+from autograder.sandbox.answers import Answer, Failure, Job, Relay, calls_of, read_accident, read_answer
 from autograder.sandbox.process import Accident, Cause, Limit, Process
 from autograder.sandbox.session import Session
 from autograder.sandbox.targets import TargetCode
@@ -50,9 +50,6 @@ class SandboxRunner:
                 done.append([*answers, Answer(failure=failure)])
         return done
 
-    def calls(self, task: Task) -> set[Target]:
-        return self.code.calls(task)
-
     def is_stub(self, task: Task) -> bool:
         return task.target.name in self._session.names and self.code.is_stub(task)
 
@@ -66,7 +63,11 @@ class SandboxRunner:
             return False
         limit = self._limit(job.task)
         for call, case in zip(calls_of(job), job.cases, strict=True):
-            reply = self._session.receive(process, call.max_bytes + _REPLY_MARGIN, limit)
+            size = call.max_bytes + _REPLY_MARGIN
+            if job.relay:
+                reply = self._relay(process, job.relay, case, size + MAX_QUESTION_BYTES, limit)
+            else:
+                reply = self._session.receive(process, size, limit)
             try:
                 answer = read_answer(reply, job.task, case, self._program.place, self._session.key.importable)
             except wire.MALFORMED:
@@ -75,6 +76,18 @@ class SandboxRunner:
             if answer.failure:
                 break
         return reply.is_spoiled
+
+    def _relay(self, process: Process, relay: Relay, case: Case, size: int, limit: Limit) -> Reply:
+        """Answer the host's questions, within the call's one time limit, and return the call's reply."""
+        with process.on_one_stopwatch():
+            while (reply := self._session.receive(process, size, limit)).status is Status.CALLBACK:
+                position = (reply.callback or 0) - FIRST_RELAYED
+                if not 0 <= position < len(relay.targets):
+                    raise process.abandon(Cause.DAMAGED)
+                process.send(
+                    encode_request(Request.ANSWER, relay.answer(case, position, reply.value), None), limit
+                )
+        return reply
 
     def _obstacle(self, task: Task) -> Failure | None:
         """Return the reason not to call the task at all, if there is one."""

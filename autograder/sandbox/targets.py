@@ -1,10 +1,9 @@
-"""What a submission's text says of each task: is it started, what does it call, which bans does it break."""
+"""What a submission's text says of each task: is it started, and which bans does it break."""
 
 import ast
 from collections.abc import Callable
-from functools import lru_cache
 
-from autograder.key.model import Key, Task, TaskKind
+from autograder.key.model import Key, Task
 from autograder.loading.graph import NameGraph
 from autograder.loading.program import Program
 from autograder.sandbox.answers import Failure
@@ -20,7 +19,6 @@ class TargetCode:
         self._program = program
         self._graph = graph
         self._module = program.submission.import_name or key.module
-        self._callees: dict[str, set[Target]] = {}
 
     def is_here(self, target: Target) -> bool:
         """Return whether the target is in the graded file. Nothing is known of the others."""
@@ -51,16 +49,6 @@ class TargetCode:
             return Failure("missing", None, f"{owner} in {file} has no method {name}.{advice}")
         return Failure("missing", None, f"{file} does not define {name} at its top level.{advice}")
 
-    def calls(self, task: Task) -> set[Target]:
-        """Return the targets of the other tasks that this one relies on, through its driver too."""
-        if task.name not in self._callees:
-            reached = self._reached(task) if self.is_here(task.target) else set()
-            # Names cannot tell whether a variable was read before or after it went wrong.
-            callable_tasks = (other for other in self._key.tasks if other.kind is TaskKind.CALL)
-            others = {other.target for other in callable_tasks} - {task.target, task.target.top_level}
-            self._callees[task.name] = others & {*reached, *task.uses}
-        return self._callees[task.name]
-
     def is_stub(self, task: Task) -> bool:
         from autograder.loading.reach import definition_of, is_same_code
         from autograder.loading.syntax import is_stub
@@ -82,24 +70,8 @@ class TargetCode:
             return graph.source_of(top_level.name)
         return "\n".join(owner.page.lines[method.lineno - 1 : method.end_lineno])
 
-    def _reached(self, task: Task) -> set[Target]:
-        from autograder.loading.reach import reach_of
-
-        driven = _attributes_in(task.driver, self._key.public_source) if task.driver else ()
-        reach = reach_of(self._program, self._graph(), [task.target.name], driven)
-        paths = {**self._program.import_names, self._module: self._program.submission.path}
-        return {Target(module, name) for module, path in paths.items() for name in reach.names_in(path)}
-
     def _names_defined(self, owner: str) -> set[str]:
         if not owner:
             return {statement.defines for statement in self._program.statements if statement.defines}
         classes = (statement for statement in self._program.statements if statement.defines == owner)
         return {node.name for found in classes for node in found.walk() if isinstance(node, ast.FunctionDef)}
-
-
-@lru_cache(maxsize=64)
-def _attributes_in(function: str, source: str) -> frozenset[str]:
-    """Return the names of the methods that a driver may call."""
-    definitions = (node for node in ast.parse(source).body if getattr(node, "name", "") == function)
-    nodes = (node for definition in definitions for node in ast.walk(definition))
-    return frozenset(node.attr for node in nodes if isinstance(node, ast.Attribute))

@@ -14,6 +14,7 @@ from autograder.errors import AutograderError
 from autograder.grading import select_tasks
 from autograder.host.randomness import seeded_here
 from autograder.intake.magics import translate_cell
+from autograder.judge.follow_through import FollowThrough
 from autograder.judge.scoring import Scorer
 from autograder.key.model import Key, Task, TaskKind
 from autograder.key.store import load_key
@@ -43,9 +44,6 @@ class _KernelRunner(LocalRunner):
     def __init__(self, namespace: Mapping[str, Any], key: Key, program: Program) -> None:
         super().__init__(namespace, key)
         self._code = TargetCode(key, program, lambda: program.graph)
-
-    def calls(self, task: Task) -> set[Target]:
-        return self._code.calls(task)
 
     def is_stub(self, task: Task) -> bool:
         return self._code.is_stub(task)
@@ -81,7 +79,9 @@ def check_in_kernel(folder: Path, namespace: Mapping[str, Any], names: Sequence[
         scorer = Scorer(key, _KernelRunner(namespace, key, program))
         with _settings_kept():
             scorer.run_phase(in_kernel, hidden=False)
-            results += [result for task in in_kernel for result in scorer.results(task, hidden=False)]
+            first = {task.name: list(scorer.results(task, hidden=False)) for task in in_kernel}
+            follow_through = FollowThrough(key, first, lambda _: scorer, hidden=False)
+            results += [result for task in in_kernel for result in follow_through.results(task)]
         warnings += import_warnings(program, key, [task.target.name for task in in_kernel])
     if on_disk:
         with Sandbox(trust=True) as sandbox:
@@ -99,7 +99,7 @@ def _settings_kept() -> Iterator[None]:
 
 
 def _as_submission(folder: Path, namespace: Mapping[str, Any]) -> Submission:
-    """The cells that have run, and the modules beside them. Only imports, bans and calls are read from it."""
+    """The cells that have run, and the modules beside them. Only imports and bans are read from it."""
     if "get_ipython" in namespace:
         history = namespace["get_ipython"]().history_manager.input_hist_raw
         cells = tuple(Cell(text).translated(translate_cell(text)[0]) for text in history)

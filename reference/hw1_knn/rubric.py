@@ -12,6 +12,7 @@ assignment = Assignment(
     solution,
     title="Homework 1: nearest neighbours and cross-validation",
     seed=0x48E0F8E56F7CAB5C7F70D8EE797CE92E,
+    follow_through=True,
     banned=["sklearn", "scipy", "torch", "tensorflow", "jax", "keras", "mxnet", "paddle", "faiss"],
     data=["data/digits.csv", "data/CREDITS.md"],
 )

@@ -11,6 +11,7 @@ assignment = Assignment(
     solution,
     title="Homework 2: linear classifiers",
     seed=0x37FC9C92631BB521419A5D6BF4C81E55,
+    follow_through=True,
     banned=["sklearn", "scipy", "torch", "tensorflow", "jax", "keras", "mxnet", "paddle", "autograd"],
     data=["data/digits.csv", "data/CREDITS.md"],
 )

@@ -12,6 +12,7 @@ assignment = Assignment(
     solution,
     title="Homework 3: least squares and generalization",
     seed=0x16DE0E0A2B482500AD8A7C301B958C5B,
+    follow_through=True,
     banned=["sklearn", "scipy", "statsmodels", "torch", "tensorflow", "jax", "keras", "mxnet", "paddle"],
     data=["data/auto_mpg.csv", "data/CREDITS.md"],
 )

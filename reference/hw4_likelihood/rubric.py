@@ -10,6 +10,7 @@ assignment = Assignment(
     solution,
     title="Homework 4: statistical models",
     seed=0xF3AA1E6BC0D1623FE324821A20D39C83,
+    follow_through=True,
     banned=["sklearn", "scipy", "statsmodels", "torch", "tensorflow", "jax", "keras", "mxnet", "paddle"],
     data=["data/digits.csv", "data/CREDITS.md"],
 )

@@ -13,6 +13,7 @@ assignment = Assignment(
     solution,
     title="Homework 5: discriminative classifiers",
     seed=0xA7CD71D376E5219186DF15E5C3F63689,
+    follow_through=True,
     banned=["sklearn", "scipy", "torch", "tensorflow", "jax", "keras", "mxnet", "paddle", "autograd"],
     data=["data/digits.csv", "data/CREDITS.md"],
 )

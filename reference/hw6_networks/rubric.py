@@ -9,6 +9,7 @@ assignment = Assignment(
     solution,
     title="Homework 6: learned features",
     seed=0x4B141C67F95D93942C20D8474D9D1F23,
+    follow_through=True,
     banned=["sklearn", "scipy", "torch", "tensorflow", "jax", "keras", "mxnet", "paddle", "autograd"],
     data=["data/digits.csv", "data/CREDITS.md"],
 )

@@ -150,4 +150,4 @@ def knn_predict(X_train, y_train, X, k=1, metric="l2"):
 """
     source = (FOLDER / "knn.py").read_text(encoding="utf-8") + ties_to_largest
     results = grade(key, Submission.of_text("knn.py", source), sandbox, ["cross_validate_k"]).public
-    assert [(r.check, r.diagnosis) for r in results if not r.passed] == [("tied votes", "fix-first")]
+    assert [(r.check, r.diagnosis) for r in results if r.diagnosis] == [("tied votes", "follow-through")]

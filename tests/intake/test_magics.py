@@ -68,7 +68,7 @@ def test_a_skipped_line_stays_visible(line):
     [
         "%%time\nx = 3",
         "\n\n%%timeit -n 1\nfrom errno import ESRCH as x\nx = 4",
-        "#@title Set up\n%%capture out\n!pip install a\nx = 3",
+        "#@title Set up\n%%capture\n!pip install a\nx = 3",
         "%%capture\n%%time\nx = 3",
         "%%prun -s cumulative\n  x = 3",
         "%time x = 3",

@@ -41,7 +41,7 @@ RIDGE = "plain = ridge\ndef ridge(w, X, y, reg=0.0):\n    loss, dw = plain(w, X,
         ("row_means", "def row_means(X): return X.mean(1)[:2]", "wrong-shape", "expected an array of shape (4,)"),
         ("row_means", "def row_means(X): return X.mean(int(len(X) % 2))", "wrong-axis", "`axis`"),
         ("summary", "def summary(x): return {'low': 0}", "wrong-keys", "'sorted'"),
-        ("longest", "def lengths(X): return X[:, 0]", "fix-first", "your lengths, which fails too: fix that one first"),
+        ("longest", "def lengths(X): return X[:, 0]", "inherited", "right answers from your lengths: fix that one first"),
         ("classify", "def classify(X, y): return -X.T @ y", "score-too-low", "at least 0.9"),
     ],
 )  # fmt: skip
