@@ -15,6 +15,8 @@ _FIXED = {
     "PYTHONUTF8": "1",
     "PYTHONBREAKPOINT": "0",
     "MALLOC_ARENA_MAX": "1",
+    "MALLOC_TRIM_THRESHOLD_": str(2**25),
+    "MALLOC_MMAP_THRESHOLD_": str(2**24),
     # The throwaway user has no entry for `getpass.getuser` to find.
     "USER": "student",
     "MPLBACKEND": "agg",
