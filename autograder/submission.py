@@ -44,6 +44,8 @@ class Expected(NamedTuple):
     # Such as a file of predictions.
     answer_files: tuple[str, ...] = ()
     definitions: tuple[Definition, ...] = ()
+    # Then an upload's text and pictures are work, even with no code beside them.
+    has_questions: bool = False
 
 
 @dataclass(frozen=True)

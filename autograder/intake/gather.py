@@ -99,7 +99,7 @@ class _Sieve:
     def __init__(self, module: str, expected: Expected, stack: contextlib.ExitStack) -> None:
         self._module, self._stack = module.lower(), stack
         self._student_stems = {names.stem(path).lower() for path in expected.student_files} or {self._module}
-        self._answer_names = expected.answer_files
+        self._answer_names, self._has_questions = expected.answer_files, expected.has_questions
         self._answers = _Shortlist[tuple[answer_files.Fit, int, str], _File](limits.ANSWER_FILES)
         self._entries = limits.Allowance(limits.ENTRIES, "files and folders")
         self._names = limits.Allowance(limits.ALL_NAMES_CHARACTERS, "characters in its files' names")
@@ -266,7 +266,7 @@ class _Sieve:
         # Any other archive is also a data file, which the code may open itself.
         work = [*self._code, *(file.name for file in self._answers.best())]
         wrappers = {name for name in self._opened if any(inner.startswith(name + "/") for inner in work)}
-        data = self._read_data(wrappers) if work else {}
+        data = self._read_data(wrappers) if work or self._has_questions else {}
         taken = {*self._code, *data, *wrappers}
         unread: dict[str, str] = {}
         for name, reason in self._unread.best():

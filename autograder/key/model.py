@@ -238,7 +238,9 @@ class Key:
             for task in self.tasks
             if task.kind is not TaskKind.FILE
         )
-        return Expected(self.student_files, tuple(self.given), answer_files, definitions)
+        return Expected(
+            self.student_files, tuple(self.given), answer_files, definitions, bool(self.questions)
+        )
 
     @property
     def other_modules(self) -> tuple[str, ...]:
