@@ -17,6 +17,7 @@ from autograder.authoring.packages import import_names
 from autograder.authoring.parameters import parameter_names
 from autograder.authoring.public_source import public_source
 from autograder.authoring.questions import handout_prose, questions_of
+from autograder.authoring.recording import with_recorded_calls
 from autograder.authoring.rubric import open_rubric
 from autograder.authoring.slopes import slope_of
 from autograder.authoring.specs import TaskSpec
@@ -64,7 +65,8 @@ def key_of(assignment: Assignment, folder: Path) -> Key:
             tasks.append(_task(spec, checks_of_file(key, assignment.seed, spec, spec.labels)))
         else:
             tasks.append(_task_of_code(assignment, callers[spec.name], values.get(spec.name)))
-    return replace(key, tasks=tuple(with_conventions(assignment, tasks, callers)))
+    tasks = with_recorded_calls(with_conventions(assignment, tasks, callers), callers)
+    return replace(key, tasks=tuple(tasks))
 
 
 def _key_without_tasks(assignment: Assignment, folder: Path) -> Key:

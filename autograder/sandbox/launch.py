@@ -15,6 +15,7 @@ _FIXED = {
     "PYTHONUTF8": "1",
     "PYTHONBREAKPOINT": "0",
     "MALLOC_ARENA_MAX": "1",
+    # Memory that goes back to the system after one case costs page faults again in the next.
     "MALLOC_TRIM_THRESHOLD_": str(2**25),
     "MALLOC_MMAP_THRESHOLD_": str(2**24),
     # The throwaway user has no entry for `getpass.getuser` to find.
