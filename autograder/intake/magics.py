@@ -5,6 +5,7 @@ IPython's own transformer moves lines, hides `%%time` bodies in strings, and rer
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from autograder.intake import limits, names
@@ -28,6 +29,7 @@ _FUNCTION = r"((?:async +)?def +)(\w+)"
 _DEFINITION = r"@|(?:async|def|class|import|from)\b"
 # Parsing takes hundreds of bytes of memory for each character.
 _LONGEST_CALL = 100_000
+_LONGEST_CACHED = 4000
 
 
 class Written(NamedTuple):
@@ -43,6 +45,21 @@ class Written(NamedTuple):
 def translate_cell(text: str, growth: limits.Allowance | None = None) -> tuple[str, Written | None]:
     """Return the cell as Python, and any file that it writes. Any line that it adds is at the end."""
     growth = growth or limits.growth_allowance()
+    if len(text) > _LONGEST_CACHED:
+        return _translate_cell(text, growth)
+    python, written, grown = _translate_short_cell(text)
+    growth.spend(grown)
+    return python, written
+
+
+# Every notebook of a class repeats the handout's cells.
+@lru_cache(maxsize=512)
+def _translate_short_cell(text: str) -> tuple[str, Written | None, int]:
+    growth = limits.growth_allowance()
+    return *_translate_cell(text, growth), growth.used
+
+
+def _translate_cell(text: str, growth: limits.Allowance) -> tuple[str, Written | None]:
     lines = text.split("\n")
     magics: dict[str, list[str]] = {}
     captured = None
@@ -73,6 +90,8 @@ def translate_cell(text: str, growth: limits.Allowance | None = None) -> tuple[s
 def translate_lines(lines: list[str], growth: limits.Allowance | None = None) -> list[str]:
     """Return the lines with line magics, shell commands and requests for help translated."""
     growth = growth or limits.growth_allowance()
+    if not any(map(_may_be_special, lines)):
+        return lines
     scanner, result, in_magic = Scanner(), [], False
     for line in lines:
         if in_magic:
@@ -100,6 +119,12 @@ def shell_call(code: str) -> tuple[str, list[str]] | None:
             texts = [a.value for a in arguments if isinstance(a, ast.Constant) and isinstance(a.value, str)]
             return (method, texts) if len(texts) == len(arguments) else None
     return None
+
+
+def _may_be_special(line: str) -> bool:
+    """Most code has none of these, and is then spared the scan."""
+    has_sign = "%" in line or "!" in line or "?" in line or "get_ipython" in line
+    return has_sign or line.lstrip(" \t").startswith(_BARE_WORDS)
 
 
 def _translate_line(line: str) -> str:

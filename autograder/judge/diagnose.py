@@ -204,11 +204,14 @@ def _other_parts(run: CheckRun, part: int | None, runner: Runner) -> Finding | N
     right = [names[other] for other in range(len(names)) if not run.wrong_cases(other)]
     if right:
         slug = f"{names[part]}-wrong".replace(" ", "-")
-        return Finding(slug, f"Your {' and '.join(right)} is right, but your {names[part]} is not.")
+        verb = "is" if len(right) == 1 else "are"
+        return Finding(slug, f"Your {' and '.join(right)} {verb} right, but your {names[part]} is not.")
     slopes = _slopes(run, runner) if part == 1 else None
     if slopes is None:
         return None
     measured, claimed = slopes
+    if measured == claimed == 0:
+        return None  # A constant has that slope, as starter code that returns zeros does.
     if abs(measured - claimed) <= 1e-2 * max(abs(measured), abs(claimed)):
         message = (
             f"Your {names[1]} does match your own {names[0]}, so mend the {names[0]} and carry that through."

@@ -140,6 +140,7 @@ def separating_argument(
 ) -> Finding | None:
     """Name the one argument that tells the cases that pass from those that fail.
 
+    That is no reason to blame its use: a wrong tie rule shows only for a large `k`.
     Its value is quoted only if it is also that of one of the `shown` cases.
     """
     if len(right) < 2 or len(wrong) < 2:
@@ -154,7 +155,7 @@ def separating_argument(
         outcome, (trait,) = ("right", passing) if len(passing) == 1 else ("wrong", failing)
         is_shown = any(_trait(arguments.get(name)) == trait for arguments in shown)
         condition = f"when `{name}` {trait}" if is_shown else f"for some values of `{name}`"
-        found.append(f"It is {outcome} only {condition}. Check how you use `{name}`.")
+        found.append(f"In this check it is {outcome} only {condition}.")
     return Finding("depends-on-argument", found[0]) if len(found) == 1 else None
 
 

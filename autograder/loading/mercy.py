@@ -33,6 +33,7 @@ def merciful_plans(
 class _Mercy:
     def __init__(self, planner: Planner, roots: Collection[str], record: LoadRecord) -> None:
         self._roots = roots
+        self._variables = set(roots).intersection(planner.variables)
         self._record = record
         self._relevance = planner.relevance
         self._graph = planner.program.graph
@@ -50,10 +51,16 @@ class _Mercy:
             yield base
         for spoilers in self._spoilers():
             statements = self._without(base, spoilers)
-            if statements != base and not self._leaves_a_stub(statements):
+            if self._may_help(base - statements) and not self._leaves_a_stub(statements):
                 yield statements
         if has_run_out and any(not statement.is_inert for statement in unneeded & self._plain):
             yield base - unneeded
+
+    def _may_help(self, dropped: Statements) -> bool:
+        """Each try for a variable repeats the whole analysis, so only a change to it is forgiven."""
+        if self._variables:
+            return any(not self._variables.isdisjoint(statement.binds) for statement in dropped)
+        return bool(dropped)
 
     def _is_droppable(self, statement: Statement) -> bool:
         """Any cell of a notebook may have been run earlier. In a module, the last function counts."""
@@ -81,6 +88,7 @@ class _Mercy:
             suspects = later = [s for s in later if s.is_loop or self._numbers[s] <= last_try]
         yield later
         starts = [at for at, suspect in enumerate(suspects) if self._may_spoil(suspect)]
+        starts = [at for at in starts if self._may_help(frozenset([suspects[at]]))]
         starts = starts[::-1][:_MAX_PLANS]
         yield from (suspects[start:] for start in starts)
         yield from ([suspects[start]] for start in starts)

@@ -64,16 +64,16 @@ class Planner:
         self.program = program
         self.relevance = Relevance(program, roots, handout_code)
         self._roots = roots
-        self._variables = variables
+        self.variables = variables
         self._everything = frozenset(program.statements)
 
     @cached_property
     def first(self) -> Plan:
         """The plan to try first. Only a notebook is likely to hold slow experiments."""
-        if self._variables and self.relevance.handout:
+        if self.variables and self.relevance.handout:
             # No public check could tell that a variable came out otherwise for lack of a statement.
-            return Plan(PlanKind.PLAIN, self._without_handout | self.relevance.needed_for(self._variables))
-        if self._variables or not self.program.submission.main.is_notebook:
+            return Plan(PlanKind.PLAIN, self._without_handout | self.relevance.needed_for(self.variables))
+        if self.variables or not self.program.submission.main.is_notebook:
             return Plan(PlanKind.PLAIN, self._without_handout)
         harmless = (
             s for s in self._without_handout if s.is_inert and not self.relevance.imports_own_module(s)
@@ -82,10 +82,10 @@ class Planner:
 
     def plain(self, root: str | None = None) -> Plan:
         """Return what Python does. The handout's experiments cannot matter to a `root` with no state."""
-        if root in self._variables:
+        if root in self.variables:
             return self.first
         if root is not None and self.relevance.handout and not self.relevance.state_of(root):
-            return self.first if self._variables else Plan(PlanKind.PLAIN, self._without_handout)
+            return self.first if self.variables else Plan(PlanKind.PLAIN, self._without_handout)
         return Plan(PlanKind.PLAIN, self._everything)
 
     @cached_property

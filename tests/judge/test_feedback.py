@@ -160,3 +160,9 @@ def test_an_integer_too_long_to_print_is_still_graded(attempt, task, source, slu
     report = attempt(task, source)
     assert {result.diagnosis for result in report.results if not result.passed} == {slug}
     assert len(report_text(report, show_hidden=True)) < 10_000
+
+
+def test_zeros_are_not_praised_as_the_slope_of_a_constant(attempt):
+    text = report_text(attempt("ridge", "def ridge(w, X, y, reg=0.0): return 0.0, np.zeros_like(w)"))
+    assert "zero everywhere" in text
+    assert "does match" not in text
