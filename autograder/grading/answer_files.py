@@ -1,6 +1,9 @@
 """Grades the tasks whose answer is a file, such as one of predictions. No student code runs."""
 
 from collections.abc import Sequence
+from typing import Any
+
+from numpy.typing import NDArray
 
 from autograder.intake.predictions import Missing, Unreadable, read_predictions
 from autograder.judge.scoring import Scorer
@@ -20,7 +23,7 @@ def grade_answer_files(key: Key, submission: Submission, tasks: Sequence[Task]) 
     )
     leaderboard = (entry for task in tasks for entry in scorer.leaderboard(task))
     report = Report(key.title, tuple(results), leaderboard=tuple(leaderboard))
-    found = {result.task for result in report.results if result.outcome != "missing"}
+    found = {result.task for result in report.results if result.outcome != "unattempted"}
     files = ", ".join(task.target.name for task in tasks if task.name in found)
     return Report(report.title, report.results, files or None, leaderboard=report.leaderboard)
 
@@ -30,6 +33,8 @@ class _FileReader:
 
     def __init__(self, submission: Submission) -> None:
         self._submission = submission
+        # By task. Its checks differ only in the rows that they take.
+        self._predictions: dict[str, NDArray[Any] | Failure] = {}
 
     def run(self, jobs: Sequence[Job]) -> list[list[Answer]]:
         return [[self._answer(job.task, case) for case in job.cases] for job in jobs]
@@ -41,10 +46,18 @@ class _FileReader:
         return False
 
     def _answer(self, task: Task, case: Case) -> Answer:
+        *form, rows = case.args
+        if task.name not in self._predictions:
+            self._predictions[task.name] = self._read(task.target.name, form)
+        predictions = self._predictions[task.name]
+        if isinstance(predictions, Failure):
+            return Answer(failure=predictions)
+        return Answer(wire.decode(encode_answer(predictions if rows is None else predictions[rows])))
+
+    def _read(self, file_name: str, form: list[Any]) -> NDArray[Any] | Failure:
         try:
-            values = read_predictions(self._submission, task.target.name, *case.args)
+            return read_predictions(self._submission, file_name, *form)
         except Missing:
-            return Answer(failure=Failure("missing", None, f"{task.target.name} is not among your files."))
+            return Failure("unattempted", None, f"{file_name} is not among your files.")
         except Unreadable as problem:
-            return Answer(failure=Failure("wrong", "unreadable-file", str(problem)))
-        return Answer(wire.decode(encode_answer(values)))
+            return Failure("wrong", "unreadable-file", str(problem))

@@ -13,7 +13,9 @@ from autograder.intake.tree import Unreadable
 
 # What programs write for a truth value, or where they have no number.
 _VALUE_WORDS = {"true", "false", "nan", "na", "n/a", "#n/a", "none", "null", "inf", "-inf"}
-_INDEX_TITLE = re.compile(r"|unnamed\d+|index|level0|id|ids|row|rowid")
+# What programs call their own numbering of the rows.
+_COUNTER_TITLE = re.compile(r"|unnamed\d+|index|level0|row")
+_INDEX_TITLE = re.compile(rf"{_COUNTER_TITLE.pattern}|id|ids|rowid")
 _VALUE_TITLE = re.compile(r"y|y?pred\w*|labels?|class|target")
 _HALVES_OF_A_NUMBER = re.compile(r"-?\d+(?:,\d+(?:[Ee][+-]?\d+)?)?", re.ASCII)
 # Enough rows to tell what a column holds.
@@ -81,7 +83,7 @@ def table_of(grid: Grid, form: Form) -> Table:
 
 
 def id_column(table: Table, form: Form) -> int:
-    """Return the column with the right title, or else the one that holds the most ids."""
+    """Return the column with the right title, or else the only one that holds the ids."""
     assert form.is_id
     if titled := table.titled(form.id_column):
         return titled[0]
@@ -94,8 +96,24 @@ def id_column(table: Table, form: Form) -> int:
             f"{quoted(','.join(table.rows[0].cells))}. Write each id beside its prediction, "
             f"under the header {form.id_column or 'id'},{form.column or 'prediction'}"
         )
-    # Pandas' own index may hold the same numbers as the ids, in another order.
-    return max(columns, key=lambda index: (not _is_pandas_index(table, index), found[index]))
+    title = form.id_column or "id"
+    counters = [index for index in columns if _may_count_rows(table, index)]
+    columns = [index for index in columns if index not in counters]
+    # A lone column beside them holds the predictions, even if they look like ids.
+    if not columns or table.width - len(counters) < 2:
+        raise Unreadable(
+            "has only a column that may number its rows, as pandas' index does, so these may not be the ids. "
+            f"Write the test set's ids in a column titled {title}"
+        )
+    ranks = {
+        index: (index in table.titled("id"), not _has_counter_title(table, index), found[index])
+        for index in columns
+    }
+    best = [index for index in columns if ranks[index] == max(ranks.values())]
+    complete = [index for index in best if len(set(filter(form.is_id, table.column(index)))) == form.rows]
+    if len({tuple(table.column(index)) for index in complete}) > 1:
+        raise Unreadable(f"has {len(complete)} columns that could be the ids. Title the right one {title}")
+    return (complete or best)[0]
 
 
 def value_column(table: Table, form: Form, ids: int | None) -> int:
@@ -137,13 +155,6 @@ def check_order(table: Table, values: int) -> None:
                 f"is out of order: line {table.rows[at].line} is numbered {numbers[at]}. "
                 "Write the predictions alone, in the order of the test set"
             )
-
-
-def is_bare_count(table: Table, index: int) -> bool:
-    """Return whether the column is 0, 1, 2, ... with no title, as pandas writes when it has no ids."""
-    return _is_pandas_index(table, index) and _whole_numbers(table.column(index)) == list(
-        range(len(table.rows))
-    )
 
 
 def quoted(cell: str) -> str:
@@ -248,10 +259,20 @@ def _is_numbered_header(row: Row, is_spare: bool) -> bool:
     return is_named_index or (is_numbered and (has_index or is_spare))
 
 
-def _is_pandas_index(table: Table, index: int) -> bool:
-    return (
-        index < len(table.titles) and re.fullmatch(r"|unnamed\d+", squeezed(table.titles[index])) is not None
-    )
+def _has_counter_title(table: Table, index: int) -> bool:
+    return index < len(table.titles) and _COUNTER_TITLE.fullmatch(squeezed(table.titles[index])) is not None
+
+
+def _may_count_rows(table: Table, index: int) -> bool:
+    """Return whether a program may have written the column unasked. Its numbers then need not be ids.
+
+    pandas counts from 0, with a header or without, and R from 1. Sorting the table shuffles the numbers.
+    """
+    if table.titles and not _has_counter_title(table, index):
+        return False
+    numbers = sorted(_whole_numbers(table.column(index)))
+    firsts = (0, 1) if table.titles else (0,)
+    return any(numbers == list(range(first, first + len(table.rows))) for first in firsts)
 
 
 def _numbers_rows(table: Table, index: int) -> bool:

@@ -58,12 +58,11 @@ def read_predictions(
     id_column: str | None = None,
     column: str | None = None,
     labels: Sequence[str] | None = None,
-    rows: NDArray[np.intp] | None = None,
 ) -> NDArray[Any]:
     """Return `count` predictions, in the order of `ids`, or without ids in the file's order.
 
-    All are checked, but only those at `rows` are returned, if that is given. `labels` are the classes if
-    they are text, and empty if predictions are numbers. With None, the file decides.
+    `labels` are the classes if they are text, and empty if predictions are numbers. With None, the file
+    decides.
     """
     path = _find(submission, file_name)
     known_ids = _Known(() if ids is None else ids)
@@ -85,7 +84,7 @@ def read_predictions(
             predictions = _as_numbers(cells, grid.delimiter)
     except tree.Unreadable as reason:
         raise Unreadable(f"{names.shown(names.base_name(path))} {reason}.") from None
-    return predictions if rows is None else predictions[rows]
+    return predictions
 
 
 def _find(submission: Submission, file_name: str) -> str:
@@ -130,11 +129,6 @@ def _in_id_order(table: Table, form: Form, ids: _Known) -> list[Row]:
     id_index = columns.id_column(table, form)
     values = columns.value_column(table, form, id_index)
     positions = [ids.position(cell) for cell in table.column(id_index)]
-    if columns.is_bare_count(table, id_index) and positions != list(range(len(positions))):
-        raise tree.Unreadable(
-            "numbers its rows 0, 1, 2, ... in a column with no title, so these may not be the ids. "
-            f"Write the ids in a column titled {form.id_column or 'id'}"
-        )
     found: dict[int, Row] = {}
     for row, position in zip(table.rows, positions, strict=True):
         if position is None:

@@ -114,7 +114,9 @@ def test_a_skeleton_has_a_stub_for_each_graded_variable_and_for_no_other():
 
 def read(case, text):
     submission = Submission.of_files({}, {"p.csv": text.encode()})
-    return read_predictions(submission, "p.csv", *case.args).tolist()
+    *form, rows = case.args
+    predictions = read_predictions(submission, "p.csv", *form)
+    return (predictions if rows is None else predictions[rows]).tolist()
 
 
 def test_the_leaderboard_and_the_grade_share_no_row(tmp_path):

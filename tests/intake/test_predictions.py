@@ -1,6 +1,7 @@
 """Files of predictions, as real programs write them and as people then change them."""
 
 import io
+import itertools
 import random
 
 import numpy as np
@@ -125,10 +126,29 @@ def test_labels_are_spelled_as_the_task_does_and_an_unknown_one_is_kept():
     assert read(" cat \nSEA LION\némeu\nDog\ncat\n", labels=LABELS) == [*LABELS, "Dog", "Cat"]
 
 
-def test_only_the_rows_asked_for_are_returned_but_all_are_checked():
-    assert read("5\n6\n7\n8\n9", rows=np.array([4, 0])) == [9, 5]
-    with pytest.raises(Unreadable, match="line 3"):
-        read("5\n6\nx\n8\n9", rows=np.array([4, 0]))
+def ways_to_save(frame):
+    """Yield the frame's predictions as text, with its ids and without."""
+    for saved in (frame, frame.reset_index(drop=True), frame.reset_index()):
+        for table in (saved, saved.drop(columns="id"), saved["y"], saved.set_index("id")):
+            for header, index in itertools.product([True, False], repeat=2):
+                yield table.to_csv(header=header, index=index)
+
+
+@pytest.mark.parametrize("first_id", [0, 1, 100])
+@pytest.mark.parametrize("form", [{}, {"id_column": "id", "column": "y"}])
+def test_row_numbers_are_never_taken_for_ids(first_id, form):
+    pd = pytest.importorskip("pandas")
+    ids = list(range(first_id, first_id + 12))
+    truth = [id + 0.5 for id in ids]
+    in_order = pd.DataFrame({"id": ids, "y": truth})
+    shuffled = in_order.sample(frac=1, random_state=0)
+    as_handed_out = shuffled.reset_index(drop=True)
+    for frame in (in_order, shuffled, as_handed_out, as_handed_out.sort_values("y", ascending=False)):
+        for text in ways_to_save(frame):
+            try:
+                assert read(text, ids, 12, **form) == truth, text
+            except Unreadable:
+                assert "id" not in text.partition("\n")[0].split(","), text
 
 
 @pytest.mark.parametrize(
@@ -154,6 +174,9 @@ def test_only_the_rows_asked_for_are_returned_but_all_are_checked():
         ('id,y\n3,0\n7,"1\n12,1\n40,0\n41,2\n', IDS, "quotation mark on line 3"),
         ("0\n1\n1\n0\n2\n", IDS, "no column of the test set's ids"),
         (",0\n0,0\n1,1\n2,1\n3,0\n4,2\n", [1, 2, 3, 4, 5], "may not be the ids"),
+        (",y\n0,0\n1,1\n2,1\n3,0\n4,2\n", range(5), "as pandas' index does.* titled id"),
+        ('"","x"\n"1",0\n"2",1\n"3",1\n"4",0\n"5",2\n', [1, 2, 3, 4, 5], "may not be the ids"),
+        ("a,b,y\n3,7,0\n7,3,1\n12,12,1\n40,40,0\n41,41,2\n", IDS, "2 columns that could be the ids"),
         (npy(np.array([{}] * 5)), None, "holds Python objects"),
         (npy(CLASSES)[:-3], None, "is damaged"),
         (npy(np.zeros((5, 2, 2))), None, "3-D array"),
