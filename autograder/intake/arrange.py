@@ -12,6 +12,7 @@ from autograder.intake.layout import Tree, safe_path
 from autograder.intake.names import Likeness
 from autograder.intake.progress import Progress
 from autograder.intake.sources import DataFile, File
+from autograder.intake.subpackages import rebuilt
 from autograder.loading.syntax import is_always_there
 from autograder.submission import Expected, Source
 
@@ -53,6 +54,7 @@ def arrange(
     placer = _Placer(chosen, expected)
     placer.add_given(modules)
     placer.add_helpers(modules)
+    placer.add_own_packages(modules, list(chosen.values()))
     placer.add_data(data)
     return Arrangement(placer.modules, placer.data, notes, missing)
 
@@ -238,6 +240,11 @@ class _Placer:
                     is_wanted = (is_home and not (is_version and self._alternatives)) or top in imported
                     if is_wanted and self._tree.claim(path):
                         self.modules[path] = self._source(file)
+
+    def add_own_packages(self, modules: list[File], chosen: list[File]) -> None:
+        folders = {_folder(file.path) for file in chosen}
+        loose = [file for file in modules if _folder(file.path) in folders and file not in chosen]
+        self.modules |= rebuilt(self.modules, loose, self._tree, "")
 
     def add_data(self, data: list[DataFile]) -> None:
         """Lay each file where a path from its module, or from the working folder, finds it."""

@@ -35,6 +35,12 @@ def lay_out(main: File, files: list[File], data: list[DataFile], module: str) ->
         for path in module_paths(file, module):
             if tree.claim(path):
                 layout.modules[path] = file.source._replace(name=_name_beside(main, file))
+    beside = [f for f in others if not f.is_notebook and names.folders(f.path) == names.folders(main.path)]
+    if beside:
+        from autograder.intake.subpackages import rebuilt
+
+        importers = {layout.path: main.source, **layout.modules}
+        layout.modules.update(rebuilt(importers, beside, tree, layout.path.rpartition("/")[0]))
     for data_file in sorted(data, key=lambda file: (_origin(file, main), _distance(file.path, main))):
         path = safe_path(names.folders(data_file.path), names.base_name(data_file.path))
         if data_file.path != main.path and tree.claim(path):
@@ -69,6 +75,15 @@ class Tree:
         self._files.add(path)
         self._folders |= folders
         return True
+
+    def has_folder(self, path: str) -> bool:
+        return path in self._folders
+
+    def has_module_on(self, parts: tuple[str, ...]) -> bool:
+        """Return whether an import by these parts of a path ends at a module, or passes through one."""
+        starts = ("/".join(parts[:end]) for end in range(1, min(len(parts), limits.FOLDER_DEPTH) + 1))
+        is_package = "/".join([*parts, "__init__.py"]) in self._files
+        return is_package or any(f"{start}.py" in self._files for start in starts)
 
 
 def precedence(file: File, main: File) -> tuple[int, bool, tuple[int, int, int, str]]:
