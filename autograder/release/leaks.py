@@ -1,18 +1,22 @@
 """Searches what would be handed out for an assignment's secrets."""
 
 import base64
-import gzip
+import contextlib
 import io
 import re
-import zipfile
 import zlib
 from collections.abc import Iterator, Mapping
 
 from autograder.authoring.markers import holds_marker
 from autograder.errors import RubricError
+from autograder.intake import tars
+from autograder.intake.archives import Archives, blame_student
+from autograder.intake.tree import InMemory, Node, Unreadable
 from autograder.key.model import Key
-from autograder.release.answers import labels_in, value_in
+from autograder.release.answers import value_in
 from autograder.release.hidden import HiddenCases
+from autograder.release.labels import labels_in
+from autograder.release.questions import model_answer_in
 from autograder.release.secrets import Secrets, tokens_of
 
 _MAX_DEPTH = 3
@@ -33,6 +37,7 @@ def refuse_leaks(files: Mapping[str, bytes], public: Key, secrets: Secrets) -> N
             is_notebook = name == f"{public.module}.ipynb"
             leak = _code_in(text, secrets, is_notebook) or _seed_in(content, text, secrets.seed)
             leak = leak or hidden.in_file(content, text) or labels_in(content, text, secrets.labels)
+            leak = leak or model_answer_in(content, text, secrets.key)
             # Variables are computed from the data, which may hold any number by chance.
             if not leak and outer not in public.data:
                 leak = hidden.answer_in(content, text) or value_in(text, secrets.key)
@@ -54,23 +59,49 @@ def _pieces_of(public: Key) -> Iterator[tuple[str, bytes]]:
 
 
 def _unpacked(name: str, content: bytes, depth: int = 0) -> Iterator[tuple[str, bytes]]:
-    is_zip, is_gzip = content.startswith(b"PK\3\4"), content.startswith(b"\x1f\x8b\x08")
-    if not is_zip and not is_gzip:
+    """Yield the file, or all that it holds if it is compressed or an archive."""
+    chunks = tars.decompressed(io.BytesIO(content))
+    # Raw numbers may start with a block of zeros, as an empty tar does.
+    is_tar = any(content[:512]) and tars.is_tar(io.BytesIO(content))
+    if not (chunks or is_tar or content.startswith(b"PK\3\4")):
         yield name, content
         return
     try:
-        archive = zipfile.ZipFile(io.BytesIO(content)) if is_zip else None
-        if depth == _MAX_DEPTH or (archive and sum(m.file_size for m in archive.infolist()) > _MAX_UNPACKED):
-            raise ValueError("it is too large or nested too deeply")
-        if archive:
-            for member in archive.infolist():
-                yield from _unpacked(f"{name}/{member.filename}", archive.read(member), depth + 1)
-        elif len(inner := gzip.GzipFile(fileobj=io.BytesIO(content)).read(_MAX_UNPACKED + 1)) > _MAX_UNPACKED:
-            raise ValueError("it is too large")
-        else:
-            yield from _unpacked(name, inner, depth + 1)
-    except (zipfile.BadZipFile, zlib.error, OSError, EOFError, RuntimeError, ValueError) as error:
-        raise RubricError(f"{name} cannot be searched for secrets: {error}.") from None
+        if depth == _MAX_DEPTH:
+            raise Unreadable("is nested too deeply")
+        if chunks:
+            inner = _joined(chunks)
+            # A compressed tar is one level.
+            yield from _unpacked(name, inner, depth + (not tars.is_tar(io.BytesIO(inner))))
+            return
+        with contextlib.ExitStack() as stack:
+            members = list(_files_in(Archives(stack, blame_student).open(InMemory(name, content))))
+            _require_small(sum(member.size for member in members))
+            for member in members:
+                yield from _unpacked(f"{name}/{member.path}", member.read(), depth + 1)
+    except Unreadable as reason:
+        raise RubricError(f"{name} cannot be searched for secrets: it {reason}.") from None
+
+
+def _joined(chunks: Iterator[bytes]) -> bytes:
+    whole = bytearray()
+    try:
+        for chunk in chunks:
+            whole += chunk
+            _require_small(len(whole))
+    except (zlib.error, OSError, EOFError, ValueError):
+        raise Unreadable("is damaged") from None
+    return bytes(whole)
+
+
+def _files_in(folder: Node) -> Iterator[Node]:
+    for child in folder.children():
+        yield from _files_in(child) if child.is_folder else [child]
+
+
+def _require_small(size: int) -> None:
+    if size > _MAX_UNPACKED:
+        raise Unreadable("is too large")
 
 
 def _code_in(text: str, secrets: Secrets, is_notebook: bool) -> str | None:

@@ -10,6 +10,7 @@ import pytest
 from autograder.authoring.cache import cached_key
 from autograder.errors import RubricError
 from autograder.release.handout import handout_of
+from tests.intake.uploads import tarred
 from tests.release.kit import RUBRIC, SEED, SOLUTION, write_assignment
 from tests.support import write_files
 
@@ -55,6 +56,9 @@ def saved(save, *arrays, **options):
         ({"rubric.py": RUBRIC.replace("You divided", LINE)}, "a hint of spread would give"),
         ({TABLE: SOLUTION.encode("utf-16")}, "table.csv would give students solution code"),
         ({TABLE: gzip.compress(SOLUTION.encode())}, "solution code"),
+        ({TABLE: tarred({"a/b.gz": gzip.compress(SOLUTION.encode())}, "xz")}, "table.csv/a/b.gz would give"),
+        ({TABLE: bytes(1024) + SOLUTION.encode()}, "solution code"),
+        ({TABLE: gzip.compress(SOLUTION.encode())[:-9]}, "cannot be searched for secrets: it is damaged"),
         ({TABLE: json.dumps({"source": SOLUTION.splitlines(True)})}, "solution code"),
         (
             {"lesson.md": "Not np.sum((x - x.mean())**2) / (len(x) - 1)"},
