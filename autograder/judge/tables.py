@@ -57,8 +57,12 @@ def conform_table(actual: Any, expected: Table, path: Path, rules: Rules) -> Tab
     by_label = rules.check_index and (rules.check_row_order or not expected.index.is_numbered)
     if not rules.check_row_order:
         table = _in_order_of(table, expected, by_label)
-    require(not by_label or row_labels(table) == row_labels(expected), Differs.INDEX)
+    require(not by_label or _has_labels_of(table, expected), Differs.INDEX)
     return table
+
+
+def _has_labels_of(table: Table, expected: Table) -> bool:
+    return table.index.cells() == expected.index.cells() or row_labels(table) == row_labels(expected)
 
 
 def row_labels(table: Table) -> list[Any]:

@@ -7,6 +7,9 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from autograder.host.pools import PATCHES
+from autograder.values import wire
+from autograder.values.answers import encode_answer
+from autograder.values.codecs import Level
 
 
 def preload(modules: Sequence[str]) -> None:
@@ -21,11 +24,10 @@ def preload(modules: Sequence[str]) -> None:
         for name in modules:
             with contextlib.suppress(Exception):
                 import_module(name)
-                if name == "torch":
-                    _train_once()
-        if "sklearn" in modules and "pandas" in modules:
-            with contextlib.suppress(Exception):
-                _fit_once()
+        for needed, warm_up in _WARM_UPS.items():
+            if needed <= set(modules):
+                with contextlib.suppress(Exception):
+                    warm_up()
     # It remembers the temporary folder, which a host knows by another path.
     vars(import_module("tempfile"))["tempdir"] = None
 
@@ -48,7 +50,24 @@ def _train_once() -> None:
     optimizer.zero_grad()
 
 
+def _reshape_once() -> None:
+    """pandas loads its reshaping code, and looks up each operation, the first time that it is used."""
+    pd = import_module("pandas")
+    table = pd.read_csv(io.StringIO("id,kind,x\na,b,1.5\nc,b,\nd,e,2.5"), index_col="id")
+    table = wire.decode(wire.encode(table), Level.FROM_GRADER)
+    encode_answer(table.groupby("kind")["x"].mean())
+    encode_answer(pd.crosstab(table["kind"], table["x"]))
+
+
 def _fit_once() -> None:
     """scikit-learn loads its support for tables when it first meets one."""
     table = import_module("pandas").DataFrame({"x": [0.0, 1.0]})
     import_module("sklearn.preprocessing").StandardScaler().fit_transform(table)
+
+
+# Work that each host would otherwise repeat, by the modules that it needs.
+_WARM_UPS = {
+    frozenset({"torch"}): _train_once,
+    frozenset({"pandas"}): _reshape_once,
+    frozenset({"pandas", "sklearn"}): _fit_once,
+}

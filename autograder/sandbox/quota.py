@@ -5,6 +5,7 @@ import errno
 import os
 import stat
 import sys
+import time
 from collections.abc import Iterator, Mapping
 
 from autograder.errors import AutograderError
@@ -13,6 +14,8 @@ from autograder.errors import AutograderError
 MAX_BYTES = 256 * 2**20
 MAX_FILES = 10_000
 MAX_FILE_BYTES = 64 * 2**20
+# With a large library loaded, listing a host's mappings takes a seventh of a tick.
+_SECONDS_BETWEEN_MAPPINGS = 0.5
 
 
 class Quota:
@@ -21,6 +24,9 @@ class Quota:
         self._scratch = scratch
         self._max_bytes = MAX_BYTES + sum(map(len, given.values()))
         self._max_files = MAX_FILES + len(given) + folders
+        # When the mappings were last listed, and the room that the disk had then.
+        self._listed_at = time.monotonic()
+        self._free_bytes_then, _ = _free_space(scratch)
 
     def is_exceeded(self, pid: int | None) -> bool:
         """Return whether the host keeps too much. `pid` is None when it is not running.
@@ -29,7 +35,10 @@ class Quota:
         no fault of the student's, so nothing that this host answers can be trusted.
         """
         free_bytes, free_files = _free_space(self._scratch)
-        sizes = {} if pid is None else _deleted_files(pid, self._scratch)
+        with_mapped = self._are_mappings_due(free_bytes, free_files)
+        if with_mapped:
+            self._listed_at, self._free_bytes_then = time.monotonic(), free_bytes
+        sizes = {} if pid is None else _deleted_files(pid, self._scratch, with_mapped)
         try:
             for found in _walk(self._scratch):
                 sizes[found.st_ino] = found.st_size if stat.S_ISREG(found.st_mode) else 0
@@ -49,9 +58,17 @@ class Quota:
 
     def check_disk(self) -> None:
         """Raises as `is_exceeded` does, for a host that is not running. With a roomy disk it is one call."""
-        free_bytes, free_files = _free_space(self._scratch)
-        if free_bytes < self._max_bytes or free_files < self._max_files:
+        if not self._is_roomy(*_free_space(self._scratch)):
             self.is_exceeded(None)
+
+    def _is_roomy(self, free_bytes: int, free_files: int) -> bool:
+        return free_bytes >= self._max_bytes and free_files >= self._max_files
+
+    def _are_mappings_due(self, free_bytes: int, free_files: int) -> bool:
+        """Return whether to look for files that are only mapped: now and then, or if the disk fills."""
+        is_filling = self._free_bytes_then - free_bytes >= MAX_FILE_BYTES
+        is_time = time.monotonic() - self._listed_at >= _SECONDS_BETWEEN_MAPPINGS
+        return is_time or is_filling or not self._is_roomy(free_bytes, free_files)
 
 
 def disk_is_short(scratch: str) -> AutograderError:
@@ -86,7 +103,7 @@ def _walk(top: str) -> Iterator[os.stat_result]:
                         folders.append(entry.path)
 
 
-def _deleted_files(pid: int, scratch: str) -> dict[int, int]:
+def _deleted_files(pid: int, scratch: str, with_mapped: bool) -> dict[int, int]:
     """Return, by inode, the size of each deleted file still open or mapped. Only Linux tells."""
     sizes: dict[int, int] = {}
     if sys.platform != "linux":
@@ -97,7 +114,8 @@ def _deleted_files(pid: int, scratch: str) -> dict[int, int]:
         for thread in threads:
             with contextlib.suppress(OSError):
                 if os.listdir(f"{thread}/fd"):
-                    return _mapped_files(thread, scratch) | _open_files(thread)
+                    mapped = _mapped_files(thread, scratch) if with_mapped else {}
+                    return mapped | _open_files(thread)
     return sizes
 
 

@@ -79,7 +79,7 @@ class Column(NamedTuple):
                 ends = zip(left.cells(), right.cells(), strict=True)
                 return _without([(*pair, closed) for pair in ends], self.values)
         items = self.values if type(self.values) is list else self.values.tolist()
-        return [hashable(item) for item in items]
+        return [item if type(item) is str else hashable(item) for item in items]
 
     def map_numbers(self, change: Callable[[Any], Any]) -> "Column":
         is_numeric = self.storage in (Storage.NUMBERS, Storage.NULLABLE)

@@ -94,6 +94,8 @@ def _column(values: Any, exact: bool) -> Column:
     if isinstance(dtype, np.dtype) and is_numeric_array(numbers := values.to_numpy()):
         return Column(Storage.NUMBERS, name, numbers)
     array = values.array
+    if isinstance(dtype, pd.StringDtype):
+        return Column(Storage.OBJECTS, name, array.to_numpy(object, na_value=None).tolist())
     if isinstance(array, pd.arrays.IntegerArray | pd.arrays.FloatingArray | pd.arrays.BooleanArray):
         numbers = array.to_numpy(dtype.numpy_dtype, na_value=dtype.numpy_dtype.type(0))
         return Column(Storage.NULLABLE, name, numbers, (array.isna(),))
@@ -113,9 +115,9 @@ def _column(values: Any, exact: bool) -> Column:
     if isinstance(array, pd.arrays.IntervalArray):
         ends = _column(array.left, exact), _column(array.right, exact)
         return Column(Storage.INTERVALS, name[:100], array.isna(), (*ends, array.closed))
-    if exact and name != "object" and not _is_text(array):
+    if exact and name != "object":
         raise _Inexact
-    return Column(Storage.OBJECTS, name[:100], _objects(values, exact=exact and name == "object"))
+    return Column(Storage.OBJECTS, name[:100], _objects(values, exact))
 
 
 def _objects(values: Any, exact: bool) -> list[Any]:
@@ -126,12 +128,6 @@ def _objects(values: Any, exact: bool) -> list[Any]:
     if not exact:
         items[np.asarray(pd.isna(values))] = None
     return list(items)
-
-
-def _is_text(array: Any) -> bool:
-    import pandas as pd
-
-    return isinstance(array.dtype, pd.StringDtype)
 
 
 def _is_named_by(value: Any, name: str, look_up: Any) -> bool:

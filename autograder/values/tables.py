@@ -40,6 +40,8 @@ class Cells(NamedTuple):
             numbers = np.where(missing, np.zeros_like(column.values), column.values)
             return cls(numbers, Others(tuple((row, None) for row in np.flatnonzero(missing).tolist())))
         cells = column.cells()
+        if {*map(type, cells)} == {str}:
+            return cls(np.zeros(len(cells), int), Others(tuple(enumerate(cells))))
         others = Others(tuple((row, cell) for row, cell in enumerate(cells) if not is_number(cell)))
         dtype = column.values.dtype if column.storage is Storage.NULLABLE else None
         return cls(np.array([cell if is_number(cell) else 0 for cell in cells], dtype), others)

@@ -1,5 +1,6 @@
 """Makes pandas' objects from records."""
 
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ def restored_table(table: Table) -> Any:
     """Return the Series or DataFrame that a record of the grader's was made from."""
     import pandas as pd  # type: ignore[import-untyped, unused-ignore]
 
-    columns = [c.values if c.storage is Storage.NUMBERS else restored_column(c) for c in table.data]
+    columns = [_restored_values(column) for column in table.data]
     if table.is_series:
         series = pd.Series(columns[0], dtype=columns[0].dtype, name=table.columns.levels[0].values[0])
         series.index = restored_labels(table.index)
@@ -52,8 +53,26 @@ def restored_labels(labels: Labels) -> Any:
 def _index(column: Column, name: Any = None) -> Any:
     import pandas as pd
 
-    series = restored_column(column)
-    return pd.Index(series, dtype=series.dtype, name=name, tupleize_cols=False)
+    values = _restored_values(column)
+    return pd.Index(values, dtype=values.dtype, name=name, tupleize_cols=False)
+
+
+def _restored_values(column: Column) -> Any:
+    """Return numbers and text as arrays, which are much quicker to make, and all else as a Series."""
+    import pandas as pd
+
+    if column.storage is Storage.NUMBERS:
+        return column.values
+    if column.storage is Storage.OBJECTS and isinstance(dtype := _dtype_named(column.dtype), pd.StringDtype):
+        return pd.array(column.values, dtype=dtype)
+    return restored_column(column)
+
+
+@lru_cache
+def _dtype_named(name: str) -> Any:
+    import pandas as pd
+
+    return pd.api.types.pandas_dtype(name)
 
 
 def restored_column(column: Column) -> Any:

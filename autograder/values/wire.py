@@ -21,6 +21,7 @@ MAX_DEPTH = 32
 _HEADER = struct.Struct("<IQ")
 _DTYPE_CODES = {dtype: code for code, dtype in NUMERIC_DTYPES.items()}
 _SCALAR_TYPES = {np.dtype(code).type for code in "?bhilqBHILQefdFD"}
+_TEXT_OR_NONE = {str, type(None)}
 _to_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 _from_json = json.JSONDecoder().raw_decode
 MALFORMED = (
@@ -163,6 +164,10 @@ class _Writer:
 
     def _container(self, tag: str, items: Any, depth: int) -> list[Any]:
         self._spend(2 * len(items))
+        # A table's column of text is such a list, and is its own tree.
+        if tag == "list" and not self.convert and depth < MAX_DEPTH and {*map(type, items)} <= _TEXT_OR_NONE:
+            self._spend(sum(map(len, filter(None, items))))
+            return [tag, *items]
         return [tag, *[self.tree(item, depth + 1) for item in items]]
 
     def _require(self, size: int) -> None:
