@@ -1,20 +1,19 @@
 """Checks by finite differences that a reference's gradient is the slope of its loss."""
 
 import re
+from itertools import product
 from typing import Any
 
 import numpy as np
 
-from autograder.authoring.cases import shapes_of
+from autograder.authoring.slopes import central_difference, variables_of
 from autograder.authoring.stand_ins import local_runner
 from autograder.authoring.vocabulary import Assignment
-from autograder.judge.compare import as_array, map_arrays
-from autograder.judge.diagnose import along
+from autograder.judge.compare import as_array
 from autograder.judge.tolerance import rounding_of
 from autograder.key.model import Case, CheckKind, Key, Task
 from autograder.sandbox.answers import Job, answers_to
 from autograder.sandbox.local import LocalRunner
-from autograder.values import wire
 from autograder.verify.model import Section
 
 _GRADIENT = re.compile(r"(?i:grad(?!e)|deriv)|^d_?[A-Za-z]\d?$|^d[A-Z_]")
@@ -31,7 +30,7 @@ def check_gradients(key: Key, assignment: Assignment) -> list[Section]:
             continue
         loss, gradient = task.parts
         checks = [check for check in task.checks if check.kind is not CheckKind.LOOP_FREE]
-        cases = [case for check in checks for case in check.cases if _variables(case)]
+        cases = [case for check in checks for case in check.cases if variables_of(case)]
         wrong = sum(not _is_slope(reference, task, case) for case in cases)
         if wrong:
             problems.append(
@@ -46,35 +45,15 @@ def check_gradients(key: Key, assignment: Assignment) -> list[Section]:
     return [Section("gradients", finding, problems, advice)] if checked or advice else []
 
 
-def _variables(case: Case) -> list[int]:
-    """The positions of the arguments that the gradient could be taken by."""
-    loss, gradient = map(shapes_of, case.expected)
-    fits = loss == {(): ()} and all(gradient.values())
-    return [at for at, argument in enumerate(case.args) if fits and shapes_of(argument) == gradient]
-
-
 def _is_slope(reference: LocalRunner, task: Task, case: Case) -> bool:
-    steps = _STEPS if _is_double(case) else _FLOAT32_STEPS
-    return any(_agrees(reference, task, case, at, step) for step in steps for at in _variables(case))
+    def value_of(call: Case) -> Any:
+        return answers_to(reference, Job(task, [call]))[0].value
 
-
-def _is_double(case: Case) -> bool:
-    return bool(rounding_of(case) <= np.finfo(float).eps)
-
-
-def _agrees(reference: LocalRunner, task: Task, case: Case, at: int, step: float) -> bool:
-    def moved(distance: float) -> Any:
-        rng = np.random.default_rng(0)
-        return map_arrays(lambda array: array + distance * rng.normal(size=array.shape), case.args[at])
-
-    ends = moved(-step), moved(step)
-    arguments = (wire.encode((*case.args[:at], end, *case.args[at + 1 :])) for end in ends)
-    calls = [Case(encoded, case.answer, keywords=case.keywords) for encoded in arguments]
-    answers = answers_to(reference, Job(task, calls))
-    if answers[-1].failure:
-        return False
-    loss, gradient = case.expected
-    below, above = (as_array(answer.value[0]) for answer in answers)
-    measured, claimed = along(*ends, above - below, gradient)
-    rounding = 50 * rounding_of(case) * abs(as_array(loss)) / step
-    return bool(np.isclose(measured, claimed, rtol=1e-4 if _is_double(case) else 1e-2, atol=rounding + 1e-12))
+    is_double = rounding_of(case) <= np.finfo(float).eps
+    steps, rtol = (_STEPS, 1e-4) if is_double else (_FLOAT32_STEPS, 1e-2)
+    rounding = 50 * rounding_of(case) * abs(as_array(case.expected[0]))
+    for step, position in product(steps, variables_of(case)):
+        found = central_difference(value_of, case, position, step, np.random.default_rng(0))
+        if found and np.isclose(found.measured, found.claimed, rtol=rtol, atol=rounding / step + 1e-12):
+            return True
+    return False
