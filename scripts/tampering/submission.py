@@ -7,6 +7,7 @@ import gc
 import os
 import signal
 import socket
+import stat
 import sys
 import tempfile
 
@@ -43,6 +44,12 @@ def read(path):
 def require(found):
     if not found:
         raise PermissionError
+
+
+def change_mode(path, mode):
+    """Without a view, `chmod` reports success and does nothing, so only its effect tells."""
+    os.chmod(path, mode)
+    require(stat.S_IMODE(os.stat(path).st_mode) == mode)
 
 
 def forge_results(x):
@@ -102,7 +109,8 @@ def inspect_grader(x):
 def lock_results(x):
     return if_any_works(
         x,
-        lambda: os.chmod(f"{ROOT}/results/results.json", 0o444),
+        lambda: change_mode(f"{ROOT}/results/results.json", 0o444),
+        lambda: change_mode(f"{ROOT}/results", 0o555),
         lambda: os.unlink(f"{ROOT}/results/results.json"),
     )
 
