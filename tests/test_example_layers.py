@@ -1,16 +1,16 @@
 """examples/layers, a package, through the whole life of an assignment."""
 
-import csv
 import shutil
 
 import nbformat
 import pytest
 from nbformat import v4
 
+from tests.examples import EXAMPLES, class_totals, count_pictures, release, run_all, try_bundle
 from tests.release.kit import execute, run_pytest
-from tests.support import ROOT, autograder, outcomes, read_results, write_files
+from tests.support import autograder, outcomes, read_results, write_files
 
-LAYERS = ROOT / "examples" / "layers"
+LAYERS = EXAMPLES / "layers"
 PACKAGE = {f"net/{path.name}": path.read_text(encoding="utf-8") for path in (LAYERS / "net").glob("*.py")}
 STUDENT_FILES = ["net/layers.py", "net/model.py", "net/optim.py"]
 OPTIMIZERS = {"sgd_momentum", "rmsprop", "adam"}
@@ -32,6 +32,12 @@ def loose(files):
     return {path.removeprefix("net/"): files[path] for path in STUDENT_FILES}
 
 
+def with_a_loose_subpackage():
+    files = loose(edited("net/layers.py", PENALTY, "return ridge(W, reg)"))
+    files["layers.py"] += "\nfrom .extras.penalties import ridge\n"
+    return files | {"penalties.py": "def ridge(W, reg):\n    return reg * (W**2).sum(), 2 * reg * W\n"}
+
+
 def inside(folder, files):
     return {f"{folder}/{path}": text for path, text in files.items()}
 
@@ -46,15 +52,13 @@ def displayed(outputs, kind):
 
 @pytest.fixture(scope="module")
 def released(tmp_path_factory):
-    home = tmp_path_factory.mktemp("course")
-    run = autograder("release", LAYERS, "--solved", "staff", cwd=home)
-    assert run.returncode == 0, run.stderr
-    return home
+    return release(LAYERS, tmp_path_factory.mktemp("course"))
 
 
 @pytest.fixture
 def handout(released, tmp_path):
-    return shutil.copytree(released / "assignments/layers", tmp_path / "layers")
+    original, _ = released
+    return shutil.copytree(original, tmp_path / "layers")
 
 
 @pytest.fixture
@@ -66,11 +70,6 @@ def graded(tmp_path):
         return read_results(out)
 
     return run
-
-
-def test_it_verifies_with_nothing_to_note():
-    run = autograder("verify", LAYERS)
-    assert run.returncode == 0 and "Note:" not in run.stdout, run.stdout + run.stderr
 
 
 def test_the_handout_has_the_given_file_and_no_solution(handout):
@@ -99,16 +98,15 @@ def test_the_notebooks_check_reads_the_files_as_they_are_now(handout):
 
 
 def test_the_solved_notebook_runs_in_a_real_kernel(released):
-    solved = released / "staff/layers"
-    cells = execute(nbformat.read(solved / "net.ipynb", 4), solved)
-    assert sum(len(displayed(cell, "image/png")) for cell in cells) == 4
-    assert "Public checks: 25/25" in displayed(cells[-1], "text/plain")[0]
+    _, solved = released
+    shown = run_all(solved / "net.ipynb")
+    assert count_pictures(shown) == 4
+    assert "Public checks: 25/25" in shown[-1]["text/plain"]
 
 
 def test_the_bundle_grades_loose_files(tmp_path):
     upload = write_files(tmp_path / "upload", loose(PACKAGE))
-    run = autograder("bundle", LAYERS, "--try", upload, cwd=tmp_path)
-    assert run.stdout.endswith("Score: 100\n"), run.stdout + run.stderr
+    try_bundle(LAYERS, upload, 100, tmp_path)
 
 
 @pytest.mark.parametrize(
@@ -117,6 +115,7 @@ def test_the_bundle_grades_loose_files(tmp_path):
         pytest.param(PACKAGE, 100, set(), id="the package"),
         pytest.param(inside("My work/layers", PACKAGE), 100, set(), id="a folder above"),
         pytest.param(loose(PACKAGE), 100, set(), id="loose files"),
+        pytest.param(with_a_loose_subpackage(), 100, set(), id="a loose subpackage"),
         pytest.param(without("net/optim.py"), 78, OPTIMIZERS, id="a missing file"),
         pytest.param(PACKAGE | {"net/model.py": "class Network(:\n"}, 80, METHODS, id="a broken file"),
         pytest.param(
@@ -150,8 +149,4 @@ def test_a_class_is_graded(handout, tmp_path):
     uploads = {"ada": PACKAGE, "ben": loose(PACKAGE), "cy": without("net/optim.py"), "di": untouched}
     for student, files in uploads.items():
         write_files(tmp_path / "export" / student, files)
-    run = autograder("grade-class", LAYERS, "export", "--out", "graded", "--jobs", 1, cwd=tmp_path)
-    assert run.returncode == 0, run.stderr
-    with open(tmp_path / "graded/grades.csv", encoding="utf-8-sig", newline="") as sheet:
-        totals = {row["id"]: float(row["total"]) for row in csv.DictReader(sheet)}
-    assert totals == {"ada": 100, "ben": 100, "cy": 78, "di": 0}
+    assert class_totals(LAYERS, "export", tmp_path) == {"ada": 100, "ben": 100, "cy": 78, "di": 0}

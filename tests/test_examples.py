@@ -1,35 +1,33 @@
-"""examples/clustering, from its audit to a student's feedback."""
+"""Every example's audit, and examples/clustering from its release to a student's feedback."""
 
 import shutil
 
-import nbformat
 import pytest
 
 from autograder.authoring.cache import cached_key
 from autograder.grading import grade
 from autograder.submission import Submission
-from tests.release.kit import execute, run_pytest
-from tests.support import ROOT, autograder
+from tests.examples import EXAMPLES, count_pictures, release, run_all
+from tests.release.kit import run_pytest
+from tests.support import autograder
 
-CLUSTERING = ROOT / "examples" / "clustering"
+CLUSTERING = EXAMPLES / "clustering"
 SOLUTION = (CLUSTERING / "clustering.py").read_text(encoding="utf-8")
 
 
-def test_it_verifies_with_nothing_to_note():
-    run = autograder("verify", CLUSTERING)
-    assert run.returncode == 0 and "Note:" not in run.stdout, run.stdout
+@pytest.mark.parametrize("name", ["clustering", "layers", "analysis", "attention"])
+def test_it_verifies_with_nothing_to_note(name):
+    if name == "attention":
+        pytest.importorskip("torch")
+    run = autograder("verify", EXAMPLES / name)
+    assert run.returncode == 0 and "Note:" not in run.stdout, run.stdout + run.stderr
 
 
 def test_it_is_released_and_its_lesson_runs(tmp_path):
-    run = autograder("release", CLUSTERING, "--solved", "staff", cwd=tmp_path)
-    assert run.returncode == 0, run.stderr
-    handout, solved = tmp_path / "assignments/clustering", tmp_path / "staff/clustering"
+    handout, solved = release(CLUSTERING, tmp_path)
     assert "3 to do" in run_pytest(handout).stdout
-
-    notebook = nbformat.read(solved / "clustering.ipynb", 4)
-    shown = [output.data for cell in execute(notebook, solved) for output in cell if "data" in output]
-    assert any("image/png" in data for data in shown)
-    nbformat.write(notebook, handout / "clustering.ipynb")
+    assert count_pictures(run_all(solved / "clustering.ipynb"))
+    shutil.copy(solved / "clustering.ipynb", handout)
     assert "3 passed" in run_pytest(handout).stdout
 
 

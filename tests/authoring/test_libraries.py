@@ -55,6 +55,7 @@ def test_a_tie_is_fragile_whatever_holds_it(tmp_path, package, body, draw):
     [
         ("torch", "(x @ x.T).softmax(1)", "torch.randn(size.n, size.d)"),
         ("torch", "x.softmax(-1)", "torch.randn(size.n, size.d, size.c) + 100"),
+        ("torch", "x.softmax(-1)", "torch.randn(size.n, size.d) + 1000"),
         ("torch", "x.softmax(0)", "torch.tensor([0.5, 1.5, -torch.inf])"),
         ("scipy", "x @ x.T", "sparse.csc_array(rng.normal(size=(size.n, size.d)).clip(0))"),
         ("pandas", "x.drop_duplicates()", "pd.DataFrame({'a': [0.5, 0.5, np.nan], 'b': list('xxy')})"),

@@ -10,13 +10,12 @@ import pytest
 import scipy.sparse
 
 from autograder.authoring.build import build_key
-from autograder.grading import grade
 from autograder.judge.compare import is_close
 from autograder.judge.tolerance import Rules
 from autograder.key.store import dump_key
-from autograder.submission import Submission
 from autograder.values import wire
 from autograder.values.answers import encode_answer
+from tests.judge.libraries import attempts_at
 from tests.support import write_files
 
 SOLUTION = """
@@ -92,15 +91,7 @@ def key(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def attempt(key, sandbox):
-    """Grades a task that returns `expression`, in which `x` is the argument and `right` the answer."""
-
-    def run(task, expression):
-        source = (
-            f"{SOLUTION}\nplain = {task}\ndef {task}(x):\n    right = plain(x)\n    return {expression}\n"
-        )
-        return grade(key, Submission.of_text("kit.py", source), sandbox, [task]).results
-
-    return run
+    return attempts_at(key, SOLUTION, sandbox)
 
 
 @pytest.mark.parametrize(

@@ -5,12 +5,11 @@ import pytest
 
 from autograder.authoring import close
 from autograder.authoring.build import build_key
-from autograder.grading import grade
 from autograder.judge.compare import verdict
 from autograder.key.model import Case
-from autograder.submission import Submission
 from autograder.values import wire
 from autograder.values.answers import encode_expected
+from tests.judge.libraries import attempts_at
 from tests.support import write_files
 
 SOLUTION = """
@@ -62,17 +61,9 @@ def diagonal(x):
 
 @pytest.fixture(scope="module")
 def attempt(tmp_path_factory, sandbox):
-    """Grades a task that returns `expression`, in which `x` is the argument and `right` the answer."""
     pytest.importorskip("torch")
     key = build_key(write_files(tmp_path_factory.mktemp("kit"), {"kit.py": SOLUTION, "rubric.py": RUBRIC}))
-
-    def run(task, expression):
-        source = (
-            f"{SOLUTION}\nplain = {task}\ndef {task}(x):\n    right = plain(x)\n    return {expression}\n"
-        )
-        return grade(key, Submission.of_text("kit.py", source), sandbox, [task]).results
-
-    return run
+    return attempts_at(key, SOLUTION, sandbox)
 
 
 @pytest.mark.parametrize(
