@@ -7,6 +7,8 @@ from pathlib import Path
 from autograder.errors import AutograderError
 
 RUBRIC = "rubric.py"
+SUITE_SETTINGS = "suite.yaml"
+_TESTS = ("test*.py", "*_test.py", "test*/**/test*.py", "test*/**/*_test.py")
 _USES_UTILS = re.compile(rb"^\s*(?:from|import) gradescope_utils", re.MULTILINE)
 
 
@@ -19,10 +21,28 @@ def has_rubric(folder: Path) -> bool:
 
 
 def suite_files(folder: Path) -> list[Path]:
-    """The test modules of a gradescope-utils suite. Tests that never mention that library are not one."""
-    files = sorted([*folder.glob("test*.py"), *folder.glob("tests/**/test*.py")])
-    beside = [*files, *folder.glob("tests/*.py")] if files else []
-    return files if any(_USES_UTILS.search(file.read_bytes()) for file in beside) else []
+    """Return the files that show that the folder holds a suite.
+
+    Beside a rubric, plain tests may be the instructor's checks of their own work, so they do not show it.
+    """
+    if (declared := _declared_suite_files(folder)) or has_rubric(folder):
+        return declared
+    conftest = folder / "conftest.py"
+    is_handout = conftest.is_file() and b"autograder.selfcheck" in conftest.read_bytes()
+    if is_handout or folder.name == "tests":
+        return []
+    return [*folder.glob("run_autograder"), *folder.glob("run_tests.py"), *_test_files(folder)]
+
+
+def _declared_suite_files(folder: Path) -> list[Path]:
+    """Return suite.yaml, and any test modules that are written for gradescope-utils."""
+    tests = _test_files(folder)
+    beside = [*tests, *folder.glob("tests/*.py")] if tests else []
+    return [*folder.glob(SUITE_SETTINGS), *(file for file in beside if _USES_UTILS.search(file.read_bytes()))]
+
+
+def _test_files(folder: Path) -> list[Path]:
+    return sorted({file for pattern in _TESTS for file in folder.glob(pattern) if file.is_file()})
 
 
 def shipped_course() -> Path:
@@ -53,17 +73,17 @@ def named_or_all(names: Iterable[str]) -> list[Path]:
 
 
 def find_assignment(name: str) -> Path:
-    for folder in (Path(name), Path("reference", name), shipped_course() / name, shipped_examples() / name):
+    own = Path("reference", name)
+    # An instructor's own folder must never give way, in silence, to ours of the same name.
+    others = [own] if own.is_dir() else [shipped_course() / name, shipped_examples() / name]
+    # A folder of that name with plain tests in it may well be a student's, so it comes last.
+    is_declared = has_rubric(Path(name)) or _declared_suite_files(Path(name))
+    for folder in [Path(name), *others] if is_declared else [*others, Path(name)]:
         if is_assignment(folder):
             return folder.resolve()
-        # An instructor's own folder must never give way, in silence, to ours of the same name.
-        if folder.parent == Path("reference") and folder.is_dir():
-            break
     for folder in (Path("reference", name), Path(name)):
         if folder.is_dir():
-            raise AutograderError(
-                f"{folder} is not an assignment: it has no {RUBRIC} and no gradescope-utils suite."
-            )
+            raise AutograderError(f"{folder} is not an assignment: it has no {RUBRIC} and no tests.")
     shipped = *assignments_in(shipped_course()), *assignments_in(shipped_examples())
     known = sorted({folder.name for folder in (*all_assignments(), *shipped)})
     raise AutograderError(f"No assignment is called {name}. There are: {', '.join(known) or 'none'}.")

@@ -1,29 +1,25 @@
 """One import of a suite, with one host. It lasts until the tests end or the host is lost."""
 
-import io
 import math
 import random
-import sys
-import unittest
-import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
 import numpy as np
 from gradescope_utils.autograder_utils import files as submitted_files
-from gradescope_utils.autograder_utils.json_test_runner import JSONTestRunner
 
-from autograder.errors import AutograderError, RubricError
+from autograder.errors import RubricError
 from autograder.key.suite import Suite, SuiteTest
-from autograder.report.model import LeaderboardEntry
 from autograder.sandbox.answers import Failure
 from autograder.sandbox.session import Session
 from autograder.suites.arguments import replaced
+from autograder.suites.decorators import hide_errors_text, leaderboard_entry, score_set_by
+from autograder.suites.frameworks import framework_of
 from autograder.suites.guards import OVERRAN, files_guarded, guarded_builtins, watched
 from autograder.suites.progress import Progress
 from autograder.suites.proxy_client import ProxyClient
-from autograder.suites.recorder import Ending, Recorder, broken_suite, ending_of
+from autograder.suites.recorder import Ending, broken_suite, seed_for, shortened
 from autograder.suites.student import absence, is_submitted, loaded_name, mark_uploads
 from autograder.suites.verdicts import cause_of, is_suites_fault, result_of
 from autograder.suites.workspace import Workspace
@@ -34,11 +30,14 @@ CALL_SECONDS = 10.0
 
 
 class ClassRunner:
+    """The Recorder for whichever framework runs the tests."""
+
     def __init__(self, suite: Suite, session: Session, progress: Progress) -> None:
         self._suite, self._session, self._progress = suite, session, progress
         self._workspace = Workspace(suite, self._get, self._lacks)
         self._modules: dict[str, Any] = {}
-        self._loaded: dict[str, dict[str, unittest.TestCase]] = {}
+        self._framework = framework_of(suite)
+        self._imported: set[str] = set()
         self._touched_by_import = False
 
     @contextmanager
@@ -51,8 +50,6 @@ class ClassRunner:
             stack.callback(client.give_up, OVERRAN)
             mark_uploads(self._suite, self._session.program, folder / "submission")
             self._workspace.builtins.update(guarded_builtins(client))
-            # Random inputs are the same for every student, and unrelated to the host's own random numbers.
-            self._seeders = random.seed, np.random.seed
             stack.callback(random.setstate, random.getstate())
             stack.callback(np.random.set_state, np.random.get_state())
             for guard in (
@@ -63,73 +60,63 @@ class ClassRunner:
                 watched(client, folder),
             ):
                 stack.enter_context(guard)
+            self._seed("")
             yield self
 
-    def run(self, group: list[SuiteTest]) -> None:
-        """Settles at least one of these tests, which are of one class."""
-        self.client.begin(self._progress.limit(CALL_SECONDS))
+    @property
+    def has_lost_host(self) -> bool:
+        return self.client.has_given_up
+
+    def run(self) -> None:
+        """Settle at least one of the pending tests."""
         self.client.touched = self._touched_by_import
-        file, cases = group[0].id.partition("::")[0], {}
-        try:
-            if file not in self._loaded:
-                self._seed(file)
-                self._loaded[file] = self._workspace.load(file)
-                self._touched_by_import |= self.client.touched
-            cases = {test: self._loaded[file][test.id] for test in group if test.id in self._loaded[file]}
-            self._seed(group[0].id)
-            ending = self._run_class(cases) if cases else None
-        except (KeyboardInterrupt, AutograderError):
-            raise
-        except BaseException as error:
-            ending = ending_of(error)
+        self._framework.run_tests(self._suite, self._workspace.folder, self._progress.pending, self)
         if self.client.fault:
             raise self.client.fault
-        # The import or a fixture failed, unless some test ran.
-        if all(test in self._progress.pending for test in group):
-            failure, text = self._judge(ending or Ending(text="Your code keeps this test from running."))
-            for test in group:
-                case = cases.get(test)
-                hide_errors_text = case and getattr(
-                    getattr(case, case._testMethodName), "__hide_errors__", None
-                )
-                self._progress.settle(test, result_of(test, {"output": text}, failure, hide_errors_text))
 
-    def _run_class(self, cases: dict[SuiteTest, unittest.TestCase]) -> Ending | None:
-        tests = {id(case): test for test, case in cases.items()}
-        first = next(iter(cases.values()))
-        default = getattr(sys.modules.get(type(first).__module__), "AUTOGRADER_SECONDS", CALL_SECONDS)
-        seconds = float(getattr(first, "AUTOGRADER_SECONDS", default))
+    @contextmanager
+    def importing(self, file: str) -> Iterator[None]:
+        self.begin()
+        if file not in self._imported:
+            self._seed(file)
+        yield
+        if file not in self._imported:
+            self._imported.add(file)
+            self._touched_by_import |= self.client.touched
+
+    def begin(self, *owners: Any) -> None:
+        settings = (owner.AUTOGRADER_SECONDS for owner in owners if hasattr(owner, "AUTOGRADER_SECONDS"))
+        seconds = float(next(settings, CALL_SECONDS))
         if not 0 < seconds < math.inf:
-            raise ValueError("AUTOGRADER_SECONDS must be a positive number")
-
-        def on_start(recorder: Recorder, case: unittest.TestCase) -> None:
-            self.client.begin(self._progress.limit(seconds))
-
-        def on_stop(recorder: Recorder, case: unittest.TestCase, ending: Ending) -> None:
-            self._record(recorder, tests[id(case)], case, ending)
-            self.client.begin(self._progress.limit(seconds))
-            if self.client.has_given_up:
-                recorder.stop()
-
-        runner = JSONTestRunner(io.StringIO(), buffer=False, failure_prefix="")
-        runner.resultclass = type("Recorder", (Recorder,), {"on_start": on_start, "on_stop": on_stop})
+            raise broken_suite(self._session.key.name, RubricError("AUTOGRADER_SECONDS must be above zero"))
         self.client.begin(self._progress.limit(seconds))
-        return runner.run(unittest.TestSuite(cases.values())).ending  # type: ignore[no-any-return]
 
-    def _record(self, recorder: Recorder, test: SuiteTest, case: unittest.TestCase, ending: Ending) -> None:
-        failure, text = self._judge(ending)
-        entry = recorder.buildResult(case, (None, text) if text else None)
-        if failure or ending.text:
+    def record(self, test: SuiteTest, function: Any, ending: Ending, output: str) -> None:
+        failure, text = self._judge(test, ending)
+        score = score_set_by(function, test.points)
+        has_failed = bool(failure or ending.text)
+        if has_failed:
             # Partial credit is often explained by failing. Full marks and a failure contradict each other.
-            is_partial = ending.error and not self.client.failure and entry.get("score", 0) < test.points
-            entry |= {"score": (recorder.getScore(case) or 0.0) if is_partial else 0.0, "status": "failed"}
-        elif test.leaderboard and (value := recorder.buildLeaderboardEntry(case))["value"] is not None:
-            self._progress.leaderboard.append(
-                LeaderboardEntry(test.leaderboard, value["value"], value["order"])
-            )
-        self._progress.settle(test, result_of(test, entry, failure, recorder.getHideErrors(case)))
+            is_partial = ending.error and not self.client.failure and score != test.points
+            score = score if is_partial and score else 0.0
+        elif score is None:
+            score = test.points
+        if test.leaderboard and not has_failed and (entry := leaderboard_entry(function, test.leaderboard)):
+            self._progress.leaderboard.append(entry)
+        passed = not has_failed and score == test.points
+        output = "\n\n".join(filter(None, [shortened(output).rstrip("\n"), text]))
+        result = result_of(test, failure, output, score, passed, hide_errors_text(function))
+        self._progress.settle(test, result)
 
-    def _judge(self, ending: Ending) -> tuple[Failure | None, str]:
+    def record_unrun(self, tests: Iterable[tuple[SuiteTest, Any]], ending: Ending | None) -> None:
+        ending = ending or Ending(text="Your code keeps this test from running.")
+        for test, function in tests:
+            failure, text = self._judge(test, ending)
+            self._progress.settle(
+                test, result_of(test, failure, text, hidden_text=hide_errors_text(function))
+            )
+
+    def _judge(self, test: SuiteTest, ending: Ending) -> tuple[Failure | None, str]:
         """The cause of a failure, or else the test's own words for it."""
         if self.client.fault:
             raise self.client.fault
@@ -146,8 +133,7 @@ class ClassRunner:
         return None, ending.text
 
     def _seed(self, title: str) -> None:
-        for seed in self._seeders:
-            seed(zlib.crc32(title.encode()))
+        seed_for(title)
 
     def _get(self, module: str, name: str | None) -> Any:
         error: Exception = ModuleNotFoundError(f"No module named {module!r}", name=module)

@@ -1,22 +1,22 @@
-"""gradescope-utils' result class, mended so that each test has exactly one entry with a sound score."""
+"""How a test ended, and whom a framework tells."""
 
-import io
-import math
-import sys
+import random
 import traceback
-import unittest
-from collections.abc import Callable, Iterator
+import zlib
+from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
-from gradescope_utils.autograder_utils.json_test_runner import JSONTestResult
 
 from autograder.errors import RubricError
+from autograder.key.suite import SuiteTest
 from autograder.suites.workspace import is_suites
 
 _MAX_OUTPUT = 4000
-_SET_BY_TESTS = ("__score__", "__leaderboard_value__")
+# Taken now, since a suite's own calls of these are watched.
+_SEEDERS = random.seed, np.random.seed
 
 
 class Ending(NamedTuple):
@@ -26,103 +26,43 @@ class Ending(NamedTuple):
     text: str = ""
 
 
-class Recorder(JSONTestResult):  # type: ignore[misc]
-    """`on_stop(test, ending)` is called once a test, and builds that test's entry."""
+class Recorder(Protocol):
+    """Keeps the time and the scores while unittest or pytest runs the tests."""
 
-    on_start: Callable[[unittest.TestCase], None]
-    on_stop: Callable[[unittest.TestCase, Ending], None]
+    @property
+    def has_lost_host(self) -> bool:
+        """Whether the tests must stop, to go on after a fresh import."""
 
-    def __init__(self, *args: Any) -> None:
-        super().__init__(*args)
-        # Outside any test, this is the ending of a class's or a module's fixture.
-        self.ending: Ending | None = None
-        self.running: unittest.TestCase | None = None
-        self._output = io.StringIO()
+    def importing(self, file: str) -> AbstractContextManager[None]: ...
 
-    def startTest(self, test: unittest.TestCase) -> None:
-        self.running, self.ending = test, None
-        sys.stdout = sys.stderr = self._output = io.StringIO()
-        # Classes that inherit a test share its function.
-        for layer in _layers(test):
-            for name in _SET_BY_TESTS:
-                vars(layer).pop(name, None)
-        self.on_start(test)
+    def begin(self, *owners: Any) -> None:
+        """Start the clock for a test or a fixture. The first owner with AUTOGRADER_SECONDS sets it."""
 
-    def stopTest(self, test: unittest.TestCase) -> None:
-        ending = self.ending or Ending(text="The test was interrupted.")
-        self.running = self.ending = None
-        self.on_stop(test, ending)
+    def record(self, test: SuiteTest, function: Any, ending: Ending, output: str) -> None: ...
 
-    def addSuccess(self, test: unittest.TestCase) -> None:
-        self.ending = self.ending or Ending()
-
-    def addError(self, test: unittest.TestCase, err: Any) -> None:
-        self.ending = self.ending or ending_of(err[1])
-
-    addFailure = addExpectedFailure = addError
-
-    def addSubTest(self, test: unittest.TestCase, subtest: Any, err: Any) -> None:
-        if err and not self.ending:
-            self.ending = Ending(err[1], f"{ending_of(err[1]).text} {_text(subtest._subDescription)}")
-
-    def addSkip(self, test: unittest.TestCase, reason: str) -> None:
-        self.ending = self.ending or Ending(text=f"Skipped, so it earns no points: {reason}")
-
-    def addUnexpectedSuccess(self, test: unittest.TestCase) -> None:
-        self.ending = self.ending or Ending(
-            text="It is marked as an expected failure, so it earns no points."
-        )
-
-    def getOutput(self) -> str:
-        return "" if self._output.closed else shortened(self._output.getvalue())
-
-    def getScore(self, test: unittest.TestCase) -> float | None:
-        scores = _set_by(test, "__score__")
-        weight = float(self.getWeight(test) or 0)
-        return min(max(_finite(scores[0]) or 0.0, 0.0), weight) if scores else None
-
-    def getLeaderboardData(self, test: unittest.TestCase) -> tuple[Any, Any, float | str | None]:
-        column, order, _ = super().getLeaderboardData(test)
-        value = next(iter(_set_by(test, "__leaderboard_value__")), None)
-        return (
-            column,
-            "asc" if order == "asc" else "desc",
-            value[:100] if type(value) is str else _finite(value),
-        )
+    def record_unrun(self, tests: Iterable[tuple[SuiteTest, Any]], ending: Ending | None) -> None:
+        """Fail tests, each with its function if known, that an import or a fixture kept from running."""
 
 
-def _layers(test: unittest.TestCase) -> Iterator[Any]:
-    """The test's function and those that it wraps, since any of them may be the one with the score."""
-    function = getattr(test, test._testMethodName)
-    function = getattr(function, "__func__", function)
-    while hasattr(function, "__dict__"):
-        yield function
-        function = vars(function).get("__wrapped__")
-
-
-def _set_by(test: unittest.TestCase, name: str) -> list[Any]:
-    return [vars(layer)[name] for layer in _layers(test) if name in vars(layer)]
-
-
-def _finite(value: Any) -> float | None:
-    if issubclass(type(value), str | bytes) or hasattr(type(value), "_class_handle_"):
-        return None
-    try:
-        number = float(value.item() if type(value) is np.ndarray else value)
-    except (TypeError, ValueError, OverflowError):
-        return None
-    return number if math.isfinite(number) else None
+def seed_for(title: str) -> None:
+    """Make the suite's unseeded draws the same for every student, and unrelated to the host's."""
+    for seed in _SEEDERS:
+        seed(zlib.crc32(title.encode()))
 
 
 def ending_of(error: BaseException) -> Ending:
     if type(error) is AssertionError and len(error.args) == 1 and error.args[0] is None:
         error.args = ()  # As `self.fail()` leaves it.
     kind = "" if type(error) is AssertionError else type(error).__name__
-    return Ending(error, ": ".join(filter(None, [kind, _text(error.__str__)])) or "An assertion failed.")
+    return Ending(error, ": ".join(filter(None, [kind, rendered(error.__str__)])) or "An assertion failed.")
 
 
-def _text(render: Callable[[], str]) -> str:
-    """Rendering may call on a proxy whose host is gone."""
+def skipped(reason: str) -> Ending:
+    return Ending(text=f"Skipped, so it earns no points: {reason}")
+
+
+def rendered(render: Callable[[], str]) -> str:
+    """Return the text, or none if rendering calls on a proxy whose host is gone."""
     try:
         return shortened(render().strip())
     except KeyboardInterrupt:

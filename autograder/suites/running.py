@@ -1,6 +1,5 @@
 """Runs a suite on one submission. After an accident, it goes on with a fresh host and a fresh import."""
 
-import itertools
 import time
 from collections.abc import Collection
 from contextlib import ExitStack, suppress
@@ -66,13 +65,12 @@ class SuiteRun:
         progress = self._progress
         progress.start(tests, deadline)
         while progress.pending and time.monotonic() < deadline:
-            if self._runner is None or self._runner.client.has_given_up:
+            if self._runner is None or self._runner.has_lost_host:
                 self.pause()
                 self._runner = self._stack.enter_context(
                     ClassRunner(self._suite, self._session, progress).opened()
                 )
-            _, one_class = next(itertools.groupby(progress.pending, lambda test: test.id.rpartition(".")[0]))
             with suppress(TryAgain):
-                self._runner.run(list(one_class))
+                self._runner.run()
         for test in progress.pending[:]:
-            progress.settle(test, result_of(test, {}, _OUT_OF_TIME))
+            progress.settle(test, result_of(test, _OUT_OF_TIME))

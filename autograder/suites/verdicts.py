@@ -36,22 +36,25 @@ def select_tests(suite: Suite, only: Collection[str]) -> list[SuiteTest]:
 
 
 def result_of(
-    test: SuiteTest, entry: dict[str, Any], failure: Failure | None, hide_errors_text: Any = None
+    test: SuiteTest,
+    failure: Failure | None,
+    output: str = "",
+    score: float = 0.0,
+    passed: bool = False,
+    hidden_text: Any = None,
 ) -> Result:
-    """`entry` is gradescope-utils' own, and `hide_errors_text` the message of `hide_errors`."""
-    result = _blank(test)._replace(score=round(entry.get("score", 0.0), 6))
-    output = entry.get("output", "").strip()
+    """Return a test's Result. `hidden_text` is the message of `hide_errors`, which replaces all else."""
+    result = _blank(test)._replace(score=round(score, 6))
+    output = output.strip()
     if failure:
         result = result._replace(outcome=failure.outcome, diagnosis=failure.slug)
-    elif entry.get("status") == "passed":
+    elif passed:
         result = result._replace(outcome="passed")
-    if hide_errors_text and result.diagnosis != SUITE_LIMIT:
-        return result._replace(message="" if result.passed else str(hide_errors_text))
+    if hidden_text and result.diagnosis != SUITE_LIMIT:
+        return result._replace(message="" if result.passed else str(hidden_text))
     cause = failure.explain(with_detail=not result.hidden) if failure else ""
     if not result.hidden:
-        return result._replace(
-            message=cause or output, example=output if cause and not hide_errors_text else ""
-        )
+        return result._replace(message=cause or output, example=output if cause and not hidden_text else "")
     verdict = "" if result.passed else "Partly right." if result.score else "This test failed."
     return result._replace(message=cause or verdict, example=output)
 

@@ -7,12 +7,11 @@ import os
 import sys
 import tempfile
 import threading
-import unittest
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from importlib import import_module
-from importlib.machinery import ModuleSpec
+from importlib.machinery import ModuleSpec, PathFinder
 from pathlib import Path
 from types import CodeType, ModuleType
 from typing import Any
@@ -20,8 +19,8 @@ from typing import Any
 from autograder.key.suite import Suite
 from autograder.sandbox.scratch import fill_scratch
 from autograder.suites.arguments import replaced
+from autograder.suites.imports import lies_in, own_imports
 from autograder.suites.proxies import as_named, is_special
-from autograder.suites.sources import module_files
 
 # A suite may import these from the student's module. It must have the real ones, since it judges with them.
 SHARED_NAMES = {"np": "numpy", "numpy": "numpy", "math": "math", "unittest": "unittest"}
@@ -83,11 +82,8 @@ class Workspace:
         self.builtins = _Builtins(on_lack)
         self.builtins["__take__"] = self._take
         self._get = get
-        self._files = module_files(suite.files)
-        modules = [*self._files, *suite.modules]
-        self._packages = {m[:at] for m in modules for at, letter in enumerate(m) if letter == "."}
-        self._tops = {module.partition(".")[0] for module in modules}
-        self._tops -= sys.stdlib_module_names - set(suite.modules)
+        # The packages that the student's modules lie in.
+        self._packages = {m[:at] for m in suite.modules for at, letter in enumerate(m) if letter == "."}
 
     @contextmanager
     def opened(self) -> Iterator[Path]:
@@ -96,13 +92,11 @@ class Workspace:
             fill_scratch(str(self.folder), self.suite.files)
             self.folder.chmod(0o700)
             stack.callback(os.chdir, os.getcwd())
-            os.chdir(self.folder)
-            stack.callback(sys.modules.update, self._evict())
-            stack.callback(self._evict)
+            os.chdir(self.folder / self.suite.working_folder)
+            stack.enter_context(own_imports(self.suite, self.folder))
             stack.enter_context(warnings.catch_warnings())
             for owner, name, value in (
                 (sys, "meta_path", [self, *sys.meta_path]),
-                (sys, "path", sys.path[:]),
                 (sys, "stdin", io.StringIO()),
                 (sys, "stdout", io.StringIO()),
                 (sys, "stderr", io.StringIO()),
@@ -111,25 +105,15 @@ class Workspace:
                 stack.enter_context(replaced(owner, name, value))
             yield self.folder
 
-    def load(self, file: str) -> dict[str, unittest.TestCase]:
-        """A file's tests, by ids that are the same on every import."""
-        is_relative = b"\nfrom ." in b"\n" + self.suite.files[file]
-        name = (file if is_relative else file.removeprefix("tests/"))[:-3].replace("/", ".")
-        loader = unittest.TestLoader()
-        found: dict[str, unittest.TestCase] = {}
-        for test in _flatten(loader.loadTestsFromModule(import_module(name))):
-            title = f"{file}::{type(test).__name__}.{test._testMethodName}"
-            found[f"{title}-{len(found)}" if title in found else title] = test
-        if loader.errors:
-            raise ImportError(str(loader.errors[0]).strip().rpartition("\n")[2])
-        return found
-
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
-        is_known = name in self.suite.modules or name in self._files or name in self._packages
-        if not is_known or name.partition(".")[0] not in self._tops:
-            return None
-        is_package = name in self._packages or self._files.get(name, "").endswith("__init__.py")
-        return ModuleSpec(name, self, is_package=is_package)  # type: ignore[arg-type]
+        loader: Any = self
+        if name in self.suite.modules:
+            return ModuleSpec(name, loader, is_package=name in self._packages)
+        spec = None if name in sys.builtin_module_names else PathFinder.find_spec(name, path)
+        if spec and spec.origin and spec.origin.endswith(".py") and lies_in(spec.origin, self.folder):
+            spec.loader = loader
+            return spec
+        return ModuleSpec(name, loader, is_package=True) if name in self._packages and not spec else None
 
     def create_module(self, spec: ModuleSpec) -> ModuleType | None:
         if spec.name not in self.suite.modules:
@@ -140,10 +124,9 @@ class Workspace:
         return module
 
     def exec_module(self, module: ModuleType) -> None:
-        if not isinstance(module, StudentModule) and (file := self._files.get(module.__name__)):
-            path = str(self.folder / file)
-            vars(module).update(__builtins__=self.builtins, __file__=path)
-            exec(self._compile(self.suite.files[file], path), vars(module))
+        if not isinstance(module, StudentModule) and (path := vars(module).get("__file__")):
+            vars(module).update(__builtins__=self.builtins)
+            exec(self._compile(Path(path).read_bytes(), path), vars(module))
 
     def _compile(self, source: bytes, path: str) -> CodeType:
         tree = ast.parse(source, path)
@@ -154,6 +137,11 @@ class Workspace:
             for block in (getattr(node, field, None) for field in ("body", "orelse", "finalbody")):
                 if isinstance(block, list):
                     block[:] = [part for old in block for part in self._name_by_name(old, node is tree)]
+        if self.suite.framework == "pytest":
+            # pytest offers no public way to have a loader other than its own explain failed assertions.
+            from _pytest.assertion.rewrite import rewrite_asserts
+
+            rewrite_asserts(tree, source, path)
         return compile(tree, path, "exec", dont_inherit=True)
 
     def _name_by_name(self, node: ast.stmt, is_top: bool) -> Iterator[ast.stmt]:
@@ -193,18 +181,9 @@ class Workspace:
                 self.builtins.pop(bound, None)
                 self.builtins.lacking[bound] = module, name
 
-    def _evict(self) -> dict[str, ModuleType]:
-        names = [name for name in list(sys.modules) if name.partition(".")[0] in self._tops]
-        return {name: sys.modules.pop(name) for name in names}
-
 
 def _parsed(source: str, place: ast.stmt) -> ast.stmt:
     statement = ast.parse(source).body[0]
     for node in ast.walk(statement):
         ast.copy_location(node, place)
     return statement
-
-
-def _flatten(tests: Any) -> Iterator[unittest.TestCase]:
-    for test in tests:
-        yield from _flatten(test) if isinstance(test, unittest.TestSuite) else [test]

@@ -168,6 +168,7 @@ LOGISTIC_SUITE = suite("""
         def test_board(self, set_leaderboard_value=None):
             set_leaderboard_value(round(float(self.model.predict(self.X).mean()), 2))
 """) | {
+    "suite.yaml": "student_files: [logistic.py]",
     "reference.py": LOGISTIC,
     "helpers.py": """
         import numpy as np

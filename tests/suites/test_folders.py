@@ -5,8 +5,6 @@ import json
 import pytest
 
 from autograder.authoring.build import build_key
-from autograder.errors import RubricError
-from autograder.key.store import dump_key, load_key
 from tests.suites.support import HEADER, by_name, endings, graded, scores, suite
 from tests.support import autograder, write_files
 
@@ -22,38 +20,6 @@ RUBRIC = """
 """
 
 
-@pytest.mark.parametrize(
-    ("imports", "files", "modules", "travelling"),
-    [
-        ("", {}, ["twice"], []),
-        ("", {"twice.py": SOLUTION, "run_tests.py": "1 / 0", "notes.md": "the secret way"}, ["twice"], []),
-        ("", {"solution/twice.py": SOLUTION}, ["twice"], []),
-        ("import helpers", {"twice.py": SOLUTION, "helpers.py": ""}, ["twice"], ["helpers.py"]),
-        ("import reference", {"twice.py": SOLUTION, "reference.py": ""}, ["twice"], ["reference.py"]),
-        ("import more", {"twice.py": SOLUTION, "rubric.py": RUBRIC}, ["twice", "more"], []),
-        (
-            "import more, grids\ncheck_submitted_files(['twice.py', 'more.py'])",
-            {"twice.py": SOLUTION, "more.py": SOLUTION, "grids.py": "FILE = 'data/a.csv'", "data/a.csv": ""},
-            ["twice", "more"],
-            ["data/a.csv", "grids.py"],
-        ),
-    ],
-)
-def test_no_solution_travels(tmp_path, imports, files, modules, travelling):
-    key = build_key(write_files(tmp_path, suite(f"from twice import double\n{imports}\n{TEST}") | files))
-    assert (list(key.suite.modules), list(key.suite.files)) == (modules, [*travelling, "tests/test_it.py"])
-    assert (key.module, key.names) == ("twice", ("double",))
-    assert b"secret way" not in dump_key(key)
-    assert load_key(dump_key(key)).suite == key.suite and key.for_students().suite is None
-
-
-@pytest.mark.parametrize("present", [["twice.py", "grids.py"], ["twice.py"]])
-def test_a_file_that_may_be_a_solution_is_never_guessed_at(tmp_path, present):
-    files = suite(f"from twice import double\nimport grids\n{TEST}") | dict.fromkeys(present, SOLUTION)
-    with pytest.raises(RubricError, match=r"unclear which of twice\.py.* check_submitted_files"):
-        build_key(write_files(tmp_path, files))
-
-
 def test_the_solution_never_stands_in_for_the_student(tmp_path):
     files = {"test_top.py": f"{HEADER}import sys\nsys.path.insert(0, '.')\nfrom twice import double\n{TEST}"}
     results = graded(tmp_path, files | {"twice.py": SOLUTION}, {"twice.py": "def double(x): return x"})
@@ -63,6 +29,7 @@ def test_the_solution_never_stands_in_for_the_student(tmp_path):
 def test_student_code_has_what_the_solution_uses(tmp_path):
     source = "from helpers import load\ndef double(x): return x * load('data/factor.txt')"
     files = {
+        "suite.yaml": "student_files: [twice.py]",
         "twice.py": source,
         "helpers.py": "def load(path): return int(open(path).read())",
         "data/factor.txt": "2",
@@ -163,73 +130,3 @@ def test_an_edited_suite_is_never_graded_from_a_stale_key(tmp_path):
         graded(tmp_path, {name: text.replace("(3)", "(5)") for name, text in files.items()}, upload)["score"]
         == 5
     )
-
-
-UTILS = "def half(x): return x / 2"
-
-
-@pytest.mark.parametrize(
-    ("imports", "test"),
-    [
-        ("import utils", "self.assertEqual(utils.half(4), 2)"),
-        ("import utils as u", "x = 4; self.assertEqual(double(x), 8); self.assertEqual(u.half(x), 2)"),
-        ("from utils import half", "found = half(4); double(1); assert found == 2"),
-        ("from utils import *", "\n        if half(4) != 2: self.fail()"),
-        ("import utils, reference", "self.assertEqual(utils.half(4), reference.half(4))"),
-        ("import utils\ncheck_submitted_files(['twice.py'])", "self.assertRaises(TypeError, utils.half)"),
-        ("from lib import utils", "\n        with self.assertRaises(TypeError): utils.half()"),
-        ("", "\n        import utils\n        for n in [utils.half(4)]: self.assertEqual(n, 2)"),
-    ],
-)
-def test_a_tested_module_is_never_taken_for_support(tmp_path, imports, test):
-    fixture = "    def setUp(self): self.four = double(2)\n"
-    files = suite(f"from twice import double\n{imports}\n{TEST}{fixture}    def test_b(self): {test}")
-    place = "lib/utils.py" if "lib" in imports else "utils.py"
-    write_files(tmp_path, files | {"twice.py": SOLUTION, place: UTILS, "reference.py": UTILS})
-    with pytest.raises(RubricError, match=rf"whether students write {place}, which tests/test_it.py, line"):
-        build_key(tmp_path)
-
-
-@pytest.mark.parametrize(
-    ("helpers", "test"),
-    [
-        (UTILS, "self.assertEqual(double(helpers.half(4)), 4)"),
-        (UTILS, "expected = helpers.half(8); self.assertEqual(self.four, expected)"),
-        ("def close(a, b): return a == b", "self.assertTrue(helpers.close(double(2), 4))"),
-        ("def rows(): return [1]", "a = helpers.rows(); b = a[:]; double(a); self.assertEqual(a, b)"),
-        ("import twice\ndef check(t): t.assertEqual(twice.double(1), 2)", "helpers.check(self)"),
-    ],
-)
-def test_a_real_helper_is_the_suites_own(tmp_path, helpers, test):
-    fixture = "    def setUp(self): self.four = double(2)\n"
-    files = suite(f"from twice import double\nimport helpers\n{TEST}{fixture}    def test_b(self): {test}")
-    key = build_key(write_files(tmp_path, files | {"twice.py": SOLUTION, "helpers.py": helpers}))
-    assert key.suite.modules == ("twice",) and "helpers.py" in key.suite.files
-
-
-def test_a_solution_that_asserts_is_no_helper(tmp_path):
-    second = "    def test_b(self): self.assertEqual(utils.half(4), 2)"
-    files = suite(f"from twice import double\nimport utils\n{TEST}{second}")
-    utils = f"import numpy as np\n{UTILS}\nnp.testing.assert_equal(half(2), 1)"
-    with pytest.raises(RubricError, match="whether students write utils"):
-        build_key(write_files(tmp_path, files | {"twice.py": SOLUTION, "utils.py": utils}))
-
-
-def test_a_base_class_may_make_the_students_values(tmp_path):
-    base = (
-        f"{HEADER}import twice\nclass Base(unittest.TestCase):\n    def setUp(self): self.n = twice.double(1)"
-    )
-    test = "class T(base.Base):\n    def test_a(self): self.assertEqual(self.n, helpers.half(4))"
-    files = suite(f"import base, helpers\n{test}") | {"tests/base.py": base, "helpers.py": UTILS}
-    assert build_key(write_files(tmp_path, files)).suite.modules == ("twice",)
-
-
-def test_run_autograder_tells_which_files_students_write(tmp_path):
-    second = "    @weight(1)\n    def test_b(self): self.assertEqual(utils.half(4), 2)"
-    files = suite(f"from twice import double\nimport utils\n{TEST}{second}") | {
-        "twice.py": SOLUTION,
-        "utils.py": UTILS,
-        "run_autograder": "cp /autograder/submission/twice.py /autograder/submission/utils.py .",
-    }
-    results = graded(tmp_path, files, {"twice.py": SOLUTION, "utils.py": "def half(x): return x"})
-    assert scores(results) == {"a": 3, "b": 0}

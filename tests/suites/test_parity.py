@@ -254,12 +254,13 @@ def test_scores_match_plain_gradescope_utils(tmp_path, version):
 
 def test_star_import_and_several_modules(tmp_path):
     files = {
+        "suite.yaml": "student_files: [shapes.py, units.py]",
         "tests/test_a.py": HEADER + "from shapes import *\nimport units\n"
         "class A(unittest.TestCase):\n"
         "    @weight(1)\n"
         "    def test_area(self): self.assertEqual(area(2), 400)\n"
         "    @weight(2)\n"
-        "    def test_units(self): self.assertEqual(units.inches(1), 12)\n"
+        "    def test_units(self): self.assertEqual(units.inches(1), 12)\n",
     }
     submission = {
         "shapes.py": "from units import SCALE\ndef area(side): return (side * SCALE) ** 2",

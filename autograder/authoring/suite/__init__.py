@@ -1,1 +1,1 @@
-"""From a folder that holds a gradescope-utils suite to that suite in a Key."""
+"""From a folder that holds a gradescope-utils or pytest suite to that suite in a Key."""

@@ -2,80 +2,142 @@
 
 import math
 import numbers
-import re
-from collections.abc import Iterator
+import unittest
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 from unittest.mock import MagicMock, Mock
 
-from autograder.authoring.packages import distribution_of, import_names, providers_of
-from autograder.authoring.suite.collect import collect
+from autograder.authoring.imports import preloaded
+from autograder.authoring.packages import import_names, providers_of
+from autograder.authoring.suite.collect import Collected, collect
+from autograder.authoring.suite.folder import Folder
+from autograder.authoring.suite.packages import pytest_plugins, refuse_skips_for_packages, requirements_of
+from autograder.authoring.suite.runner import Runner
+from autograder.authoring.suite.settings import VISIBILITIES, Question, Settings, read_settings
 from autograder.errors import RubricError
 from autograder.key.model import Key
-from autograder.key.suite import Suite, SuiteTest
-from autograder.suites.recorder import Recorder, broken_suite
+from autograder.key.suite import Framework, Suite, SuiteTest
+from autograder.suites.decorators import FoundTest
+from autograder.suites.frameworks import framework_of
+from autograder.suites.recorder import broken_suite
+from autograder.suites.unittest_tests import plain_tests
 from autograder.suites.workspace import Workspace
 
-_VISIBILITIES = ("visible", "hidden", "after_due_date", "after_published")
-_RUNNER_VISIBILITY = re.compile(rb"""^[^#\n]*\bvisibility\s*=\s*["'](\w+)""", re.MULTILINE)
+
+class _Reading(NamedTuple):
+    """The folder as one framework sees it."""
+
+    collected: Collected
+    packages: tuple[str, ...]
+    importable: tuple[str, ...]
+    tests: list[FoundTest]
+    # The tests that only pytest would run, if the framework is unittest.
+    left_out: list[str]
 
 
-def with_suite(key: Key | None, folder: Path) -> Key:
-    """`key` is the rubric's, if there is one."""
+def with_suite(key: Key | None, path: Path) -> Key:
+    """Return the key with the folder's suite in it. `key` is the rubric's, if there is one."""
     try:
-        suite, libraries, data = collect(folder, key.module if key else None)
-        suite = suite._replace(tests=tuple(_tests(suite, _default_visibility(folder))))
-        if not suite.tests:
-            raise RubricError("it has no unittest tests")
-        packages, importable = _packages(folder, libraries)
+        return _with_suite(key, Folder(path.resolve()))
+    except Question as question:
+        raise RubricError(f"The suite of {path.name} leaves a question open: {question}") from None
     except (Exception, SystemExit) as error:
-        raise broken_suite(folder.name, error) from error
-    if key is None:
-        module = suite.modules[0].rpartition(".")[2]
-        key = Key(folder.name, folder.name, module, (), importable=importable, data=data)
-    return replace(key, suite=suite, packages=tuple(dict.fromkeys([*key.packages, *packages])))
+        raise broken_suite(path.name, error) from error
 
 
-def _tests(suite: Suite, visibility: str) -> Iterator[SuiteTest]:
+def _with_suite(key: Key | None, folder: Folder) -> Key:
+    settings, runner = read_settings(folder.path), Runner(folder)
+    graded = (key.student_files or [f"{key.module}.py"]) if key else []
+    uses_utils = any("gradescope_utils" in folder.text(file) for file in folder.files if file.endswith(".py"))
+    framework = settings.framework or runner.framework or ("unittest" if uses_utils else "pytest")
+    reading = _read(folder, settings, runner, framework, graded)
+    if reading.left_out and not settings.framework:
+        if runner.exists:
+            doubt = f"{runner.name} never runs {reading.left_out[0]}, which is in no TestCase."
+            raise Question(f"{doubt} To grade such tests too, say pytest instead.", "framework", "unittest")
+        reading = _read(folder, settings, runner, "pytest", graded)
+    if not reading.tests:
+        raise RubricError("it has no tests")
+    visibility = settings.visibility or runner.visibility()
+    tests = tuple(_listed(test, visibility, uses_utils) for test in reading.tests)
+    suite = reading.collected.suite._replace(tests=tests)
+
+    name = folder.path.name
+    key = key or Key(name, name, suite.modules[0].rpartition(".")[2], ())
+    return replace(
+        key,
+        suite=suite,
+        data={**reading.collected.data, **key.data},
+        packages=tuple(dict.fromkeys([*key.packages, *reading.packages])),
+        importable=tuple(sorted({*key.importable, *reading.importable})),
+        preloaded=tuple(sorted({*key.preloaded, *_preloaded(reading)})),
+    )
+
+
+def _read(
+    folder: Folder, settings: Settings, runner: Runner, framework: Framework, graded: Sequence[str]
+) -> _Reading:
+    collected = collect(folder, settings, runner, framework, graded)
+    suite = collected.suite
+    refuse_skips_for_packages(folder, collected.scripts, suite.modules)
+    is_pytest = framework == "pytest"
+    packages = requirements_of(folder, collected.libraries | ({"pytest"} if is_pytest else set()))
+    importable = import_names(packages)
+    suite = suite._replace(plugins=pytest_plugins(packages) if is_pytest else ())
+
     anything: Any = MagicMock()
     workspace = Workspace(suite, lambda module, name: getattr(anything, name or "module"), lambda *_: None)
-    reader = Recorder(None, True, 1, [], [], "")
-    with workspace.opened():
-        tests = [item for file in suite.test_files for item in workspace.load(file).items()]
-    for title, test in tests:
-        if isinstance(getattr(test, test._testMethodName), Mock):
-            raise RubricError(f"{title} is decorated by student code, which cannot cross into a suite")
-        points = reader.getWeight(test) or 0
-        if not (isinstance(points, numbers.Real) and 0 <= float(points) < math.inf):
-            raise RubricError(f"the weight of {title} must be a number, zero or more")
-        if (shown := reader.getVisibility(test) or visibility) not in _VISIBILITIES:
-            raise RubricError(f"the visibility of {title} must be one of {', '.join(_VISIBILITIES)}")
-        column = reader.getLeaderboardData(test)[0]
-        yield SuiteTest(
-            id=title,
-            task=type(test).__name__,
-            name=reader.getDescription(test),
-            points=0.0 if column else float(points),
-            number=reader.getNumber(test),
-            visibility=shown,
-            tags=tuple(map(str, reader.getTags(test) or ())),
-            leaderboard=str(column) if column else None,
-        )
+    try:
+        with workspace.opened() as place:
+            tests = framework_of(suite).find_tests(suite, place)
+            left_out = [] if is_pytest else plain_tests(suite)
+    except ModuleNotFoundError as error:
+        raise _ask_about_missing(suite, error) from None
+    return _Reading(collected._replace(suite=suite), packages, importable, tests, left_out)
 
 
-def _default_visibility(folder: Path) -> str:
-    """run_tests.py never runs, but the tests that it would have hidden must stay hidden."""
-    runner = folder / "run_tests.py"
-    match = _RUNNER_VISIBILITY.search(runner.read_bytes()) if runner.is_file() else None
-    return match[1].decode() if match else "visible"
+def _ask_about_missing(suite: Suite, error: ModuleNotFoundError) -> Exception:
+    if not error.name:
+        return error
+    doubt = f"it imports {error.name}, which is not installed here. If it is a package, install it."
+    files = [*suite.student_files, f"{error.name.replace('.', '/')}.py"]
+    return Question(f"{doubt} Go on only if students write it.", "student_files", files)
 
 
-def _packages(folder: Path, libraries: set[str]) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    """The requirements beyond the engine's own, and their import names."""
-    listing = folder / "requirements.txt"
-    lines = listing.read_text(encoding="utf-8-sig").splitlines() if listing.is_file() else []
-    wanted = [text for line in lines if (text := line.partition("#")[0].strip()) and text[0] != "-"]
-    wanted = [text for text in wanted if distribution_of(text) not in ("numpy", "gradescope-utils")]
-    wanted += [name for name in providers_of(libraries) if name not in map(distribution_of, wanted)]
-    return tuple(wanted), import_names(wanted)
+def _preloaded(reading: _Reading) -> tuple[str, ...]:
+    """Return what hosts import ahead of time: the libraries whose values may cross, and PyTorch."""
+    libraries = reading.collected.libraries - {"pytest"} | {"torch"}.intersection(reading.importable)
+    modules = preloaded(providers_of(libraries), (), ())
+    # Any preloading readies a host for the values of libraries that only student code imports.
+    has_packages = any(package != "pytest" for package in reading.packages)
+    return modules or (("numpy",) if has_packages else ())
+
+
+def _listed(test: FoundTest, default_visibility: str, uses_utils: bool) -> SuiteTest:
+    if isinstance(test.function, Mock):
+        raise RubricError(f"{test.id} is decorated by student code, which cannot cross into a suite")
+    # gradescope-utils gives nothing for a TestCase's test that has no weight.
+    is_method_of_case = isinstance(getattr(test.function, "__self__", None), unittest.TestCase)
+    points = test.setting("weight", 0.0 if uses_utils and is_method_of_case else test.default_points)
+    points = 0.0 if points is None else points
+    if not (isinstance(points, numbers.Real) and 0 <= float(points) < math.inf):
+        raise RubricError(f"the weight of {test.id} must be a number, zero or more")
+    visibility = test.setting("visibility")
+    visibility = default_visibility if visibility is None else visibility
+    if visibility not in VISIBILITIES:
+        raise RubricError(f"the visibility of {test.id} must be one of {', '.join(VISIBILITIES)}")
+    column, number = test.setting("leaderboard_column"), test.setting("number")
+    # pytest puts a case's inputs in its name, and the id only numbers it.
+    is_hidden_case = visibility != "visible" and test.id.endswith("]")
+    return SuiteTest(
+        id=test.id,
+        task=test.task,
+        name=test.name.partition("[")[0] + test.id[test.id.rindex("[") :] if is_hidden_case else test.name,
+        points=0.0 if column else float(points),
+        number=None if number is None else str(number),
+        visibility=visibility,
+        tags=tuple(map(str, test.setting("tags") or ())),
+        leaderboard=str(column) if column else None,
+    )
