@@ -15,6 +15,7 @@ from autograder.key.store import dump_key
 from autograder.packing import engine_files, zipped
 from autograder.release.leaks import refuse_leaks
 from autograder.release.lesson import cells_of, notebook_of
+from autograder.release.questions import answers_file
 from autograder.release.secrets import secrets_of
 from autograder.release.skeleton import check_skeleton
 from autograder.release.texts import render
@@ -76,6 +77,7 @@ def _handout(assignment: Assignment, folder: Path, key: Key) -> Handout:
             name: render(name, key).encode()
             for name in ("README.md", "check.py", "conftest.py", "pytest.ini")
         },
+        **answers_file(key),
     }
     _refuse_clashing_code(code, generated)
 
