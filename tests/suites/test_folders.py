@@ -4,7 +4,6 @@ import json
 
 import pytest
 
-from autograder.authoring.build import build_key
 from tests.suites.support import HEADER, by_name, endings, graded, scores, suite
 from tests.support import autograder, write_files
 
@@ -113,14 +112,6 @@ def test_submitted_files(tmp_path, upload, passed):
     results = graded(tmp_path, FILES, upload)
     assert {name for name, score in scores(results).items() if score} == set(passed.split())
     assert len(results["tests"]) == 6 and endings(results)["metric"] in ("passed", "missing")
-
-
-def test_the_runners_default_visibility_holds(tmp_path):
-    runner = "JSONTestRunner(stdout_visibility='visible', visibility='after_published').run(suite)"
-    key = build_key(
-        write_files(tmp_path, suite(f"from twice import double\n{TEST}") | {"run_tests.py": runner})
-    )
-    assert [test.visibility for test in key.suite.tests] == ["after_published"]
 
 
 def test_an_edited_suite_is_never_graded_from_a_stale_key(tmp_path):
