@@ -28,6 +28,7 @@ from autograder.sandbox.sandboxes import Sandbox
 from autograder.sandbox.targets import TargetCode
 from autograder.selfcheck import KEY_FILE
 from autograder.selfcheck.imports import import_warnings
+from autograder.selfcheck.questions import question_notes
 from autograder.selfcheck.run import check_folder
 from autograder.selfcheck.verdicts import MARKS, State, Verdict, hidden_reminder, verdicts_of
 from autograder.submission import Cell, Source, Submission
@@ -66,8 +67,9 @@ class _KernelRunner(LocalRunner):
 def check_in_kernel(folder: Path, namespace: Mapping[str, Any], names: Sequence[object]) -> None:
     """Show the result for each task, given by name or as the function itself, or for all."""
     key = load_key((folder / KEY_FILE).read_bytes())
+    only = [getattr(name, "__name__", str(name)) for name in names]
     try:
-        tasks = select_tasks(key, [getattr(name, "__name__", str(name)) for name in names])
+        tasks = select_tasks(key, only)
     except AutograderError as error:
         return _show(namespace, [], [str(error)], "")
     on_disk = [task for task in tasks if key.student_files or task.kind is TaskKind.FILE]
@@ -88,7 +90,8 @@ def check_in_kernel(folder: Path, namespace: Mapping[str, Any], names: Sequence[
             report = check_folder(folder, key, sandbox, [task.name for task in on_disk])
         results += report.results
         warnings += report.notes if key.student_files else ()
-    footer = f"Public checks: {points(results)} points. {hidden_reminder(tasks)}"
+    warnings += question_notes(folder, key, only)
+    footer = f"Public checks: {points(results)} points. {hidden_reminder(tasks)}" if tasks else ""
     _show(namespace, list(verdicts_of(results).values()), warnings, footer)
 
 
