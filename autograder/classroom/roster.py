@@ -9,11 +9,12 @@ from autograder.classroom.database import Database, digest_of
 from autograder.classroom.exports.model import Export, Handin, Notice
 from autograder.classroom.folder import STUDENTS, Folder
 from autograder.classroom.records import Student
-from autograder.classroom.upgrade import format_1_digest
+from autograder.classroom.upgrade import format_1_digest, is_read_as_in_format_1
 from autograder.errors import AutograderError
 from autograder.intake import answer_files, names
 from autograder.intake.gather import Upload
 from autograder.key.model import Key
+from autograder.key.questions import ANSWERS_FILE
 from autograder.submission import Ungradable
 
 _UNSAFE = re.compile(r'[<>:"/\\|?*\x00-\x1f\x7f]|^[. ]|[. ]$')
@@ -123,18 +124,22 @@ def _stored(handins: Iterable[Handin], database: Database, key: Key) -> Iterator
 
 def _wanted(key: Key) -> list[str]:
     """Return the names that decide which files of an upload are read."""
-    return [f"{key.module}.py", *key.student_files, *key.expected.answer_files]
+    written = [ANSWERS_FILE] if key.questions else []
+    return [f"{key.module}.py", *key.student_files, *key.expected.answer_files, *written]
 
 
 def _may_be(name: str, wanted: str) -> bool:
-    return bool(answer_files.fit(name, wanted)) or names.stem(name).lower() == names.stem(wanted).lower()
+    titles = {names.base_name(path).lower().partition(".")[0] for path in (name, wanted)}
+    return len(titles) == 1 or bool(answer_files.fit(name, wanted))
 
 
 def _has_same_files(earlier: Student, upload: Upload | None, work: str) -> bool:
-    if earlier.work or work == earlier.upload:
-        return work in (earlier.work, earlier.upload)
-    return upload is not None and format_1_digest(upload) == earlier.upload
+    if work in (earlier.work, earlier.upload):
+        return True
+    return not earlier.work and upload is not None and format_1_digest(upload) == earlier.upload
 
 
 def _change_notice(earlier: Student, upload: Upload | None) -> str:
-    return "Their submission changed, and their overrides still apply."
+    if earlier.work or (upload and is_read_as_in_format_1(upload)):
+        return "Their submission changed, and their overrides still apply."
+    return "Their overrides still apply. Release 0.1 kept too little to tell if this is the same work."

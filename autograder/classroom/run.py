@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from autograder.authoring.cache import cached_key
+from autograder.authoring.model_answers import staff_key
 from autograder.classroom.database import Origin, digest_of
 from autograder.classroom.exports.model import Export
 from autograder.classroom.exports.read import open_export
@@ -77,7 +77,7 @@ class Counts(NamedTuple):
 
 
 def grade_class(options: Options, say: Say, progress: Progress) -> tuple[Counts, Summary]:
-    key, out = cached_key(options.assignment), options.out.resolve()
+    key, out = staff_key(options.assignment), options.out.resolve()
     if options.export and not options.export.exists():
         raise AutograderError(f"No such file or folder: {options.export.resolve()}")
     if not options.export and format_of(out) is None:

@@ -10,6 +10,7 @@ from autograder.classroom.database import Database, Written, digest_of
 from autograder.classroom.records import Memory, Record, Student, memory_from, report_from
 from autograder.errors import AutograderError
 from autograder.files import write_atomically
+from autograder.intake import names
 from autograder.intake.gather import Upload
 
 _RECORD_FILES = f"{'[0-9a-f]' * 32}.json"
@@ -50,6 +51,12 @@ def format_1_digest(upload: Upload) -> str:
         digest.update(f"{name!a} {len(content)}\n".encode())
         digest.update(content)
     return digest.hexdigest()
+
+
+def is_read_as_in_format_1(upload: Upload) -> bool:
+    """Return whether `format_1_digest` is exact. Archives and unnamed code are read otherwise now."""
+    has_archive = any(names.is_archive(part) for name in upload.names for part in name.split("/"))
+    return not has_archive and not any(map(names.may_be_code, upload.names))
 
 
 def _keep_feedback(path: Path, student: Student, database: Database) -> None:

@@ -3,6 +3,7 @@
 import csv
 import json
 import subprocess
+import sys
 import time
 import zipfile
 
@@ -68,7 +69,7 @@ def notebook(*cells):
 
 
 def grade_class(assignment, export, out, *options, status=0, **more):
-    done = autograder("grade-class", assignment, export, "--out", out, *options, **more)
+    done = autograder("grade-class", assignment, *[export] * bool(export), "--out", out, *options, **more)
     assert done.returncode == status and "Traceback" not in done.stderr, done.stdout + done.stderr
     return done.stdout + done.stderr
 
@@ -104,3 +105,20 @@ def has_ended(process):
         return not process.is_running() or process.status() == psutil.STATUS_ZOMBIE
     except psutil.NoSuchProcess:
         return True
+
+
+def notices(out):
+    """Everything that problems.csv says, by subject."""
+    found = {}
+    for row in read_csv(out / "problems.csv"):
+        found[row["subject"]] = f"{found.get(row['subject'], '')} {row['cause']}".strip()
+    return found
+
+
+def feedback(out, id):
+    return (out / "students" / id / "feedback.html").read_text("utf-8")
+
+
+def patched(code):
+    """The real command, on a machine or an engine that is broken in one way."""
+    return sys.executable, "-c", f"{code}\nfrom autograder.__main__ import main; main()"

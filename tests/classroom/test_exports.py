@@ -215,6 +215,25 @@ def test_whose_files_they_are(names, ids, read, tmp_path):
     assert read(write_files(tmp_path / "export", dict.fromkeys(names, RIGHT)))[1].keys() == ids
 
 
+@pytest.mark.parametrize(
+    ("files", "path", "known", "ids"),
+    [
+        ({"s2/final.py": RIGHT, "s2/writeup.pdf": "%PDF-"}, "", [], {"s2"}),
+        ({"s2/final.py": RIGHT, "s2/helpers.py": "import os", "s2/plots/a.png": ""}, "", [], {"s2"}),
+        ({"s2/one.py": RIGHT.partition("def centre")[0], "s2/two.py": "centre = abs"}, "", [], {"s2"}),
+        ({"week/s2/code/final.py": RIGHT, "week/s2/report/a.pdf": ""}, "", [], {"s2"}),
+        ({"s2/v1.py": BESSEL, "s2/v2.py": RIGHT}, "", ["s1", "s2"], {"s2"}),
+        ({"s2/code/final.py": RIGHT}, "", ["s2"], {"s2"}),
+        ({"s2/final.py": RIGHT, "s2/writeup.pdf": "%PDF-"}, "s2", ["s2"], {"s2"}),
+        ({"week/s1.py": RIGHT, "week/s2.pdf": "%PDF-"}, "", ["s1"], {"s1", "s2"}),
+        ({"week/s1.py": RIGHT, "week/s2.py": ODD, "week/s3.pdf": ""}, "", [], {"s1", "s2", "s3"}),
+    ],
+)
+def test_a_lone_folder_is_one_students_or_a_class(files, path, known, ids, key, tmp_path):
+    with open_export(write_files(tmp_path / "late", files) / path, key, tmp_path / "out", known) as export:
+        assert {person.id for person in export.people} == ids
+
+
 def test_gradescope_submitters_may_refer_to_an_earlier_attempt(read, tmp_path):
     metadata = "submission_1:\n  :history:\n  - :submitters: &1\n    - :sid: 07\n  :submitters: *1\n"
     files = {"submission_metadata.yml": metadata, "submission_1/stats.py": RIGHT}

@@ -16,6 +16,7 @@ from tests.classroom.classes import (
     finished,
     grade_class,
     has_ended,
+    patched,
     read_csv,
     start_class,
     totals,
@@ -36,11 +37,6 @@ def export(tmp_path):
 @pytest.fixture
 def slow_class(tmp_path):
     return write_files(tmp_path / "class", {f"s{number}.py": SLOW for number in range(20)})
-
-
-def patched(code):
-    """The real command, on a machine or an engine that is broken in one way."""
-    return sys.executable, "-c", f"{code}\nfrom autograder.__main__ import main; main()"
 
 
 @linux

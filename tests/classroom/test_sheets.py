@@ -1,12 +1,16 @@
 import csv
 import io
+from datetime import date, datetime
 
+import openpyxl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from autograder.classroom.exports.model import Export, Handin, Person
 from autograder.classroom.grades import Override
+from autograder.classroom.records import Extension
+from autograder.classroom.sheets.extensions import read_extensions
 from autograder.classroom.sheets.gradebook import Gradebook
 from autograder.classroom.sheets.groups import read_groups, with_members
 from autograder.classroom.sheets.overrides import read_overrides
@@ -125,6 +129,29 @@ def test_an_english_worksheet_in_any_order(key):
         filled(key, text.format("") + ",Two,n/a,Participant 6", "Moodle", {Person("5", "One"): 8})
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Identifier,Full name,Grade,Maximum grade,Marking workflow state,Grade can be changed\n"
+        "Participant 1,One,{},20,Not marked,Yes\nParticipant 2,Two,,20,Not marked,No\n",
+        "Identifiant,Nom,Statut,Note,Note maximale,La note peut être modifiée,Dernière modification (note)\n"
+        "Participant1,One,Remis,{},20,Oui,-\nParticipant2,Two,Remis,,20,Non,-\n",
+        "Student,ID,Section,hw0 (1)\nOne,1,A,{}\nTwo,2,A,N/A\n",
+    ],
+)
+def test_a_row_that_the_platform_would_drop_is_listed(text, key):
+    platform = "Canvas" if "N/A" in text else "Moodle"
+    done = filled(key, text.format(""), platform, {Person("1", "One"): 8, Person("2", "Two"): 9})
+    assert done.content.decode() == text.format(8) and "1 of 2" in done.summary
+    assert ["drop" in notice.cause for notice in done.notices] == [True]
+
+
+@pytest.mark.parametrize("cell", ["(read only)", "(schreibgeschützt)", "（只读）"])
+def test_a_column_that_canvas_computes_is_refused(cell, key):
+    with pytest.raises(AutograderError, match="computes"):
+        filled(key, f"Student,ID,Endnote\nMögliche Punkte,,{cell}\nA,41,", "Canvas", {"41": 8}, "Endnote")
+
+
 def test_another_assignments_worksheet_is_refused(key):
     with pytest.raises(AutograderError, match="No student"):
         filled(key, MOODLE.format(a="", b="", c=""), "Moodle", {Person("51", "Other"): 8})
@@ -164,6 +191,7 @@ def overrides(tmp_path):
     [
         'id,task,score,comment\n007,variance,7.5,"Fair, yes"\nZoë,total,,Late\n',
         "\ufeffsep=;\r\nRegrades\r\n;;;\r\n ID ;Task;Score;Comment;\r\n7;Variance;7,5;Fair, yes;\r\nzoë;;;Late",
+        'id,task,score,comment\n007,variance,7.5,"Fair, yes"\nZoë,total,,Late\n'.encode("cp1252"),
         "Comment\tName\tScore\tTask\tStudent ID\nFair, yes\tx\t7.50\tvariance\t7.0\nLate\t\t\t\tZoë".encode(
             "utf-16"
         ),
@@ -175,6 +203,83 @@ def test_overrides_as_people_save_them(content, overrides):
         "007": {"variance": Override(7.5, "Fair, yes")},
         "Zoë": {"": Override(None, "Late")},
     }
+
+
+def test_deductions_and_a_blank_task_that_can_only_be_the_total(overrides):
+    found = overrides("id,task,score\n007,centre,-1.5\nZoë,,15\n007,total,−10 %")
+    deductions = {"centre": Override(None, "", points_off=1.5), "": Override(None, "", percent_off=10)}
+    assert found == {"007": deductions, "Zoë": {"": Override(15, "")}}
+
+
+def test_several_files_are_merged_and_a_conflict_is_named(tmp_path):
+    texts = {"ann": "id,score,comment\na,5,Good\nb,6,", "bo": "id,score,comment\na,,Neat\nb,6,\nc,7,"}
+    for name, text in {**texts, "cy": "id,score\nc,8"}.items():
+        (tmp_path / name).write_text(text)
+
+    def read(*names):
+        return read_overrides([tmp_path / name for name in names], map(Person, "abc"), {"": 20})
+
+    merged = {id: given[""][:2] for id, given in read("ann", "bo").items()}
+    assert merged == {"a": (5, "Good\nNeat"), "b": (6, ""), "c": (7, "")}
+    with pytest.raises(AutograderError, match=r"cy, line 2: .*bo, line 4.* c another score"):
+        read("ann", "bo", "cy")
+
+
+def workbook(rows, merged=(), formats=None, copies=1):
+    book = openpyxl.Workbook()
+    book.active.append(["Notes"])
+    for _ in range(copies):
+        sheet = book.create_sheet()
+        for row in rows:
+            sheet.append(row)
+        for cells in merged:
+            sheet.merge_cells(cells)
+        for cell, number_format in (formats or {}).items():
+            sheet[cell].number_format = number_format
+    content = io.BytesIO()
+    book.save(content)
+    return content.getvalue()
+
+
+def test_overrides_in_a_workbook(overrides):
+    rows = [
+        ["Regrades"],
+        ["id", "task", "score"],
+        [7, "centre", 0.1 + 0.2],
+        ["Zoë", None, 4],
+        [None, "total", -0.1],
+    ]
+    assert overrides(workbook(rows, ["A1:C1", "B3:B4", "A4:A5"], {"C5": "0%"})) == {
+        "007": {"centre": Override(0.3, "")},
+        "Zoë": {"centre": Override(4, ""), "": Override(None, "", percent_off=10)},
+    }
+    with pytest.raises(AutograderError, match="formula in B2 has no value"):
+        overrides(workbook([["id", "score"], [7, "=1+1"]]))
+    with pytest.raises(AutograderError, match="on the sheets"):
+        overrides(workbook(rows, copies=2))
+
+
+def test_merged_groups_are_read_or_refused(tmp_path):
+    def read(content):
+        (tmp_path / "groups").write_bytes(content)
+        return {group: list(members) for group, members in read_groups(tmp_path / "groups").items()}
+
+    assert read(workbook([["group", "id"], ["A", 1], [None, 2]], ["A2:A3"])) == {"A": ["1", "2"]}
+    assert read(b"canvas_user_id,group_name,canvas_group_id\n1,A,5\n2,,") == {"A": ["1"]}
+    for content in (b"group,id\nA,1\n,2", b"canvas_user_id,group_name,canvas_group_id\n1,A,5\n2,,5"):
+        with pytest.raises(AutograderError, match="line 3: the group is blank"):
+            read(content)
+
+
+def test_extensions_in_a_workbook_need_a_zone_and_a_time_of_day(tmp_path):
+    path = tmp_path / "extensions.xlsx"
+    path.write_bytes(workbook([["id", "due", "days"], ["a", datetime(2027, 2, 7)], ["b", None, 2]]))
+    assert read_extensions(path, "UTC") == {"a": Extension("2027-02-07 00:00:00"), "b": Extension(days=2)}
+    with pytest.raises(AutograderError, match=r"line 2: .* no time zone"):
+        read_extensions(path, "")
+    path.write_bytes(workbook([["id", "due"], ["a", date(2027, 2, 7)]]))
+    with pytest.raises(AutograderError, match=r"line 2: .* time of day"):
+        read_extensions(path, "UTC")
 
 
 def test_an_apostrophe_gives_the_exact_id(overrides):
@@ -195,6 +300,11 @@ def test_an_apostrophe_gives_the_exact_id(overrides):
         ("007,variance,7,Fair, yes", "split in two"),
         ('007,variance,7,"Fair', "not closed"),
         ("007,centre,2,", "earlier line"),
+        ("007,variance,-13,", "more than all"),
+        ("007,total,-120%,", "more than all"),
+        ("007,total,90%,", "not a plain number"),
+        ("Zoë,,4,", "task is blank.*centre or total"),
+        (",variance,4,", "id is blank"),
     ],
 )
 def test_a_doubtful_override_names_its_line(row, message, overrides):

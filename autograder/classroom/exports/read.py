@@ -10,8 +10,10 @@ from autograder.classroom.exports.model import Export, Handin, Notice, Person
 from autograder.errors import AutograderError
 from autograder.intake import names
 from autograder.intake.archives import Archives, PastLimit
+from autograder.intake.gather import sift_parts
 from autograder.intake.tree import Node, OnDisk, Unreadable
 from autograder.key.model import Key
+from autograder.submission import Ungradable
 
 _PAPERWORK = re.compile(r"readme(\.\w+)?|.*\.(csv|tsv|xlsx?|ods|md|ya?ml|log)", re.IGNORECASE)
 _SYSTEM_FILES = re.compile(
@@ -26,26 +28,34 @@ _NAMED_FILES = (moodle.NAME, moodle.read), (blackboard.NAME, blackboard.read), (
 
 @contextlib.contextmanager
 def open_export(path: Path, key: Key, out: Path, known: Collection[str] = ()) -> Iterator[Export]:
-    """The results folder, `out`, may lie directly inside the export."""
+    """The class's folder, `out`, may lie directly inside the export. `known` has the ids that it holds."""
     with contextlib.ExitStack() as stack:
         archives = Archives(stack, _blame_platform, _UPLOADS)
-        folder: Node | None = _root(path.resolve(), archives)
+        given, folder = _root(path.resolve(), archives)
         notices: list[Notice] = []
-        for _ in range(_MAX_WRAPPERS):
-            assert folder
+        for depth in range(_MAX_WRAPPERS):
             items = _submitted(folder, str(out.resolve()), notices)
-            export = _as_platform(items, key)
-            if export or not (folder := _wrapped(items, key, archives)):
+            if export := _as_platform(items, key):
                 break
+            if depth == 0 and _has_known_ids([given], known) and not _has_known_ids(items, known):
+                items = [given]  # It is one student's own folder.
+                break
+            if not (inner := _wrapped(items, key, archives, known)):
+                break
+            folder = inner
             outside = (item for item in items if item.name != folder.name)
             notices += [Notice(item.name, f"Not graded: it lies outside {folder.name}.") for item in outside]
+        if known and depth > 0 and not export and not _has_known_ids(items, known):
+            cause = "Read as a folder of new students. If it is one student's, leave only one version in it."
+            notices.append(Notice(folder.name, cause))
         export = _latest_attempts(export or _plain(items, key))
         if not export.handins:
             raise AutograderError(f"{path} holds no submissions.")
         yield export._replace(notices=notices + export.notices)
 
 
-def _root(path: Path, archives: Archives) -> Node:
+def _root(path: Path, archives: Archives) -> tuple[Node, Node]:
+    """Return the export as it lies on disk, and as a folder."""
     if not path.exists():
         raise AutograderError(f"No such file or folder: {path}")
     node = OnDisk.at(path)
@@ -54,7 +64,7 @@ def _root(path: Path, archives: Archives) -> Node:
         raise AutograderError(
             f"{path} is neither a folder nor a whole zip. For one submission, use `autograder grade`."
         )
-    return root
+    return node, root
 
 
 def _opened(file: Node, archives: Archives) -> Node | None:
@@ -107,7 +117,7 @@ def _file_names(key: Key) -> list[str]:
     return [names.base_name(path) for path in (*code, *expected.given, *expected.answer_files)]
 
 
-def _wrapped(items: list[Node], key: Key, archives: Archives) -> Node | None:
+def _wrapped(items: list[Node], key: Key, archives: Archives, known: Collection[str]) -> Node | None:
     """Return the folder or archive that holds the class, unless it is the work of a class of one."""
     work = [
         item for item in items if item.is_folder or names.is_archive(item.name) or names.is_code(item.name)
@@ -119,13 +129,46 @@ def _wrapped(items: list[Node], key: Key, archives: Archives) -> Node | None:
     if not inner:
         return None
     inside = _submitted(inner, "", [])
-    titles = {names.import_name(item.name).lower() for item in inside}
-    one_file = len(inside) == 1 and names.is_code(inside[0].name)
-    packages = [folder for path in key.student_files for folder in names.folders(path)]
-    known = {names.stem(name).lower() for name in (key.module, key.name, *packages, *_file_names(key))}
-    is_one_student = one_file or not inside or titles & known
+    if _as_platform(inside, key):
+        return inner
     has_classmates = any(item not in work and not _is_paperwork(item) for item in items)
-    return inner if not (is_one_student or has_classmates) or _as_platform(inside, key) else None
+    if has_classmates or _has_known_ids(work, known):
+        return None
+    return inner if _has_known_ids(inside, known) or not _is_one_students(inside, key) else None
+
+
+def _has_known_ids(items: list[Node], known: Collection[str]) -> bool:
+    return any(_plain_id(item) in known for item in items)
+
+
+def _is_one_students(items: list[Node], key: Key) -> bool:
+    """Return whether these are the parts of one submission, and not the submissions of several."""
+    titles = {names.import_name(item.name).lower() for item in items}
+    packages = [folder for path in key.student_files for folder in names.folders(path)]
+    expected = {names.stem(name).lower() for name in (key.module, key.name, *packages, *_file_names(key))}
+    if not items or titles & expected:
+        return True
+    parts = [item for item in items if not _is_paperwork(item)]
+    if len(set(map(_plain_id, parts))) < 2:
+        return bool(parts) and all(names.is_code(item.name) for item in parts)
+    # Two students each define the tasks. One student's code, helpers and report define each task once.
+    definers: dict[str, str] = {}
+    for item in parts:
+        for name in _defined_in(item, key):
+            if definers.setdefault(name, _plain_id(item)) != _plain_id(item):
+                return False
+    return bool(definers)
+
+
+def _defined_in(item: Node, key: Key) -> list[str]:
+    """Return the graded names that a file, folder or archive seems to define."""
+    graded = {name.partition(".")[0] for name in key.target_names}
+    try:
+        upload = sift_parts([(item.name, item)], key.module, key.expected)
+    except (Ungradable, AutograderError, OSError):
+        return list(graded)
+    code = b"\n".join(upload.files.values()).decode(errors="replace")
+    return [name for name in graded if re.search(rf"(?:def|class) +{name}\b|{name} *=(?!=)", code)]
 
 
 def _is_paperwork(item: Node) -> bool:
