@@ -1,0 +1,59 @@
+"""How long it takes to compare a class's work, from its code to the finished page."""
+
+import ast
+import random
+import tracemalloc
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+from autograder.authoring.cache import cached_key
+from autograder.classroom.similarity import Work, similarity_files
+from autograder.classroom.similarity.profile import profile_of
+from autograder.key.model import Key
+from autograder.report.model import Report
+from autograder.submission import Submission
+from benchmarks.measure import require, seconds, table
+from tests.classroom.disguises import disguised
+
+FOLDER = Path(__file__).parents[1] / "reference" / "hw2_svm"
+# How many ways there are to write each function.
+VERSIONS = 300
+
+
+def similarity(bench: object, sizes: tuple[int, ...] = (1_000, 10_000)) -> None:
+    key = cached_key(FOLDER)
+    sources = list(_class_of(key, max(sizes)))
+    rows = []
+    for size in sizes:
+        works: list[Work] = []
+        reading = seconds(partial(works.extend, _works(key, sources[:size])))
+        comparing = seconds(partial(similarity_files, key, works))
+        # The last student copied the first.
+        tracemalloc.start()
+        files = similarity_files(key, [*works, works[0]._replace(ids=("copy",))])
+        megabytes = (tracemalloc.get_traced_memory()[1] + sum(len(work.profile) for work in works)) / 1e6
+        tracemalloc.stop()
+        require(files["similarity.csv"].splitlines()[1].split(b",")[:2], [b"copy", b"s0"])
+        rows.append([size, reading, comparing, reading + comparing, round(megabytes)])
+    header = ["Students", "Reading their code, s", "Comparing and writing, s", "Both, s", "Peak, MB"]
+    table(f"Similarity on {key.name}, on one core", header, rows)
+
+
+def _works(key: Key, sources: list[str]) -> Iterator[Work]:
+    for number, source in enumerate(sources):
+        profile = profile_of(key, Submission.of_text(f"{key.module}.py", source))
+        yield Work((f"s{number}",), "", profile, Report(key.title, ()))
+
+
+def _class_of(key: Key, size: int) -> Iterator[str]:
+    """Yield modules in which each function is one of many rewritings of the course's solutions."""
+    rng = random.Random(0)
+    originals = [path.read_text("utf-8") for path in (FOLDER / "svm.py", *sorted(FOLDER.glob("alt*/*.py")))]
+    versions: dict[str, list[str]] = {}
+    for number in range(VERSIONS):
+        for node in ast.parse(disguised(originals[number % len(originals)], rng)).body:
+            if isinstance(node, ast.FunctionDef):
+                versions.setdefault(node.name, []).append(ast.unparse(node))
+    for _ in range(size):
+        yield "\n\n\n".join(["import numpy as np", *map(rng.choice, versions.values())])

@@ -1,0 +1,220 @@
+"""Copies come out on top, whatever their disguise, and what is common or given counts for nothing."""
+
+import csv
+import io
+import json
+import pickle
+import random
+import subprocess
+import sys
+from dataclasses import replace
+
+import pytest
+
+from autograder.authoring.cache import cached_key
+from autograder.classroom.similarity import Work, similarity_files
+from autograder.classroom.similarity.fragments import Kind
+from autograder.classroom.similarity.profile import KIND_BITS, LINE_BITS, fragments_in, profile_of
+from autograder.intake.find import read_upload
+from autograder.report.model import Report, Result
+from autograder.submission import Submission
+from tests.classroom.disguises import disguised
+from tests.support import ROOT
+
+EXAMPLE = ROOT / "examples" / "overfitting"
+ORIGINAL = """
+import numpy as np
+
+def predict(x_train, y_train, x, k):
+    n = x.shape[0]
+    gaps = (x[:, None] - x_train) ** 2
+    out = np.zeros(n)
+    for i in range(n):
+        out[i] = np.dot(y_train, np.argsort(np.argsort(gaps[i])) < k)
+    out /= k
+    return out
+"""
+BY_HAND = """
+import numpy
+from numpy import argsort as order
+
+def vote(values, row, count):
+    '''Weighs the values.'''
+    ranks = order(row).argsort()
+    return values @ (count > ranks)
+
+def predict(a, b, c, k):
+    result = numpy.zeros(len(c), dtype=float)
+    difference = c.reshape(-1, 1) - a
+    squares = difference * difference
+    for row in numpy.arange(len(c)):
+        result[row] = vote(b, squares[row, :], count=k)
+    return result / k
+"""
+
+
+@pytest.fixture(scope="module")
+def key():
+    return cached_key(EXAMPLE)
+
+
+def own_solution(rng):
+    """A function of random steps, which two students share only by chance."""
+    known, lines = (
+        ["x_train", "y_train", "x", "k"],
+        ["import numpy as np", "def predict(x_train, y_train, x, k):"],
+    )
+    steps = (
+        "np.sum({}, axis=1)",
+        "{} + {}",
+        "{} * {}",
+        "{} / {}",
+        "np.dot({}, {})",
+        "{} ** 2",
+        "{}[{}]",
+        "{} - {}",
+    )
+    for name in "abcdefgh":
+        lines.append(f"    {name}1 = {rng.choice(steps).format(known[-1], rng.choice(known))}")
+        known.append(f"{name}1")
+    return "\n".join([*lines, "    return h1", ""])
+
+
+def honest_class(size):
+    return {f"s{number}": own_solution(random.Random(number)) for number in range(size)}
+
+
+def profile(key, source):
+    return profile_of(key, Submission.of_text("neighbors.py", source))
+
+
+def files_of(key, sources, results=None):
+    reports = {id: Report("", tuple((results or {}).get(id, ()))) for id in sources}
+    return similarity_files(key, [Work((id,), "", profile(key, sources[id]), reports[id]) for id in sources])
+
+
+def rows_of(key, sources, results=None):
+    return list(csv.DictReader(io.StringIO(files_of(key, sources, results)["similarity.csv"].decode())))
+
+
+def pairs_of(key, sources):
+    return [{row["first"], row["second"]} for row in rows_of(key, sources)]
+
+
+def logic_of(profile):
+    fragments = fragments_in(profile) >> LINE_BITS
+    return set(fragments[fragments % (1 << KIND_BITS) == Kind.LOGIC].tolist())
+
+
+def test_names_helpers_and_spellings_leave_the_logic_as_it_is(key):
+    assert len(logic_of(profile(key, ORIGINAL))) > 20
+    assert logic_of(profile(key, BY_HAND)) == logic_of(profile(key, ORIGINAL))
+
+
+@pytest.mark.parametrize("form", ["notebook", "helper's file", "alias", "syntax error"])
+def test_the_form_of_an_upload_hides_nothing(key, form):
+    cells = [
+        {"cell_type": "code", "source": text} for text in ("%matplotlib inline", *BY_HAND.split("\n\nd"))
+    ]
+    for cell in cells[2:]:
+        cell["source"] = "d" + cell["source"]
+    helper, _, rest = BY_HAND.partition("def predict")
+    files = {
+        "notebook": {"neighbors.ipynb": json.dumps({"cells": cells})},
+        "helper's file": {"neighbors.py": f"import numpy\nimport util\ndef predict{rest}", "util.py": helper},
+        "alias": {"neighbors.py": ORIGINAL.replace("def predict", "def mine") + "predict = mine\n"},
+        "syntax error": {"neighbors.py": ORIGINAL + "def rmse(y, y_pred):\n    return (\n"},
+    }[form]
+    submission = read_upload({name: text.encode() for name, text in files.items()}, key.module, key.names)
+    assert logic_of(profile_of(key, submission)) == logic_of(profile(key, ORIGINAL))
+
+
+def test_disguised_copies_rank_first(key):
+    sources = honest_class(60)
+    sources |= {f"c{n}": disguised(sources[f"s{n}"], random.Random(n), share=0.9) for n in range(15)}
+    top = pairs_of(key, sources)[:15]
+    assert all({f"s{n}", f"c{n}"} in top for n in range(15))
+
+
+def test_every_member_of_a_ring_is_listed(key):
+    ring = {f"c{n}": disguised(ORIGINAL, random.Random(n)) for n in range(12)}
+    inside = [pair for pair in pairs_of(key, honest_class(200) | ring) if pair <= ring.keys()]
+    assert set().union(*inside) == ring.keys()
+
+
+def test_the_skeleton_and_what_most_share_count_for_nothing(key):
+    alike = {"a": ORIGINAL, "b": ORIGINAL}
+    assert pairs_of(key, honest_class(5) | alike)[0] == {"a", "b"}
+    assert {"a", "b"} not in pairs_of(
+        replace(key, skeletons={"neighbors.py": ORIGINAL}), honest_class(5) | alike
+    )
+    assert not pairs_of(key, dict.fromkeys("abcdefgh", ORIGINAL))
+
+
+@pytest.mark.parametrize("named", [False, True])
+def test_a_shared_wrong_answer_counts_unless_the_rubric_names_it(key, named):
+    wrong = [Result("rmse", "values", False, 0, 1, "wrong", named=named, fingerprint="f")]
+    rows = rows_of(key, honest_class(20), {"s3": wrong, "s7": wrong})
+    found = [
+        (row["first"], row["second"], row["same wrong answers"]) for row in rows if row["same wrong answers"]
+    ]
+    assert found == ([] if named else [("s3", "s7", "rmse")])
+
+
+def test_the_order_of_the_class_changes_nothing(key):
+    sources = honest_class(30)
+    assert files_of(key, sources) == files_of(key, dict(reversed(sources.items())))
+
+
+@pytest.mark.parametrize("sources", [{}, {"a": ORIGINAL}, {"a": "", "b": ""}])
+def test_a_class_with_nothing_to_compare_gets_its_files(key, sources):
+    files = files_of(key, sources)
+    assert len(files["similarity.csv"].splitlines()) == 1 and b"No two" in files["similarity.html"]
+
+
+def test_the_page_shows_both_sides_as_text(key):
+    sly = ORIGINAL.replace("/= k", "/= k  # </pre><script>alert(1)</script>")
+    page = files_of(key, honest_class(9) | {"<b>a": sly, "b": BY_HAND})["similarity.html"].decode()
+    first = page.partition("</details>")[0]
+    assert "out /= k" in first and "ranks = order(row)" in first and "class=strong" in first
+    assert "<script" not in page and "<b>a" not in page and "Weighs the values" not in page
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "return " + "x + " * 900 + "x",
+        "return predict(again(x))\ndef again(x):\n    return again(again(x))",
+        "x = x + 1\n    " * 30_000 + "return x",
+        "match x:\n        case [a, *b] if a: return {**a, 1: f'{b!r:>{k}}', 2: lambda: 0x"
+        + "f" * 5000
+        + "}",
+    ],
+    ids=["deep", "recursive", "long", "rare syntax"],
+)
+def test_odd_code_is_compared_as_far_as_it_can_be(key, body):
+    source = f"def rmse(y, p):\n    return abs(y - p).max() / 7\ndef predict(x, k):\n    {body}\n"
+    assert pairs_of(key, honest_class(5) | {"a": source, "b": source})[0] == {"a", "b"}
+
+
+def test_a_profile_is_the_same_in_every_process(key):
+    script = (
+        "import pickle, sys; from autograder.classroom.similarity.profile import profile_of;"
+        "print(profile_of(*pickle.load(sys.stdin.buffer)))"
+    )
+    given = pickle.dumps((key.for_students(), Submission.of_text("neighbors.py", BY_HAND)))
+    run = subprocess.run(
+        [sys.executable, "-c", script], input=given, capture_output=True, cwd=ROOT, check=True
+    )
+    assert run.stdout.decode().strip() == profile(key, BY_HAND)
+
+
+@pytest.mark.parametrize("example", ["layers", "clustering"])
+def test_classes_and_packages_are_read(example):
+    folder = ROOT / "examples" / example
+    key = cached_key(folder)
+    upload = {path: (folder / path).read_bytes() for path in key.skeletons}
+    submission = read_upload(upload, key.module, key.target_names, expected=key.expected)
+    works = [Work((id,), "", profile_of(key, submission), Report("", ())) for id in "ab"]
+    [_, row] = similarity_files(key, works)["similarity.csv"].decode().splitlines()
+    assert {"layers": "affine_backward", "clustering": "PCA"}[example] in row
