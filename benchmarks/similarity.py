@@ -4,7 +4,9 @@ import ast
 import random
 import tracemalloc
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
+from multiprocessing.pool import Pool
 from pathlib import Path
 
 from autograder.authoring.cache import cached_key
@@ -13,7 +15,7 @@ from autograder.classroom.similarity.profile import profile_of
 from autograder.key.model import Key
 from autograder.report.model import Report
 from autograder.submission import Submission
-from benchmarks.measure import require, seconds, table
+from benchmarks.measure import CORES, require, seconds, table
 from tests.classroom.disguises import disguised
 
 FOLDER = Path(__file__).parents[1] / "reference" / "hw2_svm"
@@ -22,14 +24,17 @@ VERSIONS = 300
 
 
 def similarity(bench: object, sizes: tuple[int, ...] = (1_000, 10_000)) -> None:
-    key = cached_key(FOLDER)
+    whole = cached_key(FOLDER)
+    # Workers are sent the key again and again, and need none of its cases.
+    key = replace(whole, data={}, tasks=tuple(replace(task, checks=(), slope=None) for task in whole.tasks))
     sources = list(_class_of(key, max(sizes)))
     rows = []
     for size in sizes:
         works: list[Work] = []
-        reading = seconds(partial(works.extend, _works(key, sources[:size])))
+        # In a class's run, too, each worker reads the code that it grades.
+        with Pool(CORES) as pool:
+            reading = seconds(partial(works.extend, _works(pool, key, sources[:size])))
         comparing = seconds(partial(similarity_files, key, works))
-        # The last student copied the first.
         tracemalloc.start()
         files = similarity_files(key, [*works, works[0]._replace(ids=("copy",))])
         megabytes = (tracemalloc.get_traced_memory()[1] + sum(len(work.profile) for work in works)) / 1e6
@@ -37,12 +42,12 @@ def similarity(bench: object, sizes: tuple[int, ...] = (1_000, 10_000)) -> None:
         require(files["similarity.csv"].splitlines()[1].split(b",")[:2], [b"copy", b"s0"])
         rows.append([size, reading, comparing, reading + comparing, round(megabytes)])
     header = ["Students", "Reading their code, s", "Comparing and writing, s", "Both, s", "Peak, MB"]
-    table(f"Similarity on {key.name}, on one core", header, rows)
+    table(f"Similarity on {key.name}, on {CORES} cores", header, rows)
 
 
-def _works(key: Key, sources: list[str]) -> Iterator[Work]:
-    for number, source in enumerate(sources):
-        profile = profile_of(key, Submission.of_text(f"{key.module}.py", source))
+def _works(pool: Pool, key: Key, sources: list[str]) -> Iterator[Work]:
+    submissions = [Submission.of_text(f"{key.module}.py", source) for source in sources]
+    for number, profile in enumerate(pool.imap(partial(profile_of, key), submissions, chunksize=250)):
         yield Work((f"s{number}",), "", profile, Report(key.title, ()))
 
 

@@ -68,10 +68,16 @@ def leaf(word: str) -> Value:
 
 
 def combined(operation: str, operands: Sequence[Value]) -> Value:
-    if not operands:
-        return leaf(operation)
     code = code_for(operation)
+    # Nearly all have one operand or two, for which the general way takes twice as long.
+    match operands:
+        case []:
+            return leaf(operation)
+        case [a]:
+            return code, hash((code, a[0])), hash((code, a[1])), hash((code, a[2]))
+        case [a, b] if operation in COMMUTATIVE:
+            return code, hash((code, a[0] + b[0])), hash((code, a[1] + b[1])), hash((code, a[2] + b[2]))
+        case [a, b]:
+            return code, hash((code, a[0], b[0])), hash((code, a[1], b[1])), hash((code, a[2], b[2]))
     one, two, three, _ = zip(*operands, strict=False)
-    if operation in COMMUTATIVE:
-        return code, hash((code, sum(one))), hash((code, sum(two))), hash((code, sum(three)))
     return code, hash((code, one)), hash((code, two)), hash((code, three))

@@ -5,6 +5,7 @@ import base64
 import contextlib
 import json
 from collections.abc import Iterator
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -38,7 +39,7 @@ def profile_of(key: Key, submission: Submission) -> str:
     """Return the submission's fragments, and the code that they come from. It runs none of that code."""
     code = code_of(key, submission)
     listing = _Listing()
-    fragments = [np.empty(0, np.int64)]
+    groups: list[_Group] = []
     for task, blocks in code.graded.items():
         listing.begin(task)
         reader = Reader(code.helpers, listing.show)
@@ -48,8 +49,8 @@ def profile_of(key: Key, submission: Submission) -> str:
             for block in blocks:
                 reader.read(block)
         reader.found[Kind.WORDS].update(listing.comments)
-        fragments += [_packed(reader.found[kind], kind, task) for kind in Kind if reader.found[kind]]
-    encoded = base64.b64encode(np.concatenate(fragments).astype("<i8").tobytes()).decode()
+        groups += [_Group(task, kind, found) for kind, found in enumerate(reader.found)]
+    encoded = base64.b64encode(_packed(groups).astype("<i8").tobytes()).decode()
     return f"{encoded} {json.dumps(listing.excerpts)}"
 
 
@@ -74,11 +75,19 @@ def wrong_answers_in(report: Report) -> dict[int, str]:
     }
 
 
-def _packed(found: dict[int, int], kind: Kind, task: str) -> Fragments:
+class _Group(NamedTuple):
+    task: str
+    kind: int
+    # Each fragment's line, by its hash.
+    found: dict[int, int]
+
+
+def _packed(groups: list[_Group]) -> Fragments:
     """The task is part of the hash, since what is rare in one task may be usual in another."""
-    hashes = np.fromiter(found, np.int64, len(found)) ^ code_for(task)
-    lines = np.fromiter(found.values(), np.int64, len(found))
-    return (hashes << KIND_BITS | int(kind)) << LINE_BITS | lines
+    hashes = np.fromiter(chain.from_iterable(group.found for group in groups), np.int64)
+    lines = np.fromiter(chain.from_iterable(group.found.values() for group in groups), np.int64)
+    marks = np.array([code_for(group.task) << KIND_BITS | group.kind for group in groups], np.int64)
+    return (hashes << KIND_BITS ^ marks.repeat([len(group.found) for group in groups])) << LINE_BITS | lines
 
 
 class _Listing:
@@ -98,8 +107,9 @@ class _Listing:
         """Add the block, once. Return what turns a line's number in its file into that in the listing."""
         node = block.node
         if node not in self._offsets:
-            lines: list[str | None] = [*block.lines[node.lineno - 1 : node.end_lineno]]
-            self._characters += sum(map(len, block.lines[node.lineno - 1 : node.end_lineno]))
+            whole = block.lines[node.lineno - 1 : node.end_lineno]
+            lines: list[str | None] = [*whole]
+            self._characters += sum(map(len, whole))
             if self._length + len(lines) > MAX_LINES or self._characters > MAX_CHARACTERS:
                 raise _TooMuchCode
             for number in _docstring_lines(node):
