@@ -10,7 +10,6 @@ from autograder.intake.find import submission_in
 from autograder.intake.gather import Upload
 from autograder.judge.scoring import blank_results, graded_checks
 from autograder.key.model import Key, Task, TaskKind
-from autograder.report.answers import answer_status
 from autograder.report.model import Report, Result
 from autograder.sandbox.sandboxes import Sandbox
 from autograder.submission import Cell, Source, Submission, Ungradable, module_of
@@ -36,6 +35,7 @@ def with_answers(key: Key, report: Report, upload: Upload, only: Collection[str]
     if not pending:
         return report
     from autograder.intake.written import find_answers
+    from autograder.report.answers import answer_status
 
     answers, notes = find_answers(key, upload)
     graded = (result for result in report.results if not result.is_manual)

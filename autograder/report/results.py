@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any, Literal, get_args
 
 from autograder.files import write_atomically
-from autograder.report.answers import answer_html
 from autograder.report.model import NO_ANSWER, Report, Result, WrittenAnswer, by_task, possible
 from autograder.report.text import feedback, points, printable
 
@@ -107,6 +106,8 @@ def _test(result: Result, report: Report, number: str) -> dict[str, Any]:
 
 def _question(result: Result, answer: WrittenAnswer, number: str) -> dict[str, Any]:
     """Until it is marked it has no score: Gradescope takes that from the manual question of its name."""
+    from autograder.report.answers import answer_html
+
     test = {
         "name": f"{result.task}: answer ({result.max_score:g} marked by staff)",
         "number": number,
