@@ -148,7 +148,8 @@ def _array_literal(array: Any) -> str:
     return f"np.array({items}, dtype={dtype})"
 
 
-def comparison_text(run: CheckRun, index: int, part: int | None) -> str:
+def comparison_text(run: CheckRun, index: int, part: int | None, has_forms: bool = False) -> str:
+    """Return what was expected beside what came. With `has_forms`, their shapes have been told already."""
     case, answer = run.pairs[index]
     actual, expected = answer.value, case.expected
     rules = run.rules(case, part)
@@ -160,7 +161,12 @@ def comparison_text(run: CheckRun, index: int, part: int | None) -> str:
             return _grids(mismatch.expected, mismatch.actual)
         if mismatch.kind in (Differs.DETACHED, Differs.DTYPE):
             return ""
-        return _side_by_side("", _shown(expected), _shown(actual))
+        texts = _shown(expected), _shown(actual)
+        if not has_forms:
+            return _side_by_side("", *texts)
+        # A value that is too large to show stands in angle brackets, which would only repeat its form.
+        labelled = zip(("right values:", "your values: "), texts, strict=True)
+        return "\n".join(f"{label} {text}" for label, text in labelled if not text.startswith("<"))
     judge = run.check.judge.of(part)
     if judge.function:
         # A score has no right answer to show, and a long one would be shown only by its shape.

@@ -88,7 +88,8 @@ def _explain_values(result: Result, run: CheckRun, part: int | None, index: int,
         if run.changing_case is not None:
             slug, message = slug or "changed-arguments", f"{message} {_changes(run)}"
         result = result._replace(diagnosis=slug, message=message, fingerprint=_fingerprint(run))
-    return result._replace(example=_example(run, index, forms, comparison_text(run, index, part), detail))
+    comparison = comparison_text(run, index, part, has_forms=bool(forms))
+    return result._replace(example=_example(run, index, forms, comparison, detail))
 
 
 def _changes(run: CheckRun) -> str:

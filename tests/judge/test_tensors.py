@@ -105,6 +105,15 @@ def test_the_example_is_in_terms_of_tensors(attempt):
     assert attempt("means", "-right")[0].example.startswith("means(x=<a tensor of shape (40, ")
 
 
+@pytest.mark.parametrize("expression", ["right[:2]", "x", "right[:0]"])
+@pytest.mark.parametrize("task", ["means", "weights"])
+def test_a_wrong_shape_is_told_once(attempt, task, expression):
+    public, _ = attempt(task, f"{expression}[None]")
+    _, *told = public.example.splitlines()
+    assert told[0].startswith("expected a tensor of shape")
+    assert not any("expected" in line or "shape" in line for line in told[1:])
+
+
 def passes(judge, argument, expected, actual):
     return verdict(None, judge, actual, Case(wire.encode((argument,)), encode_expected(expected)))
 
