@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator, Mapping
 
 from autograder.grading.attempts import Attempt, Attempts
+from autograder.key.questions import CODE_LABEL
 from autograder.loading.parsing import Broken
 from autograder.loading.plans import PlanKind
 from autograder.loading.statements import Statement
@@ -113,7 +114,9 @@ def _never_run(attempts: Attempts) -> list[Statement]:
     own = (
         statement for statement in planner.program.statements if statement not in planner.relevance.handout
     )
-    return [s for s in own if _is_dropped_magic(s) or (s not in run and not s.defines)]
+    skipped = (s for s in own if _is_dropped_magic(s) or (s not in run and not s.defines))
+    # Staff mark what an answer's cell showed when it was saved, so nothing is lost by skipping it.
+    return [s for s in skipped if not s.page.lines[0].startswith(CODE_LABEL)]
 
 
 def _is_dropped_magic(statement: Statement) -> bool:

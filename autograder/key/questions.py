@@ -14,6 +14,7 @@ ANSWER_TAG = "answer_to"
 END_OF_INSTRUCTIONS = "<!-- end of instructions -->"
 END_OF_ANSWER = "*(End of this answer. If you need more cells, add them above this line.)*"
 WRITE_HERE = "*Replace these words with your answer.*"
+CODE_LABEL = "# Answer `"
 CODE_HERE = "write your code below, and run it."
 SAVE_PLOT = "*Save your plot beside this file, under the name of this question with `.png` added.*"
 
@@ -38,4 +39,4 @@ class Question(NamedTuple):
         return f"**Question `{self.name}`** ({self.points:g} {unit}, marked by staff)"
 
     def answer_label(self, cell_type: str) -> str:
-        return f"# Answer `{self.name}`:" if cell_type == "code" else f"**Answer `{self.name}`:**"
+        return f"{CODE_LABEL}{self.name}`:" if cell_type == "code" else f"**Answer `{self.name}`:**"

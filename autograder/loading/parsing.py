@@ -4,7 +4,8 @@ import ast
 import re
 import sys
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import islice, pairwise
 from typing import NamedTuple
 
@@ -16,6 +17,7 @@ _RETRY_BUDGET = 5_000_000
 # A line of comment, a word, a sign, or the start of a line of code.
 # With a brace, what looks like a comment could be code inside an f-string.
 _TOKEN = re.compile(r"^[ \t]*#[^{\n]*$|\w+|\S|\n(?=[ \t]*[^\s#])", re.MULTILINE)
+_SHORT_TEXT = 20_000
 MAX_BLOCK_TOKENS = 200_000
 MAX_TOKENS = 300_000
 MAX_STATEMENTS = 20_000
@@ -62,6 +64,17 @@ def describe(error: Exception, offset: int = 0) -> str:
     return f"{type(error).__name__}: {message} (in Python {version}, which the grader runs)"
 
 
+def parse_whole(text: str) -> Sequence[ast.stmt]:
+    """Return the statements, or raise as Python does. They may be shared, so leave them unchanged."""
+    return _parse_short(text) if len(text) <= _SHORT_TEXT else ast.parse(text).body
+
+
+# A submission is parsed to choose its file, to grade it, and to compare it with the rest of its class.
+@lru_cache(maxsize=16)
+def _parse_short(text: str) -> Sequence[ast.stmt]:
+    return ast.parse(text).body
+
+
 def parse(text: str, budget: TokenBudget) -> list[ast.stmt | Broken]:
     tokens = count_tokens(text)
     oversized: list[Broken] = []
@@ -74,7 +87,7 @@ def parse(text: str, budget: TokenBudget) -> list[ast.stmt | Broken]:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         try:
-            nodes: list[ast.stmt | Broken] = list(ast.parse(text).body)
+            nodes: list[ast.stmt | Broken] = list(parse_whole(text))
         except UNREADABLE:
             nodes = list(islice(_parse_blocks(text.split("\n")), MAX_STATEMENTS + 1))
     return sorted([*nodes, *oversized], key=lambda node: node.lineno) if oversized else nodes

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from autograder.key.model import Key, TaskKind
-from autograder.loading.parsing import UNREADABLE, TokenBudget, parse
+from autograder.loading.parsing import UNREADABLE, TokenBudget, parse, parse_whole
 from autograder.submission import Source, Submission, module_of
 
 # Several times the largest real solution. Code past either is not compared.
@@ -91,6 +91,6 @@ def _statements(text: str) -> list[ast.stmt]:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         try:
-            return ast.parse(text).body
+            return list(parse_whole(text))
         except UNREADABLE:
             return [node for node in parse(text, TokenBudget()) if isinstance(node, ast.stmt)]
