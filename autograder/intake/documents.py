@@ -13,6 +13,7 @@ from autograder.key.questions import ANSWER_TAG
 
 # Up to this size, decoding a whole notebook is quicker than skimming it, and takes little memory.
 _SMALL_BYTES = limits.MB
+MAX_LINES = 500_000
 _SHOWN_TYPES = (
     *dict.fromkeys(MEDIA_TYPES.values()),
     "text/html",
@@ -126,6 +127,9 @@ def _bundle(data: Any) -> dict[str, str]:
 
 def _text(value: Any, separator: str = "") -> str:
     """Return a string, or a list of them, as one with LF line ends. Any other value is no text."""
+    # Each line of a list takes many times its own size once it is decoded.
+    if isinstance(value, memoryview) and len(value) > _SMALL_BYTES and bytes(value).count(b'",') > MAX_LINES:
+        return "[Too large to show.]"
     try:
         value = decoded(value)
     except ValueError:

@@ -8,7 +8,14 @@ from typing import NamedTuple
 from autograder.intake import limits, names
 from autograder.intake.answer_cells import AnswerBuilder
 from autograder.intake.answer_places import Placed, Placer
-from autograder.intake.documents import DocumentCell, is_notebook, notebook_cells, script_cells, text_of
+from autograder.intake.documents import (
+    MAX_LINES,
+    DocumentCell,
+    is_notebook,
+    notebook_cells,
+    script_cells,
+    text_of,
+)
 from autograder.intake.gather import Upload
 from autograder.intake.pictures import Picture, is_picture, picture_of
 from autograder.intake.tree import Unreadable
@@ -55,10 +62,12 @@ class _Search:
     def __init__(self, key: Key, upload: Upload) -> None:
         self._key, self._upload = key, upload
         self._unsearched = [name for name in upload.names if self._may_hide_answers(name)]
-        self._documents = list(self._read(Placer(key)))
-        handed_out = set(key.data.values())
-        pictures = sorted(filter(is_picture, upload.data), key=names.nearest_first)
-        self._pictures = [name for name in pictures if upload.data[name] not in handed_out]
+        self._placer = Placer(key)
+        self._json_steps = limits.CodeAllowance().json_steps
+        self._lines = limits.Allowance(MAX_LINES, "lines")
+        self._own_data = {name: data for name, data in upload.data.items() if data not in key.data.values()}
+        self._documents = list(self._read())
+        self._pictures = sorted(filter(is_picture, self._own_data), key=names.nearest_first)
         self._has_guessed = False
 
     def answer_to(self, question: Question) -> WrittenAnswer:
@@ -100,24 +109,29 @@ class _Search:
         is_checker = names.stem(name) in ("check", "conftest", f"test_{self._key.module}")
         return names.is_document(name) or (is_wanted and not is_read and not is_checker)
 
-    def _read(self, placer: Placer) -> Iterator[_Document]:
-        steps = limits.CodeAllowance().json_steps
-        texts = {name: text for name, text in self._upload.data.items() if name.lower().endswith(_TEXT_FILES)}
+    def _read(self) -> Iterator[_Document]:
+        texts = {name: text for name, text in self._own_data.items() if name.lower().endswith(_TEXT_FILES)}
         files = {**texts, **self._upload.files}
         for name in sorted(files, key=names.nearest_first):
-            if name in self._upload.files and is_notebook(files[name]):
-                try:
-                    yield _Document(name, list(placer.place(notebook_cells(files[name], steps))))
-                except (Unreadable, Ungradable):
-                    self._unsearched.append(name)
-                continue
-            text = text_of(files[name])
-            if placer.has_label(text):
-                cells = script_cells(text) if names.is_code(name) else [DocumentCell(False, text)]
-                # A module's other comments are about its code.
-                yield _Document(name, [placed for placed in placer.place(cells) if placed.question])
-            elif "answers" in names.words(names.base_name(name)) and not names.is_code(name):
-                yield _Document(name, list(placer.place([DocumentCell(False, text)])))
+            try:
+                yield _Document(name, self._cells_of(name, files[name]))
+            except (Unreadable, Ungradable):
+                self._unsearched.append(name)
+
+    def _cells_of(self, name: str, content: bytes) -> list[Placed]:
+        if name in self._upload.files and is_notebook(content):
+            cells = notebook_cells(content, self._json_steps)
+            self._lines.spend(sum(cell.text.count("\n") + 1 for cell in cells))
+            return list(self._placer.place(cells))
+        text = text_of(content)
+        is_named_for_answers = "answers" in names.words(names.base_name(name))
+        if not is_named_for_answers and not self._placer.has_label(text):
+            return []
+        self._lines.spend(text.count("\n") + 1)
+        if not names.is_code(name):
+            return list(self._placer.place([DocumentCell(False, text)]))
+        # A module's other comments are about its code.
+        return [placed for placed in self._placer.place(script_cells(text)) if placed.question]
 
     def _versions(self, question: Question) -> list[_Version]:
         """Return the question's cells in each file, or else those that only their metadata gives it."""

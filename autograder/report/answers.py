@@ -23,11 +23,13 @@ class _Piece(NamedTuple):
 
 def answer_status(answer: WrittenAnswer) -> str:
     """Return what was found, in words for the student."""
+    has_code = any(cell["cell_type"] == "code" for cell in answer.cells)
+    shows_something = any(cell.get("outputs") or cell.get("attachments") for cell in answer.cells)
     if not answer.cells:
         found = (
             "No answer was found. Answer under its label in the notebook or in answers.md, and upload that."
         )
-    elif any(cell["cell_type"] == "code" and not cell["outputs"] for cell in answer.cells[-1:]):
+    elif has_code and not shows_something:
         found = f"Found in {answer.place}. Its code has no saved output: run it, and save the notebook."
     else:
         found = f"Found in {answer.place}."

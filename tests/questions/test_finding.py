@@ -196,6 +196,11 @@ def test_what_could_not_be_searched_is_named():
     assert not answer.cells and "report.pdf and cut.ipynb" in answer.note
 
 
+def test_a_file_of_endless_lines_is_named_and_not_searched():
+    answer = found_in({"answers.md": b"Answer why_small_k: so\n" * 600_000}).by_question["why_small_k"]
+    assert not answer.cells and "Not searched for answers: answers.md" in answer.note
+
+
 def test_a_large_notebook_is_read_and_a_large_answer_is_cut_with_a_note():
     cells = answered_cells()
     cells[position(cells, WHY)].update(attachments={"a.png": PICTURE})

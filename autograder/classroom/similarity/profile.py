@@ -5,6 +5,7 @@ import base64
 import contextlib
 import json
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import chain
 from typing import NamedTuple
 
@@ -31,14 +32,14 @@ class Excerpt(NamedTuple):
     task: str
     place: str
     first_line: int
-    # None for a docstring's.
+    # None for a docstring's, and for the handout's own comments.
     lines: list[str | None]
 
 
 def profile_of(key: Key, submission: Submission) -> str:
     """Return the submission's fragments, and the code that they come from. It runs none of that code."""
     code = code_of(key, submission)
-    listing = _Listing()
+    listing = _Listing(_comment_lines(tuple(key.skeletons.values())))
     groups: list[_Group] = []
     for task, blocks in code.graded.items():
         listing.begin(task)
@@ -93,7 +94,8 @@ def _packed(groups: list[_Group]) -> Fragments:
 class _Listing:
     """The code that is shown. Under each task are its own blocks, and the helpers that it calls."""
 
-    def __init__(self) -> None:
+    def __init__(self, given_comments: frozenset[str]) -> None:
+        self._given_comments = given_comments
         self.excerpts: list[Excerpt] = []
         self.comments: dict[int, int] = {}
         self._task = ""
@@ -108,7 +110,9 @@ class _Listing:
         node = block.node
         if node not in self._offsets:
             whole = block.lines[node.lineno - 1 : node.end_lineno]
-            lines: list[str | None] = [*whole]
+            lines: list[str | None] = [
+                None if line.strip() in self._given_comments else line for line in whole
+            ]
             self._characters += sum(map(len, whole))
             if self._length + len(lines) > MAX_LINES or self._characters > MAX_CHARACTERS:
                 raise _TooMuchCode
@@ -123,6 +127,12 @@ class _Listing:
 
 class _TooMuchCode(Exception):
     pass
+
+
+@lru_cache(maxsize=1)
+def _comment_lines(skeletons: tuple[str, ...]) -> frozenset[str]:
+    lines = (line.strip() for skeleton in skeletons for line in skeleton.split("\n"))
+    return frozenset(line for line in lines if line.startswith("#"))
 
 
 def _docstring_lines(node: ast.stmt) -> Iterator[int]:
