@@ -43,6 +43,8 @@ class Result(NamedTuple):
     file: str | None = None
     cell: int | None = None
     line: int | None = None
+    # What a public check's first case printed, if there is no `example` to show it. For the self-checks.
+    printed: str = ""
 
     @property
     def passed(self) -> bool:
