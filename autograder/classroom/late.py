@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 
 from autograder.classroom.exports.model import Notice
 from autograder.classroom.grades import Lateness
-from autograder.classroom.records import Extension, Memory, Student
+from autograder.classroom.records import Extension, Memory, Student, Team, teams_of
 from autograder.classroom.sheets.ids import Ids, UnknownIdError
 from autograder.classroom.times import NoZoneError, read_time, read_typed_time, with_fixed_offset
 from autograder.errors import AutograderError
@@ -28,10 +28,7 @@ class Deadlines:
         except ValueError as problem:
             raise AutograderError(f"--due: {problem}.") from None
         self._extensions = self._extensions_by_id()
-        groups: dict[tuple[str, str], list[Student]] = {}
-        for student in memory.students.values():
-            groups.setdefault((student.handin, student.submitted), []).append(student)
-        for members in groups.values():
+        for members in teams_of(memory.students.values()):
             self._judge(members)
 
     def _extensions_by_id(self) -> dict[str, list[Extension]]:
@@ -46,7 +43,7 @@ class Deadlines:
                 raise AutograderError(f"--extensions: {problem}.") from None
         return found
 
-    def _judge(self, members: list[Student]) -> None:
+    def _judge(self, members: Team) -> None:
         """A group shares one score, so it has the latest of its members' due dates, as on Gradescope."""
         ids = [member.person.id for member in members]
         extensions = [extension for id in ids for extension in self._extensions.get(id, ())]

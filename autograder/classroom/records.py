@@ -1,5 +1,6 @@
 """What a class's folder remembers, and how that is written as JSON."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -26,6 +27,17 @@ class Student(NamedTuple):
     upload: str = ""
     # Why their part of the export could not be read.
     fault: str = ""
+
+
+# The students who share one submission.
+Team = list[Student]
+
+
+def teams_of(students: Iterable[Student]) -> list[Team]:
+    teams: dict[tuple[str, str], Team] = {}
+    for student in students:
+        teams.setdefault((student.handin, student.work), []).append(student)
+    return list(teams.values())
 
 
 class Record(NamedTuple):

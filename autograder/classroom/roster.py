@@ -1,12 +1,11 @@
 """Everyone whom a class's folder is about: the export's students, and those of earlier exports."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
-from itertools import islice
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from autograder.classroom.database import Database, digest_of
-from autograder.classroom.exports.model import Export, Handin, Notice
+from autograder.classroom.exports.model import Export, Handin, Notice, Person
 from autograder.classroom.folder import STUDENTS, Folder
 from autograder.classroom.records import Student
 from autograder.classroom.upgrade import format_1_digest, is_read_as_in_format_1
@@ -29,6 +28,15 @@ class Roster(NamedTuple):
     notices: list[Notice]
 
 
+class _Stored(NamedTuple):
+    """A hand-in whose files are stored under the digest `work`, unless there was a fault."""
+
+    handin: Handin
+    upload: Upload | None = None
+    work: str = ""
+    fault: str = ""
+
+
 def roster_of(export: Export, folder: Folder, key: Key) -> Roster:
     """Return the class with this export added, whose work is stored on the way."""
     memory = folder.memory
@@ -45,15 +53,19 @@ def roster_of(export: Export, folder: Folder, key: Key) -> Roster:
     earlier_names = {id: student.folder for id, student in memory.students.items()}
     folders = folder_names((person.id for person in export.people), earlier_names)
     students = {}
-    for handin, upload, work, fault in _stored(export.handins, folder.database, key):
-        for person in handin.people:
-            student = Student(person, handin.late, handin.label, folders[person.id], handin.time)
-            earlier = memory.students.get(person.id)
-            is_same = earlier is not None and (bool(fault) or _has_same_files(earlier, upload, work))
-            first_digest = earlier.upload if earlier and is_same else work
-            students[person.id] = student._replace(work=work, upload=first_digest, fault=fault)
-            if earlier and earlier.upload and not is_same and person.id in memory.overrides:
-                notices.append(Notice(person.id, _change_notice(earlier, upload)))
+    for start in range(0, len(export.handins), _HANDINS_IN_A_COMMIT):
+        with folder.database.transaction():
+            for handin in export.handins[start : start + _HANDINS_IN_A_COMMIT]:
+                stored = _store(handin, folder.database, key)
+                for person in handin.people:
+                    earlier = memory.students.get(person.id)
+                    student = students[person.id] = _student(person, folders[person.id], stored, earlier)
+                    if (
+                        person.id in memory.overrides
+                        and earlier
+                        and earlier.upload not in ("", student.upload)
+                    ):
+                        notices.append(Notice(person.id, _change_notice(earlier, stored.upload)))
     return Roster({**students, **absent}, notices)
 
 
@@ -100,26 +112,23 @@ def _absent(export: Export, folder: Folder) -> tuple[dict[str, Student], list[No
     return absent, notices
 
 
-class _Stored(NamedTuple):
-    handin: Handin
-    upload: Upload | None = None
-    work: str = ""
-    fault: str = ""
+def _store(handin: Handin, database: Database, key: Key) -> _Stored:
+    try:
+        upload = handin.upload(key)
+    except Ungradable as problem:
+        return _Stored(handin, work=database.keep_upload(problem, _wanted(key)))
+    except (AutograderError, OSError) as error:
+        return _Stored(handin, fault=str(error))
+    return _Stored(handin, upload, database.keep_upload(upload, _wanted(key)))
 
 
-def _stored(handins: Iterable[Handin], database: Database, key: Key) -> Iterator[_Stored]:
-    waiting, wanted = iter(handins), _wanted(key)
-    while batch := list(islice(waiting, _HANDINS_IN_A_COMMIT)):
-        with database.transaction():
-            for handin in batch:
-                try:
-                    upload = handin.upload(key)
-                except Ungradable as problem:
-                    yield _Stored(handin, work=database.keep_upload(problem, wanted))
-                except (AutograderError, OSError) as error:
-                    yield _Stored(handin, fault=str(error))
-                else:
-                    yield _Stored(handin, upload, database.keep_upload(upload, wanted))
+def _student(person: Person, folder: str, stored: _Stored, earlier: Student | None) -> Student:
+    """Return the student with this work. What was known about the same files before is carried over."""
+    handin, upload, work, fault = stored
+    student = Student(person, handin.late, handin.label, folder, handin.time, work, work, fault)
+    if earlier and (fault or _has_same_files(earlier, upload, work)):
+        return student._replace(upload=earlier.upload, submitted=handin.time or earlier.submitted)
+    return student
 
 
 def _wanted(key: Key) -> list[str]:

@@ -6,19 +6,21 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
+from urllib.parse import quote
 
 from autograder.authoring.model_answers import staff_key
 from autograder.classroom.database import Origin, digest_of
 from autograder.classroom.exports.model import Export
 from autograder.classroom.exports.read import open_export
-from autograder.classroom.folder import Folder, format_of, open_for_run
+from autograder.classroom.folder import STUDENTS, SUBMISSION, Folder, format_of, open_for_run
 from autograder.classroom.publish import Writer
-from autograder.classroom.records import Memory, Record, Student
+from autograder.classroom.records import Memory, Record, Team, teams_of
 from autograder.classroom.roster import has_all_files, roster_of
 from autograder.classroom.sheets.extensions import read_extensions
 from autograder.classroom.sheets.gradebook import Gradebook
 from autograder.classroom.sheets.groups import read_groups, with_members
 from autograder.classroom.sheets.table import read_sheet
+from autograder.classroom.similarity import Work, similarity_files
 from autograder.classroom.staff import check_overrides, replace_overrides
 from autograder.classroom.stored import StoredClass
 from autograder.classroom.summary import Summary
@@ -35,8 +37,6 @@ from autograder.key.store import dump_key
 # Given how many there are to grade, a context in which to call once for each.
 Progress = Callable[[int], contextlib.AbstractContextManager[Callable[[], None]]]
 Say = Callable[[str], None]
-# The students who share one submission.
-Team = list[Student]
 
 
 @dataclass(frozen=True)
@@ -88,13 +88,17 @@ def grade_class(options: Options, say: Say, progress: Progress) -> tuple[Counts,
         memory = folder.memory
         _take_settings(options, memory)
         given = _take_export(options, folder, key)
+        gradebook = _gradebook(options, key, memory)
+        if gradebook and memory.platform == "Moodle":
+            # Moodle's export has no times, but its worksheet has.
+            for id, time in gradebook.submission_times().items():
+                memory.students[id] = memory.students[id]._replace(submitted=time)
         memory.grader, memory.faults = digest_of(setup.key + setup.engine.encode()), {}
         due = _plan(folder, key)
         stored = StoredClass(out, folder.database, memory, key)
         writer = Writer(folder, stored)
         _take_overrides(options, memory, writer, say)
         _check_policies(options, stored, say)
-        gradebook = _gradebook(options, key, memory)
         # Until the workers have proved their confinement, nothing of an earlier run is touched.
         with _workers(options, setup, len(due), say) as workers:
             _start(folder, writer, setup.key, due)
@@ -104,6 +108,8 @@ def grade_class(options: Options, say: Say, progress: Progress) -> tuple[Counts,
                         _take(done, due[done.number], folder, writer)
                         advance()
         summary = writer.finish(gradebook)
+        for name, content in similarity_files(key, _works(stored)).items():
+            folder.write(name, content)
         folder.database.forget_unused(memory)
         return _counts(memory, given, due), summary
 
@@ -120,7 +126,9 @@ def _take_settings(options: Options, memory: Memory) -> None:
             raise AutograderError(f"--timezone: {problem}.") from None
         memory.timezone = options.timezone
     if options.due is not None:
-        memory.due = "" if options.due.lower() == "none" else options.due or '""'
+        if not options.due:
+            raise AutograderError("--due is empty. Give a time, or none to forget the due date.")
+        memory.due = "" if options.due.lower() == "none" else options.due
     if options.extensions:
         if not memory.due:
             raise AutograderError("--extensions needs --due, the time when everyone else's work was due.")
@@ -148,17 +156,16 @@ def _take_export(options: Options, folder: Folder, key: Key) -> set[str] | None:
 def _plan(folder: Folder, key: Key) -> list[Team]:
     """Return who is to be graded, and note whose earlier grade has to stand."""
     memory, origins = folder.memory, folder.database.origins()
-    teams: dict[tuple[str, str], Team] = {}
-    memory.not_regraded = []
+    due, memory.not_regraded = [], []
     for id, student in memory.students.items():
         origin = origins.get(id)
         if student.fault or origin == Origin(student.work, memory.grader):
             continue
         if has_all_files(student, folder.database, key):
-            teams.setdefault((student.handin, student.work), []).append(student)
+            due.append(student)
         elif origin and origin.work == student.work:
             memory.not_regraded.append(id)
-    return list(teams.values())
+    return teams_of(due)
 
 
 def _take_overrides(options: Options, memory: Memory, writer: Writer, say: Say) -> None:
@@ -174,8 +181,9 @@ def _check_policies(options: Options, stored: StoredClass, say: Say) -> None:
     memory = stored.memory
     if options.due and memory.due and not stored.deadlines.timed:
         raise AutograderError(
-            f"--due needs to know when each student handed in, and this {memory.platform} class has no "
-            "times. Put them in a column 'submitted' of --extensions, or deduct with --overrides."
+            "--due needs to know when students handed in, and this class has no times. Gradescope's and "
+            "Blackboard's exports have them, and so has Moodle's English worksheet, as --gradebook. "
+            "Otherwise put them in a column 'submitted' of --extensions, or deduct with --overrides."
         )
     if penalty and not memory.due:
         say("Not applied: LatePenalty. Give --due to apply it.")
@@ -236,16 +244,26 @@ def _take(done: Done, team: Team, folder: Folder, writer: Writer) -> None:
     for student in team:
         record = None
         if done.report:
-            record = Record(student.upload, student.work, folder.memory.grader, done.report)
+            record = Record(student.upload, student.work, folder.memory.grader, done.report, done.profile)
             folder.database.keep_record(student.person.id, record, done.page)
         else:
             folder.memory.faults[student.person.id] = done.fault
         writer.write(student, record, done.page)
 
 
+def _works(stored: StoredClass) -> Iterator[Work]:
+    """Yield each graded submission once, however many students share it."""
+    for team in teams_of(stored.students.values()):
+        if record := stored.current_record(team[0]):
+            ids = tuple(student.person.id for student in team)
+            name = ", ".join(student.person.name for student in team if student.person.name)
+            page = f"{STUDENTS}/{quote(team[0].folder, safe='')}/{SUBMISSION}"
+            yield Work(ids, name, record.profile, record.report, page)
+
+
 def _counts(memory: Memory, given: set[str] | None, due: list[Team]) -> Counts:
     ids = memory.students.keys() if given is None else given
-    submissions = {(memory.students[id].handin, memory.students[id].submitted) for id in ids}
+    submissions = teams_of(memory.students[id] for id in ids)
     graded = sum(team[0].person.id in ids for team in due)
     platform = "" if given is None else memory.platform
     return Counts(platform, len(submissions), len(ids), graded, len(due) - graded)

@@ -2,6 +2,7 @@
 
 import contextlib
 import re
+from collections.abc import Iterable, Iterator
 from datetime import datetime, timedelta, timezone, tzinfo
 
 from autograder.intake.names import shown
@@ -13,8 +14,9 @@ _TIME = re.compile(
     re.IGNORECASE,
 )
 _WEEKDAY = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*,? ", re.IGNORECASE)
-# None of them lets the day be taken for the month.
-_DATES = ("%Y-%m-%d", "%Y/%m/%d", "%d %B %Y", "%d %b %Y", "%B %d %Y", "%b %d %Y", "%d-%b-%Y")
+_DATES = ("%Y-%m-%d", "%Y/%m/%d", "%d.%m.%Y", "%d %B %Y", "%d %b %Y", "%B %d %Y", "%b %d %Y", "%d-%b-%Y")
+# What spreadsheets make of a date. Which of the two depends on the country.
+_DATES_WITH_SLASHES = ("%d/%m/%Y", "%m/%d/%Y")
 _OFFSET = re.compile(r"(?:UTC|GMT)? ?(?P<sign>[+-])(?P<hours>[01]?\d)(?::?(?P<minutes>[0-5]\d))?")
 
 
@@ -64,18 +66,28 @@ def with_fixed_offset(time: datetime) -> datetime:
 
 
 def _local_time(parts: re.Match[str]) -> datetime | None:
-    hour = int(parts["hour"])
+    day = _day(_WEEKDAY.sub("", parts["date"]).replace(",", ""))
+    hour, minute, second = (int(parts[name] or 0) for name in ("hour", "minute", "second"))
     if parts["half"]:
         if not 1 <= hour <= 12:
             return None
         hour = hour % 12 + (12 if parts["half"].lower() == "pm" else 0)
+    # The years are far from the ends of the calendar, so that no extension can overflow.
+    if not day or not 1970 <= day.year <= 3000 or hour > 23 or max(minute, second) > 59:
+        return None
     microsecond = int((parts["fraction"] or "").ljust(6, "0")[:6])
-    clock = {"hour": hour, "minute": int(parts["minute"]), "second": int(parts["second"] or 0)}
-    date = _WEEKDAY.sub("", parts["date"]).replace(",", "")
-    for pattern in _DATES:
+    return day.replace(hour=hour, minute=minute, second=second, microsecond=microsecond)
+
+
+def _day(text: str) -> datetime | None:
+    readings = set(_readings(text, _DATES_WITH_SLASHES)) if "/" in text else set()
+    if len(readings) > 1:
+        either = " or ".join(f"{day:%Y-%m-%d}" for day in sorted(readings))
+        raise ValueError(f"'{text}' could be {either}; write it so, or save the sheet as .xlsx")
+    return readings.pop() if readings else next(_readings(text, _DATES), None)
+
+
+def _readings(text: str, patterns: Iterable[str]) -> Iterator[datetime]:
+    for pattern in patterns:
         with contextlib.suppress(ValueError):
-            day = datetime.strptime(date, pattern)
-            # Far from the ends of the calendar, so that no extension can overflow.
-            if 1970 <= day.year <= 3000:
-                return day.replace(**clock, microsecond=microsecond)  # type: ignore[arg-type]
-    return None
+            yield datetime.strptime(text, pattern)

@@ -103,6 +103,7 @@ def _lines(counts: "Counts", summary: "Summary", out: Path) -> Iterator[str]:
         yield f"Gradebook: {out / 'gradebook.csv'}. {summary.gradebook}"
     yield f"Grades: {out / 'grades.csv'}"
     yield f"Feedback: {out / 'feedback.zip'}"
+    yield f"Similar work: {out / 'similarity.html'}"
     yield f"Report: {out / 'report.html'}"
 
 

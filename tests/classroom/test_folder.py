@@ -125,6 +125,16 @@ def test_moodle_can_tell_whose_page_each_is(assignment, tmp_path, out):
     }
 
 
+def test_late_work_is_compared_with_the_stored_class(assignment, export, tmp_path, out):
+    unusual = with_variance(
+        "return sum((a - b) ** 2 for a in x for b in x) / (2 * len(x) * x.size)  # Pairs!"
+    )
+    grade_class(assignment, write_files(export, {"d.py": unusual}), out)
+    grade_class(assignment, write_files(tmp_path / "late", {"e.py": unusual}), out)
+    best = read_csv(out / "similarity.csv")[0]
+    assert {best["first"], best["second"]} == {"d", "e"}
+
+
 def mark(out, id, task, points):
     with contextlib.closing(open_class(out)) as stored, open_store(out) as store:
         record, earlier = stored.record(id), store.marks(task).get(id)
@@ -166,7 +176,7 @@ def test_marks_then_overrides_then_deductions(tmp_path, out):
 
 
 @linux
-def test_the_site_reads_and_marks_while_a_run_hides_results(tmp_path, out):
+def test_the_site_reads_and_marks_while_a_run_goes_on(tmp_path, out):
     assignment = write_assignment(tmp_path)
     export = write_files(tmp_path / "class", {f"s{number}.py": SLOW for number in range(8)})
     grade_class(assignment, export, out)

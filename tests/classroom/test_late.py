@@ -115,6 +115,24 @@ def test_a_time_with_no_zone_is_asked_about(tmp_path, out):
     assert totals(out) == {"ann": 20, "bo": 7.2}
 
 
+def test_moodles_times_come_from_its_worksheet_and_are_remembered(tmp_path, out):
+    assignment = write_assignment(tmp_path, LATE)
+    export = write_files(
+        tmp_path / "export", {f"Ann_{n}_assignsubmission_file/stats.py": RIGHT for n in "12"}
+    )
+    worksheet = (
+        "Identifier,Full name,Grade,Maximum Grade,Last modified (submission)\n"
+        'Participant 1,Ann,{},20,"Friday, 5 February 2027, 11:30 PM"\n'
+        'Participant 2,Ann,{},20,"Saturday, 6 February 2027, 12:30 AM"\n'
+    )
+    write_files(tmp_path, {"sheet.csv": worksheet.format("", "")})
+    options = "--due", DUE, "--timezone", "-05:00", "--gradebook", tmp_path / "sheet.csv"
+    grade_class(assignment, export, out, *options)
+    assert (out / "gradebook.csv").read_text() == worksheet.format(20, 18)
+    grade_class(assignment, export, out)
+    assert totals(out) == {"1": 20, "2": 18}
+
+
 def test_staff_give_the_times_that_an_export_lacks(tmp_path, out):
     assignment = write_assignment(tmp_path, LATE)
     export = write_files(tmp_path / "export", {f"x_LATE_4{n}_90{n}_stats.py": RIGHT for n in (1, 2)})
@@ -134,6 +152,7 @@ def test_staff_give_the_times_that_an_export_lacks(tmp_path, out):
         "2027-02-06 10:29 UTC+5:30",
         "2027/2/5 11:59pm America/New_York",
         "Friday, 5 February 2027, 11:59 PM",
+        "05.02.2027 23:59",
         "Feb 5, 2027 at 23:59",
     ],
 )
@@ -141,11 +160,16 @@ def test_one_moment_as_people_write_it(text):
     assert read_typed_time(text, "America/Toronto") == datetime.fromisoformat(DUE)
 
 
+@pytest.mark.parametrize("date", ["17/02/2027", "2/17/2027"])
+def test_a_date_with_slashes_that_has_one_reading(date):
+    assert read_typed_time(f"{date} 9:00", "UTC") == datetime.fromisoformat("2027-02-17T09:00+00:00")
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [
         ("2027-02-05", "time of day"),
-        ("02/05/2027 23:59 UTC", "not a date"),
+        ("02/05/2027 23:59 UTC", "could be 2027-02-05 or 2027-05-02"),
         ("2027-02-30 23:59 UTC", "not a date"),
         ("2027-02-05 23:59 CST", "no one time zone"),
         ("2027-02-05 23:59 ../etc", "no one time zone"),

@@ -134,6 +134,7 @@ def test_a_canvas_group_is_graded_for_every_member(assignment, tmp_path, out):
     assert totals(out) == {"41": 20, "42": 20, "43": 20}
     assert "43: Dropped" in grade_class(assignment, export, out, "--groups", tmp_path / "two.csv")
     assert [row["name"] for row in read_csv(out / "grades.csv")] == ["Ann", "Bo"]
+    assert read_csv(out / "similarity.csv") == []
 
 
 def test_a_rerun_keeps_what_staff_typed_into_its_files(assignment, export, out):

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from autograder.classroom.exports.model import Notice, Person
 from autograder.classroom.grades import number
 from autograder.classroom.sheets.layouts import PARTICIPANT, Layout, find_layout
-from autograder.classroom.sheets.table import Row, to_number
+from autograder.classroom.sheets.table import Row, columns_of, to_number
 from autograder.errors import AutograderError
 from autograder.intake.spreadsheets import loose_id, squeezed
 from autograder.key.model import Key
@@ -48,6 +48,12 @@ class Gradebook:
             raise AutograderError(
                 f"No student of the export has a row in {label}. Is it the download for this assignment?"
             )
+
+    def submission_times(self) -> dict[str, str]:
+        """Return when each student handed in, by id, if this is a Moodle worksheet in English."""
+        column = columns_of(self._layout.table.header, {"time": ("lastmodifiedsubmission",)}).get("time")
+        rows = (row for row in self._layout.students if row.line in self._matches)
+        return {self._matches[row.line]: row.text(column) for row in rows if row.text(column).strip("-")}
 
     def fill(
         self,

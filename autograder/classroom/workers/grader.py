@@ -12,8 +12,10 @@ import numpy as np
 
 import autograder
 from autograder.classroom.pages.submission import submission_page
+from autograder.classroom.similarity.profile import profile_of
 from autograder.errors import AutograderError, ConfinementError
-from autograder.grading import grade_upload, ungradable
+from autograder.grading import grade, ungradable, with_answers
+from autograder.intake.find import submission_in
 from autograder.intake.gather import Upload
 from autograder.key.store import load_key
 from autograder.report.model import Report
@@ -41,6 +43,7 @@ class Done(NamedTuple):
     number: int
     report: Report | None = None
     page: bytes = b""
+    profile: str = ""
     fault: str = ""
 
 
@@ -87,7 +90,7 @@ class Grader:
             page = submission_page(key.title, Upload({}, {}, {}), None)
             return Done(job.number, ungradable(key, job.upload), page)
         try:
-            report = grade_upload(key, job.upload, self._open())
+            report, profile = self._grade(job.upload)
         except ConfinementError:
             raise
         except Exception as error:
@@ -97,7 +100,20 @@ class Grader:
         # What is never sent on can never be shown.
         results = tuple(result._replace(example="") if result.hidden else result for result in report.results)
         page = submission_page(key.title, job.upload, report.file, key.expected.answer_files)
-        return Done(job.number, replace(report, results=results), page)
+        return Done(job.number, replace(report, results=results), page, profile)
+
+    def _grade(self, upload: Upload) -> tuple[Report, str]:
+        """Return the Report, and the profile by which similar code is found."""
+        key, profile = self._key, ""
+        try:
+            submission = submission_in(
+                upload, key.module, key.target_names, key.other_modules, expected=key.expected
+            )
+            report = grade(key, submission, self._open())
+            profile = profile_of(key, submission)
+        except Ungradable as problem:
+            report = ungradable(key, problem)
+        return with_answers(key, report, upload), profile
 
     def _open(self) -> Sandbox:
         if not self._sandbox:
