@@ -2,16 +2,31 @@
 
 import re
 from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from autograder.classroom.exports.model import Person
 from autograder.classroom.grades import TOTAL, Grade
 from autograder.classroom.records import Student
-from autograder.report.model import Report, Result, by_task
+from autograder.report.model import FIX_FIRST, INHERITED, Report, Result, by_task
 
 # How diagnoses begin that leave staff nothing to find out.
 _EXPLAINED = ("wrong-", "nothing-returned", "parts-swapped", "too-large", "changed-arguments")
+# The mistake is in another task, and is counted there.
+_SECOND_HAND = (FIX_FIRST, INHERITED)
+_NOT_STARTED = ("unattempted", "missing")
+# Python's own words, which may be in a result or in a note about loading.
+_NO_PACKAGE = re.compile(r"ModuleNotFoundError: No module named '(\w+)")
+# A student with less than this share of the marked points needs help.
+_STRUGGLING = 0.6
+_LOSSES_KEPT = 3
+
+
+class Loss(NamedTuple):
+    points: float
+    task: str
+    cause: str
 
 
 class Row(NamedTuple):
@@ -20,6 +35,14 @@ class Row(NamedTuple):
     scores: dict[str, float]
     overridden: tuple[str, ...] = ()
     has_submission: bool = False
+    # The questions that are not marked yet. While there are any, the TOTAL is only the points so far.
+    pending: tuple[str, ...] = ()
+    # What went wrong with the submission as a whole.
+    flags: tuple[str, ...] = ()
+    # The largest first.
+    losses: tuple[Loss, ...] = ()
+    # Staff's overrides and any late penalty, in words.
+    remarks: tuple[str, ...] = ()
 
     @property
     def person(self) -> Person:
@@ -32,25 +55,48 @@ class Row(NamedTuple):
         return [int(part) if at % 2 else part for at, part in enumerate(parts)], self.person.id
 
 
+class Sample(NamedTuple):
+    """One submission's code, and a public case that it fails."""
+
+    code: str
+    example: str
+    handin: str
+
+    @property
+    def rank(self) -> tuple[bool, int, str]:
+        """The shortest code is the easiest to read."""
+        return not self.example, len(self.code), self.handin
+
+
 @dataclass
-class Group:
+class Twins:
+    """Students whose code returns the same wrong values."""
+
+    count: int = 0
+    # The best two, from separate submissions.
+    samples: list[Sample] = field(default_factory=list)
+
+    def add(self, sample: Sample) -> None:
+        self.count += 1
+        by_handin = {each.handin: each for each in (*self.samples, sample)}
+        self.samples = sorted(by_handin.values(), key=lambda each: each.rank)[:2]
+
+
+@dataclass
+class Mistake:
     """Students who went wrong in one way."""
 
     task: str
+    # Empty if nothing explains it, and its students only share their wrong values.
     headline: str
     rows: list[Row] = field(default_factory=list)
-    # From the member with the shortest code, which is the easiest to read.
-    code: str = ""
-    example: str = ""
-    _rank: tuple[Any, ...] = ()
+    by_output: dict[Hashable, Twins] = field(default_factory=lambda: defaultdict(Twins))
 
-    def add(self, row: Row, example: str, code: str) -> None:
-        if self.rows and self.rows[-1] is row:
-            return
-        self.rows.append(row)
-        rank = (not example, len(code), row.person.id)
-        if not self._rank or rank < self._rank:
-            self._rank, self.code, self.example = rank, code, example
+    @property
+    def twins(self) -> Twins | None:
+        """Return the most of its students who share an output across submissions."""
+        shared = [twins for twins in self.by_output.values() if len(twins.samples) > 1]
+        return max(shared, key=lambda twins: (twins.count, twins.samples), default=None)
 
 
 class Findings:
@@ -62,86 +108,158 @@ class Findings:
         self._learn_tasks(blank)
         self.rows: list[Row] = []
         self.states: dict[str, Counter[str]] = defaultdict(Counter)
-        self._named: dict[tuple[str, str], Group] = {}
-        self._general: dict[tuple[str, str], Group] = {}
-        self._alike: dict[tuple[str, str], Group] = {}
+        self._mistakes: dict[tuple[str, str], Mistake] = {}
 
     @property
     def tasks(self) -> list[str]:
         return [task for task in self.maxima if task != TOTAL]
 
     @property
-    def mistakes(self) -> list[Group]:
-        """Those that the rubric names."""
-        return _commonest(self._named)
+    def maximum(self) -> float:
+        return self.maxima[TOTAL]
 
     @property
-    def diagnoses(self) -> list[Group]:
-        """Causes that the grader knows by itself, such as a wrong shape or a loop."""
-        return _commonest(self._general)
+    def mistakes(self) -> list[Mistake]:
+        """Return named mistakes, general causes and shared wrong answers in one ranking."""
+        ranked = sorted(self._mistakes.items(), key=lambda pair: (-len(pair[1].rows), pair[0]))
+        return [mistake for _, mistake in ranked if mistake.headline or mistake.twins]
 
     @property
-    def alike(self) -> list[Group]:
-        """The same wrong answer from separate submissions, which the rubric has no hint for."""
-        return [
-            group for group in _commonest(self._alike) if len({row.student.handin for row in group.rows}) > 1
-        ]
+    def lowest_first(self) -> list[Row]:
+        return sorted(self.rows, key=lambda row: (self.share_of(row), row.order))
+
+    @property
+    def struggling(self) -> list[Row]:
+        graded = (row for row in self.lowest_first if row.scores)
+        return [row for row in graded if row.flags or self.share_of(row) < _STRUGGLING]
+
+    def share_of(self, row: Row) -> float:
+        """Return the student's share of the points that are not still pending."""
+        possible = self.possible_for(row)
+        return row.scores.get(TOTAL, 0) / possible if possible > 0 else 1
+
+    def possible_for(self, row: Row) -> float:
+        return self.maximum - sum(self.maxima.get(task, 0) for task in row.pending)
 
     def add(self, grade: Grade, student: Student) -> None:
         report = grade.report
-        overridden = tuple(task for task, override in grade.overrides.items() if override.changes_score)
-        row = Row(student, grade.scores if grade.is_final else {}, overridden, bool(report.results))
-        self.rows.append(row)
-        if grade.is_regraded and not grade.computed.keys() <= self.maxima.keys():
+        if grade.is_regraded and not grade.by_task.keys() <= self.maxima.keys():
             self._learn_tasks(report)
+        overridden = [task for task, override in grade.overrides.items() if override.changes_score]
+        overridden += [
+            task for task, mark in grade.marks.items() if mark.has_score and task in grade.computed
+        ]
+        row = Row(
+            student,
+            grade.scores,
+            tuple(overridden),
+            bool(report.results),
+            () if grade.is_final else grade.pending,
+            tuple(_flags(report)),
+            tuple(sorted(_losses(grade), key=lambda loss: -loss.points)[:_LOSSES_KEPT]),
+            tuple(_remarks(grade)),
+        )
+        self.rows.append(row)
         for task, results in grade.by_task.items():
-            if task not in self.maxima or task not in grade.computed:
+            if task not in self.maxima:
+                continue  # A grade that was not regraded may have tasks that are gone.
+            self.states[task][_state(results, grade.scores.get(task), task in overridden)] += 1
+            self._count_mistakes([result for result in results if _is_a_mistake(result)], row, report)
+
+    def _count_mistakes(self, failed: list[Result], row: Row, report: Report) -> None:
+        """Count each cause once, by the first check that it cost."""
+        firsts: dict[str, Result] = {}
+        for result in failed:
+            firsts.setdefault(result.diagnosis or result.outcome, result)
+        # Another check's bare "wrong" is most likely the mistake that this one explains.
+        if any(result.diagnosis and result.outcome == "wrong" for result in failed[:1]):
+            firsts.pop("wrong", None)
+        for cause, result in firsts.items():
+            output = f"{result.check} {result.hidden} {result.fingerprint}"
+            headline = "" if cause == "wrong" and result.fingerprint else _headline(result, report)
+            name = cause if result.named else headline or output
+            mistake = self._mistakes.setdefault((result.task, name), Mistake(result.task, headline))
+            if mistake.rows and mistake.rows[-1] is row:
                 continue
-            state = _state(results, grade.scores[task], self.maxima[task], task in overridden)
-            self.states[task][state] += 1
-            failed = [result for result in results if not result.passed and result.visibility != "hidden"]
-            if failed:
-                self._group(task, failed, row, report)
-
-    def _group(self, task: str, failed: list[Result], row: Row, report: Report) -> None:
-        def join(groups: dict[tuple[str, str], Group], name: str, result: Result) -> None:
-            group = groups.setdefault((task, name), Group(task, _headline(result, report)))
-            group.add(row, result.example, report.code.get(task, ""))
-
-        for cause, result in {(r.diagnosis or r.outcome): r for r in reversed(failed)}.items():
-            if result.named:
-                join(self._named, cause, result)
-            elif cause not in ("wrong", "missing", "unattempted", "fix-first"):
-                join(self._general, _headline(result, report), result)
-        first = next((result for result in failed if result.fingerprint), None)
-        if first and not (first.diagnosis or "").startswith(_EXPLAINED):
-            join(self._alike, f"{first.check} {first.hidden} {first.fingerprint}", first)
+            mistake.rows.append(row)
+            if result.fingerprint and not cause.startswith(_EXPLAINED):
+                sample = Sample(report.code.get(result.task, ""), result.example, row.student.handin)
+                mistake.by_output[output].add(sample)
 
     def _learn_tasks(self, report: Report) -> None:
         """An instructor's own suite may bring tests that the key does not list."""
         for task, results in by_task(report.results).items():
-            self.maxima.setdefault(task, round(sum(result.max_score for result in results), 6))
+            self.maxima.setdefault(task, worth(results))
             if all(result.extra_credit for result in results):
                 self.extra_credit.add(task)
         required = (self.maxima[task] for task in self.tasks if task not in self.extra_credit)
         self.maxima[TOTAL] = round(sum(required), 6)
 
 
-def _headline(result: Result, report: Report) -> str:
-    """Without the file's name, which is often the student's own."""
-    line = "A syntax error." if result.diagnosis == "syntax-error" else result.message.partition("\n")[0]
+def worth(results: Iterable[Result]) -> float:
+    """Return one task's points, even if they are extra credit."""
+    return round(sum(result.max_score for result in results), 6)
+
+
+def unsigned(text: str, report: Report) -> str:
+    """Return the text without the graded files' names, which are often the student's own."""
     for name in sorted(report.file.split(", ") if report.file else (), key=len, reverse=True):
-        line = line.replace(name, "your file")
-    return line
+        text = text.replace(name, "the file")
+    return text
 
 
-def _state(results: list[Result], score: float, maximum: float, overridden: bool) -> str:
-    if score >= maximum if overridden else all(result.passed for result in results):
+def _is_a_mistake(result: Result) -> bool:
+    if result.passed or result.is_manual or result.visibility == "hidden":
+        return False
+    waits_for_values = result.is_loop_free and result.outcome == "wrong" and not result.diagnosis
+    return not (waits_for_values or result.outcome in _NOT_STARTED or result.diagnosis in _SECOND_HAND)
+
+
+def _headline(result: Result, report: Report) -> str:
+    if result.diagnosis == "syntax-error":
+        return "A syntax error."
+    return unsigned(result.message.partition("\n")[0], report)
+
+
+def _flags(report: Report) -> Iterator[str]:
+    checks = [result for result in report.results if not result.is_manual]
+    outcomes = {result.outcome for result in checks}
+    if checks and report.file is None:
+        yield " ".join(["Nothing to grade.", *report.notes])
+    elif "unattempted" in outcomes and outcomes.issubset(_NOT_STARTED):
+        yield "The handout's code is untouched."
+    messages = [result.message for result in checks if not result.passed]
+    texts = [*messages, *report.notes] if messages else []
+    for package in sorted({name for text in texts for name in _NO_PACKAGE.findall(text)}):
+        yield f"Imports `{package}`, a package that is missing here."
+
+
+def _losses(grade: Grade) -> Iterator[Loss]:
+    for task, results in grade.by_task.items():
+        lost = round(worth(results) - grade.scores.get(task, worth(results)), 6)
+        failed = next((result for result in results if not result.passed), None)
+        if lost <= 0 or failed is None or failed.extra_credit:
+            continue
+        cause = "Marked by staff." if failed.is_manual else _headline(failed, grade.report)
+        yield Loss(lost, task, cause)
+
+
+def _remarks(grade: Grade) -> Iterator[str]:
+    for task, override in grade.overrides.items():
+        yield " ".join(filter(None, [f"{task or 'total'}:", override.verdict, override.comment]))
+    if grade.late and grade.late.notice:
+        yield grade.late.notice
+
+
+def _state(results: list[Result], score: float | None, is_by_hand: bool) -> str:
+    if score is None:
+        return "pending"
+    if is_by_hand or results[0].is_manual:
+        has_passed = score >= worth(results)
+    else:
+        has_passed = all(result.passed for result in results)
+    if has_passed:
         return "passed"
     if score > 0:
         return "partial"
-    return "absent" if all(result.outcome in ("unattempted", "missing") for result in results) else "failed"
-
-
-def _commonest(groups: dict[tuple[str, str], Group]) -> list[Group]:
-    return [group for _, group in sorted(groups.items(), key=lambda pair: (-len(pair[1].rows), pair[0]))]
+    return "absent" if all(result.outcome in _NOT_STARTED for result in results) else "failed"

@@ -13,6 +13,7 @@ from autograder.classroom.folder import Folder, open_to_rewrite, write_if_change
 from autograder.classroom.grades import Grade
 from autograder.classroom.marking.store import read_marks
 from autograder.classroom.pages.feedback import feedback_page
+from autograder.classroom.pages.student import student_page
 from autograder.classroom.records import Record, Student
 from autograder.classroom.sheets.gradebook import Gradebook
 from autograder.classroom.staff import doubts
@@ -74,7 +75,7 @@ class Writer:
             self.findings.rows.append(Row(student, {}))
             return
         own_folder = self._folder.student(student.folder)
-        write_if_changed(own_folder / files.SUBMISSION, page)
+        write_if_changed(own_folder / files.SUBMISSION, student_page(grade, page))
         feedback = feedback_page(grade, self._folder.memory.published)
         self._folder.write(f"{files.STUDENTS}/{student.folder}/{files.FEEDBACK}", feedback)
         results = json.dumps(grade.results(), allow_nan=False)

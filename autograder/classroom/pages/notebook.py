@@ -67,7 +67,11 @@ def notebook_html(content: bytes, room: int) -> Markup:
 def cells_html(cells: Iterable[Mapping[str, Any]]) -> Markup:
     """Return the cells of one answer."""
     deadline = time.thread_time() + _MARKDOWN_SECONDS
-    return Markup("".join(piece for cell in cells for piece in _cell(cell, deadline)))
+    parts = []
+    for cell in cells:
+        kind = "code" if cell["cell_type"] == "code" else "prose"
+        parts.append(f'<div class="{kind}">{"".join(_cell(cell, deadline))}</div>')
+    return Markup("".join(parts))
 
 
 def _cells_in(content: bytes) -> Any:

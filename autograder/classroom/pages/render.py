@@ -3,21 +3,26 @@
 import contextlib
 import keyword
 import re
+from collections.abc import Iterable, Mapping
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 import jinja2
 from jinja2.bccache import Bucket
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from autograder.classroom.grades import number
 from autograder.files import cache_folder, write_to_cache
+from autograder.report.model import Result
 from autograder.report.text import printable
 
 # Pygments would take longer to colour a submission than the grader takes to grade it.
 _STRING = r"""\"\"\"[\s\S]*?(?:\"\"\"|\Z)|'''[\s\S]*?(?:'''|\Z)|"(?:\\.|[^"\\\n])*"?|'(?:\\.|[^'\\\n])*'?"""
 TOKEN = re.compile(rf"(?P<comment>#.*)|(?P<string>{_STRING})|\b(?P<keyword>{'|'.join(keyword.kwlist)})\b")
+_IN_BACKTICKS = re.compile(r"`([^`]+)`")
+# A browser would break such a number after its sign.
+_WITH_EXPONENT = re.compile(r"\de[-+]\d")
 
 
 def highlight(code: str) -> Markup:
@@ -27,7 +32,7 @@ def highlight(code: str) -> Markup:
 
 
 def render(template: str, **values: Any) -> bytes:
-    return _environment().get_template(template).render(values).encode(errors="replace")
+    return environment().get_template(template).render(values).encode(errors="replace")
 
 
 class _Compiled(jinja2.BytecodeCache):
@@ -45,13 +50,44 @@ class _Compiled(jinja2.BytecodeCache):
         write_to_cache(f"page-{bucket.key}", bucket.bytecode_to_string())
 
 
+def _cells_html(cells: Iterable[Mapping[str, Any]]) -> Markup:
+    # It is slow to import, and a class with no questions never needs it.
+    from autograder.classroom.pages.notebook import cells_html
+
+    return cells_html(cells)
+
+
+def _markdown_html(text: str) -> Markup:
+    return _cells_html([{"cell_type": "markdown", "source": text}])
+
+
+def _prose(text: str) -> Markup:
+    """Return a message, with what is between backticks as code."""
+    return Markup(_IN_BACKTICKS.sub(r"<code>\1</code>", str(escape(printable(text)))))
+
+
+def _feedback_html(feedback: str, checks: Iterable[Result]) -> Markup:
+    """Return a task's feedback, in which causes stand out and cases stay as they are."""
+    messages = [printable(check.message).split("\n") for check in checks]
+    causes = tuple(lines[0] for lines in messages if lines[0])
+    advice = {line for lines in messages for line in lines[1:]}
+    parts = []
+    for line in printable(feedback).split("\n"):
+        if line.endswith(causes):
+            parts.append(f'<b class="cause">{_prose(line)}</b>')
+        else:
+            html = _prose(line) if line in advice else escape(line)
+            parts.append(_WITH_EXPONENT.sub(r'<span class="whole">\g<0></span>', str(html)) + "\n")
+    return Markup("".join(parts))
+
+
 def _as_text(value: Any) -> Any:
     return printable(value) if type(value) is str else value
 
 
 @cache
-def _environment() -> jinja2.Environment:
-    environment = jinja2.Environment(
+def environment() -> jinja2.Environment:
+    pages = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
         bytecode_cache=_Compiled(),
         autoescape=True,
@@ -61,5 +97,12 @@ def _environment() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(highlight=highlight, number=lambda score: number(round(score, 2)))
-    return environment
+    pages.filters.update(
+        highlight=highlight,
+        prose=_prose,
+        feedback=_feedback_html,
+        cells=_cells_html,
+        markdown=_markdown_html,
+        number=lambda score: number(round(score, 2)),
+    )
+    return pages

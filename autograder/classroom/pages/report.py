@@ -7,17 +7,19 @@ from collections import Counter
 from urllib.parse import quote
 
 from autograder.classroom.exports.model import Notice
-from autograder.classroom.findings import Findings
+from autograder.classroom.findings import Findings, Twins
 from autograder.classroom.grades import TOTAL
 from autograder.classroom.pages.render import TOKEN, render
 
 _BINS = 10
-_SAMPLE_LINES = 24
 
 
 def report_page(findings: Findings, notices: list[Notice]) -> bytes:
-    maximum = findings.maxima[TOTAL]
-    totals = [row.scores[TOTAL] for row in findings.rows if row.scores]
+    graded = [row for row in findings.rows if row.scores]
+    # So that all totals are out of the same points, a question counts only once it is marked for everyone.
+    unmarked = [task for task in findings.tasks if findings.states[task]["pending"]]
+    maximum = findings.maximum - sum(findings.maxima[task] for task in unmarked)
+    totals = [max(row.scores[TOTAL] - sum(row.scores.get(task, 0) for task in unmarked), 0) for row in graded]
     # Full marks have a bar of their own.
     bins = Counter(
         min(max(int(round(_BINS * total / maximum, 6)), 0), _BINS) if maximum else 0 for total in totals
@@ -27,6 +29,7 @@ def report_page(findings: Findings, notices: list[Notice]) -> bytes:
         title=findings.title,
         findings=findings,
         notices=notices,
+        unmarked=unmarked,
         count=len(totals),
         maximum=maximum,
         median=statistics.median(totals or [0]),
@@ -34,20 +37,34 @@ def report_page(findings: Findings, notices: list[Notice]) -> bytes:
         bins=[bins[at] for at in range(_BINS + 1)],
         has_names=any(row.person.name for row in findings.rows),
         link=lambda row, page: f"students/{quote(row.student.folder, safe='')}/{page}.html",
-        sample=_sample,
+        projected=_projected,
+        case=_case,
         TOTAL=TOTAL,
     )
 
 
-def _sample(code: str) -> str:
-    """Without comments, where students sign their names, and without the handout's docstring."""
+def _projected(twins: Twins) -> str:
+    """Return the best sample without comments and docstrings, where students sign their names.
+
+    Any other string is shown only if a second submission has it too.
+    """
+    code, other = (sample.code for sample in twins.samples)
+    shared = {token["string"].strip("'\"") for token in TOKEN.finditer(other) if token["string"]}
 
     def kept(token: re.Match[str]) -> str:
-        line_so_far = code[code.rfind("\n", 0, token.start()) + 1 : token.start()]
-        is_docstring = token[0].startswith(('"""', "'''")) and line_so_far.strip() in ("", "r")
-        return "\0" if is_docstring else "" if token["comment"] else token[0]
+        if not token["string"]:
+            return token["keyword"] or ""
+        before = code[code.rfind("\n", 0, token.start()) + 1 : token.start()]
+        after = code[token.end() :].partition("\n")[0].partition("#")[0]
+        if before.strip().lower() in ("", "r", "u", "f") and not after.strip():
+            return "\0"
+        return token[0] if token[0].strip("'\"") in shared else '"..."'
 
     lines = [line.rstrip() for line in TOKEN.sub(kept, code).split("\n") if line.strip() and "\0" not in line]
     # A method arrives with its class's indent.
-    shown = textwrap.dedent("\n".join(lines[:_SAMPLE_LINES]))
-    return shown + "\n    ..." * (len(lines) > _SAMPLE_LINES)
+    return textwrap.dedent("\n".join(lines))
+
+
+def _case(twins: Twins) -> str:
+    """Return the public case without what the student's code printed."""
+    return twins.samples[0].example.partition("\nIt printed:")[0]

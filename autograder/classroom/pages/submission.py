@@ -1,4 +1,4 @@
-"""A submission's files, for staff to read."""
+"""A submission's files as HTML, for staff's page about the student."""
 
 import contextlib
 import json
@@ -26,7 +26,7 @@ class _File(NamedTuple):
 
 
 def submission_page(title: str, upload: Upload, graded: str | None, answers: Iterable[str] = ()) -> bytes:
-    """Return the page. `graded` is the Report's list of files, and `answers` names the answer files."""
+    """Return part of a page. `graded` is the Report's list of files, and `answers` names answer files."""
     graded_paths = tuple(f"/{path}" for path in graded.split(", ")) if graded else ()
 
     def is_graded(name: str) -> bool:
