@@ -10,7 +10,7 @@ import click
 from autograder import __version__
 from autograder.errors import AutograderError
 
-_COMMANDS = ["list", "grade", "grade-class", "verify", "release", "bundle", "new"]
+_COMMANDS = ["list", "grade", "grade-class", "mark", "verify", "release", "bundle", "new"]
 
 trust_option = click.option(
     "--trust", is_flag=True, help="Go on even if this machine cannot confine student code."
