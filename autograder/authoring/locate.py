@@ -8,7 +8,7 @@ from autograder.errors import AutograderError
 
 RUBRIC = "rubric.py"
 SUITE_SETTINGS = "suite.yaml"
-_TESTS = ("test*.py", "*_test.py", "test*/**/test*.py", "test*/**/*_test.py")
+_TESTS = ("test*.py", "*_test.py", "*/test*.py", "test*/**/test*.py", "test*/**/*_test.py")
 _USES_UTILS = re.compile(rb"^\s*(?:from|import) gradescope_utils", re.MULTILINE)
 
 

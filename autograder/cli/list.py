@@ -9,11 +9,11 @@ def command() -> None:
 
     for folder in all_assignments():
         key = cached_key(folder)
-        modules = key.suite.modules if key.suite else [key.module]
-        code = key.student_files or [f"{module}.py" for module in modules]
+        code = key.suite.student_files if key.suite else key.student_files or [f"{key.module}.py"]
         files = ", ".join([*code, *key.expected.answer_files])
         click.secho(f"{key.name}: {key.title} ({files}, {key.points:g} points)", bold=True)
         width = max(map(len, key.task_points), default=0)
-        extra = {task.name for task in key.tasks if task.extra_credit}
+        remarks = {task.name: " extra credit" for task in key.tasks if task.extra_credit}
+        remarks |= {question.name: " marked by staff" for question in key.questions}
         for name, points in key.task_points.items():
-            click.echo(f"  {name:{width}}  {points:3g}{' extra credit' * (name in extra)}")
+            click.echo(f"  {name:{width}}  {points:3g}{remarks.get(name, '')}")

@@ -9,7 +9,8 @@ from autograder.errors import AutograderError
 @click.argument("assignments", nargs=-1, metavar="[ASSIGNMENT]...")
 @click.option("--zip", "zips", type=Path, metavar="DIR", help="Also write DIR/ASSIGNMENT.zip for students.")
 @click.option("--solved", type=Path, metavar="DIR", help="Also write DIR/ASSIGNMENT, filled in, for staff.")
-def command(assignments: tuple[str, ...], zips: Path | None, solved: Path | None) -> None:
+@click.option("--with-suites", is_flag=True, help="Hand out the visible tests of every suite, too.")
+def command(assignments: tuple[str, ...], zips: Path | None, solved: Path | None, with_suites: bool) -> None:
     """Write the handouts that students get, in assignments/."""
     from autograder.authoring.locate import RUBRIC, has_rubric, named_or_all
     from autograder.intake.names import listed
@@ -20,15 +21,12 @@ def command(assignments: tuple[str, ...], zips: Path | None, solved: Path | None
     changes: writing.Changes = {}
     lines = []
     for folder in folders:
-        if not has_rubric(folder):
-            skipped = f"{folder.name} has no {RUBRIC}, so no public cases to release. Hand it out yourself."
-            if assignments or len(folders) == 1:
-                raise AutograderError(skipped)
-            lines.append(skipped)
+        if not (has_rubric(folder) or with_suites or assignments or len(folders) == 1):
+            lines.append(f"{folder.name} has no {RUBRIC}. Name it to hand out its suite's visible tests.")
             continue
         target = writing.destination(folder)
         _refuse_clashes(folder, folders, target, solved)
-        handout = handout_of(folder)
+        handout = handout_of(folder, with_suites)
         own = writing.folder_changes(handout, target)
         changes |= own
         lines.append(f"{'Wrote' if own else 'Up to date:'} {_shown(target)}")

@@ -49,6 +49,8 @@ class Suite(NamedTuple):
     working_folder: str = ""
     # The modules of the pytest plugins that requirements.txt brings.
     plugins: tuple[str, ...] = ()
+    # What requirements.txt lists, but is neither installed nor imported by the tests.
+    absent_packages: tuple[str, ...] = ()
 
     def path_of(self, module: str) -> str:
         """Return where the tests expect one of the student's modules."""

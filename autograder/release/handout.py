@@ -1,5 +1,6 @@
 """A handout in memory: every file that students get, already searched for secrets."""
 
+import ast
 from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import NamedTuple
@@ -7,17 +8,21 @@ from typing import NamedTuple
 from autograder.authoring.cache import cached_key
 from autograder.authoring.handed_out import StudentFile, model_answers, student_files
 from autograder.authoring.lesson import LESSON, parts_of, read_lesson
+from autograder.authoring.locate import has_rubric
 from autograder.authoring.rubric import open_rubric
+from autograder.authoring.suite.student_files import solution_of
 from autograder.authoring.vocabulary import Assignment
 from autograder.errors import RubricError
 from autograder.key.model import Key
 from autograder.key.store import dump_key
+from autograder.key.suite import Suite
 from autograder.packing import engine_files, zipped
 from autograder.release.leaks import refuse_leaks
 from autograder.release.lesson import cells_of, notebook_of
 from autograder.release.questions import answers_file
-from autograder.release.secrets import secrets_of
+from autograder.release.secrets import Secrets, _passages, secrets_of
 from autograder.release.skeleton import check_skeleton
+from autograder.release.suite import instructions, skeleton_files, visible_tests
 from autograder.release.texts import render
 from autograder.selfcheck import CHECKER, KEY_FILE
 
@@ -48,12 +53,18 @@ class Handout(NamedTuple):
         return self._replace(text={**self.text, **self.solutions})
 
 
-def handout_of(folder: Path) -> Handout:
+def handout_of(folder: Path, with_suite: bool = False) -> Handout:
+    """Return the folder's handout. Beside a rubric, a suite's visible tests are in it only `with_suite`."""
     key = cached_key(folder)
-    with open_rubric(folder) as assignment:
-        pass
+    assignment = None
+    if has_rubric(folder):
+        with open_rubric(folder) as assignment:
+            pass
     try:
-        return _handout(assignment, folder, key)
+        if assignment:
+            return _handout(assignment, folder, key, key.suite if with_suite else None)
+        assert key.suite
+        return _handout_of_suite(folder, key, key.suite)
     except RubricError as error:
         raise RubricError(f"Cannot release {folder.name}: {error}") from None
 
@@ -63,7 +74,22 @@ def zip_of(handout: Handout) -> bytes:
     return zipped(files, comment=ZIP_COMMENT)
 
 
-def _handout(assignment: Assignment, folder: Path, key: Key) -> Handout:
+def _handout_of_suite(folder: Path, key: Key, suite: Suite) -> Handout:
+    files = skeleton_files(folder, suite)
+    solutions = {file.path: file.solution.encode() for file in files}
+    tests = visible_tests(folder, key, suite, solution_of(folder, suite) | solutions)
+    text = {file.path: file.skeleton.encode() for file in files} | instructions(key, suite, tests)
+    passages = [
+        passage
+        for file in files
+        for node in ast.parse(file.solution).body
+        for passage in _passages(node, f"solution code ({file.path}, line {{}})", file.withheld.__contains__)
+    ]
+    refuse_leaks(tests | text, key.for_students(), Secrets(0, passages, key, {}))
+    return Handout(key.name, tests | text, {}, solutions)
+
+
+def _handout(assignment: Assignment, folder: Path, key: Key, suite: Suite | None) -> Handout:
     files = student_files(assignment)
     for file in files:
         check_skeleton(file, folder, key)
@@ -80,6 +106,12 @@ def _handout(assignment: Assignment, folder: Path, key: Key) -> Handout:
         **answers_file(key),
     }
     _refuse_clashing_code(code, generated)
+    if suite:
+        work = {**key.given, **{file.path: file.solution.encode() for file in files}}
+        tests = visible_tests(folder, key, suite, work)
+        if clashes := sorted(tests.keys() & generated):
+            raise RubricError(f"{clashes[0]} needs another name or place: the self-check has such a file.")
+        generated |= {name: content for name, content in tests.items() if name not in {*code, *key.data}}
 
     public = key.for_students()
     released_lesson = "\n".join(part.text for part in parts_of(lesson))

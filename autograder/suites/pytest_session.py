@@ -1,6 +1,7 @@
 """Starts pytest on a suite's folder, in the same way on every machine, and names what it collects."""
 
 import os
+import pdb  # noqa: F401  pytest imports it later, when a suite's `code` or `cmd` may hide Python's.
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -113,10 +114,11 @@ def found_tests(items: Sequence[pytest.Item]) -> dict[pytest.Item, FoundTest]:
 
 
 def _markers_of(item: pytest.Item) -> dict[str, Any]:
-    """Return the settings from the test's markers, and then from its class's and its module's."""
+    """Return the settings from the nearest markers: the case's, the test's, the class's, the module's."""
     function = getattr(item, "obj", None)
     settings: dict[str, Any] = {}
-    for node, marker in item.iter_markers_with_node():
+    of_case = [(item, marker) for marker in item.callspec.marks] if hasattr(item, "callspec") else []
+    for node, marker in (*of_case, *item.iter_markers_with_node()):
         decorator = _MARKERS.get(marker.name)
         if decorator and (node is item or not hasattr(function, f"__{decorator}__")):
             # A marker without a value is then refused, like any other bad one.

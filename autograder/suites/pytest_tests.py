@@ -1,6 +1,7 @@
 """Finds and runs the tests of a pytest suite, with pytest itself."""
 
 import itertools
+import unittest
 from collections.abc import Generator, Sequence
 from pathlib import Path
 from typing import Any
@@ -78,6 +79,14 @@ class _Finder(_Collector):
     def __init__(self) -> None:
         super().__init__()
         self.tests: list[FoundTest] = []
+
+    def pytest_collectstart(self, collector: pytest.Collector) -> None:
+        if isinstance(collector, pytest.Class) and not issubclass(collector.obj, unittest.TestCase):
+            has_tests = any(map(collector.funcnamefilter, dir(collector.obj)))
+            if has_tests and collector.obj.__init__ is not object.__init__:
+                self.errors.append(
+                    RubricError(f"pytest leaves out {collector.nodeid}, for it has an __init__")
+                )
 
     def pytest_make_parametrize_id(self, val: object) -> str | None:
         """Name one of the student's functions as pytest would, though only a mock stands for it here."""

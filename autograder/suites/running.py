@@ -1,16 +1,22 @@
 """Runs a suite on one submission. After an accident, it goes on with a fresh host and a fresh import."""
 
+import ast
+import sys
 import time
 from collections.abc import Collection
 from contextlib import ExitStack, suppress
+from importlib.util import find_spec
 
+from autograder.errors import RubricError
 from autograder.key.suite import Suite, SuiteTest
+from autograder.loading.program import Program
 from autograder.report.model import LeaderboardEntry, Result
 from autograder.sandbox.answers import Failure
 from autograder.sandbox.session import Session
 from autograder.suites.class_runner import ClassRunner
 from autograder.suites.progress import Progress
 from autograder.suites.proxy_client import TryAgain
+from autograder.suites.recorder import broken_suite
 from autograder.suites.verdicts import result_of, select_tests
 
 _OUT_OF_TIME = Failure("timeout", None, "Timed out: earlier tests used up the grading time.")
@@ -74,3 +80,25 @@ class SuiteRun:
                 self._runner.run()
         for test in progress.pending[:]:
             progress.settle(test, result_of(test, _OUT_OF_TIME))
+        if self._suite.absent_packages and progress.has_failures:
+            self._refuse_to_blame_imports()
+
+    def _refuse_to_blame_imports(self) -> None:
+        """Raise if the student imports what may be a package that the suite lists and this machine lacks."""
+        program = self._session.program
+        for package in sorted(_packages_imported(program) - {*program.own_words, *self._suite.modules}):
+            if package not in sys.modules and not find_spec(package):
+                absent = ", ".join(self._suite.absent_packages)
+                lack = f"this work imports {package}. Install what requirements.txt lists: {absent}"
+                raise broken_suite(self._session.key.name, RubricError(lack))
+
+
+def _packages_imported(program: Program) -> set[str]:
+    statements = (statement.node for path in program.sources for statement in program.statements_in(path))
+    modules = []
+    for node in (node for tree in statements if isinstance(tree, ast.AST) for node in ast.walk(tree)):
+        if isinstance(node, ast.Import):
+            modules += [alias.name for alias in node.names]
+        elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
+            modules.append(node.module)
+    return {module.partition(".")[0] for module in modules}

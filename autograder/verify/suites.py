@@ -1,54 +1,168 @@
-"""What can be checked of a unittest suite, which has no cases or mistakes to look into."""
+"""What can be checked of an instructor's suite, which has no cases or mistakes to look into."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from importlib.util import decode_source
 from pathlib import Path
+from textwrap import shorten
+from typing import NamedTuple
 
-from autograder.authoring.handed_out import read_source
 from autograder.authoring.markers import skeleton_of, solution_blocks
+from autograder.authoring.suite.plain import PlainResult, run_plainly
+from autograder.authoring.suite.student_files import solution_of
+from autograder.errors import AutograderError, RubricError
 from autograder.grading import grade
 from autograder.intake.find import read_upload
+from autograder.intake.names import listed
 from autograder.key.model import Key
 from autograder.key.policies import counted
-from autograder.key.suite import Suite
+from autograder.key.suite import Suite, SuiteTest
 from autograder.report.model import Result
-from autograder.sandbox.sandboxes import Sandbox
+from autograder.sandbox.sandboxes import Sandbox, open_sandbox
 from autograder.submission import Ungradable
-from autograder.suites.sources import module_files
 from autograder.verify.model import Section
+
+_MAX_REASON = 300
+
+
+class _Comparison(NamedTuple):
+    """How the solution fares in the plain run and in the confined one."""
+
+    differences: list[str]
+    # The tests that it fails in both.
+    failures: list[str]
+    # The tests whose plain results change with the random seed.
+    by_chance: list[str]
 
 
 def check_suite(key: Key, suite: Suite, folder: Path, sandbox: Sandbox) -> Section:
     tests = counted(sum(not test.leaderboard for test in suite.tests), "test")
-    present = [path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file()]
-    files = module_files(name for name in present if not name.startswith((".", "alternatives/")))
-    sources = {module: read_source(folder / files[module]) for module in suite.modules if module in files}
-    if missing := [f"{module}.py" for module in suite.modules if module not in sources]:
-        advice = f"They were not run. Add your solution as {' and '.join(missing)} to see that it passes."
-        return Section("suite", f"loads, with {tests}", advice=[advice])
-
-    def results(texts: Mapping[str, str]) -> list[Result]:
-        upload = {f"{module.replace('.', '/')}.py": text.encode() for module, text in texts.items()}
-        submission = read_upload(upload, key.module, key.names)
-        # A report or another file that the suite requires counts as handed in if the folder has it.
-        submission = replace(submission, files=(*submission.files, *present))
-        return list(grade(replace(key, tasks=()), submission, sandbox).results)
-
+    solution = solution_of(folder, suite)
+    advice = list(_notes_on_files(key, suite))
+    if missing := _unsolved(suite, solution):
+        advice.append(
+            f"They were not run. Add your solution as {' and '.join(missing)} to see that it passes."
+        )
+        return Section("suite", f"loads, with {tests}", advice=advice)
     try:
-        problems = [
-            f"The solution fails the test {result.check}\n{result.message}\n{result.example}".strip()
-            for result in results(sources)
-            if not result.passed or result.score < result.max_score
-        ]
-    except Ungradable as problem:
+        comparison = _compare(key, suite, solution, sandbox)
+        problems = [*comparison.differences, *comparison.failures]
+        finding = f"the solution passes {tests}"
+        advice += [f"The score of {name} is a matter of chance." for name in comparison.by_chance]
+        skeleton = _skeleton_of(solution)
+        if skeleton != solution:
+            finding += ", and its skeleton earns 0"
+            problems += [
+                f"The skeleton earns {points}" for points in _points_earned(key, suite, skeleton, sandbox)
+            ]
+        else:
+            advice.append("The solution has no markers, so there is no skeleton to try.")
+            # A test of a solution that is missing from student_files would give everyone its points.
+            blank = {path: b"pass\n" for path in solution if path.endswith(".py")}
+            advice += [f"Empty work earns {points}" for points in _points_earned(key, suite, blank, sandbox)]
+    except (Ungradable, AutograderError) as problem:
         return Section("suite", "", [f"The solution cannot be graded. {problem}"])
-    if not any(solution_blocks(text, files[module]) for module, text in sources.items()):
-        advice = "The solution has no markers, so there is no skeleton to try."
-        return Section("suite", f"the solution passes {tests}", problems, [advice])
-    skeletons = {module: skeleton_of(text, files[module]) for module, text in sources.items()}
-    problems += [
-        f"The skeleton earns {result.score:g} of {result.max_score:g} points for the test {result.check}"
-        for result in results(skeletons)
-        if result.score > 0
+    return Section("suite", f"{finding}; a plain run agrees", problems, advice)
+
+
+def require_sound_suite(key: Key, suite: Suite, folder: Path) -> None:
+    """Raise if the suite lacks a package, or scores the solution otherwise than a plain run does."""
+    if suite.absent_packages:
+        raise RubricError(f"The suite of {key.name} cannot be bundled. {_absent(suite)}")
+    solution = solution_of(folder, suite)
+    if _unsolved(suite, solution):
+        return
+    # It runs the instructor's own code, so the sandbox need not prove itself.
+    with open_sandbox(trust=True) as sandbox:
+        try:
+            differences = _compare(key, suite, solution, sandbox).differences
+        except Ungradable as problem:
+            raise RubricError(f"The solution of {key.name} cannot be graded. {problem}") from None
+    if differences:
+        raise RubricError(
+            "\n".join([f"The suite of {key.name} would not grade as it does plainly.", *differences])
+        )
+
+
+def _compare(key: Key, suite: Suite, solution: Mapping[str, bytes], sandbox: Sandbox) -> _Comparison:
+    confined = _results(key, suite, solution, sandbox)
+    plain = run_plainly(suite, solution)
+    differing = [
+        test for test, result in confined.items() if _differs(test, result, _plain_result(plain, test))
     ]
-    return Section("suite", f"the solution passes {tests}, and its skeleton earns 0", problems)
+    again = run_plainly(suite, solution, seed=1) if differing else plain
+    known = {title for test in suite.tests for title in (test.id, test.file)}
+    unlisted = [f"The test {title} exists only in a plain run." for title in plain if title not in known]
+    comparison = _Comparison(unlisted, [], [])
+    for test, result in confined.items():
+        theirs = _plain_result(plain, test)
+        ours = f"{result.message}\n{result.example}".strip()
+        if theirs.earned(test.points) != _plain_result(again, test).earned(test.points):
+            comparison.by_chance.append(test.name)
+        elif test in differing:
+            plainly, here = (
+                _verdict(theirs.passed, theirs.earned(test.points)),
+                _verdict(result.passed, result.score),
+            )
+            reason = shorten(theirs.message if result.passed else ours, _MAX_REASON)
+            comparison.differences.append(
+                f"The test {test.name} {plainly} plainly, but {here} confined. {reason}".strip()
+            )
+        elif result.score < test.points or not (result.passed or _is_skipped_for_nothing(test, result)):
+            comparison.failures.append(f"The solution fails the test {test.name}\n{ours}".strip())
+    return comparison
+
+
+def _plain_result(results: Mapping[str, PlainResult], test: SuiteTest) -> PlainResult:
+    """Return the test's own result, or that of its file's import."""
+    return results.get(test.id) or results.get(test.file) or PlainResult()
+
+
+def _differs(test: SuiteTest, confined: Result, plain: PlainResult) -> bool:
+    earned = plain.earned(test.points)
+    return confined.score != earned or confined.passed != (plain.passed and earned >= test.points)
+
+
+def _verdict(passed: bool, score: float) -> str:
+    return f"{'passes' if passed else 'fails'} with {counted(score, 'point')}"
+
+
+def _is_skipped_for_nothing(test: SuiteTest, result: Result) -> bool:
+    return not test.points and f"{result.example}{result.message}".startswith("Skipped")
+
+
+def _results(key: Key, suite: Suite, work: Mapping[str, bytes], sandbox: Sandbox) -> dict[SuiteTest, Result]:
+    submission = read_upload(work, key.module, key.target_names, key.other_modules, expected=key.expected)
+    results = grade(replace(key, tasks=(), questions=()), submission, sandbox).results
+    return dict(zip((test for test in suite.tests if not test.leaderboard), results, strict=True))
+
+
+def _points_earned(key: Key, suite: Suite, work: Mapping[str, bytes], sandbox: Sandbox) -> list[str]:
+    results = _results(key, suite, work, sandbox).values()
+    return [f"{r.score:g} of {r.max_score:g} points for the test {r.check}" for r in results if r.score > 0]
+
+
+def _unsolved(suite: Suite, solution: Mapping[str, bytes]) -> list[str]:
+    return [path for path in map(suite.path_of, suite.modules) if path not in solution]
+
+
+def _skeleton_of(solution: Mapping[str, bytes]) -> dict[str, bytes]:
+    skeleton = dict(solution)
+    for path, content in solution.items():
+        if path.endswith(".py") and solution_blocks(text := decode_source(content), path):
+            skeleton[path] = skeleton_of(text, path).encode()
+    return skeleton
+
+
+def _absent(suite: Suite) -> str:
+    return f"Install {listed(list(suite.absent_packages))} here, or take each out of requirements.txt."
+
+
+def _notes_on_files(key: Key, suite: Suite) -> Iterator[str]:
+    if suite.absent_packages:
+        yield _absent(suite)
+    if given := [*suite.provided, *(file for file in key.data if file in suite.files)]:
+        yield f"Student code can read {listed(given, most=10)}."
+    named_as_tests = (file for file in suite.files if Path(file).match("test_*.py"))
+    if unrun := [file for file in named_as_tests if file not in suite.test_files]:
+        yield f"The suite's runner leaves out {listed(unrun, most=10)}, and so does grading."

@@ -137,7 +137,7 @@ def test_a_source_kept_in_assignments_is_never_replaced(tmp_path):
 def test_one_faulty_assignment_stops_them_all(tmp_path):
     faulty = shutil.copytree(write_assignment(tmp_path), tmp_path / "reference" / "zeta")
     write_files(faulty, {"softmax.py": SOLUTION.replace("    # END SOLUTION\n", "", 1)})
-    assert "zeta: softmax.py, line 17: unbalanced" in refusal(tmp_path)
+    assert "softmax.py, line 17: unbalanced" in refusal(tmp_path)
 
 
 def test_a_full_disk_changes_nothing(tmp_path, monkeypatch):
@@ -157,12 +157,11 @@ def test_a_full_disk_changes_nothing(tmp_path, monkeypatch):
     assert not (tmp_path / "assignments").exists()
 
 
-def test_a_suite_alone_cannot_be_released(tmp_path):
+def test_a_suite_is_released_only_when_named(tmp_path):
     write_assignment(tmp_path)
     write_files(
         tmp_path / "reference" / "old",
         {"tests/test_old.py": "from gradescope_utils.autograder_utils.decorators import weight\n"},
     )
-    assert "old has no rubric.py" in refusal(tmp_path, "old")
     assert "old has no rubric.py" in release(tmp_path)
     assert (tmp_path / "assignments" / "tiny" / "softmax.py").is_file()

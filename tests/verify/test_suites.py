@@ -9,7 +9,7 @@ from tests.support import autograder, write_files
 
 SUITE = """
 import unittest
-from gradescope_utils.autograder_utils.decorators import visibility, weight
+from gradescope_utils.autograder_utils.decorators import partial_credit, visibility, weight
 from linear import double
 
 class Doubling(unittest.TestCase):
@@ -27,6 +27,21 @@ FREE = """
     def test_defined(self):
         self.assertTrue(callable(double))
 """
+# Visible tests run first here, so this one misses what the hidden one leaves.
+ORDERED = """
+    @visibility("hidden")
+    def test_x(self):
+        Doubling.seen = True
+
+    @weight(1)
+    def test_y(self):
+        self.assertTrue(double(1) and hasattr(self, "seen"))
+"""
+RANDOM = """
+    @partial_credit(1)
+    def test_luck(self, set_score=None):
+        set_score(__import__("random").random())
+"""
 PLAIN = "def double(x):\n    return 2 * x\n"
 MARKED = "def double(x):\n    # BEGIN SOLUTION\n    return 2 * x\n    # END SOLUTION\n"
 # name: the files beside the suite, how many problems they have, and what the audit says.
@@ -38,6 +53,8 @@ FOLDERS = {
     "wrong": ({"linear.py": MARKED.replace("2 * x", "x * x")}, 1, "The solution fails the test test_three"),
     "generous": ({"linear.py": MARKED, "tests/test_it.py": SUITE + FREE}, 1, "The skeleton earns 2 of 2"),
     "broken": ({"linear.py": MARKED, "tests/test_it.py": SUITE + "1 / 0"}, 1, "ZeroDivisionError"),
+    "ordered": ({"linear.py": MARKED, "tests/test_it.py": SUITE + ORDERED}, 1, "passes with 1 point plainly"),
+    "random": ({"linear.py": PLAIN, "tests/test_it.py": SUITE + RANDOM}, 0, "is a matter of chance"),
     "mixed": (
         {"linear.py": (STARTER / "linear.py").read_text(encoding="utf-8") + MARKED},
         0,

@@ -26,6 +26,8 @@ class Collected(NamedTuple):
     libraries: set[str]
     # The files that student code may open.
     data: dict[str, bytes]
+    # As in StudentFiles.
+    tree: list[str]
 
 
 def collect(
@@ -34,7 +36,8 @@ def collect(
     """`graded` are the student's files in the rubric, if there is one."""
     tests = _test_files(folder, settings, runner, framework)
     conftests = _conftests(folder, tests) if framework == "pytest" else []
-    students = student_files(folder, settings, runner, [*tests, *conftests], graded)
+    import_folders = runner.import_folders(tests, framework)
+    students = student_files(folder, settings, runner, [*tests, *conftests], import_folders, graded)
     # Students may be asked for a file with a name such as test_model.py.
     tests = [file for file in tests if file not in students.paths]
     modules = tuple(students.modules)
@@ -66,16 +69,15 @@ def collect(
         provided=tuple(file for file in given if file.endswith(".py")),
         student_files=students.paths,
         framework=framework,
-        import_folders=runner.import_folders(tests, framework),
+        import_folders=import_folders,
         working_folder=runner.working_folder,
     )
     users = (*scripts, *behind, *map(folder.script, suite.provided))
     imported = {module.partition(".")[0] for script in users for module, _ in script.imports()}
     foreign = imported - ALWAYS_INSTALLED - set(modules)
     libraries = {name for name in foreign if name and is_library(name) and not folder.file_of(name)}
-    return Collected(
-        suite, scripts, libraries, {file: files[file] for file in given if not file.endswith(".py")}
-    )
+    data = {file: files[file] for file in given if not file.endswith(".py")}
+    return Collected(suite, scripts, libraries, data, students.tree)
 
 
 def _test_files(folder: Folder, settings: Settings, runner: Runner, framework: Framework) -> list[str]:

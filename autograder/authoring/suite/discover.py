@@ -13,7 +13,12 @@ from autograder.authoring.imports import preloaded
 from autograder.authoring.packages import import_names, providers_of
 from autograder.authoring.suite.collect import Collected, collect
 from autograder.authoring.suite.folder import Folder
-from autograder.authoring.suite.packages import pytest_plugins, refuse_skips_for_packages, requirements_of
+from autograder.authoring.suite.packages import (
+    absent_packages,
+    pytest_plugins,
+    refuse_skips_for_packages,
+    requirements_of,
+)
 from autograder.authoring.suite.runner import Runner
 from autograder.authoring.suite.settings import VISIBILITIES, Question, Settings, read_settings
 from autograder.errors import RubricError
@@ -21,7 +26,7 @@ from autograder.key.model import Key
 from autograder.key.suite import Framework, Suite, SuiteTest
 from autograder.suites.decorators import FoundTest
 from autograder.suites.frameworks import framework_of
-from autograder.suites.recorder import broken_suite
+from autograder.suites.recorder import broken_suite, ending_of
 from autograder.suites.unittest_tests import plain_tests
 from autograder.suites.workspace import Workspace
 
@@ -65,7 +70,13 @@ def _with_suite(key: Key | None, folder: Folder) -> Key:
     suite = reading.collected.suite._replace(tests=tests)
 
     name = folder.path.name
-    key = key or Key(name, name, suite.modules[0].rpartition(".")[2], ())
+    if key is None:
+        key = Key(name, name, suite.modules[0].rpartition(".")[2], ())
+        if tree := reading.collected.tree:
+            # Uploads are then arranged as for a rubric of several files.
+            key = replace(
+                key, student_files=tuple(tree), given={file: suite.files[file] for file in suite.provided}
+            )
     return replace(
         key,
         suite=suite,
@@ -85,16 +96,26 @@ def _read(
     is_pytest = framework == "pytest"
     packages = requirements_of(folder, collected.libraries | ({"pytest"} if is_pytest else set()))
     importable = import_names(packages)
-    suite = suite._replace(plugins=pytest_plugins(packages) if is_pytest else ())
+    suite = suite._replace(
+        plugins=pytest_plugins(packages) if is_pytest else (), absent_packages=absent_packages(folder)
+    )
 
     anything: Any = MagicMock()
     workspace = Workspace(suite, lambda module, name: getattr(anything, name or "module"), lambda *_: None)
+    driver = framework_of(suite)
     try:
         with workspace.opened() as place:
-            tests = framework_of(suite).find_tests(suite, place)
+            tests = driver.find_tests(suite, place)
             left_out = [] if is_pytest else plain_tests(suite)
     except ModuleNotFoundError as error:
         raise _ask_about_missing(suite, error) from None
+    except Exception as error:
+        if not anything.mock_calls:
+            raise
+        cause = ending_of(error).text
+        raise RubricError(
+            f"its tests cannot be listed without student code, which it calls on import: {cause}"
+        ) from None
     return _Reading(collected._replace(suite=suite), packages, importable, tests, left_out)
 
 

@@ -5,13 +5,15 @@ import os
 import posixpath
 import re
 import sys
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from fnmatch import fnmatchcase
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path, PurePosixPath
 
+from autograder.authoring.packages import providers_of
 from autograder.authoring.rubric import is_installed
+from autograder.submission import module_of
 from autograder.suites.sources import Script, module_files
 
 ALWAYS_INSTALLED = {"numpy", "gradescope_utils", *sys.stdlib_module_names}
@@ -49,23 +51,26 @@ class Folder:
 
     def file_of(self, module: str) -> str | None:
         file = self._modules.get(module)
-        hides_libraries = file and file.removeprefix("tests/") == f"{module}.py"
+        hides_libraries = file and module_of(file.removeprefix("tests/")) == module
         return file if hides_libraries or not is_library(module) else None
 
     def is_package(self, module: str) -> bool:
         return any(name.startswith(f"{module}.") for name in self._modules)
 
-    def closure(self, files: Iterable[str], without: Collection[str] = ()) -> list[Script]:
+    def closure(
+        self, files: Iterable[str], without: Collection[str] = (), read: Callable[[str], Script] | None = None
+    ) -> list[Script]:
         """Return these files and those that they import, but for the modules named."""
+        read = read or self.script
         found = list(dict.fromkeys(files))
         for file in found:
-            for module, names in self.script(file).imports():
+            for module, names in read(file).imports():
                 parts = module.split(".")
                 parents = (".".join(parts[:length]) for length in range(1, len(parts) + 1))
                 for name in (*parents, *(f"{module}.{name}" for name in names)):
                     if name not in without and (other := self.file_of(name)) and other not in found:
                         found.append(other)
-        return [self.script(file) for file in found]
+        return [read(file) for file in found]
 
     def data_named_in(self, scripts: Iterable[Script]) -> list[str]:
         """Return the files other than code whose names these scripts spell, in full or as an f-string."""
@@ -89,7 +94,13 @@ def is_library(module: str) -> bool:
     except ValueError:
         return False
     places = [*(spec.submodule_search_locations or [spec.origin or ""])] if spec else []
-    return any(map(is_installed, places))
+    return any(map(is_installed, places)) or bool(spec and _has_distribution(package))
+
+
+@cache
+def _has_distribution(package: str) -> bool:
+    """Return whether pip knows of a package that lies elsewhere, as after `pip install --target`."""
+    return bool(providers_of([package]))
 
 
 def _texts(script: Script) -> Iterator[str]:

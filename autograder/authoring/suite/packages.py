@@ -1,7 +1,7 @@
 """The packages that a suite needs, beyond the engine's own."""
 
 from collections.abc import Collection
-from importlib.metadata import distribution, distributions
+from importlib.metadata import PackageNotFoundError, distribution
 
 from autograder.authoring.packages import distribution_of, providers_of
 from autograder.authoring.suite.folder import Folder, is_library
@@ -12,14 +12,23 @@ from autograder.suites.sources import Script, called_name, text_of
 _ALREADY_THERE = ("numpy", "gradescope-utils", "pip", "setuptools", "wheel")
 
 
-def requirements_of(folder: Folder, libraries: Collection[str]) -> tuple[str, ...]:
-    """Return what requirements.txt lists, what setup.sh installs, and what provides the `libraries`."""
+def listed_requirements(folder: Folder) -> list[str]:
     lines = folder.text("requirements.txt").splitlines() if "requirements.txt" in folder.files else []
     listed = [text for line in lines if (text := line.partition("#")[0].strip()) and text[0] != "-"]
-    wanted = {distribution_of(text): text for text in listed}
+    return [text for text in listed if distribution_of(text) not in _ALREADY_THERE]
+
+
+def requirements_of(folder: Folder, libraries: Collection[str]) -> tuple[str, ...]:
+    """Return the installed packages that requirements.txt or setup.sh names, and those of `libraries`."""
+    wanted = {distribution_of(text): text for text in listed_requirements(folder)}
     for name in (*_installed_by_setup(folder), *providers_of(libraries)):
         wanted.setdefault(name, name)
-    return tuple(text for name, text in wanted.items() if name not in _ALREADY_THERE)
+    return tuple(text for name, text in wanted.items() if name not in _ALREADY_THERE and _is_here(name))
+
+
+def absent_packages(folder: Folder) -> tuple[str, ...]:
+    """Return the packages that requirements.txt lists in vain on this machine."""
+    return tuple(text for text in listed_requirements(folder) if not _is_here(distribution_of(text)))
 
 
 def pytest_plugins(requirements: Collection[str]) -> tuple[str, ...]:
@@ -40,8 +49,15 @@ def refuse_skips_for_packages(folder: Folder, scripts: Collection[Script], modul
 
 
 def _installed_by_setup(folder: Folder) -> list[str]:
-    """Return the packages that setup.sh gives to pip, of those that are installed here too."""
     commands = commands_in(folder.text("setup.sh")) if "setup.sh" in folder.files else ()
     pips = (words for words in commands if "install" in words and any("pip" in word for word in words[:3]))
-    named = {distribution_of(word) for words in pips for word in words[words.index("install") + 1 :]}
-    return sorted(named & {distribution_of(package.name) for package in distributions()}) if named else []
+    named = (word for words in pips for word in words[words.index("install") + 1 :])
+    return [distribution_of(word) for word in named if word[:1].isalnum()]
+
+
+def _is_here(package: str) -> bool:
+    try:
+        distribution(package)
+    except (PackageNotFoundError, ValueError):
+        return False
+    return True

@@ -80,7 +80,7 @@ class Runner:
 
     def test_files(self, framework: Framework) -> list[str]:
         usual = [file for file in self._folder.files if _USUAL_TESTS.fullmatch(file)]
-        if self.framework == "unittest" and self._searches is not None:
+        if self.framework != "pytest" and self._searches is not None:
             return list(dict.fromkeys(file for search in self._searches for file in self._discovered(search)))
         if self.framework == "pytest" and (arguments := self._pytest_arguments()) is not None:
             places = (self._folder.find(word, self.working_folder) for word in arguments if word[:1] != "-")
@@ -89,7 +89,11 @@ class Runner:
         if self.exists:
             doubt = f"which tests {self.name} runs cannot be read. Keep the files that it does."
             raise Question(doubt, "tests", usual or self._collected_by_pytest([]) or ["tests/test_*.py"])
-        return (framework == "pytest" and self._collected_by_pytest([])) or usual
+        if framework == "pytest":
+            return self._collected_by_pytest([]) or usual
+        return usual or [
+            file for file in self._folder.files if fnmatchcase(posixpath.basename(file), "test*.py")
+        ]
 
     def import_folders(self, test_files: list[str], framework: Framework) -> tuple[str, ...]:
         """Return the start of `sys.path`. pytest adds each test's folder by itself."""

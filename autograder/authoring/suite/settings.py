@@ -12,7 +12,7 @@ from autograder.key.suite import Framework
 
 VISIBILITIES = ("visible", "hidden", "after_due_date", "after_published")
 _CHOICES = {"visibility": VISIBILITIES, "framework": get_args(Framework)}
-_LISTS = ("student_files", "given_files", "tests")
+_LISTS = ("student_files", "given_files", "tests", "handout_files")
 
 
 class Settings(NamedTuple):
@@ -26,6 +26,10 @@ class Settings(NamedTuple):
     framework: Framework | None = None
     # The folder that holds the solution.
     solution: str | None = None
+    # The folder that holds what students start from, if the solution has no markers.
+    starter: str | None = None
+    # Paths or patterns of further files that `release` may hand out.
+    handout_files: tuple[str, ...] = ()
 
 
 class Question(RubricError):

@@ -30,7 +30,7 @@ class Commands:
 
 def read_commands(folder: Folder) -> Commands:
     commands = Commands()
-    if "python" in folder.text(RUN_AUTOGRADER).partition("\n")[0]:
+    if re.match(r"#!.*python", folder.text(RUN_AUTOGRADER)):
         commands.python_scripts.append(RUN_AUTOGRADER)
     else:
         _read_script(folder, RUN_AUTOGRADER, "", commands)

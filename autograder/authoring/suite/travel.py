@@ -3,7 +3,7 @@
 import posixpath
 import re
 import zipfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from fnmatch import fnmatchcase
 from pathlib import PurePosixPath
 
@@ -46,10 +46,8 @@ class Solutions:
             return self._is_in_archive(file)
         if not file.endswith(_CODE):
             return False
-        defined = _defined_in(self._folder.text(file))
-        return (
-            self.has_their_name(file) or self.has_markers(file) or any(map(defined.issuperset, self._asked))
-        )
+        is_a_version = any(defines_all(self._folder.text(file), names) for names in self._asked)
+        return is_a_version or self.has_their_name(file) or self.has_markers(file)
 
     def has_markers(self, file: str) -> bool:
         return any(map(holds_marker, self._folder.text(file).splitlines()))
@@ -96,6 +94,10 @@ def travelling_files(
         largest = max(sizes, key=sizes.__getitem__)
         raise RubricError(f"its files come to more than {MAX_MEGABYTES} MB. The largest is {largest}")
     return {file: (folder.path / file).read_bytes() for file in files}
+
+
+def defines_all(code: str, names: Collection[str]) -> bool:
+    return bool(names) and _defined_in(code).issuperset(names)
 
 
 def _defined_in(code: str) -> set[str]:

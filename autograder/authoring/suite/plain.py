@@ -1,0 +1,59 @@
+"""Runs a suite as it was written to be run: in one process with the code under test, which is trusted."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from autograder.errors import RubricError
+from autograder.key.suite import Suite
+
+_SECONDS_A_TEST = 60
+_MAX_ERROR = 500
+
+
+class PlainResult(NamedTuple):
+    passed: bool = False
+    # What the test's own framework gives it. Under pytest, only `set_score` gives one.
+    score: float | None = 0.0
+    message: str = "It did not run."
+
+    def earned(self, points: float) -> float:
+        return round(points * self.passed if self.score is None else self.score, 6)
+
+
+def run_plainly(suite: Suite, work: Mapping[str, bytes], seed: int = 0) -> dict[str, PlainResult]:
+    """Return the result of each test that is collected, by its id. `work` has the student's files."""
+    with tempfile.TemporaryDirectory(prefix="plain-") as temporary:
+        top = Path(temporary).resolve()
+        source, submission, results = top / "source", top / "submission", top / "results.json"
+        files = {source / name: content for name, content in {**suite.files, **work}.items()}
+        files |= {submission / name: content for name, content in work.items()}
+        files |= {submission / Path(name).name: content for name, content in work.items()}
+        for path, content in files.items():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            is_code = path.suffix == ".py"
+            path.write_bytes(
+                content.replace(b"/autograder/", f"{top.as_posix()}/".encode()) if is_code else content
+            )
+        job = {"suite": suite._replace(files={}, tests=())._asdict(), "top": str(top), "seed": seed}
+        # Tests start programs with a bare `python3`.
+        path_variable = os.pathsep.join([os.path.dirname(sys.executable), os.environ.get("PATH", "")])
+        try:
+            done = subprocess.run(
+                [sys.executable, "-B", "-m", "autograder.authoring.suite.plain_process", json.dumps(job)],
+                env={**os.environ, "PATH": path_variable, "MPLBACKEND": "Agg"},
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                timeout=_SECONDS_A_TEST * (len(suite.tests) + 1),
+            )
+        except subprocess.TimeoutExpired as error:
+            raise RubricError(f"Run plainly, the suite does not end within {error.timeout:.0f} s.") from None
+        if not results.exists():
+            said = done.stderr.decode(errors="replace").strip()[-_MAX_ERROR:]
+            raise RubricError(f"Run plainly, the suite ends without results. {said}".strip())
+        return {title: PlainResult(*result) for title, result in json.loads(results.read_bytes()).items()}
