@@ -11,12 +11,14 @@ from autograder.key.model import Key, Task, TaskKind
 from autograder.key.suite import Suite
 from autograder.loading.plans import Planner
 from autograder.loading.program import Program
-from autograder.report.model import Report, Result
+from autograder.report.model import FIX_FIRST, INHERITED, Report, Result
 from autograder.sandbox.clock import Clock
 from autograder.sandbox.sandboxes import Sandbox
 from autograder.submission import Submission
 
-_MAX_CODE_SAMPLE = 5000
+_MAX_CODE_SAMPLE = 50_000
+_EXPLAINED = (INHERITED, FIX_FIRST, "conventions-disagree", "banned")
+_ERRORS = ("exception", "unusable")
 
 
 def grade_code(
@@ -38,6 +40,13 @@ def grade_code(
         rubric = RubricGrading(attempts, tasks)
         rubric.grade_public(later_turns=len(tasks) + suite_turns)
         leaderboard = rubric.leaderboard()
+        if unexplained := [task for task in tasks if _is_unexplained(task, rubric.results[task.name])]:
+            # The search needs the sandbox. The host ends even without one, so that scores are the same.
+            attempts.retire()
+            if key.find_lines:
+                from autograder.grading.lines import point_to_lines
+
+                point_to_lines(sandbox, attempts, rubric, tasks, unexplained, seconds)
         chosen = {task.target.name: rubric.chosen[task.name] for task in tasks}
         suite_grading = None
         if suite:
@@ -70,6 +79,18 @@ def plain_scorer(key: Key, submission: Submission, sandbox: Sandbox) -> Iterator
     planner = _planner(key, submission, None)
     with Attempts(sandbox, key, planner, Clock()) as attempts:
         yield attempts.switch_to(planner.plain()).scorer
+
+
+def _is_unexplained(task: Task, public: Sequence[Result]) -> bool:
+    """Return whether the task's own code runs and is wrong, for a reason that nothing has told."""
+    failed = [result for result in public if not result.passed]
+    is_explained = any(result.named or result.diagnosis in _EXPLAINED for result in failed)
+    is_wrong = any(
+        (result.outcome == "wrong" or result.diagnosis in _ERRORS) and not result.is_loop_free
+        for result in failed
+    )
+    can_be_rerun = all(result.outcome in ("wrong", "error") for result in failed if not result.is_loop_free)
+    return task.kind is TaskKind.CALL and is_wrong and can_be_rerun and not is_explained
 
 
 def _planner(key: Key, submission: Submission, suite: Suite | None) -> Planner:

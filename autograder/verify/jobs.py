@@ -2,6 +2,7 @@
 
 import atexit
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -65,7 +66,7 @@ def problems_under_seed(folder: Path, seed: int) -> list[str]:
     try:
         with open_rubric(folder) as assignment:
             assignment.seed = seed
-            key = key_of(assignment, folder)
+            key = _without_search(key_of(assignment, folder))
         problems = uncaught_mistakes(key)
         for alternative in alternatives_in(folder, key, student_files(assignment)):
             problems += lost_points(key, alternative, _sandbox()) if alternative.tasks else []
@@ -76,7 +77,7 @@ def problems_under_seed(folder: Path, seed: int) -> list[str]:
 
 def _open_audit(folder: Path, sandbox: Sandbox) -> Opening:
     with open_rubric(folder) as assignment:
-        key = key_of(assignment, folder)
+        key = _without_search(key_of(assignment, folder))
         judges = check_judges(key, folder)
         if any(section.problems for section in judges):
             return Opening(Audit(_heading(key), judges))  # Every other check relies on them.
@@ -106,6 +107,11 @@ def _open_audit(folder: Path, sandbox: Sandbox) -> Opening:
     texts = solution_texts(files)
     strict_key = with_short_limits(without_conventions(key), texts, sandbox)
     return Opening(audit, dump_key(strict_key), texts, mutants_of(files, key), assignment.excuses)
+
+
+def _without_search(key: Key) -> Key:
+    """An audit reads scores and diagnoses, which the search for faulty lines never changes."""
+    return replace(key, find_lines=False)
 
 
 def _suite_sections(key: Key, folder: Path) -> list[Section]:

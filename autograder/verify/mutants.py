@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from autograder.authoring.handed_out import StudentFile, statements_in, variables_in
 from autograder.key.model import Key, Task
-from autograder.verify.edits import edits_of, is_opaque
+from autograder.localize.slips import edits_of, is_opaque
 from autograder.verify.reach import SolutionReach, is_open_ended, names_set_by
 from autograder.verify.work import solution_texts
 

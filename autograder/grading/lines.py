@@ -1,0 +1,77 @@
+"""Adds the faulty line to a task's public results. It is imported only once there is one to look for."""
+
+import time
+from collections.abc import Sequence
+
+from autograder.grading.attempts import Attempts
+from autograder.grading.tasks import RubricGrading
+from autograder.judge.feedback import placed
+from autograder.judge.scoring import graded_checks
+from autograder.key.model import CheckKind, Task, TaskKind
+from autograder.loading.statements import Place
+from autograder.localize.locator import Faults, Graded, Locator
+from autograder.report.model import Result
+from autograder.sandbox.sandboxes import Sandbox
+
+# Wall time for all of one file's searches. The share is on top of the time for grading, and fits in what
+# a Gradescope run holds back.
+_MAX_SECONDS = 120.0
+_SHARE = 0.1
+
+
+def point_to_lines(
+    sandbox: Sandbox,
+    attempts: Attempts,
+    rubric: RubricGrading,
+    tasks: Sequence[Task],
+    unexplained: Sequence[Task],
+    seconds: float,
+) -> None:
+    """Search the `unexplained` ones of the `tasks`. `seconds` is the time that their grading was given."""
+    started = time.monotonic()
+    deadline = started + min(_MAX_SECONDS, _SHARE * seconds)
+    calls = {task.name: _graded(task, rubric) for task in tasks if task.kind is TaskKind.CALL}
+    passed = [graded for graded in calls.values() if graded.is_right and not _is_open_ended(graded.task)]
+    for task in unexplained:
+        graded = calls[task.name]
+        locator = Locator(sandbox, attempts.planner, graded, passed, deadline)
+        change = locator.changed_argument()
+        faults = Faults() if graded.is_right or _is_open_ended(task) else locator.faults()
+        results = rubric.results[task.name]
+        results[:] = [_with_places(result, graded, faults, change) for result in results]
+    attempts.clock.extend(time.monotonic() - started)
+
+
+def _is_open_ended(task: Task) -> bool:
+    """Where any answer that reaches a score is right, an edit may pass by luck."""
+    judge = task.checks[0].judge
+    return any(part.threshold is not None for part in (judge, *judge.parts))
+
+
+def _graded(task: Task, rubric: RubricGrading) -> Graded:
+    attempt = rubric.chosen[task.name]
+    checks = (check for check in graded_checks(task, hidden=False) if check.kind is CheckKind.VALUES)
+    return Graded(task, [attempt.scorer.check_run(task, check) for check in checks], attempt.session)
+
+
+def _with_places(result: Result, graded: Graded, faults: Faults, change: Place | None) -> Result:
+    if result.passed or result.is_loop_free:
+        return result
+    parts = graded.task.parts
+    part = parts.index(result.check) if result.check in parts else None
+    run = next((run for run in graded.runs if run.check.name == result.check), graded.runs[0])
+    if change and run.changing_case is not None and not run.failure:
+        result = _told(result, "The argument is changed on this line:", [change])
+    if not run.failure and not run.wrong_cases(part):
+        return result
+    places = faults.places_for(part)
+    if len(places) > 1:
+        return _told(result, "Look at these lines. A small change to each gives the right values:", places)
+    if places:
+        return _told(result, "Look at this line. A small change to it gives the right values:", places)
+    return result
+
+
+def _told(result: Result, sentence: str, places: Sequence[Place]) -> Result:
+    message = "\n".join([result.message, sentence, *map(str, places)])
+    return placed(result._replace(message=message), places[0])

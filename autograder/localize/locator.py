@@ -1,0 +1,235 @@
+"""Sets up the search for one wrong task, and remembers what it found for the next student with that code."""
+
+import ast
+import hashlib
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from functools import cached_property, partial
+from typing import NamedTuple
+
+from autograder.errors import AutograderError
+from autograder.judge.check_run import CheckRun
+from autograder.key.model import Task
+from autograder.loading.plans import Plan, Planner
+from autograder.loading.reach import reach_of
+from autograder.loading.statements import Place, Statement
+from autograder.localize.functions import Function, functions_in
+from autograder.localize.goals import Pieces, goals_of
+from autograder.localize.search import NotReproduced, Repair, Search
+from autograder.localize.sites import Edit, line_of
+from autograder.localize.trials import GaveUp, Trials
+from autograder.sandbox.clock import Clock
+from autograder.sandbox.process import Accident
+from autograder.sandbox.sandboxes import Sandbox
+from autograder.sandbox.session import Session
+from autograder.values import wire
+
+# CPU time for one task, in the grader and the host together. The count of edits keeps most far below it.
+MAX_SECONDS = 1.7
+# Loading gets a quarter of this.
+_LOADING_SECONDS = 8.0
+_MAX_REMEMBERED = 10_000
+# Whatever goes wrong in a search only leaves the student without a line.
+_SETBACKS = (GaveUp, Accident, AutograderError, SyntaxError, *wire.MALFORMED)
+
+
+class Graded(NamedTuple):
+    """A task's public checks of values, as they ran in the grading."""
+
+    task: Task
+    runs: list[CheckRun]
+    session: Session
+
+    @property
+    def is_right(self) -> bool:
+        return not any(run.failure or run.wrong_cases(None) for run in self.runs)
+
+
+class Fault(NamedTuple):
+    place: Place
+    # The pieces of the result that one edit there mends.
+    mended: Pieces
+
+
+class Faults(NamedTuple):
+    found: tuple[Fault, ...] = ()
+    wrong: Pieces = frozenset()
+
+    def places_for(self, part: int | None) -> list[Place]:
+        """Return the places that account for all that is wrong in one part of the result, or in the whole."""
+        wrong = {piece for piece in self.wrong if part is None or piece[:1] in ((), (part,))}
+        faults = [fault for fault in self.found if fault.mended & wrong]
+        if wrong.difference(*(fault.mended for fault in faults)):
+            return []
+        return sorted({fault.place for fault in faults}, key=lambda at: (at.file, at.cell, at.line))
+
+
+class _Spot(NamedTuple):
+    """A fault's place in terms that hold for all code that differs only in layout and comments."""
+
+    function: int
+    # The anchor's position in a walk of the function.
+    node: int
+    mended: Pieces
+
+
+class _Outcome(NamedTuple):
+    spots: tuple[_Spot, ...] = ()
+    wrong: Pieces = frozenset()
+
+
+_remembered: dict[bytes, _Outcome] = {}
+
+
+class Locator:
+    """Each method runs the student's code in a host of its own. No other host may be running."""
+
+    def __init__(
+        self, sandbox: Sandbox, planner: Planner, graded: Graded, passed: Sequence[Graded], deadline: float
+    ) -> None:
+        """`passed` are the tasks that no repair may break. `deadline` is on `time.monotonic`."""
+        self._sandbox = sandbox
+        self._planner = planner
+        self._graded = graded
+        self._passed = passed
+        self._deadline = deadline
+        self._key = graded.session.key
+        self._stop_at = time.thread_time() + MAX_SECONDS
+
+    def changed_argument(self) -> Place | None:
+        """Return the line at which the first call that changed an argument did so."""
+        run = next((run for run in self._graded.runs if run.changing_case is not None), None)
+        if run is None:
+            return None
+        index = run.changing_case or 0
+        for plan in self._plans():
+            with suppress(*_SETBACKS), self._trials(plan) as trials:
+                frames = trials.find_change(run.task, run.check.cases[index], run.answers[index].changed)
+                places = (self._planner.program.place(*frame) for frame in reversed(frames))
+                if own := next((p for p in places if p and p.file not in self._key.given), None):
+                    return own
+        return None
+
+    def faults(self) -> Faults:
+        with suppress(*_SETBACKS):
+            spots, wrong = self._recall_or_search() if self._editable else _Outcome()
+            return Faults(tuple(map(self._fault_at, spots)), wrong)
+        return Faults()
+
+    def _recall_or_search(self) -> _Outcome:
+        lean, *others = self._plans()
+        if (digest := self._digest()) not in _remembered:
+            outcome = self._search(lean)
+            if outcome is None:
+                # This depends on more than the digest's code, so it says nothing of another student's.
+                return (self._search(others[0]) if others else None) or _Outcome()
+            if time.monotonic() > self._deadline:
+                return outcome
+            if len(_remembered) >= _MAX_REMEMBERED:
+                _remembered.clear()
+            _remembered[digest] = outcome
+        return _remembered[digest]
+
+    def _search(self, plan: Plan) -> _Outcome | None:
+        """Return None if the code does not fail under this plan as it did in the grading."""
+        try:
+            with self._trials(plan) as trials:
+                search = Search(trials, *goals_of(self._graded.runs))
+                repairs = search.blame(self._functions, self._editable, partial(self._spoils, trials))
+        except NotReproduced:
+            return None
+        except _SETBACKS:
+            return _Outcome()
+        return _Outcome(tuple(map(self._spot_of, repairs)), search.wrong)
+
+    def _spoils(self, trials: Trials, edit: Edit, number: int) -> bool:
+        """Return whether an edit of a helper breaks a task that passes."""
+        for other in self._neighbours if edit.function.name != self._graded.task.target.name else ():
+            goals, pieces = goals_of(other.runs)
+            for goal in goals:
+                (message,) = trials.run(goal, [number])
+                if goal.right_in(message) != pieces:
+                    return True
+        return False
+
+    def _plans(self) -> Iterable[Plan]:
+        """Return a plan without the student's experiments, and then the one that was graded."""
+        graded = self._graded.session.plan
+        tasks = (self._graded, *self._neighbours)
+        needed = {statement for other in tasks for statement in self._reach(other.task)}
+        return dict.fromkeys([graded._replace(statements=graded.statements & needed), graded])
+
+    @contextmanager
+    def _trials(self, plan: Plan) -> Iterator[Trials]:
+        seconds_left = self._deadline - time.monotonic()
+        if seconds_left <= 0:
+            raise GaveUp
+        clock = Clock(min(_LOADING_SECONDS, seconds_left))
+        with Session(self._sandbox, self._key, self._planner, plan, clock) as session:
+            session.limits.barred.update(self._graded.session.limits.barred)
+            yield Trials(session, self._graded.task, self._stop_at, self._deadline)
+
+    def _reach(self, task: Task) -> list[Statement]:
+        """Return the statements, in any file, that the task may run."""
+        program = self._planner.program
+        module = program.submission.import_name or self._key.module
+        names = [target.top_level.name for target in (task.target, *task.uses) if target.module == module]
+        reach = reach_of(program, self._graded.session.graph, names)
+        return [statement for statements in reach.statements.values() for statement in statements]
+
+    @cached_property
+    def _statements(self) -> list[Statement]:
+        return self._reach(self._graded.task)
+
+    @cached_property
+    def _functions(self) -> list[Function]:
+        return list(functions_in(self._statements))
+
+    @cached_property
+    def _editable(self) -> list[Function]:
+        """Those that are the student's to write, and that no other task answers for."""
+        own = self._graded.task.target
+        others = {task.target.name for task in self._key.tasks} - {own.name, own.top_level.name}
+
+        def is_editable(function: Function) -> bool:
+            top_level = function.name.partition(".")[0]
+            is_anothers = own.name not in (function.name, top_level) and {function.name, top_level} & others
+            return function.page.file not in self._key.given and not is_anothers
+
+        return [function for function in self._functions if is_editable(function)]
+
+    @cached_property
+    def _neighbours(self) -> list[Graded]:
+        """The passing tasks that share a helper with this one."""
+        own = self._graded.task.target.name
+        helpers = {function.node for function in self._editable if function.name != own}
+
+        def shares_a_helper(other: Graded) -> bool:
+            return any(function.node in helpers for function in functions_in(self._reach(other.task)))
+
+        return [other for other in self._passed if helpers and shares_a_helper(other)]
+
+    def _digest(self) -> bytes:
+        """Return what the search's outcome depends on: the cases, the code, and what that code returned."""
+        digest = hashlib.sha256(self._key.public_source.encode())
+        for graded in (self._graded, *self._neighbours):
+            trees = [statement.node for statement in self._reach(graded.task)]
+            code = [ast.dump(tree) if isinstance(tree, ast.AST) else "" for tree in trees]
+            digest.update(repr((graded.task.target, graded.task.driver, code)).encode(errors="replace"))
+            for run in graded.runs:
+                digest.update(repr((run.check.judge, run.verdicts, len(run.answers))).encode())
+                for case in run.check.cases:
+                    digest.update(case.arguments + case.keywords + case.answer)
+        digest.update(repr([function.name for function in self._editable]).encode())
+        return digest.digest()
+
+    def _spot_of(self, repair: Repair) -> _Spot:
+        function = repair.edit.function
+        position = list(ast.walk(function.node)).index(repair.edit.anchor)
+        return _Spot(self._functions.index(function), position, repair.mended)
+
+    def _fault_at(self, spot: _Spot) -> Fault:
+        function = self._functions[spot.function]
+        anchor = list(ast.walk(function.node))[spot.node]
+        return Fault(function.page.place(line_of(anchor)), spot.mended)

@@ -1,0 +1,87 @@
+"""What one failing call showed of the student's values. It tells which edits could make sense."""
+
+import ast
+from typing import Any, NamedTuple
+
+from autograder.localize.trees import expression
+
+_NUMBERS = ("bool", "int", "float")
+
+
+class Form(NamedTuple):
+    """A value's type and shape. The default is that of an expression that never gave a value."""
+
+    # One of `_NUMBERS`, "table", "sequence", "dict", "text", "function" and "other".
+    category: str = "unknown"
+    shape: tuple[int, ...] = ()
+    library: str = ""
+    # The value of a whole number.
+    value: int | None = None
+    # A dict's keys, or a table's columns.
+    labels: tuple[str, ...] = ()
+
+    @property
+    def is_numeric(self) -> bool:
+        return self.category in _NUMBERS or self.category == "table"
+
+    @property
+    def is_scalar(self) -> bool:
+        return self.category in ("int", "float") and not self.shape
+
+    @property
+    def is_count(self) -> bool:
+        return self.value is not None
+
+    @property
+    def is_array(self) -> bool:
+        return self.is_numeric and bool(self.shape)
+
+    def spreads_over(self, other: "Form") -> bool:
+        """Return whether this value broadcasts to the other's shape."""
+        pairs = zip(reversed(self.shape), reversed(other.shape), strict=False)
+        return len(self.shape) <= len(other.shape) and all(mine in (1, theirs) for mine, theirs in pairs)
+
+
+class Variable(NamedTuple):
+    """A name, or an attribute or entry of one, such as `self.W` or `config["rate"]`."""
+
+    source: str
+    form: Form
+
+    @property
+    def node(self) -> ast.expr:
+        node: ast.expr = expression(self.source)
+        return node
+
+
+class Observation(NamedTuple):
+    expressions: dict[ast.AST, Form]
+    # For each statement that ran, the variables that it could have read.
+    variables: dict[ast.AST, list[Variable]]
+    # The turns of the student's loops, and the calls and returns in any code.
+    repeats: int
+    steps: int
+
+
+def read_observation(message: Any, nodes: list[ast.AST]) -> Observation:
+    """`nodes` are those that the host knows by number. Raises one of `wire.MALFORMED` for nonsense."""
+    expressions, statements, repeats, steps = message
+    return Observation(
+        {nodes[number]: _form(*fields) for number, fields in expressions},
+        {
+            nodes[number]: [Variable(source, _form(*fields)) for source, fields in found if _is_plain(source)]
+            for number, found in statements
+        },
+        int(repeats),
+        int(steps),
+    )
+
+
+def _form(category: Any, shape: Any, library: Any, value: Any, labels: Any) -> Form:
+    whole = None if value is None else int(value)
+    return Form(str(category), tuple(map(int, shape[:8])), str(library), whole, tuple(map(str, labels[:20])))
+
+
+def _is_plain(source: Any) -> bool:
+    name, _, label = str.__str__(source).removeprefix("self.").partition("['")
+    return name.isidentifier() and (not label or label.removesuffix("']").isidentifier())

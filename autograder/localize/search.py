@@ -1,0 +1,160 @@
+"""Tries small edits of a wrong function, and blames a statement when the repairs agree on it."""
+
+import ast
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from itertools import chain, islice
+from typing import NamedTuple
+
+from autograder.localize.additions import large_additions, small_additions
+from autograder.localize.changes import CHANGES
+from autograder.localize.functions import Function
+from autograder.localize.goals import Goal, Pieces
+from autograder.localize.moves import moves_of
+from autograder.localize.sites import Edit, Scope, reads_in, scopes_in
+from autograder.localize.trials import UNEDITED, Trials
+
+# The count of edits comes from a budget of steps, so that a slow function gets fewer.
+_MAX_STEPS = 4_000_000
+_STEPS_TO_TRY_AN_EDIT = 1000
+# It takes this many edits that all spoil something to put a statement at the back of the queue.
+_ENOUGH_EVIDENCE = 3
+
+
+class NotReproduced(Exception):
+    """The code does not fail here as it did in the grading."""
+
+
+class Repair(NamedTuple):
+    edit: Edit
+    # The wrong pieces that it gets right on every public case. It spoils no other.
+    mended: Pieces
+
+
+def _changes(scopes: Sequence[Scope]) -> Iterator[Edit]:
+    sites = [site for scope in scopes for site in scope.sites]
+    yield from (move for scope in scopes for move in moves_of(scope))
+    for change in CHANGES:
+        yield from (site.edit(new) for site in sites for new in change(site))
+
+
+# Each round's edits, and the share of the remaining budget that it may use. A change to what is written
+# is better evidence than an addition, which can often be made on any of several lines.
+_ROUNDS = ((_changes, 0.7), (small_additions, 0.75), (large_additions, 1.0))
+
+
+class Search:
+    def __init__(self, trials: Trials, goals: Sequence[Goal], pieces: Pieces) -> None:
+        self._trials = trials
+        messages = {goal: self._run_unedited(goal) for goal in goals}
+        right = {goal: goal.right_in(message) for goal, message in messages.items()}
+        self._right = frozenset.intersection(*right.values())
+        self.wrong = pieces - self._right
+        if not self.wrong:
+            raise NotReproduced
+        # Every edit runs on this case: the smallest of those that show the most.
+        self._first = min(goals, key=lambda goal: len(right[goal]))
+        self._first_message = messages[self._first]
+        self._later_goals = [goal for goal in goals if goal is not self._first]
+        self._wrong_at_first = pieces - right[self._first]
+        # For each edit of a statement that changed the result, whether it spoiled a right piece.
+        self._effects: dict[ast.stmt, list[bool]] = defaultdict(list)
+
+    def blame(
+        self,
+        functions: Sequence[Function],
+        editable: Sequence[Function],
+        breaks_others: Callable[[Edit, int], bool],
+    ) -> list[Repair]:
+        """Return a repair for each faulty place. `breaks_others` gets an edit, and its number in the host."""
+        observation = self._trials.observe(functions, self._first)
+        scopes = [scope for function in editable for scope in scopes_in(function, observation)]
+        budget = _MAX_STEPS // (_STEPS_TO_TRY_AN_EDIT + observation.steps)
+        rounds: list[list[Repair]] = []
+        for edits_in, share in _ROUNDS:
+            suspects = [scope for scope in scopes if not self._seems_right(scope.statement)]
+            others = [scope for scope in scopes if self._seems_right(scope.statement)]
+            edits = list(islice(chain(edits_in(suspects), edits_in(others)), int(budget * share)))
+            budget -= len(edits)
+            self._trials.install(functions, edits)
+            mended = self._confirmed(self._screened(edits, observation.repeats))
+            numbers = (number for number in mended if not breaks_others(edits[number], number))
+            rounds.append([Repair(edits[number], mended[number]) for number in numbers])
+            if any(repair.mended == self.wrong for repair in _direct(rounds[-1])):
+                break
+        # Code that keeps state may have come right by itself, and then every edit would seem a repair.
+        if not self._wrong_at_first.isdisjoint(self._first.right_in(self._run_unedited(self._first))):
+            return []
+        return _agreed(rounds, self.wrong)
+
+    def _run_unedited(self, goal: Goal) -> bytes | None:
+        (message,) = self._trials.run(goal, [UNEDITED])
+        if not goal.is_as_graded(message):
+            raise NotReproduced
+        return message
+
+    def _seems_right(self, statement: ast.stmt) -> bool:
+        """Return whether the right pieces of the result depend on all that the statement computes."""
+        effects = self._effects[statement]
+        return len(effects) >= _ENOUGH_EVIDENCE and all(effects)
+
+    def _screened(self, edits: Sequence[Edit], repeats: int) -> dict[int, Pieces]:
+        """Return, by number, what each edit mends on the first case, if it mends some and spoils none."""
+        messages = self._trials.run(self._first, range(len(edits)), max_repeats=4 * repeats + 500)
+        mended = {}
+        for number, (edit, message) in enumerate(zip(edits, messages, strict=True)):
+            if message is None or message == self._first_message:
+                continue
+            self._trials.check_time()
+            right = self._first.right_in(message)
+            spoils = not self._right <= right
+            self._effects[edit.statement].append(spoils)
+            if not spoils and right & self._wrong_at_first:
+                mended[number] = right & self.wrong
+        return mended
+
+    def _confirmed(self, mended: dict[int, Pieces]) -> dict[int, Pieces]:
+        """Return what those edits mend on every other case too."""
+        for goal in self._later_goals:
+            messages = self._trials.run(goal, list(mended))
+            right = dict(zip(mended, map(goal.right_in, messages), strict=True))
+            mended = {
+                number: pieces & right[number]
+                for number, pieces in mended.items()
+                if pieces & right[number] and self._right <= right[number]
+            }
+        return mended
+
+
+def _agreed(rounds: Sequence[Sequence[Repair]], wrong: Pieces) -> list[Repair]:
+    """Return one repair for the whole result or, if there is none, one for each piece that has a place."""
+    if whole := _likeliest(rounds, wrong):
+        return _on_one_statement(whole)
+    by_piece = (_likeliest(rounds, frozenset({piece})) for piece in sorted(wrong, key=repr))
+    return [repair for repairs in by_piece for repair in _on_one_statement(repairs)]
+
+
+def _likeliest(rounds: Sequence[Sequence[Repair]], pieces: Pieces) -> list[Repair]:
+    """Return the repairs of these pieces that are the best evidence."""
+    groups = [[repair for repair in repairs if pieces <= repair.mended] for repairs in rounds]
+    return next(filter(None, [*map(_direct, groups), *groups]), [])
+
+
+def _on_one_statement(repairs: list[Repair]) -> list[Repair]:
+    """Return the first of the repairs, or nothing if they disagree."""
+    return repairs[:1] if len({repair.edit.statement for repair in repairs}) == 1 else []
+
+
+def _direct(repairs: Sequence[Repair]) -> list[Repair]:
+    return [repair for repair in repairs if not _bypasses_a_variable(repair.edit)]
+
+
+def _bypasses_a_variable(edit: Edit) -> bool:
+    """Return whether the edit leaves a variable unread. The fault may then be where that is computed."""
+    function = edit.function.node
+    before = reads_in(function)
+    removed = reads_in(*edit.replacements)
+    added = reads_in(*(node for nodes in edit.replacements.values() for node in nodes))
+    names = (node for node in ast.walk(function) if isinstance(node, ast.Name))
+    computed = {name.id for name in names if isinstance(name.ctx, ast.Store)}
+    return any(before[name] == removed[name] and not added[name] for name in computed & removed.keys())
