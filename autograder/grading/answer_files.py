@@ -13,7 +13,6 @@ from autograder.sandbox.answers import Answer, Failure, Job
 from autograder.submission import Submission
 from autograder.values import wire
 from autograder.values.answers import encode_answer
-from autograder.values.references import Target
 
 
 def grade_answer_files(key: Key, submission: Submission, tasks: Sequence[Task]) -> Report:
@@ -38,9 +37,6 @@ class _FileReader:
 
     def run(self, jobs: Sequence[Job]) -> list[list[Answer]]:
         return [[self._answer(job.task, case) for case in job.cases] for job in jobs]
-
-    def calls(self, task: Task) -> set[Target]:
-        return set()
 
     def is_stub(self, task: Task) -> bool:
         return False

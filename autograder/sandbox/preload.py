@@ -59,7 +59,12 @@ def _reshape_once() -> None:
     encode_answer(pd.crosstab(table["kind"], table["x"]))
 
 
-def _fit_once() -> None:
+def _fit_array_once() -> None:
+    """scikit-learn searches every installed package for plugins when it first checks an array."""
+    import_module("sklearn.preprocessing").StandardScaler().fit_transform([[0.0], [1.0]])
+
+
+def _fit_table_once() -> None:
     """scikit-learn loads its support for tables when it first meets one."""
     table = import_module("pandas").DataFrame({"x": [0.0, 1.0]})
     import_module("sklearn.preprocessing").StandardScaler().fit_transform(table)
@@ -69,5 +74,6 @@ def _fit_once() -> None:
 _WARM_UPS = {
     frozenset({"torch"}): _train_once,
     frozenset({"pandas"}): _reshape_once,
-    frozenset({"pandas", "sklearn"}): _fit_once,
+    frozenset({"sklearn"}): _fit_array_once,
+    frozenset({"pandas", "sklearn"}): _fit_table_once,
 }
