@@ -132,8 +132,8 @@ def test_the_bundle_grades_loose_files(tmp_path):
         ),
         pytest.param(
             edited("net/layers.py", PENALTY, "return reg / 2 * np.sum(W**2), 2 * reg * W"),
-            94,
-            {"weight_penalty", "network_loss"},
+            98,
+            {"weight_penalty"},
             id="a halved penalty with a whole gradient",
         ),
     ],

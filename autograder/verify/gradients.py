@@ -1,11 +1,13 @@
 """Checks by finite differences that a reference's gradient is the slope of its loss."""
 
+import math
 import re
 from itertools import product
 from typing import Any
 
 import numpy as np
 
+from autograder.authoring.cases import shapes_of
 from autograder.authoring.slopes import central_difference, variables_of
 from autograder.authoring.stand_ins import local_runner
 from autograder.authoring.vocabulary import Assignment
@@ -27,6 +29,10 @@ def check_gradients(key: Key, assignment: Assignment) -> list[Section]:
     checked, problems, advice = [], [], []
     for task in key.tasks:
         if task.mutation or len(task.parts) != 2 or not _GRADIENT.search(task.parts[1]):
+            continue
+        # A layer's outputs beside its gradients are no loss.
+        shapes = shapes_of(task.checks[0].cases[0].expected[0]).values()
+        if sum(map(math.prod, shapes)) != 1:
             continue
         loss, gradient = task.parts
         checks = [check for check in task.checks if check.kind is not CheckKind.LOOP_FREE]

@@ -11,6 +11,7 @@ assignment = Assignment(
     solution,
     title="Penguins: from a table to a prediction",
     seed=0x9C41E7B2D05A483F86B1F3A7C62E90D4,
+    follow_through=True,
     packages=["pandas", "scikit-learn"],
     data=["data/penguins.csv", "data/unsexed.csv", "data/CREDITS.md"],
 )

@@ -10,6 +10,7 @@ assignment = Assignment(
     solution,
     title="Attention",
     seed=0x3F7A90C1E5D2486BB04C6E19A8D7F253,
+    follow_through=True,
     packages=["torch"],
     banned=["torch.nn.MultiheadAttention", "torch.nn.functional.scaled_dot_product_attention"],
 )

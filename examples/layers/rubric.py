@@ -10,6 +10,7 @@ assignment = Assignment(
     net,
     title="Layers and optimizers",
     seed=0x2AD13527205FBCEF8B36E83B3522E49E,
+    follow_through=True,
     banned=["sklearn", "scipy", "torch", "tensorflow", "jax", "autograd"],
 )
 
