@@ -27,6 +27,7 @@ def portable(feedback, task, hints):
     """Return feedback on one line, without its values, its exceptions' wording or what the rubric wrote."""
     for hint in sorted(hints, key=len, reverse=True):
         feedback = feedback.replace(hint, "<hint>")
+    feedback = re.sub(r"(?m)^# Too large to print: (.*\n){3}", "", feedback)
     feedback = re.sub(rf"(?ms)^def (\w+)\(.*?^\1\({task}\b[^\n]*", "<driver>", feedback)
     feedback = re.sub(rf"(?m)^{task}\(.*", "<call>", feedback)
     feedback = _ERROR.sub(r"\1", feedback)

@@ -23,10 +23,26 @@ def _use_own_checker():
 
 
 def check(*tasks):
-    """Runs the public checks on these tasks, or on all, as they are now defined."""
+    """Run the public checks on these tasks, or on all, and compare with the notebook as it is saved."""
     from autograder.selfcheck.kernel import check_in_kernel
 
     check_in_kernel(FOLDER, sys._getframe(1).f_globals, tasks)
 
 
+def public_case(task, check, index):
+    """Return the arguments and the keywords of a public case that is too large to print."""
+    from autograder.selfcheck.kernel import fetch_case
+
+    return fetch_case(FOLDER, task, check, index)
+
+
+def _watch_cells():
+    shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
+    if shell:
+        from autograder.selfcheck.watch import watch
+
+        watch(shell, FOLDER)
+
+
 _use_own_checker()
+_watch_cells()

@@ -21,23 +21,29 @@ from autograder.judge.compare import (
 )
 from autograder.judge.shape_errors import kind_of
 from autograder.judge.tolerance import Rules
-from autograder.key.model import Case, Task
+from autograder.key.model import Case, Check, Key, Task, TaskKind
+from autograder.protocol import MAX_TEXT
 from autograder.sandbox.answers import Oversized
 from autograder.values.records import InColumn, Record
 from autograder.values.references import Opaque
 
 _MAX_PASTED_NUMBERS = {False: 400, True: 5000}
+# With this, a public call fits within what Gradescope shows.
+_CHARACTERS_PER_NUMBER = 20
 _MAX_SHOWN_NUMBERS = 40
 _MAX_SHOWN_CHARACTERS = 1500
 
 
-def call_text(run: CheckRun, case: Case) -> str:
-    task = run.task
-    literals = _literals(case.arguments, case.keywords, _MAX_PASTED_NUMBERS[run.check.hidden])
+def call_text(key: Key, task: Task, check: Check, case: Case) -> str:
+    """Return Python that makes one of the check's calls again. A variable or a file has none."""
+    if task.kind is not TaskKind.CALL:
+        return ""
+    lines = [_source_of(task.driver, key.public_source)] if task.driver else []
+    literals = _literals(case.arguments, case.keywords, _MAX_PASTED_NUMBERS[check.hidden])
     if literals is None:
-        return _outline(task, case)
+        outline = f"# Too large to print: {_outline(task, case)}"
+        return outline if check.hidden else "\n".join([*lines, outline, *_fetching(task, check, case)])
     args, kwargs = list(literals[0]), dict(literals[1])
-    lines = [_source_of(task.driver, run.key.public_source)] if task.driver else []
     # What the call changes gets a name, so that it can be looked at afterwards.
     for position, name in task.mutation.arguments if task.mutation else ():
         if position < len(args):
@@ -47,6 +53,23 @@ def call_text(run: CheckRun, case: Case) -> str:
             lines.append(f"{name} = {kwargs[name]}")
             kwargs[name] = name
     return "\n".join([*lines, _call(task, [*args, *(f"{name}={text}" for name, text in kwargs.items())])])
+
+
+def printed_text(printed: str, heading: str = "It printed:") -> str:
+    """Return what a call printed, if anything. A host keeps only the start of it."""
+    if not printed.strip():
+        return ""
+    cut = "\n[cut: only the start is shown]" if len(printed.encode(errors="replace")) >= MAX_TEXT else ""
+    return f"{heading}\n{printed.rstrip()}{cut}"
+
+
+def _fetching(task: Task, check: Check, case: Case) -> list[str]:
+    """Return lines that take a public case from the handout's checker, and make its call."""
+    return [
+        "from check import public_case",
+        f"args, kwargs = public_case({task.name!r}, {check.name!r}, {check.cases.index(case)})",
+        _call(task, ["*args", "**kwargs"]),
+    ]
 
 
 def _call(task: Task, arguments: list[str]) -> str:
@@ -84,7 +107,10 @@ def _literals(
     args, kwargs = inert_arguments(Case(arguments, b"", keywords=keywords))
     if _count_of_entries((args, kwargs)) > most_numbers:
         return None
-    return [*map(literal, args)], {name: literal(value) for name, value in kwargs.items()}
+    texts, named = [*map(literal, args)], {name: literal(value) for name, value in kwargs.items()}
+    # A long text counts as one entry.
+    length = sum(map(len, [*texts, *named.values()]))
+    return None if length > _CHARACTERS_PER_NUMBER * most_numbers else (texts, named)
 
 
 def _count_of_entries(value: Any) -> int:

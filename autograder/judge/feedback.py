@@ -8,11 +8,11 @@ import numpy as np
 from autograder.judge.check_run import CheckRun
 from autograder.judge.compare import as_array, is_table, leaves, verdict
 from autograder.judge.diagnose import diagnose
-from autograder.judge.examples import call_text, comparison_text
+from autograder.judge.examples import call_text, comparison_text, printed_text
 from autograder.judge.forms import form_mismatch
 from autograder.judge.mistakes import named_mistake
 from autograder.judge.shape_errors import diagnose_blank_form
-from autograder.key.model import CheckKind, TaskKind
+from autograder.key.model import CheckKind
 from autograder.loading.statements import Place
 from autograder.report.model import Result
 from autograder.sandbox.answers import Failure, Runner
@@ -108,9 +108,8 @@ def _changes(run: CheckRun) -> str:
 
 
 def _example(run: CheckRun, index: int, *lines: str) -> str:
-    printed = run.answers[index].printed.rstrip()
-    call = call_text(run, run.check.cases[index]) if run.task.kind is TaskKind.CALL else ""
-    return "\n".join(filter(None, [call, *lines, printed and f"It printed:\n{printed}"]))
+    call = call_text(run.key, run.task, run.check, run.check.cases[index])
+    return "\n".join(filter(None, [call, *lines, printed_text(run.answers[index].printed)]))
 
 
 def _text_of(path: Any, leaf: Any) -> str:

@@ -88,9 +88,13 @@ class Scorer:
     def _results_of(self, run: CheckRun, check: Check) -> Iterator[Result]:
         for part, result in zip(run.parts, blank_results(run.task, check), strict=True):
             if run.passed(part):
-                yield result._replace(score=result.max_score, outcome="passed")
+                result = result._replace(score=result.max_score, outcome="passed")
             else:
-                yield self._explain(result, run, part)
+                result = self._explain(result, run, part)
+            is_unshown = not check.hidden and not result.example
+            if is_unshown and run.answers[0].printed:
+                result = result._replace(printed=run.answers[0].printed)
+            yield result
 
     def _under_convention(self, run: CheckRun) -> CheckRun:
         if not _has_conventions(run.check):
@@ -138,7 +142,7 @@ class Scorer:
         # A stub is run like any other code, since something may have filled it in behind our back.
         has_run = run.failure is None or run.failure.is_from_a_call
         if has_run and not run.is_sound and self.runner.is_stub(task):
-            run = CheckRun(self.key, task, check, [Answer(failure=_NOT_STARTED)])
+            run = CheckRun(self.key, task, check, [Answer(failure=_NOT_STARTED, printed=answers[0].printed)])
         self._runs[task.name, check.name, check.hidden] = run
 
     def _explain(self, result: Result, run: CheckRun, part: int | None) -> Result:

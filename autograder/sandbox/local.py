@@ -12,7 +12,7 @@ from typing import Any
 
 from autograder.host.calls import Executor
 from autograder.host.sharing import OPERATIONS
-from autograder.key.model import Key, Task
+from autograder.key.model import Case, Key, Task
 from autograder.loading.statements import Place
 from autograder.protocol import HOST, PUBLIC, decode_reply, encode_reply
 from autograder.sandbox.answers import Answer, Failure, Job, calls_of, read_answer
@@ -20,6 +20,16 @@ from autograder.values.references import Target
 
 _ENGINE = os.path.dirname(os.path.dirname(__file__)) + os.sep
 _STANDARD_LIBRARY = os.path.dirname(contextlib.__file__) + os.sep
+
+
+class Interrupted(KeyboardInterrupt):
+    """Someone interrupted a call. The `answer` has the lines that were running, and what they printed."""
+
+    def __init__(self, task: Task, case: Case, answer: Answer) -> None:
+        super().__init__()
+        self.task = task
+        self.case = case
+        self.answer = answer
 
 
 class LocalRunner:
@@ -59,9 +69,9 @@ class LocalRunner:
                 reply = self._executor.execute_relayed(call, partial(job.relay.answer, case))
             else:
                 reply = self._executor.execute(call)
-            if reply.error and reply.error.kind == "KeyboardInterrupt":
-                raise KeyboardInterrupt
             answers.append(read_answer(decode_reply(encode_reply(reply)), job.task, case, self.place, None))
+            if reply.error and reply.error.kind == "KeyboardInterrupt":
+                raise Interrupted(job.task, case, answers[-1])
             if reply.error:
                 break
         return answers

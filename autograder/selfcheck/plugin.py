@@ -13,6 +13,7 @@ from autograder.key.store import load_key
 from autograder.report.model import Report
 from autograder.selfcheck import CHECKER, KEY_FILE
 from autograder.selfcheck.questions import question_notes
+from autograder.selfcheck.releases import newer_releases
 from autograder.selfcheck.run import EarlySandbox, check_folder, summary
 from autograder.selfcheck.verdicts import MARKS, State, Verdict, verdicts_of
 
@@ -84,7 +85,8 @@ class SelfCheck:
             terminalreporter.write_line(f"No task matches. The tasks are {', '.join(self.key.names)}.")
         for text, state in summary(self.report, self.key) if self.report else ():
             terminalreporter.write_line(_for_console(text), **_COLOURS.get(state, {}))
-        for note in question_notes(self.folder, self.key) if self.report else ():
+        notes = [*question_notes(self.folder, self.key), *newer_releases(self.folder, self.key.name)]
+        for note in notes if self.report else ():
             terminalreporter.write_line(_for_console("\n" + note.replace("\n", "\n  ")))
 
     def pytest_unconfigure(self) -> None:

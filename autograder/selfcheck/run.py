@@ -10,9 +10,9 @@ from autograder.report.model import Report
 from autograder.report.text import points, printable
 from autograder.sandbox.process import Process
 from autograder.sandbox.sandboxes import Sandbox
-from autograder.selfcheck.verdicts import MARKS, State, hidden_reminder, verdicts_of
+from autograder.selfcheck.verdicts import MARKS, NOT_STARTED, State, hidden_reminder, verdicts_of
 
-_LIMITS = "Time and memory limits are only a guide here: machines differ, and Gradescope's run counts."
+LIMITS = "Time and memory limits are only a guide here: machines differ, and Gradescope's run counts."
 
 
 class EarlySandbox(Sandbox):
@@ -41,7 +41,7 @@ def check_folder(folder: Path, key: Key, sandbox: Sandbox, tasks: Collection[str
     from autograder.submission import Ungradable
 
     try:
-        submission = read_submission(folder, key.module, key.target_names)
+        submission = read_submission(folder, key.module, key.target_names, expected=key.expected)
     except Ungradable as problem:
         return ungradable(key, problem, tasks)
     # A notebook's experiments are expected to import other packages, and to be skipped.
@@ -55,7 +55,7 @@ def check_folder(folder: Path, key: Key, sandbox: Sandbox, tasks: Collection[str
     if not is_module:
         notes.append(f"This checked {submission.main.name} as it was last saved.")
     if any(result.outcome in ("timeout", "memory") for result in report.results):
-        notes.append(_LIMITS)
+        notes.append(LIMITS)
     return replace(report, notes=tuple(dict.fromkeys(notes)))
 
 
@@ -63,8 +63,8 @@ def summary(report: Report, key: Key) -> Iterator[tuple[str, State | None]]:
     """Paragraphs for a terminal, each with the state that should colour it."""
     yield printable(f"{report.title} (public checks{f' of {report.file}' if report.file else ''})"), None
     verdicts = verdicts_of(report.results) if report.file else {}
-    started = [verdict for verdict in verdicts.values() if verdict.state != "to do"]
-    waiting = [verdict for verdict in verdicts.values() if verdict.state == "to do"]
+    started = [verdict for verdict in verdicts.values() if verdict.feedback != NOT_STARTED]
+    waiting = [verdict for verdict in verdicts.values() if verdict.feedback == NOT_STARTED]
     if started:
         yield "", None
     for verdict in started:

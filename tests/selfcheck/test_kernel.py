@@ -18,6 +18,9 @@ CELLS = {
     "markup": 'def spread(x):\n    raise ValueError("<img src=x onerror=alert(1)>")\ncheck("spread")',
     "banned": 'from statistics import pvariance\ndef spread(x):\n    return pvariance(x.tolist())\ncheck("spread")',
     "lacking": '%time import pytest\ndef spread(x):\n    return pytest and np.var(x)\ncheck("spread")',
+    "half": 'def spread(x):\n    mean = x.mean()\n    print("mean", mean > 99)\n    raise NotImplementedError\ncheck("spread")',
+    "prints": 'def spread(x):\n    print("hello", 1.5e-7)\n    return np.var(x)\ncheck("spread")',
+    "floods": 'def spread(x):\n    print("é" * 9999)\n    return np.var(x)\ncheck("spread")',
     "rebound": 'spread = 0.5\ncheck("spread")',
     "misspelt": 'check("sprad")',
     "settings": f"""
@@ -59,12 +62,19 @@ def display(outputs, kind="text/plain"):
         ("stub", "○ spread  0/5\nNot started yet."),
         ("mistake", f"✗ spread  0/5\n{HINT}"),
         ("right", "✓ spread  5/5\nPublic checks: 5/5 points. Hidden checks worth 15 more remain"),
-        ("markup", "your notebook, line 2: raise ValueError"),
+        ("markup", "the cell with spread, line 2: raise ValueError"),
         ("banned", "✗ spread  0/5\nstatistics is not allowed"),
         (
             "lacking",
-            "will not have pytest, and graded code imports it.\nyour notebook, line 1: %time import pytest",
+            "will not have pytest, and graded code imports it.\nthe cell run as [10], line 1: %time import pytest",
         ),
+        ("half", "○ spread  0/5\nYour code reached a `raise NotImplementedError`."),
+        (
+            "half",
+            "the cell with spread, line 4: raise NotImplementedError\nOn the first public case, it printed:\nmean False",
+        ),
+        ("prints", "✓ spread  5/5\nOn the first public case, it printed:\nhello 1.5e-07\n"),
+        ("floods", "éé\n[cut: only the start is shown]"),
         ("rebound", "spread now holds a float"),
         ("misspelt", "Its tasks are softmax, train_softmax, spread"),
         ("module", "Public checks: 25/25"),
@@ -79,6 +89,12 @@ def test_text_stays_text(shown):
         shown["markup"], "text/html"
     )
     assert "&lt;b&gt;all" in display(shown["mistake"], "text/html")
+
+
+def test_a_number_is_not_broken_and_a_name_has_no_backticks(shown):
+    html = display(shown["prints"], "text/html")
+    assert "word-break:normal" in html and '<span style="white-space:pre">1.5e-07</span>' in html
+    assert "`" not in display(shown["half"], "text/html")
 
 
 def test_random_state_and_settings_are_left_as_they_were(shown):

@@ -1,0 +1,60 @@
+"""Follows a notebook's cells, and steps in when one fails for a reason that its traceback does not give."""
+
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from autograder.key.model import Key, TaskKind
+from autograder.key.store import load_key
+from autograder.selfcheck import KEY_FILE
+from autograder.selfcheck.display import show
+from autograder.selfcheck.history import History
+from autograder.selfcheck.kernel_code import KernelCode, roots_of
+
+
+class Watch:
+    def __init__(self, shell: Any, folder: Path) -> None:
+        self.history = History(shell)
+        self._shell = shell
+        self._folder = folder
+        # The text of each cell that needs an unfinished task, and the names that it would have set.
+        self._waiting: dict[str, set[str]] = {}
+        shell.events.register("post_run_cell", self._after_cell)
+
+    def _after_cell(self, result: Any) -> None:
+        if not result or not result.info.store_history:
+            return
+        error = result.error_in_exec
+        if not isinstance(error, Exception):
+            self._waiting.pop(result.info.raw_cell, None)
+            return
+        key = load_key((self._folder / KEY_FILE).read_bytes())
+        code = KernelCode(self._folder, key, self._shell.user_ns, self.history)
+        cell = [s for s in code.program.statements if s.page.cell == self.history.runs[-1].cell.number]
+        read = {name for statement in cell for name in statement.names.reads}
+        reached = read.union(*(statement.names.reads for statement in code.graph.needed_for(read)))
+        warnings = list(code.replaced_helpers(code.names_used_by(key.tasks)))
+        self._waiting.pop(result.info.raw_cell, None)
+        if self._waits_for_a_task(error, key, code, reached):
+            self._waiting[result.info.raw_cell] = {name for statement in cell for name in statement.binds}
+            # The front end runs the cells that are queued only if this one counts as a success.
+            result.error_in_exec = None
+            warnings.append("This cell needs a task that is not finished. Run it again once that is done.")
+        if warnings:
+            show(self._shell.user_ns, [], warnings)
+
+    def _waits_for_a_task(self, error: Exception, key: Key, code: KernelCode, reached: set[str]) -> bool:
+        """`reached` are the names that the failed cell uses, however indirectly."""
+        if isinstance(error, NotImplementedError) or any(names & reached for names in self._waiting.values()):
+            return True
+        tasks = [task for task in key.tasks if task.kind is not TaskKind.FILE]
+        if isinstance(error, NameError) and error.name in roots_of(tasks):
+            return True
+        # A starter returns something, and what then goes wrong may be anything.
+        return any(code.targets.is_stub(task) for task in tasks if task.target.top_level.name in reached)
+
+
+@cache
+def watch(shell: Any, folder: Path) -> Watch:
+    """Return the shell's Watch, which the first call starts."""
+    return Watch(shell, folder)
