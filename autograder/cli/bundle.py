@@ -33,6 +33,10 @@ def command(assignment: str, out: Path, submission: Path | None, metadata: Path 
     if metadata and not submission:
         raise AutograderError("--metadata needs --try.")
     key = cached_key(folder)
+    if key.suite:
+        from autograder.verify.suites import require_sound_suite
+
+        require_sound_suite(key, key.suite, folder)
     write_atomically(out, make_bundle(key), mode=0o600)
     click.echo(f"Wrote {out}. It holds the hidden cases, so keep it from students.")
     click.echo(f"On Gradescope, set the autograder's points to {key.points - key.manual_points:g}.")

@@ -73,16 +73,28 @@ def _summary(report: Report) -> str:
     lines = [f"Graded {report.file}."] if report.file else []
     if any(result.hidden for result in report.results):
         remaining = possible(result for result in report.results if result.hidden)
-        never_shown = any(result.visibility == "hidden" for result in report.results)
+        when = _when_shown(
+            {result.visibility or "after_published" for result in report.results if result.hidden}
+        )
         lines.append(
-            f"Public checks: {points(report.public)} points. Hidden checks worth {remaining:g} more remain"
-            + ("." if never_shown else "; you will see them when grades are published.")
+            f"Public checks: {points(report.public)} points. "
+            f"Hidden checks worth {remaining:g} more remain{when}."
         )
     if report.pending:
         lines.append(
             f"Staff mark questions worth {possible(report.pending):g} more. Those points are pending."
         )
     return "\n\n".join(filter(None, ["\n".join(lines), *report.notes]))
+
+
+def _when_shown(visibilities: set[str]) -> str:
+    if "hidden" in visibilities:
+        return ""
+    if visibilities == {"after_due_date"}:
+        return "; you will see them after the due date"
+    if "after_due_date" in visibilities:
+        return "; you will see some after the due date, and the rest when grades are published"
+    return "; you will see them when grades are published"
 
 
 def _test(result: Result, report: Report, number: str) -> dict[str, Any]:

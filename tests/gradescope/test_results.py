@@ -24,3 +24,13 @@ def test_numbers_sort_alike_as_text_and_as_numbers():
     ]
     numbers = [test["number"] for test in to_results(Report("Many", tuple(checks), "many.py"))["tests"]]
     assert numbers == sorted(set(numbers)) == sorted(numbers, key=float)
+
+
+def test_students_are_told_when_they_will_see_hidden_tests():
+    def announced(*visibilities):
+        checks = tuple(Result("T", shown, True, 1, 2, "wrong", visibility=shown) for shown in visibilities)
+        return to_results(Report("Sums", checks, "sums.py"))["output"]
+
+    assert announced("after_due_date").endswith("see them after the due date.")
+    assert announced("after_published").endswith("see them when grades are published.")
+    assert "some after the due date, and the rest when" in announced("after_due_date", "after_published")

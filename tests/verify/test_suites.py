@@ -90,3 +90,9 @@ def test_a_copy_of_a_suite_is_said_to_have_no_seed(tmp_path):
     write_files(tmp_path / "old", {"tests/test_it.py": SUITE, "linear.py": MARKED})
     assert "no seed" in autograder("new", "hw", "--from", "old", cwd=tmp_path).stdout
     assert (tmp_path / "reference/hw/linear.py").read_text(encoding="utf-8") == MARKED
+
+
+def test_bundle_refuses_a_test_whose_results_differ(tmp_path):
+    write_files(tmp_path / "hw", FOLDERS["ordered"][0])
+    done = autograder("bundle", "hw", cwd=tmp_path)
+    assert done.returncode and "test_y" in done.stderr and not (tmp_path / "autograder.zip").exists()

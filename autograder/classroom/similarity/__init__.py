@@ -34,7 +34,7 @@ class Work(NamedTuple):
     # From `profile_of`, or empty if there is no code to compare.
     profile: str
     report: Report
-    # A link from the class's folder to their page.
+    # The relative URL of their page, from the class's folder.
     page: str = ""
 
 
