@@ -3,11 +3,18 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 PYTORCH := torch==2.13.0+cpu
 
-.PHONY: demo test lint benchmark rehearsal pytorch
+.PHONY: demo marking test lint benchmark rehearsal pytorch
 
 # The sample is our own code, so --trust lets this run where there is no confinement, as on a Mac.
 demo: $(VENV)/.installed
 	$(BIN)/autograder grade hw2_svm examples/svm.py --out results.json --trust
+
+# Grades 24 made-up submissions and opens the marking site. Their plots need matplotlib.
+marking: $(VENV)/.installed
+	$(BIN)/python -m pip install --quiet matplotlib
+	$(BIN)/python -m scripts.sample_class sample/submissions
+	$(BIN)/autograder grade-class examples/overfitting sample/submissions --out sample/graded --trust
+	$(BIN)/autograder mark sample/graded --open
 
 test: $(VENV)/.installed-dev
 	$(BIN)/pytest --numprocesses auto
