@@ -24,18 +24,8 @@ MAX_TEXT = 1000
 MAX_FRAMES = 6
 # Counting is slow, and by this many lines the verdict is long settled.
 MAX_LINES = 100_000
-# For a shared call: the size of its value, and of what it prints.
-MAX_SHARED_BYTES = 32 * 2**20
-MAX_SHARED_TEXT = 2**20
-ARITHMETIC = ("add", "sub", "mul", "matmul", "truediv", "floordiv", "mod", "pow", "and", "or", "xor")
-COMPARISONS = ("eq", "lt", "le", "gt", "ge")
-# The special methods that a handle forwards, where the student's class has them.
-SPECIAL_METHODS = {
-    *(side + name for name in ARITHMETIC for side in ("", "r", "i")),
-    *COMPARISONS,
-    *("len", "iter", "next", "reversed", "contains", "getitem", "setitem", "delitem", "call"),
-    *("bool", "int", "float", "index", "round", "neg", "pos", "abs", "invert", "hash", "format", "array"),
-}
+# Of a call's value, unless the call says otherwise.
+MAX_VALUE_BYTES = 32 * 2**20
 
 # A code object's file name, a line in it, and the function's name.
 Frame = tuple[str, int, str]
@@ -48,7 +38,7 @@ class Request(IntEnum):
     LOAD = 1
     # With a list of series of calls. A series stops at its first error, and the host goes on to the next.
     RUN = 2
-    # With a message that holds whether a callback raised and its value, and with any `Sharing`.
+    # With a message that holds whether a callback raised and its value.
     ANSWER = 3
 
 
@@ -115,22 +105,6 @@ class Loaded(NamedTuple):
     is_strict: bool = False
 
 
-class Sharing(NamedTuple):
-    """What the grader has done since its last message, for a call that shares its values."""
-
-    number: int
-    changes: list[tuple[int, bytes]]
-    # The numbers of the calls whose values stay in step, and the handles that are no longer needed.
-    kept: list[int]
-    released: list[int]
-    # What stands in for `input`, `print` and reading a line.
-    patches: bytes
-    random_states: dict[str, Any]
-    float_errors: dict[str, str]
-    # Files to write first. With no content, only the file's folder is made.
-    files: dict[str, bytes | None]
-
-
 class Mutation(NamedTuple):
     """The arguments that a call is meant to change. What it leaves in them is part of its answer."""
 
@@ -147,11 +121,11 @@ class Call(NamedTuple):
     keywords: bytes = b""
     # Passed before the arguments, as a task's target is to its driver.
     targets: tuple[Target, ...] = ()
-    max_bytes: int = MAX_SHARED_BYTES
+    max_bytes: int = MAX_VALUE_BYTES
     count_lines: bool = False
     mutation: Mutation | None = None
-    # Without it, the call starts from a fixed state and its value comes back as an answer.
-    sharing: Sharing | None = None
+    # A suite's call shares its values. Any other starts from a fixed state, and gives an answer.
+    is_shared: bool = False
     # Each call of one of these is a callback, numbered from `FIRST_RELAYED`. Its value is the question.
     relayed: tuple[Target, ...] = ()
 
@@ -163,8 +137,8 @@ class Status(IntEnum):
     TOO_LARGE = 2
     # The value is the arguments and keywords for a callback. The host waits for an ANSWER.
     CALLBACK = 3
-    # Student code tried to do more with a callback than call it.
-    MISUSED_CALLBACK = 4
+    # For a shared call. The value is the name of an `Obstacle`.
+    CANNOT_CROSS = 4
 
 
 class Error(NamedTuple):
@@ -195,9 +169,6 @@ class Reply(NamedTuple):
     busiest: Frame | None = None
     # The call left something behind that could cost another. The host drops the rest of the request.
     is_spoiled: bool = False
-    # For a shared call: changes to the grader's values, and the classes that the reply mentions first.
-    write_back: tuple[tuple[int, bytes], ...] = ()
-    classes: tuple[Any, ...] = ()
 
     @property
     def is_bare(self) -> bool:
@@ -218,8 +189,6 @@ _FIELD_TYPES = (
     int,
     tuple | None,
     bool,
-    tuple,
-    tuple,
 )
 
 
@@ -257,4 +226,4 @@ def decode_reply(message: bytes) -> Reply:
 
 def _untitled(value: Any) -> Any:
     """This module's records travel as plain tuples."""
-    return tuple(value) if type(value) in (Setup, Sharing, Mutation, Call, Error) else value
+    return tuple(value) if type(value) in (Setup, Mutation, Call, Error) else value

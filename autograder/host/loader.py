@@ -37,9 +37,9 @@ class Loader:
         folders_left_out.append(self._root)
         self._importer = Importer(setup, self._root, self._run_file)
         self._folders = setup.path.split("/")[:-1]
-        self._working_folder = self._inside([] if setup.is_as_handout else self._folders)
-        if self._working_folder != self._root:
-            os.chdir(self._working_folder)
+        self.working_folder = self._inside([] if setup.is_as_handout else self._folders)
+        if self.working_folder != self._root:
+            os.chdir(self.working_folder)
 
     def load(self, steps: list[Step]) -> Loaded:
         self._main_steps = steps
@@ -55,7 +55,7 @@ class Loader:
             self._run_main(self._new_main())
         # `%cd ..` led somewhere on the student's machine, but leads out of the scratch folder here.
         if os.getcwd() != folder and self._importer.relative_path(".") is None:
-            os.chdir(self._working_folder)
+            os.chdir(self.working_folder)
         names = [name for name in vars(self.main) if type(name) is str]
         return self._runner.loaded._replace(names=[*names, *filter(self._has_method, self._setup.methods)])
 

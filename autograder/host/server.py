@@ -21,8 +21,9 @@ from autograder.host.capture import Strictness, reset_warning_filters
 from autograder.host.frames import read_frame, write_frame
 from autograder.host.leftovers import Baseline
 from autograder.host.loader import Loader
+from autograder.host.operations import OPERATIONS
 from autograder.host.randomness import fix_randomness, reset_state
-from autograder.host.sharing import OPERATIONS, SharedValues
+from autograder.host.sharing import SharedValues
 from autograder.host.tracebacks import is_submitted
 from autograder.protocol import (
     FIRST_RELAYED,
@@ -107,7 +108,7 @@ class Host:
         for series in all_series:
             for position, fields in enumerate(series, 1):
                 call = Call(*fields)
-                if call.sharing:
+                if call.is_shared:
                     self._send(self._executor.execute(call, self._shared_values()))
                     continue
                 if call.relayed:
@@ -134,7 +135,7 @@ class Host:
 
     def _shared_values(self) -> SharedValues:
         if self._shared is None:
-            self._shared = SharedValues(self._look_up, self._executor.capture, self._ask)
+            self._shared = SharedValues(self._loader, self._executor.capture, self._ask)
         return self._shared
 
     def _read_steps(self, path: str, as_script: bool) -> list[Step]:

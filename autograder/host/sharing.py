@@ -1,261 +1,253 @@
-"""Carries calls that are to feel like calls within the grader's process, as an instructor's suite expects.
+"""Carries calls that are to feel like calls within the grader's process, as an instructor's suite expects."""
 
-Data is copied and changes to it are written back. Other objects stay here, behind handles.
-"""
-
-import builtins
+import _thread
 import contextlib
-import copy
-import io
 import os
 import sys
-from collections.abc import Callable, KeysView
-from functools import partial
-from importlib import import_module
+import warnings
+from collections import deque
+from collections.abc import Callable
+from os import chdir, environ
 from typing import Any
 
-import numpy as np
-
 from autograder.host.capture import Capture, reset_warning_filters
-from autograder.host.tracebacks import message_of
-from autograder.protocol import (
-    MAX_SHARED_BYTES,
-    MAX_SHARED_TEXT,
-    SPECIAL_METHODS,
-    Call,
-    Error,
-    Reply,
-    Sharing,
-    Status,
-)
+from autograder.host.handles import HostEnd, find
+from autograder.host.loader import Loader
+from autograder.host.operations import OPERATIONS
+from autograder.protocol import Call, Error, Reply, Status
 from autograder.values import wire
-from autograder.values.codecs import KNOWN_TYPES, PLAIN_TYPES, Level
-from autograder.values.references import Callback, ClassHandle, Handle, Part, Pickled, Raised, Target
-from autograder.values.write_back import Copies, Parts
+from autograder.values.codecs import Level
+from autograder.values.shared import generators
+from autograder.values.shared.ends import arguments_of, encode
+from autograder.values.shared.folders import Folder
+from autograder.values.shared.obstacles import CannotCross, Obstacle
+from autograder.values.shared.records import MAX_BYTES, MAX_TEXT, Effects, Scene, trimmed
+from autograder.values.shared.settings import write_setting
 
-# Sends a reply that needs an ANSWER, and returns that answer's message and sharing.
-Ask = Callable[[Reply], tuple[bytes, Any]]
-
-
-def _call(function: Any, /, *args: Any, **kwargs: Any) -> Any:
-    return function(*args, **kwargs)
-
-
-def _call_special(value: Any, name: str, *args: Any) -> Any:
-    return getattr(type(value), f"__{name}__")(value, *args)
-
-
-def _as_data(value: Any) -> list[Any]:
-    """Return the data that an object amounts to, if any, so that the grader can do the comparing."""
-    if isinstance(value, KeysView):
-        return [set(value)]
-    if hasattr(type(value), "__array__"):
-        return [np.asarray(value)]
-    kinds = [kind for kind in PLAIN_TYPES if isinstance(value, kind)]
-    return [str.__str__(value) if kind is str else kind(value) for kind in kinds[:1]]
-
-
-# What `Target(HOST, name)` can name.
-OPERATIONS: dict[str, Callable[..., Any]] = {
-    "identity": lambda value: value,
-    "call": _call,
-    "special": _call_special,
-    "as_data": _as_data,
-    "array": np.asarray,
-    **{f.__name__: f for f in (getattr, setattr, delattr, dir, str, repr, copy.copy, copy.deepcopy)},
-}
+# Sends a reply that needs an ANSWER, and returns that answer's message.
+Ask = Callable[[Reply], Any]
+_MAX_NOTED = 1000
+_ABSENT = object()
+_SCRIPTED_ARGUMENTS = frozenset({str, int, bool, type(None)})
+# Libraries keep their caches in the home folder, which is the scratch folder.
+_CACHES = (".cache", ".config")
 
 
 class SharedValues:
     """A `Carrier` that lasts as long as the host."""
 
-    def __init__(self, look_up: Callable[[Target], Any], capture: Capture, ask: Ask) -> None:
-        self._look_up = look_up
+    def __init__(self, loader: Loader, capture: Capture, ask: Ask) -> None:
+        self._loader = loader
         self._capture = capture
         self._ask = ask
-        self._objects: dict[int, Any] = {}
-        self._classes: dict[int, type] = {}
-        self._new_classes: list[Any] = []
-        self._unpickled: dict[int, tuple[bytes, Any]] = {}
-        self._copies = Copies()
-        # The number of the call that is being served.
-        self._number = 0
-        self._float_errors = np.geterr()
-        self._builtins = {"input": input, "print": print}
+        self._end = HostEnd(self._use)
+        self._folder = Folder(loader.working_folder, _CACHES.__contains__)
+        self._operations = {**OPERATIONS, "start": self._start, "main": lambda: loader.main}
+        self._patches = _Patches()
+        self._draws = _Draws()
+        self._warnings: list[tuple[type, str]] = []
+        self._logs: list[tuple[str, int, str]] = []
+        self._scripts: dict[int, deque[Any]] = {}
+        self._scripted: list[list[Any]] = []
+        # How many calls are under way. Student code may call back from several threads.
+        self._depth = 0
+        self._lock = _thread.RLock()
         reset_warning_filters("always")
 
     def receive(self, call: Call) -> tuple[Any, Any]:
-        self._catch_up(Sharing(*call.sharing or ()))
-        args = self._decode(call.arguments)
-        kwargs = self._decode(call.keywords) if call.keywords else {}
-        self._copies[self._number] = Parts([*args, *kwargs.values()])
-        return args, kwargs
+        if not self._depth:
+            self._capture.start(MAX_TEXT)
+            warnings.showwarning = self._note_warning
+        operation, (args, kwargs) = self._read(call.arguments)
+        return (self._perform, self._operations[operation], args, dict(kwargs)), {}
 
     def returned(self, call: Call, value: Any) -> Reply:
-        if part := self._copies.find(value):
-            return self._reply(Status.RETURNED, part)
-        reply = self._reply(Status.RETURNED, value)
-        # The grader may go on to change an attribute that it has read, as in `net.W[0] += h`.
-        if reply.status is Status.RETURNED and call.function.name == "getattr":
-            self._copies[self._number] = Parts(value)
-        return reply
+        return self._reply(Status.RETURNED, value)
 
     def raised(self, error: BaseException, description: Error) -> Reply:
+        if isinstance(error, CannotCross):
+            return _refusal(error)
         return self._reply(Status.RAISED, error)._replace(error=description)
 
-    def call_back(self, status: Status, callback: Callback, request: Any) -> Any:
-        """Return or raise what the grader's function does."""
-        caller = self._number
-        reply = self._reply(status, request)._replace(callback=callback.number)
-        answer, sharing = self._ask(self._capture.add_to(reply))
-        self._catch_up(Sharing(*sharing))
-        has_raised, value = self._decode(answer)
-        del self._copies[self._number]
-        self._number = caller
+    def _start(self, provided: tuple[str, ...], keeps_logs: bool, is_unloaded: bool) -> tuple[bytes, bytes]:
+        """Return both names of the working folder."""
+        self._end.provided = provided
+        if keeps_logs:
+            self._keep_logs()
+        if is_unloaded:
+            for name in [name for name, module in sys.modules.items() if module is self._loader.main]:
+                del sys.modules[name]
+        return os.fsencode(self._folder.root), os.fsencode(os.path.realpath(self._folder.root))
+
+    def _perform(self, operation: Callable[..., Any], args: Any, kwargs: Any) -> Any:
+        self._depth += 1
+        self._patches.apply()
+        try:
+            return operation(*args, **kwargs)
+        finally:
+            self._patches.lift()
+            self._depth -= 1
+
+    def _use(self, number: int, method: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        """Return or raise what the grader's object does."""
+        with self._lock:
+            script = self._scripts.get(number)
+            if script and method == "__call__" and not kwargs and _are_simple(args):
+                self._note_scripted(number, args)
+                return script.popleft()
+            were_applied = self._patches.lift()
+            try:
+                reply = self._reply(Status.CALLBACK, (number, method, arguments_of(args, kwargs)))
+                has_raised, value = self._read(self._ask(self._capture.add_to(reply))[0])
+            except CannotCross as refusal:
+                self._ask(_refusal(refusal))
+                raise
+            finally:
+                if were_applied:
+                    self._patches.apply()
         if has_raised:
-            kind, args = value
-            raise kind(*args)
+            raise value
         return value
 
-    def _catch_up(self, sharing: Sharing) -> None:
-        self._number = sharing.number
-        self._copies[sharing.number] = Parts(())
-        for number, message in sharing.changes:
-            parts = self._copies[number]
-            parts.apply(self._decode(message, parts))
-            self._copies[number] = Parts(parts.value)
-        for number in self._copies.keys() - {*sharing.kept, sharing.number}:
-            del self._copies[number]
-        for number in sharing.released:
-            self._objects.pop(number, None)
-        self._capture.start(MAX_SHARED_TEXT)
-        patches = self._decode(sharing.patches)
-        sys.stdin = _Input(patches.pop("readline", str))
-        vars(builtins).update(self._builtins | patches)
-        if sharing.float_errors != self._float_errors:
-            np.seterr(**sharing.float_errors)  # type: ignore[arg-type]
-            self._float_errors = sharing.float_errors  # type: ignore[assignment]
-        for name, state in sharing.random_states.items():
-            module = import_module(name)
-            (module.setstate if name == "random" else module.set_state)(state)
-        for path, content in sharing.files.items():
-            _write_file(path, content)
+    def _note_scripted(self, number: int, args: tuple[Any, ...]) -> None:
+        last = self._scripted[-1] if self._scripted else None
+        # Their text tells `1` from `True`.
+        if last and last[0] == number and repr(last[1]) == repr(args):
+            last[2] += 1
+        else:
+            self._scripted.append([number, args, 1])
+
+    def _read(self, message: bytes) -> Any:
+        fields, files = wire.decode(message, Level.FROM_GRADER)
+        try:
+            if files:
+                self._folder.apply(files)
+        except OSError:
+            raise CannotCross(Obstacle.FILE) from None
+        try:
+            (value, scene), _ = self._end.read(fields)
+            self._scripts = {}
+            if scene:
+                self._set(Scene(*scene))
+        except Exception as error:
+            raise CannotCross(Obstacle.NOT_REBUILT) from error
+        return value
+
+    def _set(self, scene: Scene) -> None:
+        if scene.patches is not None:
+            self._patches.replace(scene.patches)
+        for name, value in scene.settings:
+            write_setting(name, value)
+        for name, text in scene.environment:
+            if text is None:
+                environ.pop(name, None)
+            else:
+                environ[name] = text
+        if scene.folder is not None:
+            chdir(scene.folder)
+        for module, state in scene.generators:
+            self._draws.set_state(module, state)
+        self._scripts = {number: deque(answers) for number, answers in scene.scripts}
 
     def _reply(self, status: Status, value: Any) -> Reply:
+        scripted = tuple(map(tuple, self._scripted))
+        effects = Effects(tuple(self._warnings), tuple(self._logs), self._draws.news(), scripted)
+        self._warnings, self._logs, self._scripted = [], [], []
         try:
-            message = self._encode(value, self._copies[self._number])
-            changes = tuple(self._copies.changes(self._encode))
-            if len(message) + sum(len(change) for _, change in changes) > MAX_SHARED_BYTES:
-                raise wire.TooLarge
-        except (wire.TooLarge, RecursionError):
-            status, message, changes = Status.TOO_LARGE, wire.encode(None), ()
-        classes, self._new_classes = tuple(self._new_classes), []
-        return Reply(status, message, write_back=changes, classes=classes)
+            files = tuple((path, self._folder.contents(path)) for path in self._folder.changed())
+            return Reply(status, encode((self._end.write((value, trimmed(effects))), files), MAX_BYTES))
+        except CannotCross as refusal:
+            return _refusal(refusal)
+        except (RecursionError, MemoryError):
+            return _refusal(CannotCross(Obstacle.TOO_LARGE))
+        except Exception:
+            return _refusal(CannotCross(Obstacle.NOT_DESCRIBED))
 
-    def _encode(self, value: Any, parts: Parts) -> bytes:
-        return wire.encode(value, MAX_SHARED_BYTES, lambda item: self._convert(parts.reference(item)))
+    def _note_warning(self, message: Any, category: type, *_: Any, **__: Any) -> None:
+        # One about resources comes whenever the garbage is collected.
+        if len(self._warnings) < _MAX_NOTED and category is not ResourceWarning:
+            self._warnings.append((category, str(message)))
 
-    def _decode(self, message: bytes, parts: Parts | None = None) -> Any:
-        return wire.decode(message, Level.FROM_GRADER, partial(self._resolve, parts))
+    def _keep_logs(self) -> None:
+        """Have every record reach the grader, whose own loggers then choose among them."""
+        import logging
 
-    def _convert(self, value: Any) -> Any:
-        if wire.is_data(value, Level.FROM_HOST):
-            return value
-        if isinstance(value, np.ndarray) and value.dtype.kind in "biufc" and type(value) is not np.ndarray:
-            return np.asarray(value)
-        if isinstance(value, type):
-            return ClassHandle(self._introduce(value))
-        if isinstance(value, BaseException):
-            file = [value.filename] if isinstance(value, OSError) and value.filename else []
-            return Raised(type(value), (*value.args, *file), message_of(value), vars(value))
-        if isinstance(value, _GraderFunction):
-            return value._callback
-        self._objects[id(value)] = value
-        return Handle(id(value), self._introduce(type(value)))
+        def keep(record: logging.LogRecord) -> None:
+            if len(self._logs) < _MAX_NOTED:
+                self._logs.append((record.name, record.levelno, record.getMessage()))
 
-    def _resolve(self, parts: Parts | None, value: Any) -> Any:
-        match value:
-            case Handle(number):
-                return self._objects[number]
-            case ClassHandle(number):
-                return self._classes[number]
-            case Part(position) if parts:
-                return parts.items[position]
-            case Callback():
-                return _GraderFunction(self, value)
-            case Pickled():
-                return self._unpickle(value)
-            case Target():
-                return self._look_up(value)
-        return value
-
-    def _unpickle(self, pickled: Pickled) -> Any:
-        import pickle
-
-        if pickled.identity is None:
-            return pickle.loads(pickled.content)
-        # A random generator that is passed again must go on from where student code left it.
-        known = self._unpickled.get(pickled.identity)
-        if known is None or known[0] != pickled.content:
-            known = self._unpickled[pickled.identity] = pickled.content, pickle.loads(pickled.content)
-        return known[1]
-
-    def _introduce(self, kind: type) -> int:
-        """Return the class's number. The first time, the next reply describes it, after its bases."""
-        if id(kind) not in self._classes:
-            self._classes[id(kind)] = kind
-            bases = [
-                base.__name__ if KNOWN_TYPES.get(base.__name__) is base else self._introduce(base)
-                for base in kind.__bases__
-                if base not in (object, BaseException)
-            ]
-            special = [
-                name
-                for name in sorted(SPECIAL_METHODS)
-                if any(vars(base).get(f"__{name}__") for base in kind.__mro__[:-1])
-            ]
-            is_error = issubclass(kind, BaseException)
-            self._new_classes.append(
-                (id(kind), kind.__name__, str(kind.__module__), bases, special, is_error)
-            )
-        return id(kind)
+        handler: Any = logging.Handler()
+        handler.emit = keep
+        logging.root.handlers[:] = [handler]
+        logging.root.setLevel(1)
 
 
-class _GraderFunction:
-    __name__ = "function"
+class _Patches:
+    """The suite's patches of libraries. They are in place only while student code runs."""
 
-    def __init__(self, shared: SharedValues, callback: Callback) -> None:
-        self._shared = shared
-        self._callback = callback
+    def __init__(self) -> None:
+        self._patches: list[tuple[Any, str, Any]] = []
+        self._originals: list[tuple[Any, str, Any]] | None = None
 
-    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
-        return self._shared.call_back(Status.CALLBACK, self._callback, (args, kwargs))
+    def replace(self, patches: Any) -> None:
+        self._patches = []
+        for module, path, name, value in patches:
+            # Student code cannot use what it cannot import.
+            with contextlib.suppress(ImportError, AttributeError):
+                self._patches.append((find(module, path), name, value))
 
-    def __getattr__(self, name: str) -> Any:
-        if name.startswith("_"):
-            raise AttributeError(name)
-        return self._report_misuse()
+    def apply(self, set_attribute: Any = setattr) -> None:
+        self._originals = [(owner, name, vars(owner).get(name, _ABSENT)) for owner, name, _ in self._patches]
+        for patch in self._patches:
+            set_attribute(*patch)
 
-    def _report_misuse(self, *_: Any) -> Any:
-        return self._shared.call_back(Status.MISUSED_CALLBACK, self._callback, None)
-
-    __enter__ = __exit__ = _report_misuse
-
-
-class _Input(io.TextIOBase):
-    def __init__(self, read_line: Callable[[], str]) -> None:
-        self._read_line = read_line
-
-    def readline(self, size: int = -1) -> str:  # type: ignore[override]
-        return self._read_line()
-
-    def read(self, size: int | None = -1) -> str:
-        return "".join(iter(self._read_line, ""))
+    def lift(self, set_attribute: Any = setattr) -> bool:
+        """Return whether they were in place."""
+        originals, self._originals = self._originals, None
+        for owner, name, original in originals or ():
+            if original is _ABSENT:
+                delattr(owner, name)
+            else:
+                set_attribute(owner, name, original)
+        return originals is not None
 
 
-def _write_file(path: str, content: bytes | None) -> None:
-    with contextlib.suppress(OSError):
-        os.makedirs(os.path.dirname(path) or ".", exist_ok=True)
-        if content is not None:
-            with open(path, "wb") as file:
-                file.write(content)
+class _Draws:
+    """Tells the grader how far student code has drawn from the global generators."""
+
+    def __init__(self) -> None:
+        self._states: dict[str, bytes] = {}
+        self._seeds: dict[str, Any] = {}
+        # It lasts as long as the host.
+        self._noting = generators.seeding_noted(generators.SEEDERS.keys() & sys.modules.keys(), self._seeds)
+        self._noting.__enter__()
+
+    def set_state(self, module: str, state: bytes) -> None:
+        generator = generators.global_generator(module)
+        generators.stream_of(generator).thaw(generator, state)
+        self._states[module] = generators.stream_of(generator).frozen(generator)
+
+    def news(self) -> tuple[Any, ...]:
+        found = []
+        for module in {*self._states, *self._seeds}:
+            generator = generators.global_generator(module)
+            stream = generators.stream_of(generator)
+            state = stream.frozen(generator)
+            if module in self._seeds or state != self._states[module]:
+                seed = self._seeds.pop(module, None)
+                found.append(
+                    (module, int(seed) if hasattr(seed, "__index__") else None, stream.mark(generator))
+                )
+                self._states[module] = state
+        return tuple(found)
+
+
+def _are_simple(args: tuple[Any, ...]) -> bool:
+    for argument in args:  # noqa: SIM110 (a test may have patched `all`)
+        if type(argument) not in _SCRIPTED_ARGUMENTS:
+            return False
+    return True
+
+
+def _refusal(refusal: CannotCross) -> Reply:
+    return Reply(Status.CANNOT_CROSS, wire.encode(refusal.obstacle.name))

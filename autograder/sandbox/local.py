@@ -11,7 +11,7 @@ from types import ModuleType
 from typing import Any
 
 from autograder.host.calls import Executor
-from autograder.host.sharing import OPERATIONS
+from autograder.host.operations import OPERATIONS
 from autograder.key.model import Case, Key, Task
 from autograder.loading.statements import Place
 from autograder.protocol import HOST, PUBLIC, decode_reply, encode_reply

@@ -22,6 +22,8 @@ SIGKILL = getattr(signal, "SIGKILL", signal.SIGTERM)
 _GRACE_CPU_SECONDS, _GRACE_IDLE_SECONDS = 0.02, 0.5
 # Little can be written in a shorter wait, so the quota is left to the watchdog's next tick.
 _LONG_WAIT_SECONDS = 0.02
+# A suite holds this while it has patched a library, since the check would use its mocks.
+QUOTA_CHECKS = threading.Lock()
 _FRAME = r'File "(<student .{0,500}?>)", line (\d{1,9}) in (\S+)'
 
 
@@ -120,6 +122,12 @@ class Process:
             cause = Cause.KILLED
         return Accident(self._exceeded or cause, status, stderr_tail)
 
+    def kill(self) -> None:
+        """Have the host die, from any thread. Whoever waits for it meets an accident."""
+        if not self._done.is_set():
+            with contextlib.suppress(OSError):
+                self._send_signal(SIGKILL)
+
     def close(self) -> None:
         self._end(hung_up=False)
 
@@ -170,7 +178,11 @@ class Process:
     def _watch(self) -> None:
         timed = None
         while not self._done.wait(TICK):
-            self._check_quota()
+            if QUOTA_CHECKS.acquire(blocking=False):
+                try:
+                    self._check_quota()
+                finally:
+                    QUOTA_CHECKS.release()
             wait = self._wait
             if wait is not None:
                 if wait.timing is not timed:

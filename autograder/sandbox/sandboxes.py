@@ -36,6 +36,7 @@ class Sandbox:
         self.trust = trust
         self.scratch = make_scratch()
         self._preloaded: tuple[str, ...] = ()
+        self._siblings: dict[int, Sandbox] = {}
 
     def __enter__(self) -> "Sandbox":
         return self
@@ -44,7 +45,19 @@ class Sandbox:
         self.close()
 
     def close(self) -> None:
+        while self._siblings:
+            self._siblings.popitem()[1].close()
         remove_scratch(self.scratch)
+
+    def sibling(self, number: int) -> "Sandbox":
+        """Return another sandbox like this one, for a host that runs beside this one's."""
+        if number not in self._siblings:
+            self._siblings[number] = self._another()
+        self._siblings[number].preload(self._preloaded)
+        return self._siblings[number]
+
+    def _another(self) -> "Sandbox":
+        return Sandbox(self.trust)
 
     def preload(self, modules: tuple[str, ...]) -> None:
         """Have later hosts start with these modules imported, and no others. No host may be running."""
@@ -169,6 +182,9 @@ class ConfinedSandbox(Sandbox):
             except _WarmProcessDied:
                 return True
         return not self._has_view
+
+    def _another(self) -> Sandbox:
+        return ConfinedSandbox(map(Path, self._secrets), self.trust, self._many)
 
     def _start_warm_process(self) -> None:
         from autograder.sandbox.seccomp import compiled_filter

@@ -70,6 +70,11 @@ class Session:
     def __exit__(self, *_: object) -> None:
         self.retire()
 
+    def unloaded(self, sibling: int | None = None) -> "Session":
+        """Return a session whose hosts start with no statement run, in this sandbox or a sibling."""
+        sandbox = self._sandbox if sibling is None else self._sandbox.sibling(sibling)
+        return Session(sandbox, self.key, self._planner, Plan(PlanKind.PLAIN, frozenset()), self.clock)
+
     def retire(self) -> None:
         """End the present host. The next request gets a fresh one."""
         if self._process:

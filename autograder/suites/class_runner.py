@@ -1,29 +1,22 @@
 """One import of a suite, with one host. It lasts until the tests end or the host is lost."""
 
 import math
-import random
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from typing import Any
-
-import numpy as np
-from gradescope_utils.autograder_utils import files as submitted_files
 
 from autograder.errors import RubricError
 from autograder.key.suite import Suite, SuiteTest
 from autograder.sandbox.answers import Failure
 from autograder.sandbox.session import Session
-from autograder.suites.arguments import replaced
+from autograder.suites.crossing import Crossing
 from autograder.suites.decorators import hide_errors_text, leaderboard_entry, score_set_by
+from autograder.suites.faults import CannotGrade, cause_of, is_suites_fault, obstacle_of
 from autograder.suites.frameworks import framework_of
-from autograder.suites.guards import OVERRAN, files_guarded, guarded_builtins, watched
+from autograder.suites.guards import OVERRAN
 from autograder.suites.progress import Progress
-from autograder.suites.proxy_client import ProxyClient
-from autograder.suites.recorder import Ending, broken_suite, seed_for, shortened
-from autograder.suites.student import absence, is_submitted, loaded_name, mark_uploads
-from autograder.suites.verdicts import cause_of, is_suites_fault, result_of
-from autograder.suites.workspace import Workspace
-from autograder.values.references import Target
+from autograder.suites.recorder import Ending, broken_suite, shortened
+from autograder.suites.verdicts import result_of
 
 # CPU time for one call, unless a test class or its module sets AUTOGRADER_SECONDS.
 CALL_SECONDS = 10.0
@@ -34,33 +27,16 @@ class ClassRunner:
 
     def __init__(self, suite: Suite, session: Session, progress: Progress) -> None:
         self._suite, self._session, self._progress = suite, session, progress
-        self._workspace = Workspace(suite, self._get, self._lacks)
-        self._modules: dict[str, Any] = {}
+        self._crossing = Crossing(suite, session)
         self._framework = framework_of(suite)
         self._imported: set[str] = set()
         self._touched_by_import = False
 
     @contextmanager
     def opened(self) -> Iterator["ClassRunner"]:
-        with ExitStack() as stack:
-            self._session.retire()
-            stack.callback(self._session.retire)
-            folder = stack.enter_context(self._workspace.opened())
-            self.client = client = ProxyClient(self._session, folder)
-            stack.callback(client.give_up, OVERRAN)
-            mark_uploads(self._suite, self._session.program, folder / "submission")
-            self._workspace.builtins.update(guarded_builtins(client))
-            stack.callback(random.setstate, random.getstate())
-            stack.callback(np.random.set_state, np.random.get_state())
-            for guard in (
-                client.outbox.seeding(random),
-                client.outbox.seeding(np.random),
-                replaced(submitted_files, "check_submitted_files", self._missing_files),
-                files_guarded(client, self._suite, folder),
-                watched(client, folder),
-            ):
-                stack.enter_context(guard)
-            self._seed("")
+        with self._crossing.opened():
+            self.client = self._crossing.client
+            self._crossing.seed("")
             yield self
 
     @property
@@ -70,7 +46,7 @@ class ClassRunner:
     def run(self) -> None:
         """Settle at least one of the pending tests."""
         self.client.touched = self._touched_by_import
-        self._framework.run_tests(self._suite, self._workspace.folder, self._progress.pending, self)
+        self._framework.run_tests(self._suite, self._crossing.folder, self._progress.pending, self)
         if self.client.fault:
             raise self.client.fault
 
@@ -78,7 +54,7 @@ class ClassRunner:
     def importing(self, file: str) -> Iterator[None]:
         self.begin()
         if file not in self._imported:
-            self._seed(file)
+            self._crossing.seed(file)
         yield
         if file not in self._imported:
             self._imported.add(file)
@@ -89,7 +65,7 @@ class ClassRunner:
         seconds = float(next(settings, CALL_SECONDS))
         if not 0 < seconds < math.inf:
             raise broken_suite(self._session.key.name, RubricError("AUTOGRADER_SECONDS must be above zero"))
-        self.client.begin(self._progress.limit(seconds))
+        self._crossing.begin(self._progress.limit(seconds))
 
     def record(self, test: SuiteTest, function: Any, ending: Ending, output: str) -> None:
         failure, text = self._judge(test, ending)
@@ -117,9 +93,11 @@ class ClassRunner:
             )
 
     def _judge(self, test: SuiteTest, ending: Ending) -> tuple[Failure | None, str]:
-        """The cause of a failure, or else the test's own words for it."""
+        """Return the cause of a failure, or else the test's own words for it."""
         if self.client.fault:
             raise self.client.fault
+        if obstacle := obstacle_of(ending.error, self.client, self._suite):
+            raise CannotGrade.because(test, obstacle)
         if self.client.failure is OVERRAN and not self.client.touched and not self._progress.is_hurried:
             slow = RubricError("it ran out of time by itself; raise AUTOGRADER_SECONDS")
             raise broken_suite(self._session.key.name, slow)
@@ -131,30 +109,3 @@ class ClassRunner:
             assert ending.error
             raise broken_suite(self._session.key.name, ending.error)
         return None, ending.text
-
-    def _seed(self, title: str) -> None:
-        seed_for(title)
-
-    def _get(self, module: str, name: str | None) -> Any:
-        error: Exception = ModuleNotFoundError(f"No module named {module!r}", name=module)
-        if (loaded := loaded_name(self._suite, self._session.program, module)) is not None:
-            if module not in self._modules:
-                is_main = module == self._suite.modules[0]
-                target = Target(self._session.key.module if is_main else loaded)
-                self._modules[module] = self.client.ask("identity", target)
-            try:
-                return (
-                    self.client.ask("getattr", self._modules[module], name) if name else self._modules[module]
-                )
-            except AttributeError:
-                error = AttributeError(f"module {module!r} has no attribute {name!r}")
-        self.client.touched = True
-        vars(error)["_failure_"] = absence(self._suite, self._session, module, name)
-        raise error
-
-    def _lacks(self, module: str, name: str | None) -> None:
-        self.client.failure = self.client.failure or absence(self._suite, self._session, module, name)
-
-    def _missing_files(self, paths: Iterable[str], base: str = "") -> list[str]:
-        self.client.touched = True
-        return [path for path in paths if not is_submitted(self._suite, self._session.program, str(path))]

@@ -66,7 +66,7 @@ def _set_by(function: Any, name: str) -> list[Any]:
 
 
 def _finite(value: Any) -> float | None:
-    if issubclass(type(value), str | bytes) or hasattr(type(value), "_class_handle_"):
+    if issubclass(type(value), str | bytes) or hasattr(type(value), "_remote_"):
         return None
     try:
         number = float(value.item() if type(value) is np.ndarray else value)

@@ -1,118 +1,254 @@
 """Keeps a suite, which was written to share a process with student code, from harm on the trusted side."""
 
-import builtins
+import contextlib
 import ctypes
-import inspect
 import os
 import pickle
-import re
 import sys
 import threading
-import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
-from functools import cache
-from pathlib import Path
-from types import FrameType, ModuleType
+from functools import cache, partial
+from io import FileIO
+from time import monotonic, time
+from types import CodeType, FrameType
 from typing import Any
 
-from autograder.key.suite import Suite
+import numpy as np
+
 from autograder.sandbox.answers import Failure
-from autograder.suites.proxies import Proxy, ProxyClass
+from autograder.suites.modules import StudentModules
+from autograder.suites.patches import replaced
 from autograder.suites.proxy_client import ProxyClient, Stopped
-from autograder.suites.workspace import StudentModule, is_suites
+from autograder.suites.workspace import is_suites
 
 OVERRAN = Failure("timeout", None, "Timed out: this test did not finish.")
 _TICK = 0.05
 _MAX_GROWTH = 384 * 2**20
-_STARTS_A_PROGRAM = ("subprocess.Popen", "os.system", "os.exec", "os.posix_spawn", "os.spawn")
+_MAX_READ = 2**20
+_STARTS_A_PROCESS = ("os.fork", "os.forkpty", "os.system", "os.exec", "os.posix_spawn", "os.spawn")
+_CHANGES_FILES = ("os.mkdir", "os.remove", "os.rename", "os.rmdir", "os.truncate", "sqlite3.connect")
+_EVENTS = frozenset(
+    {"open", "compile", "exec", "pickle.find_class", "ctypes.dlopen", *_STARTS_A_PROCESS, *_CHANGES_FILES}
+)
+# These write their own code from templates, and are given no text to run.
+_CODE_GENERATORS = (
+    "dataclasses",
+    "collections",
+    "unittest.mock",
+    "_pytest",
+    "pluggy",
+    "scipy",
+    "torch",
+    "attr",
+)
+_UNPICKLERS = ("torch.serialization", "joblib")
 _listeners: list[Callable[[str, tuple[Any, ...]], None]] = []
 
 
-def guarded_builtins(client: ProxyClient) -> dict[str, Any]:
-    """For the suite's own modules. Nothing that may have come from a student is evaluated."""
+class Guard:
+    """Sees to it that nothing of the student's is run, evaluated or unpickled here."""
 
-    def refusal(what: str) -> Callable[..., Any]:
-        return lambda *_, **__: client.refuse(what)
+    def __init__(self, client: ProxyClient, modules: StudentModules) -> None:
+        self._client = client
+        self._modules = modules
+        self._world = client.world
+        self._exchange = client.world.exchange
+        self._started = time()
+        self._last_compiled: Any = None
 
-    def getsource(value: Any) -> str:
-        if not isinstance(value, Proxy | ProxyClass | StudentModule):
-            return inspect.getsource(value)
-        name = value.__name__ if isinstance(value, ProxyClass) else getattr(value, "__qualname__", "")
-        client.touched = True
-        source = client.session.graph.source_of(name) if type(name) is str else ""
-        return f"{source}\n" if source else client.refuse("reads source other than a top-level definition's")
+    @contextlib.contextmanager
+    def on_duty(self) -> Iterator[None]:
+        _start_listening()
+        with contextlib.ExitStack() as stack:
+            for owner, name, guarded in (
+                (pickle, "load", self._load),
+                (pickle, "loads", self._loads),
+                (np, "shares_memory", self._shares_memory),
+                (np, "may_share_memory", self._shares_memory),
+            ):
+                stack.enter_context(replaced(owner, name, partial(guarded, getattr(owner, name))))
+            _listeners.append(self._listen)
+            stack.callback(_listeners.remove, self._listen)
+            yield
 
-    def is_a(kind: str, test: Callable[[Any], bool]) -> Callable[[Any], bool]:
-        return lambda value: type(value).__name__ == kind if isinstance(value, Proxy) else test(value)
+    def exec(self, source: Any, globals: Any = None, locals: Any = None, **rest: Any) -> None:
+        """What a suite has as `exec`."""
+        frame = sys._getframe(1)
+        if globals is None:
+            globals, locals = frame.f_globals, frame.f_locals
+        globals.setdefault("__builtins__", frame.f_builtins)
+        text = self._last_compiled if type(source) is CodeType else source
+        if not (type(text) in (str, bytes) and self._modules.execute(text, globals)):
+            exec(source, globals, locals, **rest)
 
-    def import_(name: str, *args: Any, **kwargs: Any) -> Any:
-        module = builtins.__import__(name, *args, **kwargs)
-        if name not in changes:
-            return module
-        altered = ModuleType(name)
-        vars(altered).update(vars(module) | changes[name])
-        return altered
+    def _load(self, real: Any, file: Any, **options: Any) -> Any:
+        name = getattr(file, "name", None)
+        if type(name) is str and self._exchange.path_of(name) in self._exchange.made:
+            return self._client.ask("unpickle", file.read())
+        if type(name) is not str and hasattr(file, "getvalue"):
+            self._refuse_unless_own(file.getvalue())
+        return real(file, **options)
 
-    changes: dict[str, dict[str, Any]] = {
-        pickle.__name__: {"loads": refusal("unpickles bytes, which could be yours")},
-        inspect.__name__: {
-            "getsource": getsource,
-            "isfunction": is_a("function", inspect.isfunction),
-            "ismethod": is_a("method", inspect.ismethod),
-        },
-    }
-    evaluate = refusal("evaluates text, which could be yours")
-    return {"__import__": import_, "eval": evaluate, "exec": evaluate}
+    def _loads(self, real: Any, data: Any, **options: Any) -> Any:
+        if self._world.patches.are_lifted:
+            return real(data, **options)
+        if self._world.heard.has_bytes(bytes(data)):
+            return self._client.ask("unpickle", bytes(data))
+        self._refuse_unless_own(bytes(data))
+        with self._world.patches.lifted():
+            return real(data, **options)
 
+    def _refuse_unless_own(self, data: bytes) -> None:
+        if self._world.heard.has_any and data not in self._world.own_contents:
+            self._client.refuse("unpickles bytes that could be the student's")
 
-@contextmanager
-def files_guarded(client: ProxyClient, suite: Suite, folder: Path) -> Iterator[None]:
-    """The student's files are not on this side, and where they can be reached they must never be run."""
-    stems = "|".join(re.escape(module.rpartition(".")[2]) for module in suite.modules)
-    own_file = re.compile(rf"(?<![\w-])({stems})\.(py|ipynb)\b|-m\W+({stems})\b")
-    uploads = ("/autograder/submission", str(folder / "submission"))
+    def _shares_memory(self, real: Any, one: Any, other: Any, *args: Any, **kwargs: Any) -> Any:
+        answer = real(one, other, *args, **kwargs)
+        is_strided = any(type(array) is np.ndarray and not array.flags.forc for array in (one, other))
+        if not answer and is_strided and is_suites(sys._getframe(1).f_globals):
+            self._client.refuse("asks about the memory of an array with gaps, which crosses as a copy")
+        return answer
 
-    def listen(event: str, details: tuple[Any, ...]) -> None:
-        if client.is_waiting or not _is_inside(sys._getframe()):
+    def _listen(self, event: str, details: tuple[Any, ...]) -> None:
+        if self._world.patches.are_lifted:
             return
-        if event == "open":
-            path = "" if isinstance(details[0], int) else os.path.abspath(os.fsdecode(details[0]))
-            if path.startswith(uploads) or (own_file.search(path) and not os.path.exists(path)):
-                client.refuse("opens one of your files itself")
-        elif event == "os.fork" or own_file.search(str(details[:2])) or uploads[1] in str(details[:3]):
-            client.refuse("runs your code in a process of its own")
+        if event == "compile":
+            self._last_compiled = details[0]
+            return
+        callers = _callers(sys._getframe(2))
+        if callers is None:
+            return
+        lifted = self._world.patches.lift()
+        try:
+            self._check(event, details, callers)
+        finally:
+            self._world.patches.apply(lifted)
 
-    _start_listening()
-    _listeners.append(listen)
-    try:
-        yield
-    finally:
-        _listeners.remove(listen)
+    def _check(self, event: str, details: tuple[Any, ...], callers: list[str]) -> None:
+        if event in _CHANGES_FILES:
+            self._exchange.may_have_changed = True
+        elif event in _STARTS_A_PROCESS:
+            self._client.refuse("starts a process, other than by `subprocess`")
+        elif event == "exec":
+            self._check_code(details[0], callers)
+        elif event == "pickle.find_class":
+            self._check_unpickling(callers)
+        elif isinstance(details[0], str | bytes | os.PathLike):
+            self._check_file(os.fsdecode(details[0]), details, callers, is_library=event == "ctypes.dlopen")
+
+    def _check_file(self, name: str, details: Any, callers: list[str], is_library: bool) -> None:
+        path = self._exchange.path_of(name)
+        flags = os.O_RDONLY if is_library else details[2]
+        self._exchange.may_have_changed |= flags & os.O_ACCMODE != os.O_RDONLY
+        if flags & os.O_TRUNC or not os.path.isfile(name):
+            return
+        if path in self._exchange.contested:
+            self._client.refuse(f"reads {path}, which is in the suite's folder and which student code writes")
+        is_import = any(
+            caller.startswith(("importlib", "_frozen_importlib", "linecache")) for caller in callers
+        )
+        if not is_import and self._exchange.was_suggested(path or name):
+            self._client.refuse(
+                f"opens a file that student code names but did not write: {os.path.basename(name)}"
+            )
+        if path not in self._exchange.made:
+            return
+        if is_library or any(caller.startswith(_UNPICKLERS) for caller in callers):
+            self._client.refuse("loads a file of the student's in a way that could run it")
+        self._client.touched = True
+        with open(name, "rb") as file:
+            self._world.note_reading(file.read(_MAX_READ + 1), is_whole=os.path.getsize(name) <= _MAX_READ)
+
+    def _check_code(self, code: Any, callers: list[str]) -> None:
+        if (
+            type(code) is not CodeType
+            or not self._world.heard.has_any
+            or callers[:1] == ["autograder.suites.workspace"]
+        ):
+            return
+        file, source = code.co_filename, self._last_compiled
+        by_import = callers and callers[0].startswith(
+            ("importlib", "_frozen_importlib", "runpy", "zipimport")
+        )
+        if by_import:
+            is_new = os.path.isfile(file) and os.path.getmtime(file) > self._started - 1
+            is_suspect = is_new and self._exchange.path_of(file) not in self._world.own_files
+        else:
+            is_importing = any(caller.startswith(("importlib", "_frozen_importlib")) for caller in callers)
+            is_generated = is_importing or (callers and callers[0].startswith(_CODE_GENERATORS))
+            text = source.encode(errors="replace") if type(source) is str else source
+            is_own = type(text) is bytes and any(
+                quote + text + quote in self._world.code for quote in (b"'", b'"')
+            )
+            names = _names_in(code)
+            is_suspect = (
+                not is_generated and not is_own and (not names or self._world.heard.has_any_of(names))
+            )
+        if is_suspect:
+            self._client.refuse("evaluates text that could be the student's")
+
+    def _check_unpickling(self, callers: list[str]) -> None:
+        """It must be reading one of the suite's files, or a library's, with none of the student's open."""
+        if not self._world.heard.has_any:
+            return
+        paths = [self._exchange.path_of(file) for file in _open_files()]
+        has_own_open = any(path is not None for path in paths) or any(
+            c.startswith("sklearn.datasets") for c in callers
+        )
+        is_importing = any(caller.startswith(("importlib", "_frozen_importlib")) for caller in callers)
+        if any(path in self._exchange.made for path in paths) or not (has_own_open or is_importing):
+            self._client.refuse("unpickles bytes that could be the student's")
 
 
 @cache
 def _start_listening() -> None:
     def hook(event: str, details: tuple[Any, ...]) -> None:
-        if _listeners and event in ("open", "os.fork", *_STARTS_A_PROGRAM):
+        if event in _EVENTS and _listeners:
             _listeners[-1](event, details)
 
     sys.addaudithook(hook)
 
 
-@contextmanager
-def watched(client: ProxyClient, folder: Path) -> Iterator[None]:
+def _callers(frame: FrameType | None) -> list[str] | None:
+    """Return the modules between this frame and the nearest of the suite's, or None if there is none."""
+    modules = []
+    while frame and not is_suites(frame.f_globals):
+        modules.append(f"{frame.f_globals.get('__name__')}")
+        frame = frame.f_back
+    return modules if frame else None
+
+
+def _names_in(code: CodeType) -> set[str]:
+    inner = (
+        name for constant in code.co_consts if type(constant) is CodeType for name in _names_in(constant)
+    )
+    return {*code.co_names, *inner}
+
+
+def _open_files() -> Iterator[str]:
+    """Only Linux tells."""
+    with contextlib.suppress(OSError):
+        for number in os.listdir("/proc/self/fd"):
+            with contextlib.suppress(OSError):
+                if os.path.isabs(target := os.readlink(f"/proc/self/fd/{number}")) and os.path.isfile(target):
+                    yield target
+
+
+@contextlib.contextmanager
+def watched(client: ProxyClient, data_bytes: int) -> Iterator[None]:
     """Interrupts the suite's own code, which a wrong answer can keep looping or hoarding without end."""
     done, thread = threading.Event(), threading.get_ident()
 
     def watch() -> None:
-        limit, resident = None, 0
+        deadline, resident = None, 0
         while not done.wait(_TICK):
-            if client.limit is not limit:
-                limit, resident = client.limit, _resident_bytes()
-            if client.is_waiting or not _is_inside(sys._current_frames().get(thread)):
+            if client.deadline != deadline:
+                deadline, resident = client.deadline, _resident_bytes()
+            if client.is_working or _callers(sys._current_frames().get(thread)) is None:
                 continue
-            if time.monotonic() > client.limit.deadline:
+            # The suite may hold its own data, and what has crossed, several times over.
+            room = _MAX_GROWTH + 10 * data_bytes + 4 * client.largest_message
+            if monotonic() > client.deadline:
                 client.give_up(OVERRAN)
             elif client.touched and _resident_bytes() > resident + room:
                 client.give_up(
@@ -122,8 +258,6 @@ def watched(client: ProxyClient, folder: Path) -> Iterator[None]:
                 continue
             ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread), ctypes.py_object(Stopped))
 
-    # The suite may hold its own data several times over.
-    room = _MAX_GROWTH + 10 * sum(path.stat().st_size for path in folder.rglob("*"))
     watchdog = threading.Thread(target=watch, daemon=True)
     watchdog.start()
     try:
@@ -133,14 +267,8 @@ def watched(client: ProxyClient, folder: Path) -> Iterator[None]:
         watchdog.join()
 
 
-def _is_inside(frame: FrameType | None) -> bool:
-    while frame and not is_suites(frame.f_globals):
-        frame = frame.f_back
-    return frame is not None
-
-
 def _resident_bytes() -> int:
-    """Zero where the system does not tell."""
-    with suppress(OSError):
-        return int(Path("/proc/self/statm").read_bytes().split()[1]) * os.sysconf("SC_PAGE_SIZE")
+    """Return zero where the system does not tell."""
+    with contextlib.suppress(OSError), FileIO("/proc/self/statm") as sizes:
+        return int(sizes.read().split()[1]) * os.sysconf("SC_PAGE_SIZE")
     return 0

@@ -1,207 +1,252 @@
 """What a suite holds in place of the student's objects, classes and exceptions."""
 
-import contextlib
-import operator
+import inspect
 import sys
-import weakref
 from collections.abc import Callable
 from typing import Any, NoReturn, Protocol
 
-from autograder.protocol import ARITHMETIC, COMPARISONS, SPECIAL_METHODS
-from autograder.values.codecs import KNOWN_TYPES, PLAIN_TYPES
-from autograder.values.references import ClassHandle, Handle, Raised
+from autograder.suites.cross_checks import CrossChecks
+from autograder.values.shared.records import COMPARISONS
 
-_MAX_CLASSES = 5000
-_OPERATORS = {side + name for name in ARITHMETIC for side in ("", "r", "i")}
-# Libraries act on other special attributes: NumPy takes `__array_interface__` for a memory address.
-_READABLE = {"__name__", "__qualname__", "__doc__", "__dict__", "__slots__", "__init__", "__version__"}
+# The special attributes that a library may read from a proxy. The suite's own code may read most others.
+_READABLE = frozenset(
+    f"__{name}__"
+    for name in (
+        *("name", "qualname", "module", "doc", "dict", "slots", "init", "version", "file", "code"),
+        *("defaults", "kwdefaults", "annotations", "self", "func", "members", "abstractmethods"),
+        *("sklearn_clone", "sklearn_tags", "sklearn_is_fitted"),
+    )
+)
+# Libraries act on these, whoever calls them: NumPy takes `__array_interface__` for a memory address.
+_NEVER_READ = ("__array", "__cuda", "__dlpack", "__torch", "__buffer")
+_LOCAL_TO_CLASSES = ("__name__", "__qualname__", "__module__")
 
 
 class Channel(Protocol):
+    cross_checks: CrossChecks
+
     def ask(self, operation: str, /, *args: Any, **kwargs: Any) -> Any: ...
     def refuse(self, what: str) -> NoReturn: ...
+    def is_suites(self, namespace: dict[str, Any]) -> bool: ...
 
 
-def read_attribute(channel: Channel, owner: Any, name: str) -> Any:
-    if name == "__signature__":
-        channel.refuse("reads the signature of one of your functions")
-    if is_special(name) and name not in _READABLE:
-        raise AttributeError(name)
-    return channel.ask("getattr", owner, name)
+class Remote:
+    """What is known of one of the host's classes. A proxy's class has it as `_remote_`."""
+
+    def __init__(self, channel: Channel, special: frozenset[str], likeness: Callable[[], Any]) -> None:
+        """`likeness` returns the class that `isinstance` should see as well, if there is one."""
+        self.channel = channel
+        self.special = special
+        self.likeness = likeness
+
+
+def is_proxy(value: Any) -> bool:
+    """Return whether the value stands for an object or a class of the student's."""
+    return issubclass(type(value), Proxy | ProxyClass | ErrorClass)
 
 
 def is_special(name: str) -> bool:
     return name.startswith("__") and name.endswith("__")
 
 
+def remote_of(value: Any) -> Remote:
+    kind = value if issubclass(type(value), type) else type(value)
+    return type.__getattribute__(kind, "_remote_")  # type: ignore[no-any-return]
+
+
+def _read(owner: Any, name: str, read_locally: Callable[[Any, str], Any]) -> Any:
+    channel = remote_of(owner).channel
+    if name == "_remote_":
+        return remote_of(owner)
+    if not is_special(name) or name in _READABLE:
+        return channel.ask("getattr", owner, name)
+    if name == "__signature__":
+        return _signature_of(owner)
+    try:
+        return read_locally(owner, name)
+    except AttributeError:
+        if name.startswith(_NEVER_READ) or not channel.is_suites(sys._getframe(2).f_globals):
+            raise
+    return channel.ask("getattr", owner, name)
+
+
+def _signature_of(owner: Any) -> inspect.Signature:
+    if not callable(owner):
+        raise AttributeError("__signature__")
+    described, returned = remote_of(owner).channel.ask("signature", owner)
+    nothing = (inspect.Parameter.empty,)
+    parameters = [
+        inspect.Parameter(name, kind, default=(default or nothing)[0], annotation=(annotation or nothing)[0])
+        for name, kind, default, annotation in described
+    ]
+    return inspect.Signature(parameters, return_annotation=(returned or nothing)[0])
+
+
 class _Attributes:
     __slots__ = ()
-    _channel_: Channel
-
-    def __getattr__(self, name: str) -> Any:
-        return read_attribute(self._channel_, self, name)
 
     def __setattr__(self, name: str, value: Any) -> None:
-        self._channel_.ask("setattr", self, name, value)
+        remote_of(self).channel.ask("setattr", self, name, value)
 
     def __delattr__(self, name: str) -> None:
-        self._channel_.ask("delattr", self, name)
+        remote_of(self).channel.ask("delattr", self, name)
 
     def __dir__(self) -> Any:
-        return self._channel_.ask("dir", self)
+        return remote_of(self).channel.ask("dir", self)
 
 
 class Proxy(_Attributes):
-    __slots__ = ("__weakref__", "_handle_")
+    __slots__ = ("__weakref__",)
+
+    def __getattribute__(self, name: str) -> Any:
+        if name == "__class__":
+            return remote_of(self).likeness() or type(self)
+        return _read(self, name, object.__getattribute__)
+
+    def __bool__(self) -> bool:
+        remote = remote_of(self)
+        if remote.channel.cross_checks.is_doubted(self):
+            return False
+        if "bool" in remote.special:
+            return bool(remote.channel.ask("special", type(self), "bool", self))
+        return "len" not in remote.special or bool(len(self))
 
     def __repr__(self) -> Any:
-        return self._channel_.ask("repr", self)
+        return remote_of(self).channel.ask("repr", self)
 
     def __str__(self) -> Any:
-        return self._channel_.ask("str", self)
+        return remote_of(self).channel.ask("str", self)
 
     def __copy__(self) -> Any:
-        return self._channel_.ask("copy", self)
+        return remote_of(self).channel.ask("copy", self)
 
     def __deepcopy__(self, memo: Any) -> Any:
-        return self._channel_.ask("deepcopy", self)
+        return remote_of(self).channel.ask("deepcopy", self)
 
     def __reduce_ex__(self, protocol: Any) -> NoReturn:
-        self._channel_.refuse("pickles one of your objects")
-
-    def __enter__(self, *_: Any) -> NoReturn:
-        self._channel_.refuse("uses one of your objects in a with statement")
-
-    __exit__ = __enter__
+        remote_of(self).channel.refuse("pickles one of the student's objects")
 
 
 class ProxyClass(_Attributes, type):
     """Its instances mirror the student's classes, bases included, so `isinstance` needs no help."""
 
-    __doc__ = property(lambda cls: cls._channel_.ask("getattr", cls, "__doc__"))
-
-    def __new__(cls, name: str, bases: tuple[type, ...], namespace: dict[str, Any]) -> "ProxyClass":
+    def __new__(cls, name: str, bases: tuple[type, ...], namespace: dict[str, Any]) -> Any:
+        """A test's subclass is made in the host, where its methods are callbacks."""
         parent = next(base for base in bases if isinstance(base, cls))
-        parent._channel_.refuse("subclasses one of your classes")
+        cell = namespace.pop("__classcell__", None)
+        members = tuple((key, value) for key, value in namespace.items() if key != "__classdictcell__")
+        made = remote_of(parent).channel.ask("subclass", name, bases, members)
+        if cell is not None:
+            cell.cell_contents = made
+        return made
+
+    def __init__(cls, *_: Any) -> None:
+        pass
+
+    def __getattribute__(cls, name: str) -> Any:
+        if name in _LOCAL_TO_CLASSES:
+            return type.__getattribute__(cls, name)
+        return _read(cls, name, type.__getattribute__)
 
     def __call__(cls, /, *args: Any, **kwargs: Any) -> Any:
-        return cls._channel_.ask("call", cls, *args, **kwargs)
+        return remote_of(cls).channel.ask("call", cls, *args, **kwargs)
+
+    def __eq__(cls, other: object) -> bool:
+        return cls is other or (other is not None and other is remote_of(cls).likeness())
+
+    __hash__ = type.__hash__
 
     # For enumerations.
     def __iter__(cls) -> Any:
-        return cls._channel_.ask("special", cls, "iter")
+        return iter(cls.__members__.values())
 
     def __getitem__(cls, name: str) -> Any:
-        return cls._channel_.ask("special", cls, "getitem", name)
+        return cls.__members__[name]
 
 
-def _special_method(name: str) -> Callable[..., Any]:
+class ErrorClass(type):
+    """Its instances are real exception classes, since `except` accepts nothing else."""
+
+    def __call__(cls, /, *args: Any, **kwargs: Any) -> Any:
+        if "_remote_" not in vars(cls):
+            return super().__call__(*args, **kwargs)
+        return remote_of(cls).channel.ask("call", cls, *args, **kwargs)
+
+
+class _Inherited:
+    """A member of one of the student's classes, for `super()` to find."""
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+
+    def __set_name__(self, owner: type, _: str) -> None:
+        self._owner = owner
+
+    def __get__(self, instance: Any, _: Any = None) -> Any:
+        return remote_of(self._owner).channel.ask("inherited", self._owner, self._name, instance)
+
+
+def proxy_class(names: tuple[str, str, str], bases: Any, own: Any, remote: Remote) -> type:
+    name, qualified_name, module = names
+    members = [member for member in own if not is_special(member) or member == "__init__"]
+    namespace: dict[str, Any] = {member: _Inherited(member) for member in members}
+    forwarded = remote.special - {"bool", "unhashable"}
+    # Each method finds its class here.
+    made: list[type] = []
+    namespace |= {f"__{method}__": _special_method(made, method) for method in forwarded}
+    if "hash" not in remote.special:
+        namespace["__hash__"] = None if "unhashable" in remote.special else object.__hash__
+    namespace |= {"__slots__": (), "__module__": module, "__qualname__": qualified_name, "_remote_": remote}
+    parents = tuple(base for base in bases if type(base) is ProxyClass) or (Proxy,)
+    made.append(type.__new__(ProxyClass, name, parents, namespace))
+    return made[0]
+
+
+def error_class(names: tuple[str, str, str], bases: Any, remote: Remote) -> type:
+    name, qualified_name, module = names
+    namespace = {"__module__": module, "__qualname__": qualified_name, "_remote_": remote}
+    parents = tuple(filter(is_error_class, bases)) or (Exception,)
+    return ErrorClass(name, parents, namespace | {"__str__": _error_text, "__getattr__": _error_attribute})
+
+
+def _special_method(made: list[type], name: str) -> Callable[..., Any]:
     def method(self: Any, /, *args: Any, **kwargs: Any) -> Any:
-        ask = self._channel_.ask
+        channel = remote_of(self).channel
+
+        def ask(*operands: Any) -> Any:
+            return channel.ask("special", made[0], name, self, *operands)
+
         if name == "call":
-            return ask("call", self, *args, **kwargs)
+            is_inherited = type(self) is not made[0]
+            function = channel.ask("inherited", made[0], "__call__", self) if is_inherited else self
+            return channel.ask("call", function, *args, **kwargs)
         if name == "array":
-            return ask("array", self, *args[:1])
-        if args and not isinstance(args[0], Proxy) and _may_judge(self, name):
-            # Student code is never shown an expected value and asked whether it agrees.
-            match ask("as_data", self):
-                case [data] if not isinstance(data, Proxy):
-                    is_reflected = name.startswith("r")
-                    operation = getattr(operator, f"__{name[is_reflected:]}__")
-                    return operation(args[0], data) if is_reflected else operation(data, args[0])
-            return NotImplemented
-        result = ask("special", self, name, *args)
-        return NotImplemented if type(result).__name__ == "NotImplementedType" else result
+            return channel.ask("array", self, *args[:1])
+        if name == "exit":
+            return _exit(ask, *args)
+        if len(args) != 1 or is_proxy(args[0]):
+            return ask(*args)
+        if name in COMPARISONS:
+            return channel.cross_checks.compare(self, name, args[0], ask, channel.ask("as_data", self, name))
+        return channel.cross_checks.operate(name, args[0], ask)
 
     return method
 
 
-def _may_judge(proxy: Any, name: str) -> bool:
-    """`abs(result - expected) < tolerance` compares too, unless the suite names the result's class."""
-    if name not in _OPERATORS:
-        return name in COMPARISONS
-    caller = sys._getframe(2).f_globals.get("__name__", "").partition(".")[0]
-    is_named = any(vars(kind).get("_named_") for kind in type(proxy).__mro__)
-    return caller in ("unittest", "numpy") or (name.endswith(("sub", "div")) and not is_named)
-
-
-class Proxies:
-    """The proxies for one host. Whatever describes them comes from student code."""
-
-    def __init__(self, channel: Channel) -> None:
-        self._channel = channel
-        self._classes: dict[int, Any] = {}
-        self._objects: weakref.WeakValueDictionary[int, Proxy] = weakref.WeakValueDictionary()
-        self._dropped: list[int] = []
-        # The packages, such as pandas, whose objects have proxies.
-        self.packages: set[str] = set()
-
-    def introduce(self, description: Any) -> None:
-        match description:
-            case int(handle), str(name), str(module), list(bases), list(special), bool(is_error):
-                known = [KNOWN_TYPES[base] if type(base) is str else self._classes[base] for base in bases]
-            case _:
-                raise ValueError("not a class")
-        if (
-            handle in self._classes
-            or len(self._classes) > _MAX_CLASSES
-            or not SPECIAL_METHODS.issuperset(special)
-        ):
-            raise ValueError("not a new class")
-        self.packages.add(module.partition(".")[0])
-        namespace: dict[str, Any] = {"__module__": module[:100], "_class_handle_": handle}
-        if is_error:
-            parents = tuple(base for base in known if issubclass(base, BaseException)) or (Exception,)
-            self._classes[handle] = type(name[:100], parents, {**namespace, "__str__": _error_text})
-            return
-        namespace |= {f"__{method}__": _special_method(method) for method in special}
-        namespace |= {"__slots__": (), "_channel_": self._channel, "__doc__": vars(ProxyClass)["__doc__"]}
-        if data_type := next((base for base in known if base in PLAIN_TYPES), None):
-            # As a named tuple is still a tuple.
-            namespace["__class__"] = property(lambda _: data_type)
-        parents = tuple(base for base in known if isinstance(base, ProxyClass)) or (Proxy,)
-        self._classes[handle] = type.__new__(ProxyClass, name[:100], parents, namespace)
-
-    def resolve(self, reference: Any) -> Any:
-        match reference:
-            case ClassHandle(int(handle)):
-                return self._classes[handle]
-            case Handle(int(handle), int(kind)) if isinstance(self._classes[kind], ProxyClass):
-                if (proxy := self._objects.get(handle)) is None:
-                    proxy = self._objects[handle] = object.__new__(self._classes[kind])
-                    object.__setattr__(proxy, "_handle_", handle)
-                    weakref.finalize(proxy, self._dropped.append, handle).atexit = False
-                return proxy
-            case Raised(kind, tuple(args), str(text), dict(held)) if is_error_class(kind):
-                error = kind.__new__(kind)
-                with contextlib.suppress(Exception):
-                    error = kind(*args)
-                public = {name: value for name, value in held.items() if not str.startswith(name, "_")}
-                vars(error).update(public, _text_=text)
-                return error
-        raise ValueError("not a proxy")
-
-    def reference(self, value: Any) -> Handle | ClassHandle | None:
-        if isinstance(value, Proxy):
-            return Handle(value._handle_, vars(type(value))["_class_handle_"])
-        if isinstance(value, type) and "_class_handle_" in vars(value):
-            return ClassHandle(vars(value)["_class_handle_"])
-        return None
-
-    def released(self) -> list[int]:
-        """The objects that the host need keep no longer."""
-        dropped = [self._dropped.pop() for _ in range(len(self._dropped))]
-        return [handle for handle in dropped if handle not in self._objects]
+def _exit(ask: Callable[..., Any], kind: Any, error: Any, _: Any) -> bool:
+    """The student's `with` block may swallow errors, but never the test's verdict."""
+    if isinstance(error, AssertionError) or not isinstance(error, Exception):
+        ask(None, None, None)
+        return False
+    return bool(ask(kind, error, None))
 
 
 def is_error_class(value: Any) -> bool:
-    return isinstance(value, type) and issubclass(value, BaseException)
+    return issubclass(type(value), type) and issubclass(value, BaseException)
 
 
 def as_named(value: Any) -> Any:
-    """A value that the suite asked the student's module for."""
-    if isinstance(value, ProxyClass):
-        type.__setattr__(value, "_named_", True)
+    """Return a value that the suite asked the student's module for."""
     # After `MyError = Exception`, a suite's `except MyError` would swallow its own assertions.
     catches_assertions = is_error_class(value) and issubclass(AssertionError, value)
     return type(value.__name__, (value,), {}) if catches_assertions else value
@@ -209,3 +254,9 @@ def as_named(value: Any) -> Any:
 
 def _error_text(error: BaseException) -> str:
     return str(vars(error).get("_text_", BaseException.__str__(error)))
+
+
+def _error_attribute(error: BaseException, name: str) -> Any:
+    if name.startswith("_") or "_handle_" not in vars(error):
+        raise AttributeError(name)
+    return getattr(vars(error)["_handle_"], name)

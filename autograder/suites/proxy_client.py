@@ -1,55 +1,51 @@
 """The trusted end of a suite's calls to one host."""
 
-import itertools
+import logging
 import math
+import os
 import sys
 import threading
+import time
 import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
-from functools import partial
-from pathlib import Path
-from typing import Any, NoReturn, cast
+from collections import Counter
+from typing import Any, NoReturn
 
 import numpy as np
 
 from autograder.errors import AutograderError
-from autograder.protocol import (
-    HOST,
-    MAX_SHARED_BYTES,
-    MAX_SHARED_TEXT,
-    Call,
-    Reply,
-    Request,
-    Sharing,
-    Status,
-    encode_request,
-)
+from autograder.protocol import HOST, Call, Reply, Request, Status, encode_request
 from autograder.sandbox.answers import Failure, read_accident, read_error
 from autograder.sandbox.process import Accident, Cause, Limit, Process
 from autograder.sandbox.session import Session
-from autograder.suites.arguments import Outbox
-from autograder.suites.proxies import Proxies, ProxyClass
+from autograder.suites import loans
+from autograder.suites.arguments import GraderEnd
+from autograder.suites.cross_checks import CrossChecks
+from autograder.suites.proxies import is_error_class
 from autograder.suites.sizes import is_vast
+from autograder.suites.texts import Texts
+from autograder.suites.workspace import is_suites
+from autograder.suites.world import World, WorldView
 from autograder.values import wire
-from autograder.values.codecs import KNOWN_TYPES, Level
-from autograder.values.references import Callback, Part, Reference, Target
-from autograder.values.write_back import Copies, Parts
+from autograder.values.codecs import Level
+from autograder.values.records import exactly
+from autograder.values.references import Target
+from autograder.values.shared.ends import arguments_of, encode
+from autograder.values.shared.obstacles import CannotCross, Obstacle
+from autograder.values.shared.records import MAX_BYTES, MAX_TEXT, Effects, trimmed
 
-SUITE_LIMIT = "suite-limit"
-_MAX_REPLY = MAX_SHARED_BYTES + 32 * MAX_SHARED_TEXT
-# Every message compares the values that are kept in step, so their number and size are bounded.
-_MAX_KEPT = 64
-_MAX_KEPT_ARGUMENT_BYTES = 2**20
-_MAX_NESTED_CALLS = 30
-_CANNOT_CROSS = {
-    Status.TOO_LARGE: (
-        f"needs a value of over {MAX_SHARED_BYTES >> 20} MB or {wire.MAX_DEPTH} levels from your code"
-    ),
-    Status.MISUSED_CALLBACK: "passes your code an object of its own to do more with than call it",
-}
+# A host keeps a second copy of what it shares, to notice changes by.
+HOST_MEGABYTES = 2048
+_MAX_REPLY = MAX_BYTES + 8 * MAX_TEXT
+# Parsed, JSON takes many times its own size.
+_MAX_TREE = 32 * 2**20
+_MAX_NESTED_CALLS = 50
+# What any message takes to write.
+_USUAL_SECONDS = 0.001
+# After so many calls of one mock within one call of student code, its next answers are sent ahead.
+_CALLS_BEFORE_A_SCRIPT = 100
 # These look at a submission without running any of its functions.
-_LOOKUPS = ("identity", "getattr", "dir")
+_LOOKUPS = ("identity", "main", "import", "getattr", "dir")
+_CALLS = Target(HOST, "call")
 
 
 class TryAgain(AutograderError):
@@ -57,47 +53,60 @@ class TryAgain(AutograderError):
 
 
 class Stopped(BaseException):
-    """Ends a test. A suite that catches it gains nothing, because `ProxyClient.failure` stays set."""
-
-
-def suite_limit(what: str) -> Failure:
-    summary = (
-        f"This test could not be run: it {what}, and that cannot cross between a test and the separate "
-        "process that runs your code. This is a limit of the test suite, not your mistake. Tell the staff."
-    )
-    return Failure("error", SUITE_LIMIT, summary)
+    """Ends a test. A suite that catches it gains nothing, because the client remembers why."""
 
 
 def failure_of(error: BaseException) -> Failure | None:
-    """For an exception that student code raised."""
+    """Return the cause of an exception that student code raised."""
     return vars(error).get("_failure_")
 
 
 class ProxyClient:
-    def __init__(self, session: Session, folder: Path) -> None:
+    def __init__(self, session: Session, world: World, view: WorldView) -> None:
         self.session = session
-        self.proxies = Proxies(self)
-        self.outbox = Outbox(self, folder)
+        self.world = world
+        self.texts = Texts(world.exchange.root, world.heard)
+        self.end = GraderEnd(self, world.surroundings, self.texts)
+        self.cross_checks = CrossChecks(world.secret, self.refuse)
         self.limit = Limit(math.inf)
         # What has cost the present test its points, whatever the suite makes of it.
         self.failure: Failure | None = None
+        # What the test does that cannot cross, as in "The test ...".
+        self.obstacle: str | None = None
         # A fault of the grader's own, which must not pass for a failed test.
         self.fault: AutograderError | None = None
         # Once it is lost, the host is gone and every proxy with it.
-        self.has_given_up = self.is_waiting = False
+        self.has_given_up = False
+        # Whether the grader is in the midst of a call, where it must not be interrupted.
+        self.is_working = False
+        self.largest_message = 0
         # Whether anything of the student's has reached the suite.
         self.touched = False
-        self._process: Process | None = None
+        # The time that the present test has lost to comparing shared values, which is not the student's.
+        self.overhead = 0.0
+        self.process: Process | None = None
+        # Raised by student code. Each may have ended one of the suite's loops in silence.
+        self.stop_iterations: list[BaseException] = []
+        self._view = view
         self._lock = threading.RLock()
-        self._copies = Copies()
-        self._numbers = itertools.count()
-        # The requests under way, outermost first.
-        self._open: list[int] = []
+        self._depth = 0
+        self._arguments: tuple[Any, ...] = ()
+        self._calls: Counter[int] = Counter()
+        self._scripted: dict[int, int] = {}
         self._printed = 0
 
+    @staticmethod
+    def is_suites(namespace: dict[str, Any]) -> bool:
+        return is_suites(namespace)
+
+    @property
+    def deadline(self) -> float:
+        return self.limit.deadline
+
     def begin(self, limit: Limit) -> None:
-        """Starts a test or a fixture."""
-        self.limit, self._printed = limit, 0
+        """Start a test or a fixture."""
+        self.limit, self._printed, self.overhead = limit, 0, 0.0
+        self.stop_iterations.clear()
         if not self.has_given_up:
             self.failure = None
 
@@ -109,185 +118,246 @@ class ProxyClient:
         raise Stopped
 
     def refuse(self, what: str) -> NoReturn:
-        self.stop(suite_limit(what))
+        if not self.has_given_up:
+            self.obstacle = what
+        self.has_given_up = True
+        raise Stopped
+
+    def start(self) -> None:
+        """Have a host, with the submission loaded."""
+        if self.process is not None:
+            return
+        try:
+            self.process = self.session.host(HOST_MEGABYTES)
+        except BaseException as error:
+            self._lose_host(error)
+        self.world.exchange.join(self)
+        is_unloaded = not self.session.plan.statements and bool(self.session.program.statements)
+        provided = tuple(self.world.surroundings.provided)
+        folders = self._call("start", (provided, self.world.keeps_logs, is_unloaded), {})[1]
+        if (
+            type(folders) is not tuple
+            or not folders
+            or not all(type(f) is bytes and len(f) > 9 for f in folders)
+        ):
+            self._damaged()
+        self.texts.host_folders = tuple(map(os.fsdecode, folders))
 
     def ask(self, operation: str, /, *args: Any, **kwargs: Any) -> Any:
         """Have the host do one of its operations, and return or raise what that did."""
         with self._lock:
-            if len(self._open) > _MAX_NESTED_CALLS:
-                self.refuse(f"nests more than {_MAX_NESTED_CALLS} calls between itself and your code")
-            self.touched |= operation not in _LOOKUPS
-            reply, value = self._call(operation, args, kwargs)
-            if reply.status in _CANNOT_CROSS:
-                self.refuse(_CANNOT_CROSS[reply.status])
-            if reply.status is Status.RAISED:
-                self.touched = True
-                raise self._error(reply, value, is_next=operation == "special" and args[1] == "next")
-            self.touched |= self.proxies.reference(value) is None and operation != "dir"
-            return value
+            was_working, self.is_working = self.is_working, True
+            lifted = self._view.lift()
+            try:
+                if self.has_given_up:
+                    raise Stopped
+                self.start()
+                self.touched |= operation not in _LOOKUPS
+                reply, value = self._call(operation, args, kwargs, lifted)
+                if reply.status is Status.RAISED:
+                    self.touched = True
+                    raise self._error(reply, value, is_next=operation == "special" and args[1] == "next")
+                self.touched |= (
+                    operation != "dir" and not hasattr(type(value), "_remote_") and not callable(value)
+                )
+                return value
+            except CannotCross as refusal:
+                self.refuse(refusal.obstacle.value)
+            finally:
+                self._view.apply(lifted)
+                self.is_working = was_working
 
-    def _call(self, operation: str, args: Any, kwargs: Any) -> tuple[Reply, Any]:
-        files: dict[str, bytes | None] = {}
-        if operation == "call":
-            args = tuple(self.outbox.attach(argument, files) for argument in args)
-            kwargs = {name: self.outbox.attach(argument, files) for name, argument in kwargs.items()}
-        arguments, keywords = self._encode(args), self._encode(kwargs) if kwargs else b""
-        sharing = self._sharing(files)
-        number = sharing.number
-        self._send(Request.RUN, [[Call(Target(HOST, operation), arguments, keywords, sharing=sharing)]])
-        self._copies[number] = Parts([*args, *kwargs.values()])
-        self._open.append(number)
+    def _call(self, operation: str, args: Any, kwargs: Any, lifted: Any = None) -> tuple[Reply, Any]:
+        if self._depth > _MAX_NESTED_CALLS:
+            self.refuse(f"nests more than {_MAX_NESTED_CALLS} calls between itself and student code")
+        outer, self._arguments = self._arguments, (*args, *kwargs.values())
+        self._depth += 1
         try:
-            reply, value = self._receive(number)
+            message = self._write((operation, arguments_of(args, kwargs)))
+            reply, value = self._trade(encode_request(Request.RUN, [[Call(_CALLS, message, is_shared=True)]]))
             while reply.status is Status.CALLBACK:
-                answer = self._encode(self._call_back(reply, value))
-                self._send(Request.ANSWER, answer, self._sharing({}))
-                reply, value = self._receive(number)
+                answer = self._call_back(value, lifted)
+                reply, value = self._trade(
+                    encode_request(Request.ANSWER, self._write(answer, is_answer=True))
+                )
+            return reply, value
         finally:
-            self._open.pop()
-        # What an object is known to hold stays in step, as in `net.W[0] += h`, `net.W = W` and `SGD([W])`.
-        is_built = operation == "call" and isinstance(args[0], ProxyClass)
-        is_small = len(arguments) + len(keywords) < _MAX_KEPT_ARGUMENT_BYTES
-        is_stored = operation == "setattr" or (is_built and is_small)
-        has_returned = reply.status is Status.RETURNED
-        is_new_attribute = has_returned and operation == "getattr" and not self._copies.find(value)
-        if is_new_attribute:
-            self._copies[number] = Parts(value)
-        elif not (has_returned and is_stored):
-            del self._copies[number]
-        return reply, value
+            self._arguments = outer
+            self._depth -= 1
+            if not self._depth:
+                self._calls.clear()
 
-    def _encode(self, value: Any, parts: Parts | None = None) -> bytes:
-        def convert(item: Any) -> Any:
-            item = parts.reference(item) if parts else item
-            return self.proxies.reference(item) or self.outbox.convert(item)
-
+    def _write(self, value: Any, is_answer: bool = False) -> bytes:
+        scene = self._view.changes() if self.texts.host_folders else WorldView.NO_CHANGES
+        scripts = self._scripts() if is_answer else ()
+        self._scripted = {number: len(answers) for number, answers in scripts}
         try:
-            return wire.encode(value, convert=convert)
-        except wire.TooLarge:
-            self.refuse(f"passes your code a value nested over {wire.MAX_DEPTH} levels deep")
+            started = time.thread_time()
+            fields = self.end.write((value, trimmed(scene._replace(scripts=scripts) if scripts else scene)))
+        except RecursionError:
+            raise CannotCross(Obstacle.TOO_LARGE) from None
+        except Exception as error:
+            raise CannotCross(Obstacle.NOT_REBUILT) from error
+        self.overhead += max(0.0, time.thread_time() - started - _USUAL_SECONDS)
+        said, self.texts.said = self.texts.said, []
+        message = encode((fields, self.world.exchange.outgoing(self, said)), MAX_BYTES)
+        self.largest_message = max(self.largest_message, len(message))
+        return message
 
-    def _decode(self, message: bytes, parts: Parts) -> Any:
-        return wire.decode(message, Level.FROM_HOST, partial(self._resolve, parts))
-
-    def _resolve(self, parts: Parts, value: Any) -> Any:
-        match value:
-            case Part(int(position), call):
-                return (parts if call is None else self._copies[call]).items[position]
-            case Callback(int(number)):
-                return self.outbox.callbacks[number]
-            case np.ndarray() if hasattr(value, "mask"):
-                # NumPy's assertions skip masked entries, so a mask would pass any test.
-                return np.asarray(value)
-        return self.proxies.resolve(value) if isinstance(value, Reference) else value
-
-    def _sharing(self, files: dict[str, bytes | None]) -> Sharing:
-        """Return all that the suite has done since its last message."""
-        changes = self._copies.changes(self._encode)
-        held = [old for old, parts in self._copies.items() if old not in self._open and parts.is_held()]
-        kept = [*self._open, *held[-_MAX_KEPT:]]
-        self._copies = Copies(sorted((old, self._copies[old]) for old in kept))
-        return Sharing(
-            number=next(self._numbers),
-            changes=changes,
-            kept=kept,
-            released=self.proxies.released(),
-            patches=self._encode(self.outbox.patches()),
-            random_states=self.outbox.random_states(),
-            float_errors=dict(np.geterr()),  # type: ignore[arg-type]
-            files=files,
+    def _scripts(self) -> tuple[tuple[int, tuple[Any, ...]], ...]:
+        busy = (
+            n for n, count in self._calls.items() if count > _CALLS_BEFORE_A_SCRIPT and n in self.end.lent
+        )
+        return tuple(
+            (number, script) for number in busy if (script := loans.script_of(self.end.lent[number]))
         )
 
-    def _send(self, kind: Request, *details: Any) -> None:
-        with self._waiting() as process:
-            process.send(encode_request(kind, *details), self.limit)
-
-    def _receive(self, number: int) -> tuple[Reply, Any]:
-        with self._waiting() as process:
-            reply = self.session.receive(process, _MAX_REPLY, self.limit)
-        with self._reading():
-            for description in reply.classes:
-                self.proxies.introduce(description)
-            value = self._decode(reply.value, self._copies[number])
-            self._catch_up(dict(reply.write_back), value)
-            warned = [
-                (str.__str__(text), KNOWN_TYPES[category]) for category, text, _ in reply.warnings[:100]
-            ]
-        for stream, text in ((sys.stdout, reply.stdout), (sys.stderr, reply.stderr)):
-            if text and self._printed < 8 * MAX_SHARED_TEXT:
-                self._printed += len(text)
-                stream.write(text[:MAX_SHARED_TEXT])
-        for text, category in warned:
-            if issubclass(category, Warning):
-                warnings.warn_explicit(text, category, self.session.program.submission.main.name, 0)
+    def _trade(self, request: bytes) -> tuple[Reply, Any]:
+        """Send a request, and return the reply and its value."""
+        if self.has_given_up:
+            raise Stopped
+        assert self.process
+        try:
+            limit = Limit(self.limit.seconds, self.deadline)
+            self.process.send(request, limit)
+            reply = self.session.receive(self.process, _MAX_REPLY, limit)
+        except BaseException as error:
+            self._lose_host(error)
+        try:
+            value, effects = self._read(reply)
+        except (*wire.MALFORMED, RuntimeError, ImportError, MemoryError):
+            self._damaged()
+        self._print(reply)
+        if effects:
+            self._repeat(effects)
         return reply, value
 
-    def _catch_up(self, changes: dict[int, bytes], value: Any) -> None:
-        """Make the changes that student code made. Nothing that came is used before its size is known."""
-        # A value that the suite already has brings nothing new.
-        arrived = [] if self._copies.find(value) else [value]
-        for number, message in changes.items():
-            parts = self._copies[number]
-            arrived += parts.apply(self._decode(message, parts))
-        if is_vast(arrived, self.outbox.note_suggestion):
+    def _read(self, reply: Reply) -> tuple[Any, Effects | None]:
+        if reply.status is Status.CANNOT_CROSS:
+            raise CannotCross(Obstacle[wire.decode(reply.value)])
+        if len(reply.value) > _MAX_TREE and len(wire.tree_of(reply.value)) > _MAX_TREE:
+            raise CannotCross(Obstacle.TOO_LARGE)
+        self.largest_message = max(self.largest_message, len(reply.value))
+        fields, files = wire.decode(reply.value, Level.FROM_HOST)
+        scripted = {number: self.end.lent[number] for number in self._scripted}
+        (value, effects), restored = self.end.read(fields)
+        # A value that has grown may lie within any other.
+        shared = (
+            [entry.item for entry in self.end.mirror.entries.values()] if _has_nested(restored) else restored
+        )
+        if is_vast([value, effects, *shared]):
             self.stop(Failure("memory", None, "Your code made a value that is far too large to check."))
-        for number in changes:
-            self._copies[number] = Parts(self._copies[number].value)
+        self._refuse_overlaps(restored)
+        if files:
+            self.world.exchange.incoming(self, files)
+        return value, self._checked(Effects(*effects), scripted) if effects else None
 
-    def _call_back(self, reply: Reply, request: Any) -> tuple[bool, Any]:
-        """Return whether the suite's function raised, and what."""
-        with self._reading():
-            args, kwargs = request
-            function, args, kwargs = self.outbox.callbacks[reply.callback or 0], tuple(args), dict(kwargs)
+    def _checked(self, effects: Effects, scripted: dict[int, Any]) -> Effects:
+        """Return the effects that the test is to see, having followed the draws and the scripted calls."""
+        for module, seed, mark in effects.draws:
+            self.world.seeds.incoming(module, seed, mark, self._arguments)
+        for number, args, count in effects.scripted:
+            self._scripted[number] -= exactly(int, count)
+            if count < 1 or self._scripted[number] < 0:
+                raise ValueError("not in the script")
+            for _ in range(count):
+                scripted[number](*exactly(tuple, args))
+        warned = ((kind, exactly(str, text)) for kind, text in effects.warnings)
+        logs = tuple(
+            (exactly(str, n), exactly(int, level), exactly(str, text)) for n, level, text in effects.logs
+        )
+        shown = tuple(item for item in warned if is_error_class(item[0]) and issubclass(item[0], Warning))
+        return Effects(shown, logs if self.world.keeps_logs else ())
+
+    def _refuse_overlaps(self, restored: list[Any]) -> None:
+        """Within one call, student code does not see a change to one copy in the other."""
+        arrays = [argument for argument in self._arguments if type(argument) is np.ndarray]
+        for changed in (item for item in restored if any(item is array for array in arrays)):
+            others = (array for array in arrays if array is not changed and self.end.is_a_copy(array))
+            if any(np.shares_memory(changed, other) for other in others):
+                self.refuse("passes two overlapping parts of one array, and student code changes one")
+
+    def _print(self, reply: Reply) -> None:
+        for stream, text in ((sys.stdout, reply.stdout), (sys.stderr, reply.stderr)):
+            if not text:
+                continue
+            self._printed += len(text)
+            if self._printed < MAX_TEXT:
+                stream.write(self.texts.incoming(text))
+            elif self.world.is_capturing:
+                self.refuse(f"reads over {MAX_TEXT >> 20} MB of what student code prints")
+
+    def _repeat(self, effects: Effects) -> None:
+        file = self.session.program.submission.main.name
+        for kind, text in effects.warnings:
+            message = BaseException.__new__(kind, text)
+            warnings.warn_explicit(message, kind, file, 0)
+        for name, level, text in effects.logs:
+            logging.getLogger(None if name == "root" else name).log(level, "%s", text)
+
+    def _call_back(self, request: Any, lifted: Any) -> tuple[bool, Any]:
+        """Return whether what the test lent raised, and what. This is all that a host can have done here."""
         try:
-            return False, function(*args, **kwargs)
-        except Exception as error:
-            known = (k for k in type(error).__mro__ if self.proxies.reference(k) or k in KNOWN_TYPES.values())
-            return True, (next(known), [a if type(a) in (int, str) else repr(a) for a in error.args])
+            number, method, (args, kwargs) = request
+            lent, args, kwargs = self.end.lent[number], exactly(tuple, args), dict(exactly(tuple, kwargs))
+            is_read = exactly(str, method) == "getattr" and len(args) == 1 and loans.may_read(lent, args[0])
+        except wire.MALFORMED:
+            self._damaged()
+        if (
+            not is_read
+            and not (method == "__call__" and callable(lent))
+            and method not in loans.methods_of(lent)
+        ):
+            raise CannotCross(Obstacle.NOT_ALLOWED)
+        self._calls[number] += 1
+        self._view.apply(lifted)
+        try:
+            self.is_working = False
+            if is_read:
+                return False, getattr(lent, args[0])
+            return False, (lent if method == "__call__" else getattr(lent, method))(*args, **kwargs)
+        except (Stopped, CannotCross):
+            raise
+        except BaseException as error:
+            if isinstance(error, KeyboardInterrupt) and not loans.sort_of(lent):
+                raise
+            return True, error
+        finally:
+            self.is_working = True
+            if lifted is not None:
+                lifted[:] = self._view.lift() or ()
 
     def _error(self, reply: Reply, error: Any, is_next: bool) -> BaseException:
-        with self._reading():
+        try:
             failure = read_error(reply.error, self.session.program.place, self.session.key.importable)
-            if not isinstance(error, BaseException):
-                raise ValueError("not an exception")
+        except wire.MALFORMED:
+            self._damaged()
+        if not issubclass(type(error), BaseException):
+            self._damaged()
         if failure.outcome == "memory":
             self.stop(failure)
         if isinstance(error, StopIteration) and not is_next:
-            # It would quietly end a suite's loop over `map(function, cases)`.
-            error = RuntimeError("StopIteration")
-        vars(error)["_failure_"] = failure
-        return cast(BaseException, error)
+            self.stop_iterations.append(error)
+        if "_handle_" in vars(error):
+            vars(error)["_failure_"] = failure
+        return error  # type: ignore[no-any-return]
 
-    @contextmanager
-    def _reading(self) -> Iterator[None]:
-        try:
-            yield
-        except wire.MALFORMED:
-            self._accident(Accident(Cause.DAMAGED, 0, ""))
+    def _damaged(self) -> NoReturn:
+        self._lose_host(Accident(Cause.DAMAGED, 0, ""))
 
-    @contextmanager
-    def _waiting(self) -> Iterator[Process]:
-        if self.has_given_up:
-            raise Stopped
-        self.is_waiting = True
-        try:
-            if self._process is None:
-                self._process = self.session.host()
-            yield self._process
-        except Accident as accident:
-            self._accident(accident)
-        except BaseException as error:
+    def _lose_host(self, error: BaseException) -> NoReturn:
+        if not isinstance(error, Accident):
             self.fault = error if isinstance(error, AutograderError) else None
             self.give_up(Failure("timeout", None, "Timed out: the test stopped waiting for your code."))
-            raise
-        finally:
-            self.is_waiting = False
-
-    def _accident(self, accident: Accident) -> NoReturn:
+            raise error
         self.touched = True
         try:
-            if self.session.is_worth_retrying(accident, self.limit.seconds):
+            if not self.has_given_up and self.session.is_worth_retrying(error, self.limit.seconds):
                 self.fault = TryAgain()
-        except AutograderError as error:
-            self.fault = error
-        self.stop(read_accident(accident, self.limit.seconds, self.session.program.place))
+        except AutograderError as fault:
+            self.fault = fault
+        self.stop(read_accident(error, self.limit.seconds, self.session.program.place))
+
+
+def _has_nested(restored: list[Any]) -> bool:
+    return any(not issubclass(type(item), np.ndarray) or item.dtype.hasobject for item in restored)

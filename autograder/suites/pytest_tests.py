@@ -12,6 +12,7 @@ import pytest
 from autograder.errors import AutograderError, RubricError
 from autograder.key.suite import Suite, SuiteTest
 from autograder.suites.decorators import FoundTest, forget_scores
+from autograder.suites.proxies import is_proxy
 from autograder.suites.pytest_session import Plugin, found_tests, retire_conftests, run_pytest
 from autograder.suites.recorder import Ending, Recorder, ending_of, rendered, seed_for, skipped
 
@@ -70,8 +71,7 @@ class _Collector(Plugin):
     @pytest.hookimpl(tryfirst=True)
     def pytest_pycollect_makeitem(self, obj: object) -> list[pytest.Item] | None:
         """A function of the student's is no test, though it be called `test_model`."""
-        kind = obj if issubclass(type(obj), type) else type(obj)
-        is_students = issubclass(type(obj), NonCallableMock) or "_class_handle_" in vars(kind)
+        is_students = issubclass(type(obj), NonCallableMock) or is_proxy(obj)
         return [] if is_students else None
 
 

@@ -1,50 +1,67 @@
 """Bounds what a value from student code can cost a suite that uses it."""
 
 import math
-from collections.abc import Callable
+from collections import Counter, OrderedDict, defaultdict, deque
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
-from autograder.protocol import MAX_SHARED_BYTES
-from autograder.values.wire import MAX_DEPTH
-from autograder.values.write_back import children
+from autograder.values.shared.records import MAX_BYTES
 
 _BYTES_AN_ITEM = 16
+_ROOM = 2 * MAX_BYTES
+_SMALL = frozenset({float, bool, type(None)})
 
 
-def is_vast(value: Any, on_text: Callable[[str], None]) -> bool:
-    """Return whether the value is far larger in use than on the wire, as a list that repeats another is."""
-    room = 4 * MAX_SHARED_BYTES
-    level = [value]
-    for _ in range(2 * MAX_DEPTH):
-        below: list[Any] = []
-        for item in level:
-            if type(item) is float:
-                continue
-            if type(item) is str:
-                on_text(item)
-            room -= _own_cost(item)
-            below += (item.args, vars(item)) if issubclass(type(item), BaseException) else children(item)
-            if room < _BYTES_AN_ITEM * len(below):
-                return True
-        if not below:
-            return False
-        room -= _BYTES_AN_ITEM * len(below)
-        level = below
-    return True
+def is_vast(values: Iterable[Any]) -> bool:
+    """Return whether one is far larger in use than on the wire, as a list that repeats another is."""
+    # By id. A value that holds itself meets its own size while that is still 0.
+    sizes: dict[int, float] = {}
+    for value in values:
+        pending = [(value, False)]
+        while pending:
+            item, is_ready = pending.pop()
+            if is_ready:
+                inner = _children(item)
+                total = sum(sizes.get(id(child)) or _own_cost(child) for child in inner)
+                sizes[id(item)] = _own_cost(item) + total
+                if sizes[id(item)] > _ROOM:
+                    return True
+            elif id(item) not in sizes:
+                sizes[id(item)] = 0
+                pending.append((item, True))
+                pending += [(child, False) for child in _children(item) if _may_hold(child)]
+    return False
+
+
+def _may_hold(item: Any) -> bool:
+    return type(item) not in _SMALL and type(item) not in (int, str, bytes)
+
+
+def _children(value: Any) -> Iterable[Any]:
+    kind = type(value)
+    if kind in (list, tuple, deque, set, frozenset):
+        return value  # type: ignore[no-any-return]
+    if kind in (dict, Counter, OrderedDict, defaultdict):
+        return [*value, *value.values()]
+    if kind is np.ndarray and value.dtype.kind == "O":
+        return value.ravel().tolist()  # type: ignore[no-any-return]
+    if issubclass(kind, BaseException):
+        return [*value.args, *vars(value).values()]
+    return (value.start, value.stop, value.step) if kind is slice else ()
 
 
 def _own_cost(item: Any) -> int:
     kind = type(item)
-    if kind is str:
-        return len(item)
+    if kind in (str, bytes):
+        return _BYTES_AN_ITEM + len(item)
     if kind is int:
         # Printing an integer takes time in the square of its length.
-        return int((item.bit_length() // 100) ** 2)
+        return int(_BYTES_AN_ITEM + (item.bit_length() // 100) ** 2)
     if kind is range:
-        return 2 * _BYTES_AN_ITEM * len(item)
+        return _BYTES_AN_ITEM * (1 + 2 * abs((item.stop - item.start) // item.step))  # type: ignore[no-any-return]
     if issubclass(kind, np.ndarray):
         # An empty array can still have very many rows.
         return int(item.nbytes or 4 * _BYTES_AN_ITEM * math.prod(filter(None, item.shape)))
-    return 0
+    return _BYTES_AN_ITEM

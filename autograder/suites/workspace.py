@@ -11,36 +11,42 @@ import warnings
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from importlib import import_module
-from importlib.machinery import ModuleSpec, PathFinder
+from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from pathlib import Path
 from types import CodeType, ModuleType
 from typing import Any
 
 from autograder.key.suite import Suite
 from autograder.sandbox.scratch import fill_scratch
-from autograder.suites.arguments import replaced
+from autograder.suites.exchange import TEMPORARY, UPLOADS
 from autograder.suites.imports import lies_in, own_imports
+from autograder.suites.patches import replaced
 from autograder.suites.proxies import as_named, is_special
 
 # A suite may import these from the student's module. It must have the real ones, since it judges with them.
 SHARED_NAMES = {"np": "numpy", "numpy": "numpy", "math": "math", "unittest": "unittest"}
+_READABLE = ("__version__", "__author__")
 # The working folder, the standard streams and `sys.modules` belong to the whole process.
 _ONE_AT_A_TIME = threading.Lock()
 
 # Takes a student's module, and a name in it or None for the module itself.
 Lookup = Callable[[str, str | None], Any]
+# Takes a name in one of the student's modules, or None for the module itself.
+Getter = Callable[[str | None], Any]
 
 
 class StudentModule(ModuleType):
     """`_get_(name)` is an attribute of the real module, and `_get_(None)` is that module's proxy."""
 
     def __getattr__(self, name: str) -> Any:
-        if is_special(name):
+        if is_special(name) and name not in _READABLE:
             raise AttributeError(name)
         return as_named(self._get_(name))
 
     def __setattr__(self, name: str, value: Any) -> None:
-        if is_special(name):
+        # Python binds each submodule on its package.
+        is_submodule = issubclass(type(value), ModuleType) and value.__name__ == f"{self.__name__}.{name}"
+        if is_special(name) or is_submodule:
             vars(self)[name] = value
         else:
             setattr(self._get_(None), name, value)
@@ -50,6 +56,17 @@ class StudentModule(ModuleType):
 
     def __dir__(self) -> list[str]:
         return dir(self._get_(None))
+
+    @property
+    def __dict__(self) -> Any:  # type: ignore[override]
+        """A test gets the real module's. Python and the grader get this one's own."""
+        if is_suites(sys._getframe(1).f_globals):
+            return self._get_("__dict__")
+        return vars(ModuleType)["__dict__"].__get__(self)
+
+    @property
+    def __doc__(self) -> Any:  # type: ignore[override]
+        return self._get_("__doc__")
 
 
 class _Builtins(dict[str, Any]):
@@ -76,12 +93,19 @@ def is_suites(namespace: dict[str, Any]) -> bool:
 class Workspace:
     """Also the finder and the loader of the suite's modules."""
 
-    def __init__(self, suite: Suite, get: Lookup, on_lack: Lookup) -> None:
-        """`get` reads a student's module. `on_lack` hears of each use of a failed import."""
+    def __init__(
+        self,
+        suite: Suite,
+        import_students: Callable[[str], Getter],
+        on_lack: Lookup,
+        import_file: Callable[[str, str], Getter | None] = lambda name, file: None,
+    ) -> None:
+        """`on_lack` hears of each use of a failed import. `import_file` takes over files of the student's."""
         self.suite = suite
         self.builtins = _Builtins(on_lack)
-        self.builtins["__take__"] = self._take
-        self._get = get
+        self.builtins.update(__take__=self._take, __watch__=lambda owner, name: owner)
+        self._import_students = import_students
+        self._import_file = import_file
         # The packages that the student's modules lie in.
         self._packages = {m[:at] for m in suite.modules for at, letter in enumerate(m) if letter == "."}
 
@@ -91,6 +115,7 @@ class Workspace:
             self.folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="suite-"))).resolve()
             fill_scratch(str(self.folder), self.suite.files)
             self.folder.chmod(0o700)
+            (self.folder / TEMPORARY).mkdir(exist_ok=True)
             stack.callback(os.chdir, os.getcwd())
             os.chdir(self.folder / self.suite.working_folder)
             stack.enter_context(own_imports(self.suite, self.folder))
@@ -100,7 +125,8 @@ class Workspace:
                 (sys, "stdin", io.StringIO()),
                 (sys, "stdout", io.StringIO()),
                 (sys, "stderr", io.StringIO()),
-                (tempfile, "tempdir", str(self.folder)),
+                (tempfile, "tempdir", str(self.folder / TEMPORARY)),
+                (SourceFileLoader, "exec_module", self._by_path(SourceFileLoader.exec_module)),
             ):
                 stack.enter_context(replaced(owner, name, value))
             yield self.folder
@@ -115,25 +141,43 @@ class Workspace:
             return spec
         return ModuleSpec(name, loader, is_package=True) if name in self._packages and not spec else None
 
-    def create_module(self, spec: ModuleSpec) -> ModuleType | None:
-        if spec.name not in self.suite.modules:
-            return None
-        self._get(spec.name, None)
-        module = StudentModule(spec.name)
-        vars(module).update(_get_=lambda name: self._get(spec.name, name), __file__=f"{spec.name}.py")
-        return module
+    def create_module(self, spec: ModuleSpec) -> None:
+        return None
 
     def exec_module(self, module: ModuleType) -> None:
-        if not isinstance(module, StudentModule) and (path := vars(module).get("__file__")):
-            vars(module).update(__builtins__=self.builtins)
-            exec(self._compile(Path(path).read_bytes(), path), vars(module))
+        name, path = module.__name__, vars(module).get("__file__")
+        if name in self.suite.modules:
+            vars(module)["__file__"] = str(self.folder / self.suite.path_of(name))
+            _become_students(module, self._import_students(name))
+        elif path:
+            self._run_file(module, path)
+
+    def _run_file(self, module: ModuleType, path: str) -> None:
+        if get := self._import_file(module.__name__, path):
+            _become_students(module, get)
+            return
+        vars(module).update(__builtins__=self.builtins)
+        exec(self._compile(Path(path).read_bytes(), path), vars(module))
+
+    def _by_path(self, real: Any) -> Any:
+        """Return the `exec_module` of Python's own loader, which `spec_from_file_location` chooses."""
+
+        def exec_module(loader: SourceFileLoader, module: ModuleType) -> None:
+            if lies_in(loader.path, self.folder):
+                self._run_file(module, os.path.abspath(loader.path))
+            else:
+                real(loader, module)
+
+        return exec_module
 
     def _compile(self, source: bytes, path: str) -> CodeType:
         tree = ast.parse(source, path)
         for node in ast.walk(tree):
             if isinstance(node, ast.Constant) and isinstance(node.value, str):
                 node.value = node.value.replace("/autograder/source", str(self.folder))
-                node.value = node.value.replace("/autograder/submission", str(self.folder / "submission"))
+                node.value = node.value.replace("/autograder/submission", str(self.folder / UPLOADS))
+            if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store):
+                node.value = _watched(node)
             for block in (getattr(node, field, None) for field in ("body", "orelse", "finalbody")):
                 if isinstance(block, list):
                     block[:] = [part for old in block for part in self._name_by_name(old, node is tree)]
@@ -180,6 +224,17 @@ class Workspace:
             except (ImportError, AttributeError):
                 self.builtins.pop(bound, None)
                 self.builtins.lacking[bound] = module, name
+
+
+def _become_students(module: ModuleType, get: Getter) -> None:
+    vars(module)["_get_"] = get
+    object.__setattr__(module, "__class__", StudentModule)
+
+
+def _watched(target: ast.Attribute) -> ast.expr:
+    """Return the owner of an attribute that is assigned to, as in `builtins.input = fake`, under watch."""
+    call = ast.Call(ast.Name("__watch__", ast.Load()), [target.value, ast.Constant(target.attr)], [])
+    return ast.fix_missing_locations(ast.copy_location(call, target.value))
 
 
 def _parsed(source: str, place: ast.stmt) -> ast.stmt:

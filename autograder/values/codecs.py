@@ -14,9 +14,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from autograder.values import references
 from autograder.values.records import LIBRARIES, Record, exactly
-from autograder.values.references import Opaque
+from autograder.values.references import Opaque, Target
 
 PLAIN_TYPES = (bool, int, float, complex, str, bytes, list, tuple, dict, set, frozenset)
 # The only classes of the grader's that a host can name. SkipTest and KeyboardInterrupt are not among them.
@@ -84,15 +83,15 @@ def _flat_items(mapping: Any) -> list[Any]:
     return [item for pair in mapping.items() for item in pair]
 
 
-def _distinct(keys: Sequence[Any]) -> Sequence[Any]:
-    """Keys chosen to share a hash would take quadratic time to insert."""
+def distinct(keys: Sequence[Any]) -> Sequence[Any]:
+    """Return the keys, unless they were chosen to share a hash, which takes quadratic time to insert."""
     if len(keys) > 1000 and len(set(map(hash, keys))) < len(keys) - max(1000, len(keys) // 100):
         raise ValueError("too many keys share a hash")
     return keys
 
 
 def _dict(*items: Any) -> dict[Any, Any]:
-    return dict(zip(_distinct(items[::2]), items[1::2], strict=True))
+    return dict(zip(distinct(items[::2]), items[1::2], strict=True))
 
 
 def _defaultdict_parts(value: Any) -> Sequence[Any] | None:
@@ -177,10 +176,6 @@ def _type_parts(kind: type) -> Sequence[Any] | None:
     return [kind.__name__] if KNOWN_TYPES.get(kind.__name__) is kind else None
 
 
-def _reference(tag: str, kind: Any, level: Level = Level.FROM_HOST) -> Codec:
-    return Codec(tag, (f"autograder.{kind.__name__}",), tuple, kind, level)
-
-
 def _record(tag: str, level: Level) -> Codec:
     def rebuild(*parts: Any) -> Any:
         from autograder.values import libraries
@@ -192,9 +187,9 @@ def _record(tag: str, level: Level) -> Codec:
 
 CODECS = (
     Codec("dict", ("builtins.dict",), _flat_items, _dict, Level.ANSWER),
-    Codec("set", ("builtins.set",), list, lambda *items: set(_distinct(items)), Level.ANSWER),
+    Codec("set", ("builtins.set",), list, lambda *items: set(distinct(items)), Level.ANSWER),
     Codec(
-        "frozenset", ("builtins.frozenset",), list, lambda *items: frozenset(_distinct(items)), Level.ANSWER
+        "frozenset", ("builtins.frozenset",), list, lambda *items: frozenset(distinct(items)), Level.ANSWER
     ),
     Codec("integer", ("builtins.int",), lambda n: [hex(n)], lambda digits: int(digits, 16), Level.ANSWER),
     Codec("complex", ("builtins.complex",), lambda z: [z.real, z.imag], complex, Level.ANSWER),
@@ -227,13 +222,7 @@ CODECS = (
     _record("sparse", Level.ANSWER),
     _record("table", Level.ANSWER),
     _record("pandas", Level.FROM_GRADER),
-    _reference("handle", references.Handle),
-    _reference("class", references.ClassHandle),
-    _reference("callback", references.Callback),
-    _reference("part", references.Part),
-    _reference("raised", references.Raised),
-    _reference("target", references.Target, Level.FROM_GRADER),
-    _reference("pickled", references.Pickled, Level.FROM_GRADER),
+    Codec("target", ("autograder.Target",), tuple, Target, Level.FROM_GRADER),
 )
 BY_TAG = {codec.tag: codec for codec in CODECS}
 _BY_TYPE = {kind: codec for codec in CODECS for kind in codec.types}

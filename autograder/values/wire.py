@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 
 from autograder.values.codecs import BY_TAG, NUMERIC_DTYPES, Level, take_apart
-from autograder.values.records import Record, is_from_a_library
+from autograder.values.records import Record
 
 MAX_DEPTH = 32
 _HEADER = struct.Struct("<IQ")
@@ -114,17 +114,6 @@ def is_numeric_array(value: Any) -> bool:
     """Return whether `value` is a plain array or NumPy scalar of a usual numeric type."""
     kind = type(value)
     return (kind is np.ndarray and value.dtype in _DTYPE_CODES) or kind in _SCALAR_TYPES
-
-
-def is_data(value: Any, level: Level) -> bool:
-    """Return whether a suite's reader at `level` takes a copy of `value`, whatever it may hold."""
-    if type(value) in (type(None), bool, float, str, bytes, list, tuple) or is_numeric_array(value):
-        return True
-    # A suite calls the methods of a library's object, which a record does not have.
-    if is_from_a_library(value) and not isinstance(value, tuple):
-        return False
-    found = take_apart(value)
-    return found is not None and found[0].level <= level
 
 
 class _Writer:

@@ -39,11 +39,11 @@ def graded(folder, files, submission, *options):
     return read_results(folder / "results.json")
 
 
-def plain(folder, files, submission):
+def plain(folder, files, submission, seconds=4):
     """None if the runner left no results."""
     source = write_files(folder / "plain", {**files, **submission})
     try:
-        subprocess.run([sys.executable, "-c", _RUN_TESTS], cwd=source, capture_output=True, timeout=4)
+        subprocess.run([sys.executable, "-c", _RUN_TESTS], cwd=source, capture_output=True, timeout=seconds)
         return json.loads((source / "results.json").read_text())
     except (subprocess.TimeoutExpired, ValueError):
         return None

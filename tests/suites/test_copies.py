@@ -1,9 +1,5 @@
 """Values that a suite and student code both hold stay in step."""
 
-import numpy as np
-import pytest
-
-from autograder.values.write_back import Parts
 from tests.suites.support import endings, graded, plain, scores, suite
 
 SOURCE = """
@@ -79,14 +75,3 @@ def test_a_value_cannot_grow_vast_in_steps(tmp_path):
                 self.assertEqual(LOG, [])
     """)
     assert endings(graded(tmp_path, files, {"m.py": SOURCE}))["a"] in ("memory", "timeout")
-
-
-@pytest.mark.parametrize(
-    "take", [lambda v: v, lambda v: v["W"], lambda v: v["W"][0][:1], lambda v: v["W"][1]], ids=range(4)
-)
-def test_a_value_is_let_go_only_when_nothing_holds_a_part(take):
-    parts = Parts({"W": [np.ones(2), [1]]})
-    taken = take(parts.value)
-    assert parts.is_held()
-    del taken
-    assert not parts.is_held()

@@ -1,14 +1,14 @@
-"""Where gradescope-utils' own results are unsound, and what cannot cross."""
+"""Where gradescope-utils' own results are unsound."""
 
 import pytest
 
 from tests.suites.support import by_name, endings, graded, run, scores, suite
 
 SUBMISSION = {
-    "m.py": "def one(*args):\n    print('chatter')\n    return 1\ndef boom(): raise ValueError('no')\nclass Base: pass\ndef train(net): net.step()\ndef save(path): np.save(path, 1)\nimport numpy as np\ndef hang():\n    while True: pass"
+    "m.py": "def one(*args):\n    print('chatter')\n    return 1\ndef boom(): raise ValueError('no')\ndef hang():\n    while True: pass"
 }
 QUIRKS = suite("""
-    import functools, inspect, io, subprocess
+    import functools
     import m
 
     def logged(test):
@@ -80,28 +80,6 @@ QUIRKS = suite("""
         @weight(1)
         @hide_errors("Try again.")
         def test_veiled(self): self.assertEqual(m.one(), 12345)
-
-    class Limits(unittest.TestCase):
-        @weight(1)
-        def test_stream(self): m.one(io.StringIO())
-        @weight(1)
-        def test_subclass(self):
-            class Mine(m.Base): pass
-        @weight(1)
-        def test_script(self): subprocess.run(["python3", "m.py"])
-        @weight(1)
-        def test_source(self): open("/autograder/submission/m.py")
-        @weight(1)
-        def test_mock(self): m.train(__import__('unittest.mock').mock.Mock())
-        @weight(1)
-        def test_written(self): m.save('out.npy'); np.load('out.npy')
-        @weight(1)
-        def test_eval(self): eval(repr(m.one()))
-        @weight(1)
-        def test_signature(self): inspect.signature(m.one)
-        @weight(1)
-        def test_with(self):
-            with m.Base(): pass
 """)
 
 
@@ -157,12 +135,6 @@ def test_hide_errors_hides_what_was_printed(results):
     assert "chatter" in by_name(results)["twice"]["output"]
 
 
-def test_what_cannot_cross_is_the_suites_limit(results):
-    tests = of_class(results, "Limits")["tests"]
-    assert [test["extra_data"]["diagnosis"] for test in tests] == ["suite-limit"] * 9
-    assert all("not your mistake" in test["output"] for test in tests)
-
-
 def test_a_name_of_the_wrong_kind_is_no_fault_of_the_suite(tmp_path):
     files = suite("""
         from m import one
@@ -189,10 +161,7 @@ def test_a_name_of_the_wrong_kind_is_no_fault_of_the_suite(tmp_path):
         ("def test_a(self: pass", "SyntaxError"),
         ("@visibility('hiden')\n    def test_a(self): pass", "must be one of visible, hidden"),
         ("@weight('2')\n    def test_a(self): pass", "must be a number"),
-        ("def test_a(self): patch.object(np.linalg, 'inv')", "patches numpy.linalg.inv"),
         ("AUTOGRADER_SECONDS = 0.05\n    def test_a(self):\n        while True: pass", "out of time"),
-        ("def test_a(self): np.shares_memory(m.one(), 1)", "arrays cross as copies"),
-        ("def test_a(self): patch('numpy.linalg.inv')", '"m.np.linalg.inv"'),
     ],
 )
 def test_a_fault_of_the_suite_is_never_a_zero(tmp_path, body, cause):

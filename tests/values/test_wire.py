@@ -14,7 +14,6 @@ from autograder.values import wire
 from autograder.values.answers import encode_answer
 from autograder.values.codecs import CODECS, Level
 from autograder.values.references import Opaque
-from autograder.values.write_back import Parts
 from tests.strategies import values
 
 
@@ -177,18 +176,3 @@ def test_library_values_reach_a_suite_but_no_judge(value):
 def test_a_host_cannot_ask_for_more_than_data(tree):
     with pytest.raises(wire.DamagedMessage):
         wire.decode(forged(tree), Level.FROM_HOST)
-
-
-@given(st.recursive(st.lists(st.integers()), st.lists, max_leaves=8), st.randoms())
-def test_changes_to_one_copy_reach_the_other(value, random):
-    here, there = Parts(value), Parts(wire.decode(wire.encode(value)))
-    for item in there.items:
-        random.shuffle(item)
-        item[: random.randrange(2)] = [0] * random.randrange(2)
-    message = wire.encode(there.changes(), convert=there.reference)
-
-    def resolve(made):
-        return here.items[made.position] if hasattr(made, "position") else made
-
-    here.apply(wire.decode(message, Level.FROM_HOST, resolve))
-    assert here.value == there.value

@@ -1,7 +1,6 @@
 """Reads an assignment's folder into a Suite, which lacks only its list of tests."""
 
 import posixpath
-import re
 from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
@@ -12,10 +11,8 @@ from autograder.authoring.suite.student_files import solution_files, student_fil
 from autograder.authoring.suite.travel import Solutions, travelling_files
 from autograder.errors import RubricError
 from autograder.key.suite import Framework, Suite
-from autograder.suites.sources import Script, called_name
+from autograder.suites.sources import Script
 from autograder.suites.workspace import SHARED_NAMES
-
-_PATCHES_THAT_CROSS = re.compile(r"sys\.std(in|out|err)|builtins\.(input|print)|time\.sleep")
 
 
 class Collected(NamedTuple):
@@ -42,7 +39,6 @@ def collect(
     tests = [file for file in tests if file not in students.paths]
     modules = tuple(students.modules)
     scripts = folder.closure([*tests, *conftests], modules)
-    _refuse_what_cannot_cross(scripts, modules)
 
     found = solution_files(folder, settings, students.modules.values())
     solved = {
@@ -124,23 +120,6 @@ def _words(scripts: Sequence[Script], names: Mapping[str, Sequence[str]]) -> tup
     if holds_a_module or any(script.computes_imports for script in scripts):
         words.update(name for script in scripts for name in script.possible_names())
     return tuple(sorted(words))
-
-
-def _refuse_what_cannot_cross(scripts: list[Script], modules: Collection[str]) -> None:
-    """These tests would pass or fail for the wrong reason."""
-    for script in scripts:
-        for call in script.calls:
-            if called_name(call).endswith(("shares_memory", "share_memory")):
-                raise RubricError(
-                    f"{script.file}, line {call.lineno}, asks about memory, but arrays cross as copies"
-                )
-        for target, line in script.patches():
-            crosses = _PATCHES_THAT_CROSS.fullmatch(target) or target.split(".")[0] in modules
-            if not crosses and is_library(target):
-                raise RubricError(
-                    f"{script.file}, line {line}, patches {target}, which cannot reach student code. "
-                    f'Patch what their module holds, as in "{next(iter(modules))}.np.linalg.inv"'
-                )
 
 
 def _last_parts(names: Collection[str]) -> set[str]:

@@ -101,7 +101,7 @@ def _read(
     )
 
     anything: Any = MagicMock()
-    workspace = Workspace(suite, lambda module, name: getattr(anything, name or "module"), lambda *_: None)
+    workspace = Workspace(suite, lambda _: lambda name: getattr(anything, name or "module"), lambda *_: None)
     driver = framework_of(suite)
     try:
         with workspace.opened() as place:

@@ -1,0 +1,174 @@
+"""What a suite can have a host do to the student's objects."""
+
+import builtins
+import copy
+import io
+import marshal
+import os
+import sys
+import types
+from collections.abc import Callable, ItemsView, KeysView
+from importlib import import_module
+from typing import Any, NoReturn
+
+import numpy as np
+
+from autograder.host.tracebacks import folders_left_out
+from autograder.values.codecs import PLAIN_TYPES
+
+
+def _call(function: Any, /, *args: Any, **kwargs: Any) -> Any:
+    return function(*args, **kwargs)
+
+
+def _call_special(kind: type, name: str, value: Any, *args: Any) -> Any:
+    return _inherited(kind, f"__{name}__", value)(*args)
+
+
+def _inherited(kind: type, name: str, value: Any) -> Any:
+    """Return the attribute as this class has it, whatever the object or a subclass has put over it."""
+    member = next(vars(base)[name] for base in kind.__mro__ if name in vars(base))
+    return member.__get__(value, type(value)) if hasattr(type(member), "__get__") else member
+
+
+def _as_data(value: Any, comparison: str) -> tuple[Any, ...]:
+    """Return the data that the object is compared as, unless its class has a comparison of its own."""
+    if isinstance(value, KeysView | ItemsView):
+        return (set(value),) if isinstance(value, KeysView) else ()
+    for kind in PLAIN_TYPES:
+        method = f"__{comparison}__"
+        if isinstance(value, kind) and getattr(type(value), method) is getattr(kind, method):
+            return (str.__str__(value) if kind is str else kind(value),)  # type: ignore[arg-type]
+    return ()
+
+
+def _signature(value: Any) -> tuple[Any, ...]:
+    import inspect
+
+    def optional(item: Any) -> tuple[Any, ...]:
+        return () if item is inspect.Parameter.empty else (item,)
+
+    found = inspect.signature(value)
+    parameters = found.parameters.values()
+    described = tuple((p.name, int(p.kind), optional(p.default), optional(p.annotation)) for p in parameters)
+    return described, optional(found.return_annotation)
+
+
+def _subclass(name: str, bases: tuple[type, ...], members: tuple[tuple[str, Any], ...]) -> type:
+    return types.new_class(name, bases, exec_body=lambda namespace: namespace.update(members))
+
+
+def _unpickle(content: bytes) -> Any:
+    import pickle
+
+    return pickle.loads(content)
+
+
+def _run_module(name: str, path: str, codes: tuple[Any, ...], names: Any = ()) -> Any:
+    """Run a file as Python does, so that its first error ends it. A text among `codes` is a syntax error."""
+    module = types.ModuleType(name)
+    vars(module).update(
+        names, __file__=os.path.join(folders_left_out[0], path), __package__=name.rpartition(".")[0]
+    )
+    if error := next((code for code in codes if type(code) is str), None):
+        raise SyntaxError(error)
+    sys.modules[name] = module
+    for code in codes:
+        exec(marshal.loads(code), vars(module))
+    return module
+
+
+class _Pipe(io.RawIOBase):
+    """One of a program's standard streams, which leads to the test that started it."""
+
+    def __init__(self, descriptor: int, transfer: Callable[..., Any]) -> None:
+        self._descriptor = descriptor
+        self._transfer = transfer
+
+    def readable(self) -> bool:
+        return self._descriptor == 0
+
+    def writable(self) -> bool:
+        return self._descriptor != 0
+
+    def readinto(self, buffer: Any) -> int:
+        data = self._transfer(len(buffer))
+        buffer[: len(data)] = data
+        return len(data)
+
+    def write(self, data: Any) -> int:
+        self._transfer(self._descriptor, bytes(data))
+        return len(data)
+
+
+def _run_program(
+    path: str,
+    codes: tuple[Any, ...],
+    arguments: tuple[str, ...],
+    is_unbuffered: bool,
+    read: Callable[[int], bytes],
+    write: Callable[[int, bytes], None],
+) -> int:
+    """Return the program's exit status. This host serves nothing else."""
+    import atexit
+    import threading
+    import traceback
+    import warnings
+
+    def end(status: int) -> NoReturn:
+        raise SystemExit(status)
+
+    def show_warning(*details: Any) -> None:
+        errors.write(warnings.formatwarning(*details[:4]))
+
+    output, errors = (
+        io.TextIOWrapper(io.BufferedWriter(_Pipe(number, write)), "utf-8", line_buffering=by_line)
+        for number, by_line in ((1, is_unbuffered), (2, True))
+    )
+    typed = io.TextIOWrapper(io.BufferedReader(_Pipe(0, read)), "utf-8", newline="\n")
+    vars(sys).update(stdin=typed, stdout=output, stderr=errors, argv=list(arguments))
+    vars(sys).update(__stdin__=typed, __stdout__=output, __stderr__=errors)
+    os._exit, warnings.showwarning = end, show_warning  # type: ignore[assignment]
+    warnings.simplefilter("default")
+    for category in (DeprecationWarning, PendingDeprecationWarning, ImportWarning, ResourceWarning):
+        warnings.simplefilter("ignore", category)
+    atexit._clear()
+    try:
+        _run_module("__main__", path, codes)
+        status = 0
+    except SystemExit as ending:
+        is_status = ending.code is None or isinstance(ending.code, int)
+        status = int(ending.code or 0) if is_status else 1
+        if not is_status:
+            print(ending.code, file=errors)
+    except BaseException:
+        traceback.print_exc(file=errors)
+        status = 1
+    for thread in threading.enumerate():
+        if not thread.daemon and thread is not threading.current_thread():
+            thread.join()
+    atexit._run_exitfuncs()
+    for stream in (output, errors):
+        if not stream.closed:
+            stream.flush()
+    return status % 256
+
+
+_BUILT_IN = ("getattr", "setattr", "delattr", "dir", "str", "repr")
+OPERATIONS: dict[str, Callable[..., Any]] = {
+    "identity": lambda value: value,
+    "call": _call,
+    "special": _call_special,
+    "inherited": _inherited,
+    "as_data": _as_data,
+    "array": np.asarray,
+    "copy": copy.copy,
+    "deepcopy": copy.deepcopy,
+    "signature": _signature,
+    "subclass": _subclass,
+    "unpickle": _unpickle,
+    "import": import_module,
+    "run_module": _run_module,
+    "run_program": _run_program,
+    **{name: vars(builtins)[name] for name in _BUILT_IN},
+}

@@ -1,0 +1,170 @@
+"""Whose fault a failed test is: the student's, the suite's, or that of something that cannot cross."""
+
+import contextlib
+import inspect
+import os
+import re
+import traceback
+import unittest
+from collections.abc import Iterator
+from types import ModuleType
+from typing import Any
+
+from autograder.errors import AutograderError
+from autograder.key.suite import Suite, SuiteTest
+from autograder.sandbox.answers import Failure
+from autograder.suites.proxies import Proxy, is_proxy, remote_of
+from autograder.suites.proxy_client import ProxyClient, failure_of
+from autograder.suites.sources import Script, module_files
+from autograder.suites.student import absence
+from autograder.suites.workspace import StudentModule, is_suites
+from autograder.values.codecs import PLAIN_TYPES
+
+_STOPPED_A_LOOP = Failure("error", "exception", "Your code raised StopIteration.")
+
+
+class CannotGrade(AutograderError):
+    """A test needs something that cannot cross, so this student has no grade rather than a wrong one."""
+
+    @classmethod
+    def because(cls, test: SuiteTest, obstacle: str) -> "CannotGrade":
+        return cls(
+            f"Not graded, through a limit of the suite and no fault of the student's: {test.id} {obstacle}."
+        )
+
+
+def obstacle_of(error: BaseException | None, client: ProxyClient, suite: Suite) -> str | None:
+    """Return what the test does that cannot cross, if it ended for that reason."""
+    if client.obstacle:
+        return client.obstacle
+    if client.failure:
+        is_slowed = client.failure.outcome == "timeout" and client.overhead > client.limit.seconds
+        return (
+            "shares so much with student code, over so many calls, that time runs out" if is_slowed else None
+        )
+    if error is None:
+        return None
+    if failure_of(error):
+        return _what_the_host_lacked(error, client, suite)
+    return _what_a_library_needed(error)
+
+
+def _what_the_host_lacked(error: BaseException, client: ProxyClient, suite: Suite) -> str | None:
+    exchange = client.world.exchange
+    if isinstance(error, AttributeError) and error.name in client.end.lost_names and _is_of_a_stand_in(error):
+        return f"passes an object whose `{error.name}` does not cross"
+    if isinstance(error, ModuleNotFoundError) and error.name not in suite.modules:
+        path = module_files(suite.files).get(str(error.name))
+    elif isinstance(error, OSError):
+        # NumPy names the file only in its message.
+        name = error.filename if type(error.filename) is str else str(error).removesuffix(" not found.")
+        if (
+            name in exchange.outside
+            and os.path.isdir(os.path.dirname(name))
+            and not _is_absent_anyway(error, name)
+        ):
+            return "passes a path outside the suite's folder. Use `tempfile`"
+        path = exchange.path_of(name) if "\0" not in name and os.path.exists(name) else None
+    else:
+        return None
+    if path is None or path in exchange.shared or path in exchange.made or path in suite.test_files:
+        return None
+    if path in exchange.withheld:
+        return None
+    if path in suite.files:
+        remedy = f"If students may read it, add `given_files: [{path}]` to suite.yaml"
+        return f"leaves student code without {path}. {remedy}"
+    return "leaves student code without a file that it writes, and does not name to it"
+
+
+def _is_of_a_stand_in(error: AttributeError) -> bool:
+    kinds = "function|text|binary|iterator|dict|numpy.ndarray"
+    return bool(re.match(f"'({kinds})' object", str(error)))
+
+
+def _is_absent_anyway(error: OSError, name: str) -> bool:
+    """A test may pass a path that leads nowhere, to see the error."""
+    return isinstance(error, FileNotFoundError) and not os.path.exists(name) and not name.startswith("/tmp/")
+
+
+def _what_a_library_needed(error: BaseException) -> str | None:
+    """A proxy passes for a list or an estimator, but a library may need the real thing."""
+    if not isinstance(error, TypeError | AttributeError):
+        return None
+    for frame, _ in traceback.walk_tb(error.__traceback__):
+        package = str(frame.f_globals.get("__name__")).partition(".")[0]
+        if is_suites(frame.f_globals) or package in ("autograder", "unittest", "_pytest", "pluggy"):
+            continue
+        for value in list(frame.f_locals.values()):
+            likeness = remote_of(value).likeness() if issubclass(type(value), Proxy) else None
+            homes = (
+                {base.__module__.partition(".")[0] for base in likeness.__mro__[1:-1]} if likeness else set()
+            )
+            is_data = likeness is not None and issubclass(likeness, PLAIN_TYPES)
+            if (is_data and package != "numpy") or package in homes:
+                return f"hands one of the student's objects to {package}, which needs more than a stand-in"
+    return None
+
+
+def cause_of(error: BaseException | None, client: ProxyClient, suite: Suite) -> Failure | None:
+    """Return None if there is no more to say than the test itself does."""
+    if client.failure:
+        return client.failure
+    if any(map(_went_unseen, client.stop_iterations)):
+        return _STOPPED_A_LOOP
+    if error is None:
+        return None
+    if failure := failure_of(error):
+        is_stub = failure.slug == "not-implemented"
+        return failure._replace(outcome="unattempted", slug=None) if is_stub else failure
+    if isinstance(error, ImportError) and error.name in suite.modules:
+        name = re.search(r"import name '(\w+)'", str(error))
+        return absence(suite, client.session, error.name, name[1] if name else None)
+    return None
+
+
+def _went_unseen(error: BaseException) -> bool:
+    """Return whether Python itself took it for the end of a loop, as over `map(function, cases)`."""
+    modules = [str(frame.f_globals.get("__name__")) for frame, _ in traceback.walk_tb(error.__traceback__)]
+    return bool(modules) and all(module.startswith("autograder.") for module in modules)
+
+
+def is_suites_fault(error: BaseException | None, touched: bool, suite: Suite) -> bool:
+    """`touched` is whether anything of the student's may have led to the error."""
+    if error is None or isinstance(error, AssertionError) or failure_of(error):
+        return False
+    if isinstance(error, ModuleNotFoundError):
+        return True
+    if type(error) is NameError and error.name not in {*suite.words, *_bound_names(suite)}:
+        return True
+    if isinstance(error, AttributeError) and _is_misspelt(error):
+        return True
+    return not touched and (isinstance(error, OSError) or not any(map(_is_students, _in_reach(error))))
+
+
+def _bound_names(suite: Suite) -> Iterator[str]:
+    for file, content in suite.files.items():
+        # The folder may hold files that are no part of the suite, and are not even Python 3.
+        with contextlib.suppress(SyntaxError, ValueError):
+            yield from Script(file, content).bound if file.endswith(".py") else ()
+
+
+def _is_misspelt(error: AttributeError) -> bool:
+    """As `self.assertEquals` and `np.float` have become."""
+    if issubclass(type(error.obj), unittest.TestCase):
+        return str(error.name).startswith("assert")
+    return type(error.obj) is ModuleType and not is_suites(vars(error.obj))
+
+
+def _in_reach(error: BaseException) -> Iterator[Any]:
+    """What the suite's failing functions mention. `len(proxy)` can fail without a word to the host."""
+    for frame, _ in traceback.walk_tb(error.__traceback__):
+        if is_suites(frame.f_globals):
+            owner = frame.f_locals.get("self") or frame.f_locals.get("cls")
+            for name in (*frame.f_code.co_names, *frame.f_code.co_varnames):
+                yield from (frame.f_locals.get(name), frame.f_globals.get(name))
+                yield inspect.getattr_static(owner, name, None)
+
+
+def _is_students(value: Any) -> bool:
+    return type(value) is StudentModule or is_proxy(value)

@@ -1,0 +1,134 @@
+"""Relates the host's classes to the libraries' own, so that `isinstance(model, BaseEstimator)` holds."""
+
+import sys
+import types
+from collections.abc import Collection
+from typing import Any
+
+from autograder.suites.proxies import ProxyClass, is_proxy, remote_of
+
+# The standard modules whose classes a test may ask about.
+_STANDARD = frozenset(
+    {
+        *("builtins", "abc", "array", "collections", "datetime", "decimal", "enum", "fractions", "functools"),
+        *(
+            "io",
+            "_io",
+            "itertools",
+            "numbers",
+            "pathlib",
+            "queue",
+            "random",
+            "re",
+            "types",
+            "typing",
+            "numpy",
+        ),
+    }
+)
+DICT_VIEWS: tuple[type, ...] = (type({}.keys()), type({}.values()), type({}.items()))
+# Python has these under other names, or under none.
+_UNNAMED = {
+    kind.__name__: kind
+    for kind in (*vars(types).values(), *DICT_VIEWS)
+    if isinstance(kind, type) and kind.__module__ == "builtins"
+}
+
+
+def library_class(module: str, path: str, packages: Collection[str]) -> type | None:
+    """Return the class that a host has named, if it is loaded here. A host can have nothing imported."""
+    if module.partition(".")[0] not in packages:
+        return None
+    if module == "builtins" and path in _UNNAMED:
+        return _UNNAMED[path]
+    owner = sys.modules.get(module)
+    found = vars(owner).get(path) if type(owner) is types.ModuleType else None
+    return found if issubclass(type(found), type) and not is_proxy(found) else None
+
+
+def library_error(module: str, path: str, packages: Collection[str]) -> type | None:
+    """As `library_class`, for exceptions. Those by which a test framework steers are never given."""
+    allowed = {*packages, *sys.stdlib_module_names, "numpy"} - {
+        "unittest",
+        "pytest",
+        "_pytest",
+        "doctest",
+        "bdb",
+    }
+    found = library_class(module, path, allowed)
+    return found if found and issubclass(found, Exception) and "Group" not in found.__name__ else None
+
+
+class Likeness:
+    """Gives the class that one of the host's is, or that has the same libraries' classes as its bases."""
+
+    def __init__(
+        self, names: tuple[str, str, str], bases: tuple[Any, ...], packages: Collection[str]
+    ) -> None:
+        self._name, self._path, self._module = names
+        self._bases = bases
+        self._packages = {*_STANDARD, *packages}
+        self.proxy_class: Any = None
+        # By the bases that it was made with, since a test may import a library late.
+        self._made: dict[tuple[type, ...], type] = {}
+
+    def __call__(self) -> type | None:
+        if same := self.same():
+            return same
+        likenesses = (
+            remote_of(base).likeness() if type(base) is ProxyClass else base for base in self._bases
+        )
+        bases = tuple(dict.fromkeys(base for base in likenesses if base is not None))
+        if bases and bases not in self._made:
+            self._made[bases] = self._subclass(bases)
+        return self._made.get(bases)
+
+    def same(self) -> type | None:
+        return library_class(self._module, self._path, self._packages)
+
+    def _subclass(self, bases: tuple[type, ...]) -> type:
+        def fill(namespace: dict[str, Any]) -> None:
+            namespace["__module__"] = self._module
+            namespace["__new__"] = lambda _, *args, **kwargs: self.proxy_class(*args, **kwargs)
+
+        try:
+            return types.new_class(self._name, bases, exec_body=fill)
+        except Exception:
+            return bases[0]
+
+
+def _type_of(value: Any) -> type:
+    if not is_proxy(value) or issubclass(type(value), type):
+        return suite_type if type(value) in (type, ProxyClass) else type(value)
+    likeness: Any = remote_of(value).likeness
+    return likeness.same() or type(value)
+
+
+class _TypeOfType(type):
+    def __call__(cls, *args: Any, **kwargs: Any) -> Any:
+        if cls is not suite_type:
+            return super().__call__(*args, **kwargs)
+        return (
+            _type_of(*args)
+            if len(args) == 1
+            else types.new_class(args[0], args[1], kwargs, lambda n: n.update(args[2]))
+        )
+
+    def __instancecheck__(cls, value: Any) -> bool:
+        return isinstance(value, type) if cls is suite_type else super().__instancecheck__(value)
+
+    def __eq__(cls, other: object) -> bool:
+        return cls is other or (cls is suite_type and other is type)
+
+    __hash__ = type.__hash__
+
+
+# What a suite has as `type`, so that `type(model) is Ridge` holds too.
+suite_type: Any = _TypeOfType("type", (type,), {"__module__": "builtins"})
+
+
+def suite_issubclass(kind: Any, other: Any) -> bool:
+    if issubclass(kind, other):
+        return True
+    likeness = remote_of(kind).likeness() if type(kind) is ProxyClass else None
+    return likeness is not None and issubclass(likeness, other)

@@ -1,0 +1,170 @@
+"""What a suite and student code would have in common in one process, other than values."""
+
+import os
+import re
+import sys
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from autograder.key.model import Key
+from autograder.key.suite import Suite
+from autograder.suites.arguments import Surroundings
+from autograder.suites.exchange import Exchange
+from autograder.suites.patches import Patch, Patches
+from autograder.suites.seeds import Seeds
+from autograder.suites.sources import module_files
+from autograder.suites.texts import Heard
+from autograder.values.shared.records import Scene
+from autograder.values.shared.settings import read_settings, write_setting
+
+# pytest keeps the test's name here, and that may hold its expected values.
+_OWN_VARIABLES = "PYTEST_"
+
+
+class World:
+    def __init__(self, suite: Suite, key: Key, folder: Path) -> None:
+        code = b"\n".join(content for file, content in suite.files.items() if file.endswith(".py"))
+        self.code = code
+        self.secret = zlib.crc32(code)
+        self.keeps_logs = any(word in code for word in (b"assertLogs", b"assertNoLogs", b"caplog"))
+        keeps_masks = bool(re.search(rb"(\.|import )ma\b|\.mask\b", code))
+        self.surroundings = Surroundings(
+            folder, key.importable, set(module_files(suite.provided)), keeps_masks
+        )
+        self.heard = Heard()
+        self.exchange = Exchange(folder, suite, key.data, self.heard)
+        uses_torch = b"torch" in code and "torch" in key.importable and find_spec("torch")
+        self.seeds = Seeds(["random", "numpy.random", *(["torch"] if uses_torch else [])])
+        self.patches = Patches(self.surroundings.place_of)
+        self._patchers = ["unittest.mock", *(["_pytest.monkeypatch"] if suite.framework == "pytest" else [])]
+        self._stdout = sys.stdout
+        self._has_capture_fixture = b"capsys" in code or b"capfd" in code
+        self._outer_test = os.environ.get("PYTEST_CURRENT_TEST")
+        self.own_files, self.own_contents = suite.files.keys(), suite.files.values()
+        # Whether a test has read any file of the student's, and so may have written it elsewhere.
+        self.has_read_uploads = False
+
+    def note_reading(self, content: bytes, is_whole: bool) -> None:
+        self.has_read_uploads = True
+        self.heard.add_file(content, is_whole)
+
+    def note_reading_of_all(self) -> None:
+        """A command may have read or copied any of the student's files."""
+        self.note_reading(b"", is_whole=False)
+
+    @contextmanager
+    def entered(self) -> Iterator[None]:
+        """Afterwards, nothing that a test has changed is left for the next student."""
+        with ExitStack() as stack:
+            stack.callback(_restore, read_settings(), dict(os.environ))
+            stack.enter_context(self.seeds.noticed())
+            stack.enter_context(self.patches.noticed(self._patchers))
+            yield
+
+    def begin(self) -> None:
+        """Start a test or a fixture."""
+        self._stdout = sys.stdout
+        self.heard.recent.clear()
+        self.exchange.may_have_changed = True
+
+    @property
+    def is_capturing(self) -> bool:
+        """Whether the test may be about to read what is printed."""
+        is_redirected = sys.stdout is not self._stdout and "pytest" not in type(sys.stdout).__module__
+        is_in_pytest = os.environ.get("PYTEST_CURRENT_TEST") != self._outer_test
+        return is_redirected or (is_in_pytest and self._has_capture_fixture)
+
+
+class WorldView:
+    """What one host has been told of the world. A program is told only its folder and its environment."""
+
+    NO_CHANGES = Scene()
+
+    def __init__(self, first: Scene = NO_CHANGES) -> None:
+        self._first = first
+
+    def lift(self) -> Any:
+        return None
+
+    def apply(self, lifted: Any) -> None:
+        pass
+
+    def changes(self) -> Scene:
+        first, self._first = self._first, self.NO_CHANGES
+        return first
+
+
+class SharedView(WorldView):
+    """That of the host whose objects the tests use."""
+
+    def __init__(self, world: World) -> None:
+        self._world = world
+        self.lift, self.apply = world.patches.lift, world.patches.apply  # type: ignore[method-assign]
+        self._patches: list[Patch] = []
+        self._settings = read_settings()
+        self._variables = dict(os.environ)
+        self._raw_variables = dict(_raw_environment())
+        self._folder = world.exchange.root
+
+    def changes(self) -> Scene:
+        return Scene(
+            self._new_patches(),
+            self._new_settings(),
+            self._new_variables(),
+            self._new_folder(),
+            self._world.seeds.outgoing(),
+        )
+
+    def _new_patches(self) -> tuple[tuple[str, str, str, Any], ...] | None:
+        before, now = self._patches, self._world.patches.current
+        self._patches = now
+        if [*map(_identity_of, before)] == [*map(_identity_of, now)]:
+            return None
+        return tuple((*patch.place, patch.name, patch.value) for patch in now)
+
+    def _new_settings(self) -> tuple[tuple[str, Any], ...]:
+        before, self._settings = self._settings, read_settings()
+        return tuple(item for item in self._settings.items() if item[1] != before[item[0]])
+
+    def _new_variables(self) -> tuple[tuple[str, str | None], ...]:
+        if _raw_environment() == self._raw_variables:
+            return ()
+        self._raw_variables = dict(_raw_environment())
+        before, self._variables = self._variables, dict(os.environ)
+        return changed_variables(before, self._variables)
+
+    def _new_folder(self) -> str | None:
+        before, self._folder = self._folder, os.getcwd()
+        if before == self._folder:
+            return None
+        is_inside = self._world.exchange.enter(self._folder)
+        return self._folder if is_inside else None
+
+
+def changed_variables(before: dict[str, str], now: Any) -> tuple[tuple[str, str | None], ...]:
+    """Return what a test has set or removed. The rest of the grader's environment stays secret."""
+    names = (name for name in sorted({*before, *now}) if not name.startswith(_OWN_VARIABLES))
+    return tuple((name, now.get(name)) for name in names if before.get(name) != now.get(name))
+
+
+def _raw_environment() -> Any:
+    """Reading `os.environ` itself would take longer than a call does."""
+    return getattr(os.environ, "_data", os.environ)
+
+
+def _identity_of(patch: Patch) -> tuple[int, str, int]:
+    return id(patch.owner), patch.name, id(patch.value)
+
+
+def _restore(settings: dict[str, Any], variables: dict[str, str]) -> None:
+    now = read_settings()
+    for name in settings.keys() - {"warnings"}:
+        if now[name] != settings[name]:
+            write_setting(name, settings[name])
+    for name in os.environ.keys() - variables.keys():
+        del os.environ[name]
+    os.environ.update(variables)

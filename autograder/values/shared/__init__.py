@@ -1,0 +1,1 @@
+"""What both ends of a suite's calls do alike, so that two processes feel like one."""

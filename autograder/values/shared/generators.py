@@ -1,0 +1,260 @@
+"""Keeps random generators in step. The grader sends their states, and a host says only how far it has drawn.
+
+A host that could set a state would choose the suite's next inputs.
+"""
+
+import struct
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+import numpy as np
+
+from autograder.values.shared.constants import name_of_type
+from autograder.values.shared.mirror import Kind
+
+# A host's place in a stream is told by the numbers that come next, and is looked for this far ahead.
+_MARK_LENGTH = 4
+_MAX_DRAWN = 2**26
+_MAX_CHUNK = 2**20
+# No honest normal deviate is as large.
+_MAX_DEVIATE = 10
+# The normal deviates that PyTorch's state keeps for its next draw, at its end.
+_TORCH_SPARE = struct.Struct("<3di4xf?3x")
+
+
+class Stream:
+    """One library's generators. A `spare` is what is left over from a draw, such as a second deviate."""
+
+    def state(self, generator: Any) -> Any:
+        raise NotImplementedError
+
+    def set_state(self, generator: Any, state: Any) -> None:
+        raise NotImplementedError
+
+    def draw(self, generator: Any, count: int) -> Any:
+        """Return the next raw numbers, as an array."""
+        raise NotImplementedError
+
+    def spare(self, generator: Any) -> tuple[Any, ...]:
+        raise NotImplementedError
+
+    def set_spare(self, generator: Any, spare: tuple[Any, ...]) -> None:
+        raise NotImplementedError
+
+    def frozen(self, generator: Any) -> bytes:
+        import pickle
+
+        return pickle.dumps(self.state(generator))
+
+    def thaw(self, generator: Any, frozen: bytes) -> None:
+        """Only for a host."""
+        import pickle
+
+        self.set_state(generator, pickle.loads(frozen))
+
+    def mark(self, generator: Any) -> tuple[Any, ...]:
+        state = self.state(generator)
+        spare = self.spare(generator)
+        following = tuple(self.draw(generator, _MARK_LENGTH).tolist())
+        self.set_state(generator, state)
+        return following, spare
+
+    def advance(self, generator: Any, mark: Any) -> bool:
+        """Draw up to the mark, and return whether it lies ahead."""
+        following, spare = mark
+        if len(following) != _MARK_LENGTH or not all(type(number) is int for number in following):
+            raise ValueError("not a mark")
+        start = self.state(generator)
+        distance = self._distance(generator, following)
+        self.set_state(generator, start)
+        if distance is None:
+            return False
+        for done in range(0, distance, _MAX_CHUNK):
+            self.draw(generator, min(_MAX_CHUNK, distance - done))
+        self.set_spare(generator, spare)
+        return True
+
+    def _distance(self, generator: Any, following: tuple[int, ...]) -> int | None:
+        passed, numbers = 0, self.draw(generator, 64)
+        while passed < _MAX_DRAWN:
+            for position in np.flatnonzero(numbers == following[0]).tolist():
+                if tuple(numbers[position : position + _MARK_LENGTH].tolist()) == following:
+                    return int(passed + position)
+            passed += len(numbers) - _MARK_LENGTH
+            more = self.draw(generator, min(4 * len(numbers), _MAX_CHUNK))
+            numbers = np.concatenate([numbers[-_MARK_LENGTH:], more])
+        return None
+
+
+class _Python(Stream):
+    def state(self, generator: Any) -> Any:
+        return generator.getstate()
+
+    def set_state(self, generator: Any, state: Any) -> None:
+        generator.setstate(state)
+
+    def draw(self, generator: Any, count: int) -> Any:
+        return np.frombuffer(generator.randbytes(4 * count), "<u4")
+
+    def spare(self, generator: Any) -> tuple[Any, ...]:
+        return (generator.gauss_next,)
+
+    def set_spare(self, generator: Any, spare: tuple[Any, ...]) -> None:
+        generator.gauss_next = None if spare[0] is None else _deviate(*spare)
+
+
+class _Legacy(Stream):
+    def state(self, generator: Any) -> Any:
+        return generator.get_state(legacy=False)
+
+    def set_state(self, generator: Any, state: Any) -> None:
+        generator.set_state(state)
+
+    def draw(self, generator: Any, count: int) -> Any:
+        return generator._bit_generator.random_raw(count)
+
+    def spare(self, generator: Any) -> tuple[Any, ...]:
+        state = self.state(generator)
+        return state["has_gauss"], state["gauss"]
+
+    def set_spare(self, generator: Any, spare: tuple[Any, ...]) -> None:
+        has_one, deviate = spare
+        self.set_state(
+            generator, self.state(generator) | {"has_gauss": bool(has_one), "gauss": _deviate(deviate)}
+        )
+
+
+class _NumPy(Stream):
+    def state(self, generator: Any) -> Any:
+        return generator.bit_generator.state
+
+    def set_state(self, generator: Any, state: Any) -> None:
+        generator.bit_generator.state = state
+
+    def draw(self, generator: Any, count: int) -> Any:
+        return generator.bit_generator.random_raw(count)
+
+    def spare(self, generator: Any) -> tuple[Any, ...]:
+        state = self.state(generator)
+        return state.get("has_uint32", 0), state.get("uinteger", 0)
+
+    def set_spare(self, generator: Any, spare: tuple[Any, ...]) -> None:
+        has_one, half = spare
+        self.set_state(
+            generator, self.state(generator) | {"has_uint32": bool(has_one), "uinteger": int(half)}
+        )
+
+
+class _PyTorch(Stream):
+    def state(self, generator: Any) -> Any:
+        return generator.get_state().numpy().tobytes()
+
+    def set_state(self, generator: Any, state: Any) -> None:
+        torch = sys.modules["torch"]
+        generator.set_state(torch.frombuffer(bytearray(state), dtype=torch.uint8))
+
+    def draw(self, generator: Any, count: int) -> Any:
+        torch = sys.modules["torch"]
+        return torch.empty(count, dtype=torch.int32).random_(generator=generator).numpy()
+
+    def spare(self, generator: Any) -> tuple[Any, ...]:
+        return _TORCH_SPARE.unpack(self.state(generator)[-_TORCH_SPARE.size :])
+
+    def set_spare(self, generator: Any, spare: tuple[Any, ...]) -> None:
+        for number in spare:
+            _deviate(number)
+        self.set_state(generator, self.state(generator)[: -_TORCH_SPARE.size] + _TORCH_SPARE.pack(*spare))
+
+
+STREAMS = {
+    "random.Random": _Python(),
+    "numpy.RandomState": _Legacy(),
+    "numpy.Generator": _NumPy(),
+    "torch.Generator": _PyTorch(),
+}
+
+
+class SentGenerator(Kind):
+    """A generator that a test passes, on the grader's side."""
+
+    tag = "generator"
+
+    def header(self, item: Any) -> tuple[Any, ...]:
+        import pickle
+
+        return (pickle.dumps(item),)
+
+    def make(self, *header: Any) -> Any:
+        raise ValueError("a host's generator stays there")
+
+    def snapshot(self, item: Any) -> Any:
+        return stream_of(item).frozen(item)
+
+    state = snapshot
+
+    def restore(self, item: Any, state: Any) -> None:
+        stream_of(item).advance(item, state)
+
+
+class ReceivedGenerator(SentGenerator):
+    """The same, in a host."""
+
+    def make(self, *header: Any) -> Any:
+        import pickle
+
+        return pickle.loads(*header)
+
+    def state(self, item: Any) -> Any:
+        return stream_of(item).mark(item)
+
+    def restore(self, item: Any, state: Any) -> None:
+        stream_of(item).thaw(item, state)
+
+
+def stream_of(generator: Any) -> Stream:
+    return STREAMS[name_of_type(generator)]
+
+
+def global_generator(module: str) -> Any:
+    """Return the generator behind the functions of "random", "numpy.random" or "torch"."""
+    __import__(module)
+    library = sys.modules[module]
+    if module == "torch":
+        return library.default_generator
+    return library._inst if module == "random" else library.mtrand._rand
+
+
+# The function by which each is seeded, and the one that sets its state.
+SEEDERS = {
+    "random": ("seed", "setstate"),
+    "numpy.random": ("seed", "set_state"),
+    "torch": ("manual_seed", "set_rng_state"),
+}
+
+
+@contextmanager
+def seeding_noted(modules: Any, seeds: dict[str, Any]) -> Iterator[None]:
+    """Inside, `seeds` gets what each module was last seeded with."""
+
+    def noting(module: str, original: Any) -> Any:
+        def seed(*args: Any, **kwargs: Any) -> Any:
+            seeds[module] = next(iter((*args, *kwargs.values())), None)
+            return original(*args, **kwargs)
+
+        return seed
+
+    with ExitStack() as stack:
+        for module in modules:
+            for name in SEEDERS[module]:
+                original = getattr(sys.modules[module], name)
+                stack.callback(setattr, sys.modules[module], name, original)
+                setattr(sys.modules[module], name, noting(module, original))
+        yield
+
+
+def _deviate(number: Any) -> float:
+    if not abs(float(number)) < _MAX_DEVIATE:
+        raise ValueError("not a normal deviate")
+    return float(number)

@@ -1,0 +1,25 @@
+"""What cannot cross between a test and student code."""
+
+from enum import Enum
+
+
+class Obstacle(Enum):
+    """Each completes "The test ...". A host can only pick one, so staff never read its own words."""
+
+    TOO_LARGE = "needs a value that is too large, or tuples that are nested too deep"
+    NOT_REBUILT = "passes an object that cannot be made again beside student code"
+    NOT_DESCRIBED = "needs a value from student code that cannot be taken apart"
+    CHANGED = "passes a library's object whose changes cannot be carried across"
+    RESIZED = "shares an array that is resized in place"
+    GRAPH_CHANGED = "shares a tensor whose gradient is changed in place"
+    METHOD_REPLACED = "passes an object whose method student code replaces"
+    NOT_ALLOWED = "passes an object of which student code needs more than its calls"
+    NO_COPY = "needs an object of its own class, of a kind that cannot be copied back"
+    FILE = "exchanges a file that is too large"
+
+
+class CannotCross(BaseException):
+    """It is no `Exception`, so that neither a test nor student code takes it for one of its own."""
+
+    def __init__(self, obstacle: Obstacle) -> None:
+        self.obstacle = obstacle
