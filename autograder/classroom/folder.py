@@ -28,6 +28,7 @@ EARLIER_FEEDBACK = "feedback-before-upgrade"
 STATE, VERSION_FILE = "state", "class.json"
 # What every run writes anew about the whole class.
 _CLASS_FILES = (GRADES, GRADEBOOK, PROBLEMS, REPORT, *SIMILARITY)
+_SECRET_NAME, _DATABASE = "[0-9a-f]" * 32, "class.sqlite"
 _HIDEOUT = "results"
 _DRAFT = re.compile(r"\.[0-9a-f]{16}\.tmp")
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
@@ -147,12 +148,15 @@ def open_database(path: Path) -> Database:
     version = format_of(path)
     if version is None:
         raise AutograderError(f"{path} holds no graded class. Make it with `autograder grade-class`.")
-    if version == FORMAT_VERSION:
-        database = Database(_database_file(path))
-        if database.has_key():
-            return database
-        database.close()
-    raise AutograderError(f"First run `autograder grade-class ASSIGNMENT --out {path}` with this release.")
+    try:
+        database = _graded_database(path) if version == FORMAT_VERSION else None
+    except sqlite3.OperationalError:
+        database = _graded_database(path)  # A run may have started, and renamed its folder, just now.
+    if not database:
+        raise AutograderError(
+            f"First run `autograder grade-class ASSIGNMENT --out {path}` with this release."
+        )
+    return database
 
 
 def format_of(path: Path) -> int | None:
@@ -219,7 +223,7 @@ def _database_of_run(path: Path, assignment: str) -> Database:
     from autograder.classroom import upgrade
 
     version = format_of(path)
-    database = Database(_database_file(path, may_be_new=version != FORMAT_VERSION))
+    database = Database(_newly_named_folder(path, may_be_new=version != FORMAT_VERSION) / _DATABASE)
     with contextlib.ExitStack() as on_error:
         on_error.callback(database.close)
         database.prepare_to_write()
@@ -233,14 +237,41 @@ def _database_of_run(path: Path, assignment: str) -> Database:
     return database
 
 
-def _database_file(path: Path, may_be_new: bool = False) -> Path:
-    """Its name has a random part, since student code may learn the size of a file whose path it knows."""
-    found = list((path / STATE).glob(f"class-{'?' * 32}.sqlite"))
-    if not found and may_be_new:
-        return path / STATE / f"class-{os.urandom(16).hex()}.sqlite"
+def _newly_named_folder(path: Path, may_be_new: bool) -> Path:
+    """Return the database's folder, under a name that no student can have learnt.
+
+    Student code may learn the size of a file whose path it knows. The database cannot move out of its way
+    as the pages do, since the marking site reads it. A reader that has it open does not notice the new name.
+    """
+    renamed = path / STATE / os.urandom(16).hex()
+    if may_be_new and not any((path / STATE).glob(_SECRET_NAME)):
+        renamed.mkdir()
+        return renamed
+    folder = _database_folder(path)
+    if not may_be_new and not (folder / _DATABASE).exists():
+        raise AutograderError(f"{folder / _DATABASE} is gone. Restore it from a copy.")
+    # Windows renames no folder that is in use, and confines no student code.
+    return folder if sys.platform == "win32" else folder.rename(renamed)
+
+
+def _database_folder(path: Path) -> Path:
+    found = list((path / STATE).glob(_SECRET_NAME))
     if len(found) != 1:
-        raise AutograderError(f"{path / STATE} must hold one class-*.sqlite. Restore it from a copy.")
+        raise AutograderError(
+            f"{path / STATE} must hold one folder, with {_DATABASE}. Restore it from a copy."
+        )
     return found[0]
+
+
+def _graded_database(path: Path) -> Database | None:
+    """Return the database, or None if no run has yet put a class in it."""
+    database = Database(_database_folder(path) / _DATABASE)
+    with contextlib.ExitStack() as unless_returned:
+        unless_returned.callback(database.close)
+        if not database.has_key():
+            return None
+        unless_returned.pop_all()
+    return database
 
 
 @contextlib.contextmanager

@@ -82,6 +82,7 @@ def test_replaced_work_is_deleted_and_shared_files_stay(assignment, tmp_path, ou
     grade_class(assignment, export, out)
     with contextlib.closing(open_class(out)) as before:
         grade_class(assignment, write_files(tmp_path / "late", {"a/stats.py": RIGHT}), out)
+        assert before.record("a").report.score == 20
         assert before.upload("b").files == {"stats.py": BESSEL.encode()}
         shutil.rmtree(out / "students/b")
         grade_class(assignment, None, out)
@@ -92,10 +93,10 @@ def test_replaced_work_is_deleted_and_shared_files_stay(assignment, tmp_path, ou
 def test_student_code_cannot_read_or_find_stored_work(export, tmp_path, out):
     assignment = write_assignment(tmp_path)
     grade_class(assignment, export, out)
-    [database] = out.glob("state/*.sqlite")
+    state = str(out / "state")
     attempts = {
-        "read.py": f"open({str(database)!r}, 'rb')",
-        "list.py": f"import os; os.listdir({str(database.parent)!r})",
+        "read.py": f"open({state!r} + '/class.json')",
+        "list.py": f"import os; os.listdir({state!r})",
         "none.py": "pass",
     }
     files = {name: with_variance(f"{line}; return x.var()") for name, line in attempts.items()}

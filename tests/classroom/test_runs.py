@@ -255,7 +255,7 @@ def test_the_results_folder_never_costs_other_files(assignment, export, tmp_path
     )
     other = write_assignment(tmp_path).rename(tmp_path / "hw1")
     assert "results of hw0" in grade_class(other, export, out, status=1)
-    next((out / "state").glob("*.sqlite")).write_text("{" * 5000)
+    next((out / "state").glob("*/*.sqlite")).write_text("{" * 5000)
     assert "is damaged" in grade_class(assignment, export, out, status=1)
     write_files(out, {"state/class.json": json.dumps({"format": 3})})
     assert "upgrade ml-autograder" in grade_class(assignment, export, out, status=1)

@@ -264,8 +264,9 @@ def test_a_resubmission_finds_nothing_of_the_class_results(machine):
     machine.grade_class({"mine": SOLUTION, "other": ZEROS})
     machine.grade_class({"mine": SOLUTION, "other": SOLUTION})
     out = machine.home / "graded"
-    results = [str(path) for path in out.rglob("*") if path.name not in ("state", "lock")]
-    assert {"changes.csv", "results.json", "class.json"} <= {os.path.basename(path) for path in results}
+    # class.json holds only the format's number.
+    results = [str(path) for path in out.rglob("*") if path.name not in ("state", "lock", "class.json")]
+    assert {"changes.csv", "results.json", "class.sqlite"} <= {os.path.basename(path) for path in results}
     body = f"import os; raise ValueError([os.path.exists(path) for path in {[*results, '.']!r}].count(True))"
     graded = machine.grade_class({"mine": with_spread(body), "other": SOLUTION})
     assert "ValueError: 1" in [line.strip() for line in graded["mine"]["tests"][2]["output"].splitlines()]
