@@ -1,13 +1,16 @@
 """Adds the faulty line to a task's public results. It is imported only once there is one to look for."""
 
+import ast
 import time
 from collections.abc import Sequence
+from functools import partial
 
 from autograder.grading.attempts import Attempts
 from autograder.grading.tasks import RubricGrading
 from autograder.judge.feedback import placed
 from autograder.judge.scoring import graded_checks
 from autograder.key.model import CheckKind, Task, TaskKind
+from autograder.loading.plans import Planner
 from autograder.loading.statements import Place
 from autograder.localize.locator import Faults, Graded, Locator
 from autograder.report.model import Result
@@ -30,16 +33,52 @@ def point_to_lines(
     """Search the `unexplained` ones of the `tasks`. `seconds` is the time that their grading was given."""
     started = time.monotonic()
     deadline = started + min(_MAX_SECONDS, _SHARE * seconds)
-    calls = {task.name: _graded(task, rubric) for task in tasks if task.kind is TaskKind.CALL}
-    passed = [graded for graded in calls.values() if graded.is_right and not _is_open_ended(graded.task)]
+    finder = _Finder(sandbox, attempts.planner, rubric, tasks, deadline)
     for task in unexplained:
-        graded = calls[task.name]
-        locator = Locator(sandbox, attempts.planner, graded, passed, deadline)
-        change = locator.changed_argument()
-        faults = Faults() if graded.is_right or _is_open_ended(task) else locator.faults()
         results = rubric.results[task.name]
-        results[:] = [_with_places(result, graded, faults, change) for result in results]
+        results[:] = finder.with_places(task, results)
     attempts.clock.extend(time.monotonic() - started)
+
+
+class _Finder:
+    def __init__(
+        self,
+        sandbox: Sandbox,
+        planner: Planner,
+        rubric: RubricGrading,
+        tasks: Sequence[Task],
+        deadline: float,
+    ) -> None:
+        self._own_faults = rubric.own_faults
+        self._graded = {task.name: _graded(task, rubric) for task in tasks if task.kind is TaskKind.CALL}
+        passed = [
+            other for other in self._graded.values() if other.is_right and not _is_open_ended(other.task)
+        ]
+        self._locator = partial(Locator, sandbox, planner, passed=passed, deadline=deadline)
+        self._found: dict[str, Faults] = {}
+
+    def with_places(self, task: Task, results: Sequence[Result]) -> list[Result]:
+        graded = self._graded[task.name]
+        faults, change = self._faults(graded), self._locator(graded).changed_argument()
+        return [_with_places(result, graded, faults, change) for result in results]
+
+    def _faults(self, graded: Graded) -> Faults:
+        name = graded.task.name
+        if name not in self._found:
+            self._found[name] = Faults()  # This stands meanwhile, for a task that calls this one back.
+            if not graded.is_right and not _is_open_ended(graded.task):
+                self._found[name] = self._search(graded)
+        return self._found[name]
+
+    def _search(self, graded: Graded) -> Faults:
+        """A task's own fault shows only once the failing tasks that it calls are repaired."""
+        repaired: dict[tuple[str, str], ast.FunctionDef] = {}
+        if graded.task.name in self._own_faults:
+            may_call = self._locator(graded).may_call
+            for other in self._graded.values():
+                if not other.is_right and may_call(other.task):
+                    repaired |= self._faults(other).repaired
+        return self._locator(graded).faults(repaired)
 
 
 def _is_open_ended(task: Task) -> bool:

@@ -42,6 +42,21 @@ def functions_in(statements: Iterable[Statement]) -> Iterator[Function]:
             yield from (Function(method, top.node, top.page) for method in methods)
 
 
+def edited(function: Function, replacements: Mapping[ast.stmt, Sequence[ast.stmt]]) -> ast.FunctionDef:
+    """Return the function's tree with these statements replaced."""
+
+    def rewrite(node: Any) -> Any:
+        blocks = {
+            name: [new for inner in block for new in replacements.get(inner, [rewrite(inner)])]
+            or [statement("pass")]
+            for name in BLOCKS
+            if (block := getattr(node, name, None))
+        }
+        return but(node, **blocks)
+
+    return rewrite(function.node)  # type: ignore[no-any-return]
+
+
 def is_editable(node: ast.stmt) -> bool:
     match node:
         case ast.Expr(ast.Constant() | ast.Call(ast.Name("print"))):

@@ -3,9 +3,10 @@
 import ast
 import hashlib
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import cached_property, partial
+from types import MappingProxyType
 from typing import NamedTuple
 
 from autograder.errors import AutograderError
@@ -14,10 +15,11 @@ from autograder.key.model import Task
 from autograder.loading.plans import Plan, Planner
 from autograder.loading.reach import reach_of
 from autograder.loading.statements import Place, Statement
-from autograder.localize.functions import Function, functions_in
+from autograder.localize.functions import Function, edited, functions_in
 from autograder.localize.goals import Pieces, goals_of
-from autograder.localize.search import NotReproduced, Repair, Search
+from autograder.localize.search import Repair, Search
 from autograder.localize.sites import Edit, line_of
+from autograder.localize.trees import but
 from autograder.localize.trials import GaveUp, Trials
 from autograder.sandbox.clock import Clock
 from autograder.sandbox.process import Accident
@@ -26,10 +28,10 @@ from autograder.sandbox.session import Session
 from autograder.values import wire
 
 # CPU time for one task, in the grader and the host together. The count of edits keeps most far below it.
-MAX_SECONDS = 1.7
+MAX_SECONDS = 1.6
 # Loading gets a quarter of this.
 _LOADING_SECONDS = 8.0
-_MAX_REMEMBERED = 10_000
+_MAX_REMEMBERED = 1000
 # Whatever goes wrong in a search only leaves the student without a line.
 _SETBACKS = (GaveUp, Accident, AutograderError, SyntaxError, *wire.MALFORMED)
 
@@ -46,6 +48,10 @@ class Graded(NamedTuple):
         return not any(run.failure or run.wrong_cases(None) for run in self.runs)
 
 
+# The trees of repaired functions, by their file and name. They never leave the search.
+Repaired = Mapping[tuple[str, str], ast.FunctionDef]
+
+
 class Fault(NamedTuple):
     place: Place
     # The pieces of the result that one edit there mends.
@@ -55,6 +61,7 @@ class Fault(NamedTuple):
 class Faults(NamedTuple):
     found: tuple[Fault, ...] = ()
     wrong: Pieces = frozenset()
+    repaired: Repaired = MappingProxyType({})
 
     def places_for(self, part: int | None) -> list[Place]:
         """Return the places that account for all that is wrong in one part of the result, or in the whole."""
@@ -77,6 +84,7 @@ class _Spot(NamedTuple):
 class _Outcome(NamedTuple):
     spots: tuple[_Spot, ...] = ()
     wrong: Pieces = frozenset()
+    repaired: Repaired = MappingProxyType({})
 
 
 _remembered: dict[bytes, _Outcome] = {}
@@ -111,19 +119,31 @@ class Locator:
                     return own
         return None
 
-    def faults(self) -> Faults:
+    def faults(self, repaired: Repaired) -> Faults:
+        """Return the task's own faults, with the `repaired` functions of other tasks in place of theirs."""
         with suppress(*_SETBACKS):
-            spots, wrong = self._recall_or_search() if self._editable else _Outcome()
-            return Faults(tuple(map(self._fault_at, spots)), wrong)
+            functions = [self._with_repair(function, repaired) for function in self._functions]
+            outcome = self._recall_or_search(functions) if self._editable else _Outcome()
+            return Faults(tuple(map(self._fault_at, outcome.spots)), outcome.wrong, outcome.repaired)
         return Faults()
 
-    def _recall_or_search(self) -> _Outcome:
+    def may_call(self, other: Task) -> bool:
+        return any(other.target.name in (f.name, f.name.partition(".")[0]) for f in self._functions)
+
+    def _with_repair(self, function: Function, repaired: Repaired) -> Function:
+        tree = repaired.get((function.page.file, function.name))
+        if tree is None or function in self._editable:
+            return function
+        # The tree may be another student's, and the host knows a function by its first line.
+        return function._replace(node=but(function.node, body=tree.body))
+
+    def _recall_or_search(self, functions: list[Function]) -> _Outcome:
         lean, *others = self._plans()
-        if (digest := self._digest()) not in _remembered:
-            outcome = self._search(lean)
+        if (digest := self._digest(functions)) not in _remembered:
+            outcome = self._search(lean, functions)
             if outcome is None:
                 # This depends on more than the digest's code, so it says nothing of another student's.
-                return (self._search(others[0]) if others else None) or _Outcome()
+                return (self._search(others[0], functions) if others else None) or _Outcome()
             if time.monotonic() > self._deadline:
                 return outcome
             if len(_remembered) >= _MAX_REMEMBERED:
@@ -131,17 +151,25 @@ class Locator:
             _remembered[digest] = outcome
         return _remembered[digest]
 
-    def _search(self, plan: Plan) -> _Outcome | None:
+    def _search(self, plan: Plan, functions: list[Function]) -> _Outcome | None:
         """Return None if the code does not fail under this plan as it did in the grading."""
+        goals, pieces = goals_of(self._graded.runs)
         try:
             with self._trials(plan) as trials:
-                search = Search(trials, *goals_of(self._graded.runs))
-                repairs = search.blame(self._functions, self._editable, partial(self._spoils, trials))
-        except NotReproduced:
-            return None
+                messages = {goal: trials.run_unedited(goal) for goal in goals}
+                if not all(goal.is_as_graded(message) for goal, message in messages.items()):
+                    return None
+                if functions != self._functions:
+                    trials.install(functions, [])
+                    messages = {goal: trials.run_unedited(goal) for goal in goals}
+                search = Search(trials, messages, pieces)
+                repairs = search.blame(functions, self._editable, partial(self._spoils, trials))
         except _SETBACKS:
             return _Outcome()
-        return _Outcome(tuple(map(self._spot_of, repairs)), search.wrong)
+        changes = {old: new for repair in repairs for old, new in repair.edit.replacements.items()}
+        changed = (repair.edit.function for repair in repairs)
+        repaired = {(function.page.file, function.name): edited(function, changes) for function in changed}
+        return _Outcome(tuple(map(self._spot_of, repairs)), search.wrong, repaired)
 
     def _spoils(self, trials: Trials, edit: Edit, number: int) -> bool:
         """Return whether an edit of a helper breaks a task that passes."""
@@ -210,7 +238,7 @@ class Locator:
 
         return [other for other in self._passed if helpers and shares_a_helper(other)]
 
-    def _digest(self) -> bytes:
+    def _digest(self, functions: list[Function]) -> bytes:
         """Return what the search's outcome depends on: the cases, the code, and what that code returned."""
         digest = hashlib.sha256(self._key.public_source.encode())
         for graded in (self._graded, *self._neighbours):
@@ -222,6 +250,8 @@ class Locator:
                 for case in run.check.cases:
                     digest.update(case.arguments + case.keywords + case.answer)
         digest.update(repr([function.name for function in self._editable]).encode())
+        repaired = [ast.dump(function.node) for function in functions if function not in self._functions]
+        digest.update(repr(repaired).encode(errors="replace"))
         return digest.digest()
 
     def _spot_of(self, repair: Repair) -> _Spot:

@@ -2,7 +2,7 @@
 
 import ast
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import chain, islice
 from typing import NamedTuple
 
@@ -12,17 +12,13 @@ from autograder.localize.functions import Function
 from autograder.localize.goals import Goal, Pieces
 from autograder.localize.moves import moves_of
 from autograder.localize.sites import Edit, Scope, reads_in, scopes_in
-from autograder.localize.trials import UNEDITED, Trials
+from autograder.localize.trials import Trials
 
 # The count of edits comes from a budget of steps, so that a slow function gets fewer.
 _MAX_STEPS = 4_000_000
 _STEPS_TO_TRY_AN_EDIT = 1000
 # It takes this many edits that all spoil something to put a statement at the back of the queue.
 _ENOUGH_EVIDENCE = 3
-
-
-class NotReproduced(Exception):
-    """The code does not fail here as it did in the grading."""
 
 
 class Repair(NamedTuple):
@@ -44,14 +40,13 @@ _ROUNDS = ((_changes, 0.7), (small_additions, 0.75), (large_additions, 1.0))
 
 
 class Search:
-    def __init__(self, trials: Trials, goals: Sequence[Goal], pieces: Pieces) -> None:
+    def __init__(self, trials: Trials, messages: Mapping[Goal, bytes | None], pieces: Pieces) -> None:
+        """`messages` are what the unedited code gives."""
         self._trials = trials
-        messages = {goal: self._run_unedited(goal) for goal in goals}
+        goals = list(messages)
         right = {goal: goal.right_in(message) for goal, message in messages.items()}
         self._right = frozenset.intersection(*right.values())
         self.wrong = pieces - self._right
-        if not self.wrong:
-            raise NotReproduced
         # Every edit runs on this case: the smallest of those that show the most.
         self._first = min(goals, key=lambda goal: len(right[goal]))
         self._first_message = messages[self._first]
@@ -67,6 +62,8 @@ class Search:
         breaks_others: Callable[[Edit, int], bool],
     ) -> list[Repair]:
         """Return a repair for each faulty place. `breaks_others` gets an edit, and its number in the host."""
+        if not self.wrong:
+            return []
         observation = self._trials.observe(functions, self._first)
         scopes = [scope for function in editable for scope in scopes_in(function, observation)]
         budget = _MAX_STEPS // (_STEPS_TO_TRY_AN_EDIT + observation.steps)
@@ -83,15 +80,9 @@ class Search:
             if any(repair.mended == self.wrong for repair in _direct(rounds[-1])):
                 break
         # Code that keeps state may have come right by itself, and then every edit would seem a repair.
-        if not self._wrong_at_first.isdisjoint(self._first.right_in(self._run_unedited(self._first))):
+        if not self._wrong_at_first.isdisjoint(self._first.right_in(self._trials.run_unedited(self._first))):
             return []
         return _agreed(rounds, self.wrong)
-
-    def _run_unedited(self, goal: Goal) -> bytes | None:
-        (message,) = self._trials.run(goal, [UNEDITED])
-        if not goal.is_as_graded(message):
-            raise NotReproduced
-        return message
 
     def _seems_right(self, statement: ast.stmt) -> bool:
         """Return whether the right pieces of the result depend on all that the statement computes."""

@@ -21,7 +21,7 @@ from autograder.values import wire
 from autograder.values.references import Target
 
 # The number under which code runs as the student wrote it.
-UNEDITED = -1
+_UNEDITED = -1
 # The turns of loops that an edit may take on a case that has not been observed.
 _MAX_REPEATS = 100_000
 _MAX_REPLY_BYTES = 2**25
@@ -80,6 +80,9 @@ class Trials:
                 raise GaveUp
             values += more
         return values
+
+    def run_unedited(self, goal: Goal) -> bytes | None:
+        return self.run(goal, [_UNEDITED])[0]
 
     def find_change(self, task: Task, case: Case, changed: Sequence[int | str]) -> list[tuple[str, int]]:
         """Return the lines that were running, the outermost first, when one of these arguments changed."""

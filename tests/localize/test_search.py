@@ -106,6 +106,12 @@ def test_only_the_task_that_is_at_fault_gets_a_line(failures):
     assert lines == {"ridge": line_with("X.T @ y", source), "descend": None}
 
 
+def test_a_fault_of_its_own_is_found_beside_an_inherited_one(failures):
+    source = spoiled(("X.T @ errors", "X.T @ y"), ("step < steps", "step < 1"))
+    lines = {result.task: result.line for result in failures(source)}
+    assert lines == {"ridge": line_with("X.T @ y", source), "descend": line_with("step < 1", source)}
+
+
 def test_code_that_comes_right_by_itself_is_not_blamed(failures):
     body = "CALLS.append(1)\nscale = 2 if len(CALLS) > 8 else 2.7\nreturn x / scale"
     (result,) = failures("CALLS = []\n" + with_body("halved", body), "halved")
