@@ -40,7 +40,7 @@ def grade_code(
         rubric = RubricGrading(attempts, tasks)
         rubric.grade_public(later_turns=len(tasks) + suite_turns)
         leaderboard = rubric.leaderboard()
-        if unexplained := [task for task in tasks if _is_unexplained(task, rubric.results[task.name])]:
+        if unexplained := [task for task in tasks if is_unexplained(task, rubric.results[task.name])]:
             # The search needs the sandbox. The host ends even without one, so that scores are the same.
             attempts.retire()
             if key.find_lines:
@@ -81,7 +81,7 @@ def plain_scorer(key: Key, submission: Submission, sandbox: Sandbox) -> Iterator
         yield attempts.switch_to(planner.plain()).scorer
 
 
-def _is_unexplained(task: Task, public: Sequence[Result]) -> bool:
+def is_unexplained(task: Task, public: Sequence[Result]) -> bool:
     """Return whether the task's own code runs and is wrong, for a reason that nothing has told."""
     failed = [result for result in public if not result.passed]
     is_explained = any(result.named or result.diagnosis in _EXPLAINED for result in failed)
