@@ -1,4 +1,4 @@
-"""What the grader and a host say to each other. Each message is a tuple in the `wire` format.
+"""What the grader and a host say to each other. Its values are in the `wire` format.
 
 The grader sends a `Request`. The host answers each call, and each timed step of loading, with a `Reply`.
 """
@@ -176,6 +176,8 @@ class Reply(NamedTuple):
         return self[2:] == _DEFAULTS[2:]
 
 
+# A reply starts with one of these. A value is a message already, with its own checksum.
+_JUST_A_VALUE, _ALL_FIELDS = b"v", b"r"
 _DEFAULTS = Reply(Status.RETURNED)
 _FIELD_TYPES = (
     int,
@@ -211,15 +213,20 @@ def unpack_steps(packed: bytes) -> list[Step]:
 
 
 def encode_reply(reply: Reply) -> bytes:
-    length = 2 if reply.is_bare else len(reply)
-    return wire.encode((int(reply.status), *reply[1:length]), convert=_untitled)
+    if reply.is_bare and reply.status is Status.RETURNED:
+        return _JUST_A_VALUE + reply.value
+    return _ALL_FIELDS + wire.encode((int(reply.status), *reply[1:]), convert=_untitled)
 
 
 def decode_reply(message: bytes) -> Reply:
     """Return a Reply whose fields have the right types, whatever they hold, or raise `DamagedMessage`."""
-    fields = wire.decode(message)
-    is_reply = type(fields) is tuple and len(fields) in (2, len(Reply._fields))
-    if not is_reply or not all(map(isinstance, fields, _FIELD_TYPES)) or not 0 <= fields[0] < len(Status):
+    kind, body = message[:1], message[1:]
+    if kind == _JUST_A_VALUE:
+        return Reply(Status.RETURNED, body)
+    fields = wire.decode(body) if kind == _ALL_FIELDS else None
+    if type(fields) is not tuple or len(fields) != len(Reply._fields):
+        raise wire.DamagedMessage("not a reply")
+    if not all(map(isinstance, fields, _FIELD_TYPES)) or not 0 <= fields[0] < len(Status):
         raise wire.DamagedMessage("not a reply")
     return Reply(Status(fields[0]), *fields[1:])
 

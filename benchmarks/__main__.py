@@ -23,10 +23,15 @@ from autograder.loading.program import Program
 from autograder.sandbox.launch import ONE_THREAD
 from autograder.sandbox.sandboxes import open_sandbox
 from autograder.submission import Submission
+from benchmarks.crossing import crossing
 from benchmarks.filled_in import FOLDER, run_solved_handout, write_filled_in
 from benchmarks.libraries import EXAMPLES, SLIPS, PlainSuite, write_example_class
+from benchmarks.lines import lines, without_search
+from benchmarks.marking import marking
 from benchmarks.measure import AUTOGRADER, CORES, medians, peak_megabytes, require, run, seconds, table
 from benchmarks.peers import GradescopeUtils, Nbgrader, Otter, Peer
+from benchmarks.similarity import similarity
+from benchmarks.stored_work import stored_work
 from benchmarks.workloads import HEADLINE, solution, write_class
 
 ROOT = Path(__file__).parents[1]
@@ -59,6 +64,9 @@ class Bench:
         require("✗" not in report, full_marks)
 
     def class_rate(self, folder: Path, students: Path) -> float:
+        """The rivals look for no faulty lines, so that search is timed apart, by `lines`."""
+        folder = without_search(folder, next(self.places))
+        cached_key(folder)
         out = next(self.places)
         elapsed = seconds(lambda: run([AUTOGRADER, "grade-class", folder, students, "--out", out]))
         with open(out / "grades.csv", encoding="utf-8-sig") as file:
@@ -266,9 +274,9 @@ def commands_of(bench: Bench, folder: Path, key: Key) -> dict[str, partial[objec
     }
 
 
-PARTS = {
-    part.__name__: part for part in (one, classes, notebooks, course, libraries, profile, scale, commands)
-}
+_COMPARISONS = one, classes, notebooks, course, libraries, profile, scale, commands
+_FEATURES = lines, crossing, marking, similarity, stored_work
+PARTS = {part.__name__: part for part in (*_COMPARISONS, *_FEATURES)}
 
 
 @click.command(help=__doc__)

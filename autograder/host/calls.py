@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import Any, Protocol
 
+import numpy as np
+
 from autograder.host.capture import Capture, Strictness, reset_warning_filters
 from autograder.host.line_counts import LineCounter
 from autograder.host.randomness import reset_state
@@ -13,6 +15,8 @@ from autograder.values import wire
 from autograder.values.answers import encode_answer
 from autograder.values.codecs import Level
 from autograder.values.references import Opaque, Target
+
+_CONSTANTS = frozenset({int, float, bool, str, type(None)})
 
 
 class Carrier(Protocol):
@@ -72,10 +76,11 @@ class _Isolated:
             self._strictness.apply()
         self._args = wire.decode(call.arguments, Level.FROM_GRADER)
         self._kwargs = wire.decode(call.keywords, Level.FROM_GRADER) if call.keywords else {}
+        self._forms = _forms_of(self._args)
         return self._args, self._kwargs
 
     def returned(self, call: Call, value: Any) -> Reply:
-        changed: tuple[int | str, ...] = _changed(self._args, call.arguments)
+        changed = () if self._are_intact(call.arguments) else _changed(self._args, call.arguments)
         if call.keywords:
             changed += _changed(self._kwargs, call.keywords)
         if call.mutation:
@@ -91,6 +96,20 @@ class _Isolated:
 
     def raised(self, error: BaseException, description: Error) -> Reply:
         return Reply(Status.RAISED, error=description)
+
+    def _are_intact(self, message: bytes) -> bool:
+        """Tell quickly for the usual arguments, arrays and numbers, whose bytes end their message."""
+        if self._forms is None or _forms_of(self._args) != self._forms:
+            return False
+        return message.endswith(b"".join([arg.tobytes() for arg in self._args if type(arg) is np.ndarray]))
+
+
+def _forms_of(args: tuple[Any, ...]) -> list[Any] | None:
+    """Return each array's shape and dtype, or None if there is more than numeric arrays and constants."""
+    arrays = [arg for arg in args if type(arg) not in _CONSTANTS]
+    if all(type(array) is np.ndarray and wire.is_numeric_array(array) for array in arrays):
+        return [(array.shape, array.dtype) for array in arrays]
+    return None
 
 
 def with_mutated(value: Any, args: Any, kwargs: Any, mutation: Mutation) -> tuple[Any, ...]:
