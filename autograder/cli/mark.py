@@ -1,5 +1,7 @@
 import errno
 import getpass
+import logging
+import signal
 import socket
 import webbrowser
 from pathlib import Path
@@ -23,13 +25,11 @@ def command(
     folder: Path, added: tuple[str, ...], revoked: tuple[str, ...], port: int | None, opens: bool
 ) -> None:
     """Mark answers, regrade and publish, in a browser. DIR is the --out folder of grade-class."""
-    import logging
-
     import waitress
 
     # Now, so that the first answer does not wait for it.
     import autograder.classroom.pages.notebook  # noqa: F401
-    from autograder.classroom.marking.app import add_usual_items, make_app
+    from autograder.classroom.marking.app import make_app
     from autograder.classroom.marking.desk import Desk
     from autograder.classroom.marking.store import open_store
     from autograder.classroom.publish import rewrite
@@ -39,10 +39,10 @@ def command(
     port = listener.getsockname()[1]
     secrets = _markers(desk.folder, added, revoked)
     links = {name: f"http://{_LOOPBACK}:{port}/{secret}/" for name, secret in secrets.items()}
-    add_usual_items(desk)
     # It warns whenever a request has to wait for a thread.
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
     server = waitress.create_server(make_app(desk), sockets=[listener], threads=_THREADS)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     click.echo("Each marker has a secret link of their own:")
     for name, link in links.items():
         click.echo(f"  {name:{max(map(len, links))}}  {link}")

@@ -134,6 +134,8 @@ def test_prose_is_typeset(source, expected):
         ({"text/markdown": ["**so**"]}, "<strong>so</strong>"),
         ({"text/html": "<style>td {}</style><table><tr><td>7</td></tr></table>"}, "<td>7</td>"),
         ({"text/html": "<script>draw()</script>"}, "the plain form"),
+        ({"text/html": "<div>" * 20_000}, "the plain form"),
+        ({"text/plain": "\x1b[38mcut <short>"}, '"output">cut &lt;short&gt;'),
         ({"image/svg+xml": ["<svg/>"]}, "data:image/svg+xml;base64,PHN2Zy8+"),
     ],
 )

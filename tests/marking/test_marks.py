@@ -43,6 +43,14 @@ def test_a_typed_score_wins_and_never_passes_the_maximum():
     assert mark(typed=10).score(6, None) == 6
 
 
+def test_typed_credit_gives_way_to_a_mended_rubric_and_a_typed_cut_does_not(tmp_path):
+    with open_store(tmp_path) as store:
+        store.save("task", {"credited": Seen("x", 0, 2), "cut": Seen("x", 0, 8)}, "ta", points=5)
+        marks = store.marks("task")
+    assert [marks["credited"].score(10, computed) for computed in (0, 2, 10)] == [5, 5, 10]
+    assert marks["cut"].score(10, 10) == 5
+
+
 @pytest.mark.parametrize(
     ("typed", "points"),
     [("2", 2), (" +1,5 ", 1.5), ("−.5", -0.5), ("0", 0), ("-0", math.inf), ("Full", math.inf), ("", None)],

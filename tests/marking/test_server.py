@@ -3,7 +3,6 @@
 import contextlib
 import http.client
 import random
-import signal
 import sys
 import threading
 import time
@@ -133,6 +132,24 @@ def test_marks_outlast_a_mended_rubric_and_a_changed_answer_comes_back(site, out
     assert fetch(f"{link}download/grades.csv")[0] == 200 and totals(out)["s6"] == 22
 
 
+def test_the_reports_links_lead_to_the_sites_pages(site):
+    link = site.links["ta1"]
+    assert "students/s3/submission.html" in fetch(f"{link}report.html")[1]
+    assert "Regrade variance" in fetch(f"{link}students/s3/submission.html")[1]
+    assert "Feedback for s3" in fetch(f"{link}students/s3/feedback.html")[1]
+
+
+def test_a_students_page_follows_an_edited_item(site):
+    link = site.links["ta1"]
+    state = next_answer(link)
+    assert "Update the files" not in fetch(link)[1]
+    give(link, state, {"item": 2})
+    fetch(f"{link}items?task=why&tab=tab", {"label-2": "Half", "points-2": "2"})
+    for path in ("student", "feedback"):
+        page = fetch(f"{link}{path}?who={state['at']}")[1]
+        assert "2/4" in page and "Half" in page
+
+
 def test_an_answer_that_changes_on_screen_does_not_take_the_mark(site, out, homework, tmp_path):
     state = next_answer(site.links["ta1"])
     grade_class(homework, write_files(tmp_path / "late", {"s2.ipynb": work(RIGHT, "Other.")}), out)
@@ -156,11 +173,11 @@ def test_a_group_submission_is_one_answer_and_crashes_are_never_grouped(homework
     assert totals(tmp_path / "out") == dict.fromkeys(["a", "b", "m1", "m2"], 11)
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="It has no SIGINT to send.")
+@pytest.mark.skipif(sys.platform == "win32", reason="It ends a process without a signal.")
 def test_stopping_the_site_brings_the_grades_up_to_date(site, out):
     mark_everything(site.links["ta1"])
     assert set(totals(out).values()) == {""}
-    site.process.send_signal(signal.SIGINT)
+    site.process.terminate()
     assert site.process.wait(120) == 0
     assert totals(out) == {"s1": 23, "s2": 23, "s3": 11, "s4": 15, "s5": 15, "s6": 23}
 

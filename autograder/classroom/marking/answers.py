@@ -86,7 +86,7 @@ def _submissions(stored: StoredClass) -> list[Submission]:
     """Return them in the order of their handles, which tells nothing about whose each is."""
     members = defaultdict(list)
     for student in sorted(stored.students.values(), key=handle_of):
-        members[student.handin, student.work].append(student)
+        members[student.handin, student.work, student.upload].append(student)
     return [Submission(handle_of(students[0]), tuple(students)) for students in members.values()]
 
 

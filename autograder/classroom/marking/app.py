@@ -14,7 +14,6 @@ from werkzeug.exceptions import HTTPException
 
 from autograder.classroom.marking import class_views, task_views
 from autograder.classroom.marking.desk import Desk, Visit
-from autograder.classroom.marking.forms import FULL
 from autograder.classroom.marking.store import ConflictError, open_store
 from autograder.errors import AutograderError
 
@@ -69,15 +68,6 @@ def make_app(desk: Desk) -> flask.Flask:
     app.register_error_handler(AutograderError, lambda error: _refusal(str(error), 400))
     app.register_error_handler(sqlite3.Error, lambda error: _refusal(f"Not saved: {error}.", 500))
     return app
-
-
-def add_usual_items(desk: Desk) -> None:
-    """Give each question that never had an item the two that all of them need."""
-    questions = [task.name for task in desk.index().tasks.values() if task.is_question]
-    with open_store(desk.folder) as store, store.transaction():
-        for name in set(questions) - {edit.item.task for edit in store.edits()}:
-            store.add_item(name, "Correct", FULL, "")
-            store.add_item(name, "No credit", 0, "")
 
 
 def _refuse_other_sites(request: flask.Request) -> None:

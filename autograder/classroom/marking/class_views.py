@@ -1,7 +1,5 @@
 """The pages about the whole class and about one student, and publishing."""
 
-from collections.abc import Mapping
-
 import flask
 from flask import request
 from werkzeug.wrappers import Response
@@ -12,7 +10,6 @@ from autograder.classroom.grades import Grade
 from autograder.classroom.marking import forms
 from autograder.classroom.marking.answers import answer_in, handle_of
 from autograder.classroom.marking.desk import Visit, current_visit
-from autograder.classroom.marking.marks import Mark
 from autograder.classroom.marking.queue import Queue
 from autograder.classroom.marking.store import ConflictError, Seen
 from autograder.classroom.pages.feedback import feedback_page
@@ -61,7 +58,7 @@ def one_student() -> bytes:
     student = _student(visit)
     submission = visit.index.submissions[handle_of(student)]
     histories = {task: visit.store.history(task, student.person.id) for task in visit.index.tasks}
-    grade = _grade(visit, student, {task: marks[0] for task, marks in histories.items() if marks})
+    grade = _grade(visit, student)
     record = visit.stored.record(student.person.id)
     return visit.page(
         "one_student.html",
@@ -85,15 +82,17 @@ def regrade() -> tuple[str, int]:
     results = [result for result in record.report.results if result.task == task] if record else []
     if not record or not results:
         flask.abort(404, "They have no such task.")
-    digest, versions = answer_in(record, submission, results).digest, form.getlist("version", type=int)
-    if digest != form["digest"] or len(versions) != len(submission.students):
+    answer, versions = answer_in(record, submission, results), form.getlist("version", type=int)
+    if answer.digest != form["digest"] or len(versions) != len(submission.students):
         raise ConflictError("Their work changed a moment ago. Load the page again.")
     score = forms.read_score(form["score"], worth(results))
     comment = forms.read_text(form["comment"], "A comment", forms.MAX_COMMENT)
     own_items = {id for id, item in visit.store.items().items() if item.task == task}
     items = [id for id in form.getlist("item", type=int) if id in own_items]
     ids = (member.person.id for member in submission.students)
-    seen = {id: Seen(digest, version) for id, version in zip(ids, versions, strict=True)}
+    seen = {
+        id: Seen(answer.digest, version, answer.computed) for id, version in zip(ids, versions, strict=True)
+    }
     visit.store.save(task, seen, visit.marker, items, score, comment)
     return _DONE
 
@@ -144,17 +143,15 @@ def linked_page(folder: str, name: str) -> Response:
 def feedback() -> bytes:
     """The student's own page, as it is or will be once published."""
     visit = current_visit()
-    student = _student(visit)
-    marks = visit.store.by_student().get(student.person.id, {})
-    return feedback_page(_grade(visit, student, marks), published=True)
+    return feedback_page(_grade(visit, _student(visit)), published=True)
 
 
 def _student(visit: Visit) -> Student:
     return visit.index.students.get(request.args["who"]) or flask.abort(404, "There is no such student.")
 
 
-def _grade(visit: Visit, student: Student, marks: Mapping[str, Mark]) -> Grade:
-    grade = visit.stored.grade(student, {task: mark for task, mark in marks.items() if not mark.is_empty})
+def _grade(visit: Visit, student: Student) -> Grade:
+    grade = visit.stored.grade(student, visit.store.by_student().get(student.person.id, {}))
     return grade or flask.abort(404, "This student has no grade now. The class's problems.csv says why.")
 
 

@@ -10,9 +10,9 @@ import flask
 import jinja2
 
 from autograder.classroom.marking.answers import Index
-from autograder.classroom.marking.forms import points_text
+from autograder.classroom.marking.forms import FULL, points_text
 from autograder.classroom.marking.queue import Claims
-from autograder.classroom.marking.store import Store
+from autograder.classroom.marking.store import Store, open_store
 from autograder.classroom.pages.render import environment
 from autograder.classroom.stored import open_class, revision
 
@@ -23,13 +23,13 @@ class Desk:
         self.claims = Claims()
         self._reading = threading.Lock()
         self._revision = revision(folder)
-        self._index = Index(open_class(folder))
+        self._index = _read_class(folder)
 
     def index(self) -> Index:
         """Return the class, which is read again if a run has changed it."""
         with self._reading:
             if (latest := revision(self.folder)) != self._revision:
-                self._index = Index(open_class(self.folder))
+                self._index = _read_class(self.folder)
                 self._revision = latest
             return self._index
 
@@ -58,6 +58,18 @@ class Visit:
 
 def current_visit() -> Visit:
     return cast(Visit, flask.g.visit)
+
+
+def _read_class(folder: Path) -> Index:
+    """Return the class. A question that never had an item gets the two that all of them need."""
+    index = Index(open_class(folder))
+    with open_store(folder) as store, store.transaction():
+        with_items = {edit.item.task for edit in store.edits()}
+        for task in index.tasks.values():
+            if task.is_question and task.name not in with_items:
+                store.add_item(task.name, "Correct", FULL, author="")
+                store.add_item(task.name, "No credit", 0, author="")
+    return index
 
 
 def _local_time(time: str) -> str:

@@ -28,6 +28,8 @@ class Mark(NamedTuple):
     # In ISO 8601, with its zone.
     time: str
     version: int
+    # The grader's score when the mark was given. None for a written answer.
+    computed_then: float | None = None
 
     @property
     def is_empty(self) -> bool:
@@ -49,12 +51,13 @@ class Mark(NamedTuple):
         """
         if not self.has_score:
             return None
+        # Credit for a bug is a floor, so a mended rubric can neither pay it twice nor be held back by it.
         if self.points is not None:
-            return min(self.points, maximum)
+            is_credit = self.computed_then is not None and self.points >= self.computed_then
+            return min(max(self.points, computed or 0) if is_credit else self.points, maximum)
         points = [item.points for item in self.items if item.points is not None]
         given = [each for each in points if each >= 0]
         deducted = sum(each for each in points if each < 0)
-        # Credit for a bug is a floor, so a mended rubric can neither pay it twice nor be held back by it.
         without_credit = maximum if computed is None else computed
         start = max(sum(given), computed or 0) if given else without_credit
         return round(max(min(start, maximum) + deducted, 0), 6)

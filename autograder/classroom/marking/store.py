@@ -25,7 +25,8 @@ _TABLES = (
     # A student's id is JSON text, since one taken from a file's name need not be valid UTF-8.
     """CREATE TABLE marks (
         version INTEGER PRIMARY KEY, task TEXT NOT NULL, student TEXT NOT NULL, digest TEXT NOT NULL,
-        items TEXT NOT NULL, points REAL, comment TEXT NOT NULL, author TEXT NOT NULL, time TEXT NOT NULL
+        items TEXT NOT NULL, points REAL, comment TEXT NOT NULL, author TEXT NOT NULL, time TEXT NOT NULL,
+        computed REAL
     )""",
     "CREATE INDEX marks_by_answer ON marks (task, student, version)",
 )
@@ -41,6 +42,8 @@ class Seen(NamedTuple):
     digest: str
     # Of their mark, or 0 if they had none.
     version: int
+    # The grader's score. None for a written answer.
+    computed: float | None = None
 
 
 class Edit(NamedTuple):
@@ -100,7 +103,7 @@ class Store:
         items = self.items()
         # With max(), SQLite takes the other columns from the row that has it.
         rows = self._database.execute(
-            "SELECT student, digest, items, points, comment, author, time, max(version)"
+            "SELECT student, digest, items, points, comment, author, time, max(version), computed"
             " FROM marks WHERE task = ? GROUP BY student",
             (task,),
         )
@@ -118,16 +121,15 @@ class Store:
     def history(self, task: str, student: str) -> list[Mark]:
         """Return every mark that an answer has had, newest first, each with its items as they were then."""
         rows = self._database.execute(
-            "SELECT digest, items, points, comment, author, time, version"
+            "SELECT digest, items, points, comment, author, time, version, computed"
             " FROM marks WHERE task = ? AND student = ? ORDER BY version DESC",
             (task, json.dumps(student)),
         ).fetchall()
         edits = self.edits()
         marks = []
         for row in rows:
-            time = row[5]
-            items = {edit.item.id: edit.item for edit in edits if edit.time <= time}
-            marks.append(_mark(row, items))
+            time = _mark(row, {}).time
+            marks.append(_mark(row, {edit.item.id: edit.item for edit in edits if edit.time <= time}))
         return marks
 
     def save(
@@ -150,14 +152,14 @@ class Store:
                 if (version or 0) != seen.version:
                     raise ConflictError(f"{other} marked this a moment ago. Yours was not saved.")
                 self._database.execute(
-                    "INSERT INTO marks VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)",
-                    (*answer, seen.digest, *content),
+                    "INSERT INTO marks VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                    (*answer, seen.digest, *content, seen.computed),
                 )
 
     def last_change(self) -> str:
-        """Return when a mark or an item was last saved, or "" if none ever was."""
-        latest = "SELECT max(time) FROM (SELECT time FROM marks UNION ALL SELECT time FROM items)"
-        return self._database.execute(latest).fetchone()[0] or ""
+        """Return when a marker last saved a mark or an item, or "" if none ever did."""
+        times = "SELECT time FROM marks UNION ALL SELECT time FROM items WHERE author != ''"
+        return self._database.execute(f"SELECT max(time) FROM ({times})").fetchone()[0] or ""
 
     @contextlib.contextmanager
     def transaction(self) -> Iterator[None]:

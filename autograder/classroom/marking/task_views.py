@@ -109,7 +109,7 @@ def _read_seen(task: Task, text: str) -> dict[str, Seen]:
             if answer is None or answer.digest != digest or len(versions) != len(answer.students):
                 raise ConflictError("This answer changed a moment ago. Yours was not saved.")
             for student, version in zip(answer.students, versions, strict=True):
-                seen[student.person.id] = Seen(digest, int(version))
+                seen[student.person.id] = Seen(digest, int(version), answer.computed)
     except (ValueError, TypeError):
         raise AutograderError("The page sent something unreadable. Load it again.") from None
     return seen

@@ -5,6 +5,7 @@ many times as long as grading it, and passes a student's HTML and scripts throug
 """
 
 import base64
+import contextlib
 import json
 import re
 import time
@@ -14,7 +15,7 @@ from typing import Any
 
 import nbformat
 from markupsafe import Markup, escape
-from nbconvert.filters.ansi import ansi2html
+from nbconvert.filters.ansi import ansi2html, strip_ansi
 
 from autograder.classroom.pages.markup import cleaned, markdown_html
 from autograder.classroom.pages.render import highlight
@@ -27,6 +28,8 @@ _MAX_TEXT = 50_000
 _MAX_OUTPUT = 5_000
 _MAX_OUTPUTS = 100
 _MAX_HTML = 200_000
+# Nested ones take quadratic time to clean.
+_MAX_TAGS = 10_000
 # Markdown can be written to parse slowly. Past these limits it is shown as it was typed.
 _MAX_MARKDOWN = 8_000
 _MARKDOWN_SECONDS = 1
@@ -103,8 +106,11 @@ _code = lru_cache(maxsize=256)(highlight)
 
 
 def _prose(source: str, deadline: float) -> str:
-    is_affordable = len(source) <= _MAX_MARKDOWN and time.thread_time() < deadline
-    return markdown_html(source) if is_affordable else _as_typed(source)
+    if len(source) <= _MAX_MARKDOWN and time.thread_time() < deadline:
+        # Whatever one answer does to the parser, the class's pages must still be written.
+        with contextlib.suppress(Exception):
+            return markdown_html(source)
+    return _as_typed(source)
 
 
 def _as_typed(source: str) -> str:
@@ -129,8 +135,15 @@ def _output(output: dict[str, Any], deadline: float) -> str:
         text = f"[{', '.join(data)} is not shown]"
     # A progress bar redraws its line, and only the last drawing stays.
     lines = (line.rstrip("\r").rpartition("\r")[2] for line in text.split("\n"))
-    html = ansi2html(_cut("\n".join(lines), _MAX_OUTPUT))  # type: ignore[no-untyped-call]
+    html = _coloured(_cut("\n".join(lines), _MAX_OUTPUT))
     return f'<pre class="output">{printable(html)}</pre>'
+
+
+def _coloured(text: str) -> str:
+    try:
+        return str(ansi2html(text))  # type: ignore[no-untyped-call]
+    except (IndexError, ValueError):  # A colour code that is cut short.
+        return escape(strip_ansi(text))  # type: ignore[no-untyped-call]
 
 
 def _formatted(data: dict[str, Any], deadline: float) -> str:
@@ -139,7 +152,8 @@ def _formatted(data: dict[str, Any], deadline: float) -> str:
         if media in data:
             return _prose(_joined(data[media]), deadline)
     html = _joined(data.get("text/html"))
-    if not html or len(html) > _MAX_HTML or time.thread_time() > deadline:
+    is_too_large = len(html) > _MAX_HTML or html.count("<") > _MAX_TAGS
+    if not html or is_too_large or time.thread_time() > deadline:
         return ""
     shown = cleaned(html)
     return shown if shown.striptags() or "<img" in shown else ""

@@ -1,10 +1,15 @@
 """One task of one student, as their own page and staff's page about them show it."""
 
+from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
+
+from markupsafe import Markup
 
 from autograder.classroom.findings import worth
 from autograder.classroom.grades import Grade, Override
 from autograder.classroom.marking.marks import Mark
+from autograder.classroom.pages.render import environment
 from autograder.report.model import NO_ANSWER, Result, WrittenAnswer, earned
 from autograder.report.text import task_feedback
 
@@ -16,36 +21,54 @@ class ShownTask(NamedTuple):
     maximum: float
     extra_credit: bool
     passed: bool
-    checks: list[Result]
-    feedback: str
+    checks: tuple[Result, ...]
     override: Override | None
     mark: Mark | None
     # None for code.
     answer: WrittenAnswer | None
+    is_for_staff: bool
 
     @property
     def hidden_loss(self) -> float:
         return round(sum(check.max_score - check.score for check in self.checks if check.hidden), 6)
 
+    @property
+    def feedback(self) -> str:
+        return explanation(self.checks, self.is_for_staff)
+
+    @property
+    def html(self) -> Markup:
+        if self.answer:
+            return _section(self)
+        return _shared_section(self)  # type: ignore[arg-type]  # Only an answer cannot be hashed.
+
 
 def shown_task(grade: Grade, name: str, checks: list[Result], is_for_staff: bool = False) -> ShownTask:
     """`checks` are those of the task's results that the reader may see."""
     results, override, mark = grade.by_task[name], grade.overrides.get(name), grade.marks.get(name)
-    is_question = results[0].is_manual
-    is_by_hand = is_question or bool(override and override.changes_score) or bool(mark and mark.has_score)
-    score = grade.scores.get(name) if is_by_hand else earned(checks)
-    maximum = worth(results if is_by_hand else checks)
-    passed = score is not None and score >= maximum if is_by_hand else all(check.passed for check in checks)
-    if is_question:
-        answer = grade.report.answers.get(name, NO_ANSWER)
-        return ShownTask(name, score, maximum, False, passed, [], "", override, mark, answer)
-    feedback = explanation(checks, is_for_staff)
+    answer = grade.report.answers.get(name, NO_ANSWER) if results[0].is_manual else None
+    is_by_hand = answer or (override and override.changes_score) or (mark and mark.has_score)
+    if is_by_hand:
+        score, maximum = grade.scores.get(name), worth(results)
+        passed = score is not None and score >= maximum
+    else:
+        score, maximum = earned(checks), worth(checks)
+        passed = all(check.passed for check in checks)
+    extra_credit = results[0].extra_credit
     return ShownTask(
-        name, score, maximum, results[0].extra_credit, passed, checks, feedback, override, mark, None
+        name, score, maximum, extra_credit, passed, (*checks,), override, mark, answer, is_for_staff
     )
 
 
-def explanation(checks: list[Result], is_for_staff: bool = False) -> str:
+def _section(task: ShownTask) -> Markup:
+    return Markup(environment().get_template("task_section.html").render(task=task))
+
+
+# Much of a class has the very same results on a task.
+_shared_section = lru_cache(maxsize=512)(_section)
+
+
+def explanation(checks: Sequence[Result], is_for_staff: bool = False) -> str:
     """Return the causes. A page lists each check's points, so those for loop-free code need theirs too."""
     text = task_feedback(checks, show_hidden=is_for_staff)
     for check in checks:
