@@ -7,6 +7,7 @@ from functools import partial
 
 from autograder.grading.attempts import Attempts
 from autograder.grading.tasks import RubricGrading
+from autograder.judge.check_run import CheckRun
 from autograder.judge.feedback import placed
 from autograder.judge.scoring import graded_checks
 from autograder.key.model import CheckKind, Task, TaskKind
@@ -59,8 +60,16 @@ class _Finder:
 
     def with_places(self, task: Task, results: Sequence[Result]) -> list[Result]:
         graded = self._graded[task.name]
-        faults, change = self._faults(graded), self._locator(graded).changed_argument()
-        return [_with_places(result, graded, faults, change) for result in results]
+        locator = self._locator(graded)
+        change, faults = locator.changed_argument(), self._faults(graded)
+        told = []
+        for result in results:
+            run = next((run for run in graded.runs if run.check.name == result.check), graded.runs[0])
+            if result.line and run.failure and not result.is_loop_free:
+                # A right function of another task raises when this one hands it the wrong values.
+                result = placed(result, locator.innermost_own(run.failure.places))
+            told.append(_with_places(result, run, faults, change))
+        return told
 
     def _faults(self, graded: Graded) -> Faults:
         name = graded.task.name
@@ -93,12 +102,11 @@ def _graded(task: Task, rubric: RubricGrading) -> Graded:
     return Graded(task, [attempt.scorer.check_run(task, check) for check in checks], attempt.session)
 
 
-def _with_places(result: Result, graded: Graded, faults: Faults, change: Place | None) -> Result:
+def _with_places(result: Result, run: CheckRun, faults: Faults, change: Place | None) -> Result:
     if result.passed or result.is_loop_free:
         return result
-    parts = graded.task.parts
+    parts = run.task.parts
     part = parts.index(result.check) if result.check in parts else None
-    run = next((run for run in graded.runs if run.check.name == result.check), graded.runs[0])
     if change and run.changing_case is not None and not run.failure:
         result = _told(result, "The argument is changed on this line:", [change])
     if not run.failure and not run.wrong_cases(part):

@@ -126,6 +126,30 @@ def _forgotten_variables(site: Site) -> Templates:
         for other in site.scope.unread:
             if other.form.is_numeric:
                 yield from (f"{{E}} {operator} {other.source}" for operator in "+-*/")
+            if other.form.is_array and _is_whole(site):
+                yield f"{{E}} + {_library(other.form)}.log({other.source})"
+
+
+def _matrices(site: Site) -> Templates:
+    if _is_square(site.form):
+        yield f"{_library(site.form)}.linalg.inv({{E}})"
+    if site.form.is_scalar and _is_square(whole := site.scope.form_of(site.parent)):
+        sides = (count.source for count in site.scope.counts if count.form.value == whole.shape[0])
+        yield from (f"{{E}} * {_library(whole)}.eye({side})" for side in sides)
+
+
+def _is_square(form: Form) -> bool:
+    return form.is_array and len(form.shape) == 2 and form.shape[0] == form.shape[1]
+
+
+def _other_functions(site: Site) -> Templates:
+    """A call works on the right array, but is the wrong function of it."""
+    if isinstance(site.node, ast.Call) and site.form.category == "float":
+        inside = names_in(site.node)
+        for source, form in (*site.scope.arrays, *site.scope.items):
+            if source.partition("[")[0] in inside:
+                names = ("sign", "tanh", "exp") if form.shape == site.form.shape else ("linalg.norm",)
+                yield from (f"{_library(form)}.{name}({source})" for name in names)
 
 
 def _items(site: Site) -> Templates:
@@ -135,7 +159,11 @@ def _items(site: Site) -> Templates:
         )
     if isinstance(site.node, ast.Name) and site.form.is_array:
         indices = (other for other in site.scope.variables if other.form.category in ("int", "bool"))
-        yield from (f"{{E}}[{index.source}]" for index in indices if index.form.shape)
+        yield from (f"{{E}}[{index.source}]" for index in indices)
+    if site.form.category == "int" and isinstance(site.parent, ast.stmt | ast.Call):
+        # It is a position, where what stands at that position was meant.
+        tables = (other for other in site.scope.variables if len(other.form.shape) == 1)
+        yield from (f"{table.source}[{{E}}]" for table in tables)
 
 
 def _penalties_and_slopes(site: Site) -> Templates:
@@ -163,7 +191,7 @@ def small_additions(scopes: Sequence[Scope]) -> Iterator[Edit]:
 
 def large_additions(scopes: Sequence[Scope]) -> Iterator[Edit]:
     """Yield the edits that add a whole term."""
-    return _additions(scopes, (_penalties_and_slopes, _items, _terms))
+    return _additions(scopes, (_penalties_and_slopes, _items, _matrices, _other_functions, _terms))
 
 
 def _additions(scopes: Sequence[Scope], kinds: Sequence[Callable[[Site], Templates]]) -> Iterator[Edit]:
@@ -192,7 +220,7 @@ def _sites_in(scope: Scope) -> Iterator[Site]:
 
 
 def _only_hands_back(site: Site) -> bool:
-    """Return whether this is a name that is returned, or packed, just as an assignment above left it.
+    """Return whether this is a name that is packed with other results, just as an assignment left it.
 
     Whatever could be added here could be added there, and that is the line that computes the value.
     """
@@ -201,9 +229,9 @@ def _only_hands_back(site: Site) -> bool:
     if not isinstance(name, ast.Name) or not all(map(_only_packs, wrappers)):
         return False
     match site.scope.statement:
-        case ast.Return() | ast.Assign([ast.Subscript(slice=ast.Constant(str()))]):
+        case ast.Assign([ast.Subscript(slice=ast.Constant(str()))]):
             pass
-        case ast.Assign() if wrappers:
+        case ast.Return(value) | ast.Assign(value=value) if isinstance(value, ast.Tuple | ast.Dict):
             pass
         case _:
             return False

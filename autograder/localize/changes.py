@@ -10,10 +10,11 @@ from itertools import combinations
 from autograder.localize import slips
 from autograder.localize.observation import Form
 from autograder.localize.sites import Site
-from autograder.localize.trees import but, expression, statement, swapped
+from autograder.localize.trees import but, expression, statement, substituted, swapped
 
 Nodes = Iterator[ast.AST]
 
+_MAX_EXCHANGED = 8
 _OTHER_OPERATORS: dict[type, tuple[type[ast.operator], ...]] = {
     ast.Add: (ast.Mult,),
     ast.Sub: (ast.Div, ast.Mult),
@@ -103,6 +104,8 @@ def _operators(site: Site) -> Nodes:
                 yield but(node, left=right, right=left)
             if isinstance(op, ast.Sub | ast.Div | ast.MatMult):
                 yield right
+            if isinstance(left, ast.BinOp):
+                yield left.left
             if isinstance(op, ast.Mult) and site.scope.form_of(left).is_array:
                 yield expression("A[:, None] * B", A=left, B=right)
         case ast.Compare(ops=[op]) if isinstance(op, _ORDERINGS):
@@ -244,6 +247,7 @@ def _indices(site: Site) -> Nodes:
             stop = arguments[-1]
             for bounds in ("B", "1, B", "1, B + 1", "B + 1", "B - 1"):
                 yield but(node, args=expression(f"f({bounds})", B=stop).args)
+            yield from (but(node, args=[start.node, stop]) for start in site.scope.counts)
 
 
 def _brackets(site: Site) -> Nodes:
@@ -307,6 +311,19 @@ def _variables(site: Site) -> Nodes:
             yield from (but(site.node, id=other.source) for other in alike)
 
 
+def _exchanges(site: Site) -> Nodes:
+    """Two variables of one statement are in each other's places."""
+    if not isinstance(site.node, ast.Assign | ast.AugAssign | ast.Return):
+        return
+    names = [
+        other for other in site.scope.sites if isinstance(other.node, ast.Name) and other.form.is_numeric
+    ]
+    for first, second in combinations(names[:_MAX_EXCHANGED], 2):
+        is_apart = first.parent is not second.parent and first.node.id != second.node.id
+        if is_apart and first.form.shape == second.form.shape:
+            yield substituted(site.node, {first.node: second.node, second.node: first.node})
+
+
 def _is_alike(form: Form, other: Form) -> bool:
     if form.is_numeric and other.is_numeric:
         return bool(form.shape) == bool(other.shape)
@@ -316,7 +333,10 @@ def _is_alike(form: Form, other: Form) -> bool:
 def _numbers(site: Site) -> Nodes:
     """A number, or a size, stands where another size or a parameter was meant."""
     match site.node:
-        case ast.Constant(int() | float()) if not isinstance(site.parent, ast.keyword | ast.Subscript):
+        case ast.Constant(int() | float()) if isinstance(site.parent, ast.Subscript):
+            if not isinstance(site.parent.value, ast.Attribute) or site.parent.value.attr != "shape":
+                yield from (other.node for other in site.scope.counts)
+        case ast.Constant(int() | float()) if not isinstance(site.parent, ast.keyword):
             yield from (other.node for other in site.scope.scalars)
         case ast.Call() | ast.Subscript() | ast.Attribute() if site.form.is_count:
             yield from (other.node for other in site.scope.counts if other.form.value != site.form.value)
@@ -329,7 +349,7 @@ def _forgotten_variables(site: Site) -> Nodes:
     """A variable that is never read belongs in the place of an expression, or among a call's arguments."""
     node = site.node
     for other in site.scope.unread:
-        if site.is_read and site.form.category != "function" and not isinstance(node, ast.Name):
+        if site.is_read and site.form.category != "function":
             yield other.node
         if isinstance(node, ast.Call):
             yield but(node, args=[*node.args, other.node])
@@ -366,4 +386,5 @@ CHANGES = (
     _functions,
     _variables,
     _numbers,
+    _exchanges,
 )

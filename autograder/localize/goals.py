@@ -1,6 +1,7 @@
 """What an edit must get right: each piece of the result, on each of a task's public cases."""
 
 from collections.abc import Iterator
+from functools import cache, partial
 from typing import Any
 
 from autograder.judge.check_run import CheckRun, value_at
@@ -28,6 +29,7 @@ class Goal:
         self.free_arguments = [*changed, *(key for pair in run.task.may_change for key in pair)]
         self._run = run
         self._pieces = pieces
+        self._rules = cache(partial(run.rules, self.case))
         self._known: dict[bytes | None, Pieces] = {None: frozenset(), self.case.answer: pieces}
 
     def right_in(self, message: bytes | None) -> Pieces:
@@ -57,7 +59,7 @@ class Goal:
         part = piece[0] if type(expected) is tuple else None
         if run.check.judge.of(part).function:
             return verdict(run.key, run.check.judge, value, self.case, part) is True
-        return is_close(value_at(value, piece), value_at(expected, piece), run.rules(self.case, part))
+        return is_close(value_at(value, piece), value_at(expected, piece), self._rules(part))
 
 
 def goals_of(runs: list[CheckRun]) -> tuple[list[Goal], Pieces]:

@@ -127,6 +127,15 @@ class Locator:
             return Faults(tuple(map(self._fault_at, outcome.spots)), outcome.wrong, outcome.repaired)
         return Faults()
 
+    def innermost_own(self, places: Sequence[Place]) -> Place | None:
+        """Return the last of a traceback's places that is in this task's code, and not in another's."""
+        for place in reversed(places):
+            for node, _, page in self._editable:
+                is_on_page = (page.file, page.cell) == (place.file, place.cell)
+                if is_on_page and node.lineno <= (place.line or 0) <= (node.end_lineno or 0):
+                    return place
+        return None
+
     def may_call(self, other: Task) -> bool:
         return any(other.target.name in (f.name, f.name.partition(".")[0]) for f in self._functions)
 

@@ -77,7 +77,7 @@ class Search:
             mended = self._confirmed(self._screened(edits, observation.repeats))
             numbers = (number for number in mended if not breaks_others(edits[number], number))
             rounds.append([Repair(edits[number], mended[number]) for number in numbers])
-            if any(repair.mended == self.wrong for repair in _direct(rounds[-1])):
+            if _is_settled(rounds, self.wrong):
                 break
         # Code that keeps state may have come right by itself, and then every edit would seem a repair.
         if not self._wrong_at_first.isdisjoint(self._first.right_in(self._trials.run_unedited(self._first))):
@@ -117,6 +117,15 @@ class Search:
         return mended
 
 
+def _is_settled(rounds: Sequence[Sequence[Repair]], wrong: Pieces) -> bool:
+    """Return whether larger edits could add nothing.
+
+    Where each piece has a change of its own, one small addition may yet explain them all.
+    """
+    mended = [repair.mended for repairs in rounds for repair in _direct(repairs)]
+    return wrong in mended or (len(rounds) > 1 and not wrong.difference(*mended))
+
+
 def _agreed(rounds: Sequence[Sequence[Repair]], wrong: Pieces) -> list[Repair]:
     """Return one repair for the whole result or, if there is none, one for each piece that has a place."""
     if whole := _likeliest(rounds, wrong):
@@ -141,11 +150,12 @@ def _direct(repairs: Sequence[Repair]) -> list[Repair]:
 
 
 def _bypasses_a_variable(edit: Edit) -> bool:
-    """Return whether the edit leaves a variable unread. The fault may then be where that is computed."""
+    """Return whether the edit leaves more variables unread. The fault may be where they are computed."""
     function = edit.function.node
     before = reads_in(function)
     removed = reads_in(*edit.replacements)
     added = reads_in(*(node for nodes in edit.replacements.values() for node in nodes))
     names = (node for node in ast.walk(function) if isinstance(node, ast.Name))
     computed = {name.id for name in names if isinstance(name.ctx, ast.Store)}
-    return any(before[name] == removed[name] and not added[name] for name in computed & removed.keys())
+    after = before - removed + added
+    return len(computed - after.keys()) > len(computed - before.keys())

@@ -1,7 +1,7 @@
 """Builds syntax trees without changing those that it is given, so that many edits can share their parts."""
 
 import ast
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import Any, TypeVar
 
@@ -37,6 +37,11 @@ def replaced(path: Sequence[ast.AST], new: ast.AST) -> Any:
             elif type(value) is list and old in value:
                 new = but(parent, **{name: [new if item is old else item for item in value]})
     return new
+
+
+def substituted(node: ast.AST, replacements: Mapping[ast.AST, ast.AST]) -> ast.AST:
+    """Return a copy of the tree, with some of its nodes replaced."""
+    return replacements.get(node) or with_children(node, lambda child: substituted(child, replacements))
 
 
 def expression(template: str, **parts: ast.AST) -> Any:

@@ -81,6 +81,12 @@ def test_an_exception_is_traced_to_the_line_that_causes_it(failures):
     assert result.line == line_with("X.mean(axis=1)", source)
 
 
+def test_an_exception_in_a_task_that_passes_is_laid_to_its_caller(failures):
+    source = with_body("descend", "return ridge(None, None, None, None)")
+    (result,) = failures(source)
+    assert result.outcome == "error" and result.line == line_with("ridge(None", source)
+
+
 @pytest.mark.parametrize(
     "body",
     [
