@@ -10,7 +10,7 @@ from autograder.key.suite import Suite, SuiteTest
 from autograder.sandbox.answers import Failure
 from autograder.sandbox.session import Session
 from autograder.suites.crossing import Crossing
-from autograder.suites.decorators import hide_errors_text, leaderboard_entry, score_set_by
+from autograder.suites.decorators import hide_errors_text, leaderboard_entry, note_on_score, score_set_by
 from autograder.suites.faults import CannotGrade, cause_of, is_suites_fault, obstacle_of
 from autograder.suites.frameworks import framework_of
 from autograder.suites.guards import OVERRAN
@@ -80,7 +80,9 @@ class ClassRunner:
         if test.leaderboard and not has_failed and (entry := leaderboard_entry(function, test.leaderboard)):
             self._progress.leaderboard.append(entry)
         passed = not has_failed and score == test.points
-        output = "\n\n".join(filter(None, [shortened(output).rstrip("\n"), text]))
+        output = "\n\n".join(
+            filter(None, [shortened(output).rstrip("\n"), text, note_on_score(function, test.points)])
+        )
         result = result_of(test, failure, output, score, passed, hide_errors_text(function))
         self._progress.settle(test, result)
 

@@ -41,6 +41,14 @@ def score_set_by(function: Any, points: float) -> float | None:
     return min(max(_finite(scores[0]) or 0.0, 0.0), points) if scores else None
 
 
+def note_on_score(function: Any, points: float) -> str:
+    """Return a sentence if the test has set a score that cannot stand as it is."""
+    given = [_finite(score) for score in _set_by(function, "__score__")[:1]]
+    if not given or given[0] == score_set_by(function, points):
+        return ""
+    return f"The test set a score that is no number from 0 to {points:g}, so it was brought within those."
+
+
 def leaderboard_entry(function: Any, column: str) -> LeaderboardEntry | None:
     """Return what the test gave to `set_leaderboard_value`, if a leaderboard can show it."""
     given = next(iter(_set_by(function, "__leaderboard_value__")), None)

@@ -3,8 +3,9 @@
 import os
 import pdb  # noqa: F401  pytest imports it later, when a suite's `code` or `cmd` may hide Python's.
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
+from types import FunctionType
 from typing import Any
 from unittest import mock
 
@@ -12,6 +13,7 @@ import pytest
 
 from autograder.files import working_folder
 from autograder.suites.decorators import FoundTest
+from autograder.suites.proxies import is_proxy
 
 _CONFIGURATIONS = ("pytest.ini", "pytest.toml", "pyproject.toml", "tox.ini", "setup.cfg")
 # These keep files or change the whole process, and no verdict depends on them.
@@ -28,6 +30,8 @@ _OPTIONS = (
     "--override-ini=required_plugins=",
     *(f"-pno:{plugin}" for plugin in _UNUSED_PLUGINS),
 )
+# Under this profile, Hypothesis draws the same inputs every time, and fails no test for being slow.
+_PLUGIN_OPTIONS = {"_hypothesispytestplugin": ("--hypothesis-profile=ci",)}
 _ENVIRONMENT = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "PYTEST_ADDOPTS": "", "PYTEST_PLUGINS": ""}
 # The decorator of gradescope-utils that each marker stands for.
 _MARKERS = {"weight": "weight", "points": "weight", "visibility": "visibility", "number": "number"}
@@ -35,6 +39,16 @@ _MARKERS = {"weight": "weight", "points": "weight", "visibility": "visibility", 
 
 class Plugin:
     """What every run of a suite needs."""
+
+    def __init__(self, student_modules: Collection[str] = ()) -> None:
+        self._student_modules = student_modules
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_pycollect_makeitem(self, obj: object) -> list[pytest.Item] | None:
+        """A function of the student's is no test, though it be called `test_model`."""
+        stands_in = is_proxy(obj) or issubclass(type(obj), mock.NonCallableMock)
+        is_real = type(obj) in (FunctionType, type) and obj.__module__ in self._student_modules
+        return [] if stands_in or is_real else None
 
     def pytest_configure(self, config: pytest.Config) -> None:
         for marker, decorator in _MARKERS.items():
@@ -54,8 +68,9 @@ def run_pytest(folder: Path, arguments: Iterable[str], plugin: Plugin, others: I
     """Return pytest's exit code. `others` are the modules of further plugins."""
     found = (str(folder / name) for name in _CONFIGURATIONS if (folder / name).is_file())
     places = ["-c", next(found, os.devnull), f"--rootdir={folder}", f"--confcutdir={folder}"]
+    loaded = [option for other in others for option in (f"-p{other}", *_PLUGIN_OPTIONS.get(other, ()))]
     with mock.patch.dict(os.environ, _ENVIRONMENT):
-        return pytest.main([*_OPTIONS, *places, *(f"-p{other}" for other in others), *arguments], [plugin])
+        return pytest.main([*_OPTIONS, *places, *loaded, *arguments], [plugin])
 
 
 def list_test_files(folder: Path, start: str, paths: Iterable[str]) -> list[str]:
@@ -75,6 +90,7 @@ class _Unread(pytest.Module):
 
 class _Lister(Plugin):
     def __init__(self) -> None:
+        super().__init__()
         self.files: list[Path] = []
 
     def pytest_pycollect_makemodule(self, module_path: Path, parent: pytest.Collector) -> pytest.Module:

@@ -2,7 +2,7 @@
 
 import itertools
 import unittest
-from collections.abc import Generator, Sequence
+from collections.abc import Collection, Generator, Sequence
 from pathlib import Path
 from typing import Any
 from unittest.mock import NonCallableMock
@@ -12,13 +12,12 @@ import pytest
 from autograder.errors import AutograderError, RubricError
 from autograder.key.suite import Suite, SuiteTest
 from autograder.suites.decorators import FoundTest, forget_scores
-from autograder.suites.proxies import is_proxy
 from autograder.suites.pytest_session import Plugin, found_tests, retire_conftests, run_pytest
 from autograder.suites.recorder import Ending, Recorder, ending_of, rendered, seed_for, skipped
 
 
 def find_tests(suite: Suite, folder: Path) -> list[FoundTest]:
-    finder = _Finder()
+    finder = _Finder(suite)
     # Planning the set-up runs no fixture, but shows any that is missing.
     options = ["--setup-plan", "--override-ini=empty_parameter_set_mark=fail_at_collect"]
     run_pytest(folder, [*options, *(str(folder / file) for file in suite.test_files)], finder, suite.plugins)
@@ -51,7 +50,8 @@ def run_tests(suite: Suite, folder: Path, pending: Sequence[SuiteTest], recorder
 class _Collector(Plugin):
     """Keeps the exceptions that pytest would only print."""
 
-    def __init__(self) -> None:
+    def __init__(self, student_modules: Collection[str] = ()) -> None:
+        super().__init__(student_modules)
         self.errors: list[BaseException] = []
 
     @pytest.hookimpl(wrapper=True)
@@ -68,16 +68,10 @@ class _Collector(Plugin):
     def pytest_keyboard_interrupt(self, excinfo: pytest.ExceptionInfo[BaseException]) -> None:
         self.errors.append(excinfo.value)
 
-    @pytest.hookimpl(tryfirst=True)
-    def pytest_pycollect_makeitem(self, obj: object) -> list[pytest.Item] | None:
-        """A function of the student's is no test, though it be called `test_model`."""
-        is_students = issubclass(type(obj), NonCallableMock) or is_proxy(obj)
-        return [] if is_students else None
-
 
 class _Finder(_Collector):
-    def __init__(self) -> None:
-        super().__init__()
+    def __init__(self, suite: Suite) -> None:
+        super().__init__(suite.modules)
         self.tests: list[FoundTest] = []
 
     def pytest_collectstart(self, collector: pytest.Collector) -> None:

@@ -2,12 +2,10 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from importlib.util import decode_source
 from pathlib import Path
 from textwrap import shorten
 from typing import NamedTuple
 
-from autograder.authoring.markers import skeleton_of, solution_blocks
 from autograder.authoring.suite.plain import PlainResult, run_plainly
 from autograder.authoring.suite.student_files import solution_of
 from autograder.errors import AutograderError, RubricError
@@ -49,7 +47,7 @@ def check_suite(key: Key, suite: Suite, folder: Path, sandbox: Sandbox) -> Secti
         problems = [*comparison.differences, *comparison.failures]
         finding = f"the solution passes {tests}"
         advice += [f"The score of {name} is a matter of chance." for name in comparison.by_chance]
-        skeleton = _skeleton_of(solution)
+        skeleton = solution | {path: text.encode() for path, text in key.skeletons.items()}
         if skeleton != solution:
             finding += ", and its skeleton earns 0"
             problems += [
@@ -144,14 +142,6 @@ def _points_earned(key: Key, suite: Suite, work: Mapping[str, bytes], sandbox: S
 
 def _unsolved(suite: Suite, solution: Mapping[str, bytes]) -> list[str]:
     return [path for path in map(suite.path_of, suite.modules) if path not in solution]
-
-
-def _skeleton_of(solution: Mapping[str, bytes]) -> dict[str, bytes]:
-    skeleton = dict(solution)
-    for path, content in solution.items():
-        if path.endswith(".py") and solution_blocks(text := decode_source(content), path):
-            skeleton[path] = skeleton_of(text, path).encode()
-    return skeleton
 
 
 def _absent(suite: Suite) -> str:

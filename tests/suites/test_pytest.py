@@ -188,3 +188,24 @@ def test_bundle(tmp_path):
     write_files(tmp_path, {f"hw/{name}": text for name, text in FILES.items()} | {"hw/stats.py": RIGHT})
     done = autograder("bundle", "hw", "--try", "hw/stats.py", cwd=tmp_path)
     assert done.returncode == 0 and "Score: 12\n" in done.stdout, done.stderr
+
+
+def test_tests_that_student_code_makes_are_listed_with_the_solution(tmp_path):
+    source = "import pytest, m\nlow, high = m.span()\n@pytest.mark.parametrize('n', range(low, high))\ndef test_a(n): assert n"
+    files = {"test_m.py": source, "m.py": "def span(): return 1, 4"}
+    results = graded(tmp_path, files, {"m.py": "def span(): return 0, 2"})
+    assert [test["score"] for test in results["tests"]] == [0, 1, 0]
+
+
+def test_work_in_packages(tmp_path):
+    package = {
+        "net/__init__.py": "from .ops import add",
+        "net/ops.py": "from base import ZERO\ndef add(a, b): return ZERO + a + b",
+    }
+    files = {f"src/{name}": text for name, text in package.items()} | {
+        "base.py": "ZERO = 0",
+        "suite.yaml": "student_files: [src/net]",
+        "test_net.py": "import sys\nsys.path.append('src')\nimport net.ops\ndef test_a(): assert net.add(1, 2) == 3\ndef test_b(): assert net.ops.add(2, 0) == 2",
+    }
+    upload = package | {"net/ops.py": package["net/ops.py"].replace("a + b", "a")}
+    assert [test["score"] for test in graded(tmp_path, files, upload)["tests"]] == [0, 1]

@@ -126,7 +126,7 @@ def test_scores_are_finite_clamped_and_never_full_after_a_failure(results):
     }
     assert by_name(results)["explained"]["output"] == "One case is wrong."
     assert by_name(results)["then_fails"]["output"] == "An assertion failed."
-    assert endings(results)["nan"] == "wrong"
+    assert endings(results)["nan"] == "wrong" and "from 0 to 4" in by_name(results)["over"]["output"]
     assert results["leaderboard"] == [{"name": "small", "value": 0.5, "order": "desc"}]
 
 

@@ -2,32 +2,32 @@
 
 import math
 import numbers
-import unittest
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
-from unittest.mock import MagicMock, Mock
+from unittest.mock import MagicMock
 
 from autograder.authoring.imports import preloaded
 from autograder.authoring.packages import import_names, providers_of
 from autograder.authoring.suite.collect import Collected, collect
 from autograder.authoring.suite.folder import Folder
+from autograder.authoring.suite.listing import ListedTest, Listing, list_tests
 from autograder.authoring.suite.packages import (
     absent_packages,
     pytest_plugins,
     refuse_skips_for_packages,
     requirements_of,
 )
+from autograder.authoring.suite.plain import list_plainly
 from autograder.authoring.suite.runner import Runner
 from autograder.authoring.suite.settings import VISIBILITIES, Question, Settings, read_settings
+from autograder.authoring.suite.student_files import skeletons_of, solution_of
 from autograder.errors import RubricError
 from autograder.key.model import Key
 from autograder.key.suite import Framework, Suite, SuiteTest
-from autograder.suites.decorators import FoundTest
 from autograder.suites.frameworks import framework_of
 from autograder.suites.recorder import broken_suite, ending_of
-from autograder.suites.unittest_tests import plain_tests
 from autograder.suites.workspace import Workspace
 
 
@@ -37,9 +37,7 @@ class _Reading(NamedTuple):
     collected: Collected
     packages: tuple[str, ...]
     importable: tuple[str, ...]
-    tests: list[FoundTest]
-    # The tests that only pytest would run, if the framework is unittest.
-    left_out: list[str]
+    listing: Listing
 
 
 def with_suite(key: Key | None, path: Path) -> Key:
@@ -58,20 +56,26 @@ def _with_suite(key: Key | None, folder: Folder) -> Key:
     uses_utils = any("gradescope_utils" in folder.text(file) for file in folder.files if file.endswith(".py"))
     framework = settings.framework or runner.framework or ("unittest" if uses_utils else "pytest")
     reading = _read(folder, settings, runner, framework, graded)
-    if reading.left_out and not settings.framework:
+    if reading.listing.left_out and not settings.framework:
         if runner.exists:
-            doubt = f"{runner.name} never runs {reading.left_out[0]}, which is in no TestCase."
+            doubt = f"{runner.name} never runs {reading.listing.left_out[0]}, which is in no TestCase."
             raise Question(f"{doubt} To grade such tests too, say pytest instead.", "framework", "unittest")
         reading = _read(folder, settings, runner, "pytest", graded)
-    if not reading.tests:
+    if not reading.listing.tests:
         raise RubricError("it has no tests")
     visibility = settings.visibility or runner.visibility()
-    tests = tuple(_listed(test, visibility, uses_utils) for test in reading.tests)
+    tests = tuple(_checked(test, visibility, uses_utils) for test in reading.listing.tests)
     suite = reading.collected.suite._replace(tests=tests)
 
     name = folder.path.name
     if key is None:
-        key = Key(name, name, suite.modules[0].rpartition(".")[2], ())
+        key = Key(
+            name,
+            name,
+            suite.modules[0].rpartition(".")[2],
+            (),
+            skeletons=skeletons_of(folder, settings, suite.student_files),
+        )
         if tree := reading.collected.tree:
             # Uploads are then arranged as for a rubric of several files.
             key = replace(
@@ -99,24 +103,35 @@ def _read(
     suite = suite._replace(
         plugins=pytest_plugins(packages) if is_pytest else (), absent_packages=absent_packages(folder)
     )
+    return _Reading(collected._replace(suite=suite), packages, importable, _listing(folder, suite))
 
+
+def _listing(folder: Folder, suite: Suite) -> Listing:
+    """Return the tests as they are with a mock for student code or, if that fails, with the solution."""
     anything: Any = MagicMock()
     workspace = Workspace(suite, lambda _: lambda name: getattr(anything, name or "module"), lambda *_: None)
-    driver = framework_of(suite)
+    # The suite's modules must hide nothing that the framework imports.
+    framework_of(suite)
+    failure: Exception | None = None
     try:
         with workspace.opened() as place:
-            tests = driver.find_tests(suite, place)
-            left_out = [] if is_pytest else plain_tests(suite)
+            listing = list_tests(suite, place)
     except ModuleNotFoundError as error:
         raise _ask_about_missing(suite, error) from None
     except Exception as error:
-        if not anything.mock_calls:
-            raise
-        cause = ending_of(error).text
-        raise RubricError(
-            f"its tests cannot be listed without student code, which it calls on import: {cause}"
-        ) from None
-    return _Reading(collected._replace(suite=suite), packages, importable, tests, left_out)
+        failure = error
+    solution = solution_of(folder.path, suite)
+    is_solved = all(suite.path_of(module) in solution for module in suite.modules)
+    # A loop over a mock is empty, and might have made tests.
+    has_looped = any(name.endswith("__iter__") for name, _, _ in anything.mock_calls)
+    if is_solved and (has_looped or failure):
+        return list_plainly(suite, solution)
+    if failure and anything.mock_calls:
+        need = "it runs student code while it is imported, so add your solution to its folder"
+        raise RubricError(f"{need}. Without one: {ending_of(failure).text}")
+    if failure:
+        raise failure
+    return listing
 
 
 def _ask_about_missing(suite: Suite, error: ModuleNotFoundError) -> Exception:
@@ -136,20 +151,17 @@ def _preloaded(reading: _Reading) -> tuple[str, ...]:
     return modules or (("numpy",) if has_packages else ())
 
 
-def _listed(test: FoundTest, default_visibility: str, uses_utils: bool) -> SuiteTest:
-    if isinstance(test.function, Mock):
-        raise RubricError(f"{test.id} is decorated by student code, which cannot cross into a suite")
+def _checked(test: ListedTest, default_visibility: str, uses_utils: bool) -> SuiteTest:
     # gradescope-utils gives nothing for a TestCase's test that has no weight.
-    is_method_of_case = isinstance(getattr(test.function, "__self__", None), unittest.TestCase)
-    points = test.setting("weight", 0.0 if uses_utils and is_method_of_case else test.default_points)
-    points = 0.0 if points is None else points
+    default_points = 0.0 if uses_utils and test.is_of_test_case else test.default_points
+    given = {name: value for name, value in test.settings.items() if value is not None}
+    points = given.get("weight", default_points)
     if not (isinstance(points, numbers.Real) and 0 <= float(points) < math.inf):
         raise RubricError(f"the weight of {test.id} must be a number, zero or more")
-    visibility = test.setting("visibility")
-    visibility = default_visibility if visibility is None else visibility
+    visibility = given.get("visibility", default_visibility)
     if visibility not in VISIBILITIES:
         raise RubricError(f"the visibility of {test.id} must be one of {', '.join(VISIBILITIES)}")
-    column, number = test.setting("leaderboard_column"), test.setting("number")
+    column, number = given.get("leaderboard_column"), given.get("number")
     # pytest puts a case's inputs in its name, and the id only numbers it.
     is_hidden_case = visibility != "visible" and test.id.endswith("]")
     return SuiteTest(
@@ -159,6 +171,6 @@ def _listed(test: FoundTest, default_visibility: str, uses_utils: bool) -> Suite
         points=0.0 if column else float(points),
         number=None if number is None else str(number),
         visibility=visibility,
-        tags=tuple(map(str, test.setting("tags") or ())),
+        tags=tuple(map(str, given.get("tags", ()))),
         leaderboard=str(column) if column else None,
     )

@@ -7,13 +7,13 @@ import sys
 import tempfile
 from collections.abc import Mapping
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from autograder.authoring.suite.listing import ListedTest, Listing
 from autograder.errors import RubricError
 from autograder.key.suite import Suite
 
 _SECONDS_A_TEST = 60
-_MAX_ERROR = 500
 
 
 class PlainResult(NamedTuple):
@@ -28,6 +28,17 @@ class PlainResult(NamedTuple):
 
 def run_plainly(suite: Suite, work: Mapping[str, bytes], seed: int = 0) -> dict[str, PlainResult]:
     """Return the result of each test that is collected, by its id. `work` has the student's files."""
+    results = _in_a_process(suite, work, seed=seed, only_lists=False)
+    return {title: PlainResult(*result) for title, result in results.items()}
+
+
+def list_plainly(suite: Suite, work: Mapping[str, bytes]) -> Listing:
+    """Return the tests that the suite has when it imports `work`."""
+    tests, left_out = _in_a_process(suite, work, seed=0, only_lists=True)
+    return Listing([ListedTest(*test) for test in tests], left_out)
+
+
+def _in_a_process(suite: Suite, work: Mapping[str, bytes], seed: int, only_lists: bool) -> Any:
     with tempfile.TemporaryDirectory(prefix="plain-") as temporary:
         top = Path(temporary).resolve()
         source, submission, results = top / "source", top / "submission", top / "results.json"
@@ -40,7 +51,12 @@ def run_plainly(suite: Suite, work: Mapping[str, bytes], seed: int = 0) -> dict[
             path.write_bytes(
                 content.replace(b"/autograder/", f"{top.as_posix()}/".encode()) if is_code else content
             )
-        job = {"suite": suite._replace(files={}, tests=())._asdict(), "top": str(top), "seed": seed}
+        job = {
+            "suite": suite._replace(files={}, tests=())._asdict(),
+            "top": str(top),
+            "seed": seed,
+            "only_lists": only_lists,
+        }
         # Tests start programs with a bare `python3`.
         path_variable = os.pathsep.join([os.path.dirname(sys.executable), os.environ.get("PATH", "")])
         try:
@@ -54,6 +70,6 @@ def run_plainly(suite: Suite, work: Mapping[str, bytes], seed: int = 0) -> dict[
         except subprocess.TimeoutExpired as error:
             raise RubricError(f"Run plainly, the suite does not end within {error.timeout:.0f} s.") from None
         if not results.exists():
-            said = done.stderr.decode(errors="replace").strip()[-_MAX_ERROR:]
+            said = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
             raise RubricError(f"Run plainly, the suite ends without results. {said}".strip())
-        return {title: PlainResult(*result) for title, result in json.loads(results.read_bytes()).items()}
+        return json.loads(results.read_bytes())

@@ -1,4 +1,4 @@
-"""The process of a plain run. It writes each test's PlainResult to results.json."""
+"""The process of a plain run. It writes each test's PlainResult, or else the Listing, to results.json."""
 
 import io
 import json
@@ -15,6 +15,7 @@ import pytest
 from gradescope_utils.autograder_utils import files as submitted_files
 from gradescope_utils.autograder_utils.json_test_runner import JSONTestResult, JSONTestRunner
 
+from autograder.authoring.suite.listing import list_tests
 from autograder.authoring.suite.plain import PlainResult
 from autograder.key.suite import Suite
 from autograder.suites.decorators import forget_scores
@@ -33,8 +34,9 @@ def main(job: dict[str, Any]) -> None:
     submitted_files.check_submitted_files.__defaults__ = (str(top / "submission"),)
     random.seed(job["seed"])
     np.random.seed(job["seed"])
-    results = _with_pytest(suite, source) if suite.framework == "pytest" else _with_unittest(suite, source)
-    (top / "results.json").write_text(json.dumps(results), encoding="utf-8")
+    run = _with_pytest if suite.framework == "pytest" else _with_unittest
+    results = list_tests(suite, source) if job["only_lists"] else run(suite, source)
+    (top / "results.json").write_text(json.dumps(results, default=float), encoding="utf-8")
 
 
 def _with_unittest(suite: Suite, source: Path) -> dict[str, PlainResult]:
@@ -72,13 +74,8 @@ def _with_pytest(suite: Suite, source: Path) -> dict[str, PlainResult]:
 
 class _Reporter(Plugin):
     def __init__(self, suite: Suite) -> None:
+        super().__init__(suite.modules)
         self.results: dict[str, PlainResult] = {}
-        self._suite = suite
-
-    @pytest.hookimpl(tryfirst=True)
-    def pytest_pycollect_makeitem(self, obj: object) -> list[pytest.Item] | None:
-        """As in grading, a function of the student's is no test."""
-        return [] if getattr(obj, "__module__", None) in self._suite.modules else None
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         if not report.passed:

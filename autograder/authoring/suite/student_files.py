@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
+from autograder.authoring.markers import skeleton_of, solution_blocks
 from autograder.authoring.suite.folder import Folder, is_library
 from autograder.authoring.suite.literals import argument_of, texts_in
 from autograder.authoring.suite.packages import listed_requirements
@@ -61,7 +62,7 @@ def student_files(
             found.setdefault(module, max(path, _file_of(module, path), key=lambda path: path.count("/")))
     # The main module is the rubric's, or else the first that the tests import.
     order = sorted(found, key=lambda module: (found[module] not in graded, module not in imported))
-    modules = {m: found[m] for m in order if m in imported or not found[m].endswith("__init__.py")}
+    modules = {m: found[m] for m in order if _may_be_used(folder, m, found[m], imported)}
     if not modules:
         raise RubricError("its tests import none of the student's files")
     others += [path for path in found.values() if path not in modules.values()]
@@ -82,6 +83,17 @@ def solution_of(path: Path, suite: Suite) -> dict[str, bytes]:
     """Return the instructor's own work, by the paths at which the tests expect a student's."""
     found = solution_files(Folder(path), read_settings(path), suite.student_files)
     return {name: (path / file).read_bytes() for name, file in found.items()}
+
+
+def skeletons_of(folder: Folder, settings: Settings, paths: Collection[str]) -> dict[str, str]:
+    """Return the code that students start from: the starter, or else the solution less its marked blocks."""
+    code = [path for path in paths if path.endswith(".py")]
+    skeletons = {}
+    for path, file in solution_files(folder, settings, code).items():
+        if solution_blocks(folder.text(file), file):
+            skeletons[path] = skeleton_of(folder.text(file), file)
+    starter = versions_in(folder, settings.starter, code) if settings.starter else {}
+    return skeletons | {path: folder.text(file) for path, file in starter.items()}
 
 
 def versions_in(folder: Folder, home: str, paths: Iterable[str]) -> dict[str, str]:
@@ -111,6 +123,15 @@ def _files_at(folder: Folder, path: str, tests: Collection[str]) -> list[str]:
     if path not in folder.folders:
         return [path]
     return [file for file in folder.matching([path]) if file.endswith(".py") and file not in tests]
+
+
+def _may_be_used(folder: Folder, module: str, path: str, imported: Collection[str]) -> bool:
+    """Return False for a package's __init__.py that has nothing for the tests, so an upload may lack it."""
+    if module in imported or not path.endswith("__init__.py"):
+        return True
+    # After `import net.layers`, a test can use all of `net`.
+    is_reached = any(name.startswith(f"{module}.") for name in imported)
+    return is_reached and path in folder.files and bool(folder.script(path).bound - {""})
 
 
 def _file_of(module: str, path: str) -> str:
