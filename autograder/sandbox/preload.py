@@ -28,6 +28,9 @@ def preload(modules: Sequence[str]) -> None:
             if needed <= set(modules):
                 with contextlib.suppress(Exception):
                     warm_up()
+    # It has noted that /proc is there, which a host may lack. scikit-learn's KMeans would then fail.
+    if "threadpoolctl" in sys.modules:
+        vars(sys.modules["threadpoolctl"])["_HAS_PROCFS"] = False
     # It remembers the temporary folder, which a host knows by another path.
     vars(import_module("tempfile"))["tempdir"] = None
 

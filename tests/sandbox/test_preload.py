@@ -40,3 +40,31 @@ def test_pools_and_temporary_files_work_in_preloaded_packages(key):
     """
     with open_sandbox(trust=True) as sandbox:
         assert passes(replace(key, preloaded=("joblib",), importable=("joblib",)), body, sandbox)
+
+
+def test_scikit_learn_works_as_courses_use_it(key):
+    pytest.importorskip("sklearn")
+    body = """
+        from sklearn import cluster, datasets, decomposition, ensemble, linear_model, mixture, neighbors, svm
+        from sklearn.model_selection import GridSearchCV, cross_val_score
+        if not hasattr(spread, "has_fitted"):
+            spread.has_fitted = True
+            X, y = datasets.load_iris(return_X_y=True)
+            for model in (cluster.KMeans(3), cluster.DBSCAN(), mixture.GaussianMixture(3), decomposition.PCA(2)):
+                model.fit(X)
+            for model in (
+                neighbors.KNeighborsClassifier(algorithm="brute", n_jobs=-1),
+                ensemble.RandomForestClassifier(5, n_jobs=-1),
+                ensemble.HistGradientBoostingClassifier(max_iter=5),
+                linear_model.LogisticRegression(),
+                GridSearchCV(svm.SVC(), {"C": [1, 2]}, n_jobs=-1),
+            ):
+                assert cross_val_score(model, X, y, cv=2, n_jobs=2, error_score="raise").min() > 0.8
+    """
+    tasks = tuple(replace(task, seconds=30) for task in key.tasks)
+    key = replace(key, tasks=tasks, preloaded=("sklearn",), importable=("sklearn",))
+    with open_sandbox(trust=True) as sandbox:
+        report = grade(
+            key, Submission.of_text("toy.py", with_spread(body, then_answer=True)), sandbox, ["spread"]
+        )
+    assert [result.message for result in report.results] == ["", ""]
