@@ -17,14 +17,11 @@ class Pile(NamedTuple):
 
     answers: list[Answer]
     mark: Mark | None
+    is_marked: bool
 
     @property
     def first(self) -> Answer:
         return self.answers[0]
-
-    @property
-    def is_marked(self) -> bool:
-        return self.mark is not None and self.mark.has_score
 
 
 class Queue:
@@ -33,11 +30,16 @@ class Queue:
     def __init__(self, task: Task, marks: Mapping[str, Mark]) -> None:
         self.task = task
         self.marks = marks
-        piles: dict[Hashable, Pile] = {}
+        self.piles: list[Pile] = []
+        self._positions: dict[str, int] = {}
+        by_content: dict[Hashable, int] = {}
         for answer in task.answers.values():
             mark = self._shared_mark(answer)
-            piles.setdefault((answer.likeness, _content(mark)), Pile([], mark)).answers.append(answer)
-        self.piles = list(piles.values())
+            position = by_content.setdefault((answer.likeness, _content(mark)), len(self.piles))
+            if position == len(self.piles):
+                self.piles.append(Pile([], mark, is_marked=mark is not None and mark.has_score))
+            self.piles[position].answers.append(answer)
+            self._positions[answer.handle] = position
         self.marked = sum(len(pile.answers) for pile in self.piles if pile.is_marked)
 
     @property
@@ -45,10 +47,7 @@ class Queue:
         return self.marked < len(self.task.answers)
 
     def position_of(self, handle: str) -> int | None:
-        for position, pile in enumerate(self.piles):
-            if any(answer.handle == handle for answer in pile.answers):
-                return position
-        return None
+        return self._positions.get(handle)
 
     def unmarked_after(self, handle: str) -> list[Pile]:
         """Return the unmarked piles, starting after this answer's and coming round to it."""
@@ -63,9 +62,11 @@ class Queue:
 
     def _shared_mark(self, answer: Answer) -> Mark | None:
         """Return the mark that holds for all of its students. One who joined a group later has none yet."""
-        marks = [self.marks.get(student.person.id) for student in answer.students]
-        holds = all(mark and mark.digest == answer.digest and not mark.is_empty for mark in marks)
-        return marks[0] if holds else None
+        for student in answer.students:
+            mark = self.marks.get(student.person.id)
+            if mark is None or mark.digest != answer.digest or mark.is_empty:
+                return None
+        return mark
 
 
 def _content(mark: Mark | None) -> Hashable:

@@ -6,8 +6,9 @@ import secrets
 import sqlite3
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime, timezone
+from functools import cache, partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from autograder.classroom.marking.marks import Item, Mark
 from autograder.errors import AutograderError
@@ -100,14 +101,15 @@ class Store:
 
     def marks(self, task: str) -> dict[str, Mark]:
         """Return the latest mark on a task, by student."""
-        items = self.items()
+        # Few different lists of items are in use, and this runs for each answer that is shown.
+        items_in = cache(partial(_items_in, self.items()))
         # With max(), SQLite takes the other columns from the row that has it.
         rows = self._database.execute(
             "SELECT student, digest, items, points, comment, author, time, max(version), computed"
             " FROM marks WHERE task = ? GROUP BY student",
             (task,),
         )
-        return {json.loads(student): _mark(row, items) for student, *row in rows}
+        return {_id_in(student): Mark(digest, items_in(ids), *rest) for student, digest, ids, *rest in rows}
 
     def by_student(self) -> dict[str, dict[str, Mark]]:
         """Return the latest marks by student and task, without those that were cleared."""
@@ -127,9 +129,10 @@ class Store:
         ).fetchall()
         edits = self.edits()
         marks = []
-        for row in rows:
-            time = _mark(row, {}).time
-            marks.append(_mark(row, {edit.item.id: edit.item for edit in edits if edit.time <= time}))
+        for digest, ids, *rest in rows:
+            mark = Mark(digest, (), *rest)
+            items_then = {edit.item.id: edit.item for edit in edits if edit.time <= mark.time}
+            marks.append(mark._replace(items=_items_in(items_then, ids)))
         return marks
 
     def save(
@@ -217,9 +220,13 @@ def _version(database: sqlite3.Connection) -> int:
     return int(database.execute("PRAGMA user_version").fetchone()[0])
 
 
-def _mark(row: Sequence[Any], items: Mapping[int, Item]) -> Mark:
-    digest, ids, *rest = row
-    return Mark(digest, tuple(items[id] for id in json.loads(ids) if id in items), *rest)
+def _items_in(items: Mapping[int, Item], ids: str) -> tuple[Item, ...]:
+    return tuple(items[id] for id in json.loads(ids) if id in items)
+
+
+@cache
+def _id_in(text: str) -> str:
+    return str(json.loads(text))
 
 
 def _now() -> str:
