@@ -187,7 +187,9 @@ def open_store(folder: Path) -> Iterator[Store]:
     path = folder / FILE_NAME
     try:
         # The default journal, since a write-ahead log does not work on a network's disk.
-        with contextlib.closing(sqlite3.connect(path, _WAIT_SECONDS, isolation_level=None)) as database:
+        with contextlib.closing(
+            sqlite3.connect(path, timeout=_WAIT_SECONDS, isolation_level=None)
+        ) as database:
             database.execute("PRAGMA synchronous = EXTRA")
             store = Store(database)
             if _version(database) == 0:
