@@ -37,6 +37,32 @@ def student_files(assignment: Assignment) -> list[StudentFile]:
     return files
 
 
+def safe_skeletons(assignment: Assignment, key: Key) -> dict[str, str]:
+    """Return the skeletons that a key may hold, by path. An unmarked task's would be its solution."""
+    targets = [spec.target for spec in assignment.tasks.values() if spec.kind is not TaskKind.FILE]
+    skeletons = {}
+    for file in student_files(assignment):
+        own = [target for target in targets if path_of(target, key) == file.path]
+        if file.has_starter or (file.withheld and all(_is_withheld(target, file) for target in own)):
+            skeletons[file.path] = file.skeleton
+    return skeletons
+
+
+def _is_withheld(target: Target, file: StudentFile) -> bool:
+    """Return whether the last statement that defines the target has marked code."""
+    name, _, method = target.name.partition(".")
+    nodes = [s.node for s in statements_in(file.solution) if name in s.binds and isinstance(s.node, ast.stmt)]
+    if method:
+        nodes = [
+            part
+            for node in nodes
+            for part in getattr(node, "body", ())
+            if getattr(part, "name", "") == method
+        ]
+    inside = (part for node in nodes[-1:] for part in ast.walk(node) if isinstance(part, ast.stmt))
+    return any(part.lineno in file.withheld for part in inside)
+
+
 def marked_lines(solution: str, path: str) -> frozenset[int]:
     return frozenset(index + 1 for block in solution_blocks(solution, path) for index in block)
 
