@@ -10,6 +10,7 @@ from autograder.authoring.calling import Caller
 from autograder.authoring.cases import CaseMaker
 from autograder.authoring.checks import checks_of_call, checks_of_file, checks_of_variable
 from autograder.authoring.conventions import with_conventions
+from autograder.authoring.handed_out import safe_skeletons
 from autograder.authoring.imports import preloaded, require_listed
 from autograder.authoring.lesson import handout_code
 from autograder.authoring.locate import has_rubric, suite_files
@@ -47,6 +48,7 @@ def key_of(assignment: Assignment, folder: Path) -> Key:
     if not assignment.tasks:
         raise RubricError("it grades no task. Add one with @assignment.task")
     key = _key_without_tasks(assignment, folder)
+    key = replace(key, skeletons=safe_skeletons(assignment, key))
     # Only a library that has been imported is seeded, and a solution may import it inside a function.
     if "torch" in key.preloaded:
         import_module("torch")
@@ -97,7 +99,6 @@ def _key_without_tasks(assignment: Assignment, folder: Path) -> Key:
         find_lines=assignment.find_lines,
         questions=questions_of(assignment.questions, folder),
         handout_prose=handout_prose(folder) if assignment.questions else (),
-        skeletons={file.path: file.skeleton for file in assignment.files() if not file.is_given},
     )
 
 

@@ -192,7 +192,7 @@ class Key:
     questions: tuple[Question, ...] = ()
     # The Markdown cells of the handout's notebook, if it has questions. They are nobody's answer.
     handout_prose: tuple[str, ...] = ()
-    # The files that students write, as they are handed out, by path.
+    # The files that students write, as they are handed out, by path. One with an unmarked task is left out.
     skeletons: Mapping[str, str] = field(default_factory=dict)
 
     @property

@@ -80,6 +80,15 @@ def test_release_refuses(tmp_path, file, old, new, message):
         handout_of(changed_copy(tmp_path, file, old, new))
 
 
+@pytest.mark.parametrize("unmarked", [1, 2])
+def test_a_bundle_holds_no_solution_that_lacks_its_markers(tmp_path, unmarked):
+    bare = SOLUTION.replace("# BEGIN SOLUTION", "", unmarked).replace("# END SOLUTION", "", unmarked)
+    key = cached_key(changed_copy(tmp_path, "neighbors.py", SOLUTION, bare))
+    bundle = zipfile.ZipFile(io.BytesIO(make_bundle(key)))
+    assert not any(b"y_train[nearest]" in bundle.read(name) for name in bundle.namelist())
+    assert list(cached_key(EXAMPLE).skeletons) == ["neighbors.py"]
+
+
 def test_a_model_answers_picture_is_kept_from_the_handout(tmp_path):
     folder = changed_copy(tmp_path, "lesson.md", "takes over.", "![](sketch.png)")
     write_files(folder, {"sketch.png": PNG})
