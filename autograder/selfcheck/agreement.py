@@ -21,7 +21,6 @@ from autograder.submission import Submission, Ungradable
 from autograder.values import wire
 
 _SAME_VALUE = "the kernel's value"
-_MAX_REMARKS = 6
 _UNSEEN = (
     "No saved copy of this notebook is here, so a cell that you deleted, or edited and did not run, "
     "goes unnoticed. Restart and run all cells before you submit."
@@ -105,15 +104,14 @@ class Agreement:
             return ""
         graded_text = f"{self._saved.name} as it is saved" if self._saved else "your cells, each run once"
         heading = f"Warning: Gradescope grades {graded_text}, where {'; '.join(effects)}."
-        remarks = list(dict.fromkeys(remarks))
-        more = [f"And {len(remarks) - _MAX_REMARKS} more."] if len(remarks) > _MAX_REMARKS else []
-        return "\n".join([heading, *remarks[:_MAX_REMARKS], *more])
+        return "\n".join([heading, *dict.fromkeys(remarks)])
 
     def _unexplained(self, notebook: Program, task: Task, graded: Sequence[Result]) -> Iterator[str]:
         """Yield what is known when the code is the same, and yet the results differ."""
         yield from uneven_uses(self._code, notebook, roots_of([task]))
+        yield f"Restart and run all cells, to see `{task.name}` as it is graded."
         if binder := notebook.graph.last_binder(task.target.top_level.name):
-            yield f"Restart and run all cells, to see `{task.name}` as it is graded.\n{binder.place}"
+            yield str(binder.place)
         if said := task_feedback([result for result in graded if result.check != _SAME_VALUE]):
             yield f"Gradescope would say: {said}"
         if any(result.outcome in ("timeout", "memory") for result in graded):

@@ -96,6 +96,8 @@ def _remark(
     if ran is None:
         return f"The cell that sets `{name}` has not been run, or ran too late.\n{written.place}"
     twin = next((statement for statement in notebook if _is_same(ran, statement)), None)
+    if twin is None and written.is_stub:
+        return f"`{name}` is still blank there. Save the notebook.\n{written.place}"
     if twin is None:
         advice = "Save the notebook, and run the cell if you have edited it since."
         return f"This `{name}` is not the one that you ran last. {advice}\n{_first_change(ran, written)}"

@@ -1,15 +1,20 @@
 """Follows a notebook's cells, and steps in when one fails for a reason that its traceback does not give."""
 
+from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
 
-from autograder.key.model import Key, TaskKind
+from autograder.grading import with_main_file
+from autograder.key.model import Key, Task, TaskKind
 from autograder.key.store import load_key
+from autograder.loading.program import Program
+from autograder.sandbox.targets import TargetCode
 from autograder.selfcheck import KEY_FILE
 from autograder.selfcheck.display import show
 from autograder.selfcheck.history import History
 from autograder.selfcheck.kernel_code import KernelCode, roots_of
+from autograder.submission import Submission
 
 
 class Watch:
@@ -24,9 +29,9 @@ class Watch:
     def _after_cell(self, result: Any) -> None:
         if not result or not result.info.store_history:
             return
+        self._waiting.pop(result.info.raw_cell, None)
         error = result.error_in_exec
         if not isinstance(error, Exception):
-            self._waiting.pop(result.info.raw_cell, None)
             return
         key = load_key((self._folder / KEY_FILE).read_bytes())
         code = KernelCode(self._folder, key, self._shell.user_ns, self.history)
@@ -34,9 +39,11 @@ class Watch:
         read = {name for statement in cell for name in statement.names.reads}
         reached = read.union(*(statement.names.reads for statement in code.graph.needed_for(read)))
         warnings = list(code.replaced_helpers(code.names_used_by(key.tasks)))
-        self._waiting.pop(result.info.raw_cell, None)
         if self._waits_for_a_task(error, key, code, reached):
-            self._waiting[result.info.raw_cell] = {name for statement in cell for name in statement.binds}
+            complete = {s for s in code.graph.statements if s.is_import or s.defines}
+            self._waiting[result.info.raw_cell] = {
+                name for s in cell if s not in complete for name in s.binds
+            }
             # The front end runs the cells that are queued only if this one counts as a success.
             result.error_in_exec = None
             warnings.append("This cell needs a task that is not finished. Run it again once that is done.")
@@ -51,7 +58,15 @@ class Watch:
         if isinstance(error, NameError) and error.name in roots_of(tasks):
             return True
         # A starter returns something, and what then goes wrong may be anything.
+        if key.student_files:
+            return any(self._has_starter_left(path, key, tasks) for path in key.student_files)
         return any(code.targets.is_stub(task) for task in tasks if task.target.top_level.name in reached)
+
+    def _has_starter_left(self, path: str, key: Key, tasks: Sequence[Task]) -> bool:
+        file = self._folder / path
+        text = file.read_text(encoding="utf-8-sig", errors="replace") if file.is_file() else ""
+        program = Program(with_main_file(key, Submission.of_files({path: text}), path))
+        return any(map(TargetCode(key, program, lambda: program.graph).is_stub, tasks))
 
 
 @cache

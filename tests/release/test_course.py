@@ -30,7 +30,8 @@ def test_the_committed_handout_is_current(folder):
 @each_assignment
 def test_the_solved_notebook_runs_cleanly_and_earns_full_marks(folder, tmp_path, sandbox):
     key, notebook = cached_key(folder), nbformat.reads(solved_notebook(folder), 4)
-    outputs = [output for cell in execute(notebook, unpack(folder, tmp_path)) for output in cell]
+    nbformat.write(notebook, unpack(folder, tmp_path) / f"{key.module}.ipynb")
+    outputs = [output for cell in execute(notebook, tmp_path) for output in cell]
     shown = [output.data for output in outputs if "data" in output]
     checks = "\n".join(data["text/plain"] for data in shown if "text/html" in data)
     assert checks.count("✓") == 2 * len(key.tasks) and "Warning" not in checks

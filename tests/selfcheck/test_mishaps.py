@@ -1,12 +1,13 @@
 """What else goes wrong in a notebook: endless loops, skipped tasks, clashing names and old handouts."""
 
+import re
 import shutil
 
 import nbformat
 import pytest
 
 from autograder.release.handout import handout_of, zip_of
-from tests.release.kit import LESSON, RUBRIC, SOLUTION, execute, run_pytest, write_assignment
+from tests.release.kit import LESSON, RUBRIC, SEED, SOLUTION, execute, run_pytest, write_assignment
 from tests.selfcheck.student import student_at
 from tests.support import write_files
 
@@ -113,3 +114,49 @@ def test_pytest_shows_prints_and_half_written_work(folder):
     shown = run_pytest(write_files(folder, {"softmax.py": loud + half})).stdout
     assert "✓ train_softmax  7.5/7.5\n  On the first public case, it printed:\n  moving" in shown
     assert "○ spread  0/5\n  Your code reached a `raise" in shown and "so far" in shown
+
+
+def test_both_self_checks_quote_the_faulty_line(student, folder):
+    slip = "def spread(x):\n    gaps = x - x.mean()\n    squares = gaps**3\n    return squares.mean()"
+    student.run(slip)
+    in_kernel = student.run("check('spread')").text
+    in_pytest = run_pytest(write_files(folder, {"softmax.py": slip}), "-k", "spread").stdout
+    assert re.search(r"Look at this line.*\nthe cell run as \[\d+\], line 3: squares = gaps\*\*3", in_kernel)
+    assert "softmax.py, line 3: squares = gaps**3" in in_pytest
+
+
+def test_both_self_checks_say_when_points_come_by_follow_through(tmp_path):
+    rubric = RUBRIC.replace("title=", "follow_through=True, title=")
+    handout = handout_of(write_assignment(tmp_path, {"rubric.py": rubric}))
+    wrong = SOLUTION.replace("raised / raised.sum", "raised * raised.sum")
+    folder = write_files(tmp_path / "tiny", {**handout.files, "softmax.py": wrong})
+    with student_at(folder, folder / "softmax.ipynb") as student:
+        student.cells = ["from check import check", wrong]
+        student.run_all()
+        student.save()
+        in_kernel = student.run("check('train_softmax')").text
+    for shown in (in_kernel, run_pytest(folder).stdout):
+        assert re.search(
+            r"✓ train_softmax  7.5/7.5\s+This is right, given right answers from your softmax", shown
+        )
+    assert "Warning" not in in_kernel
+
+
+@pytest.mark.parametrize("path", ["stats.py", "lib/stats.py"])
+def test_run_all_goes_past_an_experiment_that_a_starter_breaks(tmp_path, path):
+    package = {"lib/__init__.py": "", "starter/lib/__init__.py": ""} if "/" in path else {}
+    module = "lib" if package else "stats"
+    files = {
+        path: "import numpy as np\n\n\ndef spread(x):\n    return np.mean((x - np.mean(x)) ** 2)\n",
+        f"starter/{path}": "import numpy as np\n\n\ndef spread(x):\n    total = 0.0\n    return total\n",
+        "lesson.md": "{{ task spread }}\n\n```python\nprint(1 / spread(np.arange(3.0)))\n```\n",
+        "rubric.py": (
+            f"import {module}\nfrom autograder.authoring import Assignment\n"
+            f"assignment = Assignment({module}, title='Stats', seed={SEED}, starter='starter')\n"
+            "@assignment.task(points=4)\ndef spread(rng, size):\n    return rng.normal(size=size.n)\n"
+        ),
+    }
+    handout = handout_of(write_files(tmp_path / "reference" / "stats", files | package))
+    folder = write_files(tmp_path / "stats", handout.files)
+    *earlier, (last,) = execute(nbformat.read(folder / f"{module}.ipynb", 4), folder)
+    assert "ZeroDivisionError" in str(earlier) and "○ spread  0/1" in last.data["text/plain"]
