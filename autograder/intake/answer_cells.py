@@ -35,6 +35,10 @@ class AnswerBuilder:
         # Covers what is too large to keep, too, so that a change there is a change of the answer.
         self._contents: list[str] = []
 
+    @property
+    def has_picture(self) -> bool:
+        return any(map(pictures_in, self._cells))
+
     def note(self, sentence: str) -> None:
         self._notes[sentence] = None
 
@@ -61,6 +65,10 @@ class AnswerBuilder:
             cell = markdown_cell("![](attachment:file)", {"file": picture}, lambda address: None)
             self._contents.append(_content_of(cell))
             self._keep([cell])
+
+    def depend_on(self, content: bytes) -> None:
+        """Make the digest change with something that may be part of the answer, and cannot be shown."""
+        self._contents.append(hashlib.sha256(content).hexdigest())
 
     def answer(self) -> WrittenAnswer:
         digest = _digest(self._contents) if self._contents else NO_ANSWER.digest

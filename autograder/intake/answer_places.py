@@ -1,13 +1,14 @@
 """Says which question each cell of a document answers.
 
 A label in the cell's own text decides, wherever the cell lies. A cell without one continues the question
-above it, until the end of that answer or any other cell that came with the handout.
+above it, until the next cell that came with the handout. Students often write just below the line that
+ends an answer, so that line is not such a cell.
 Metadata is lost and copied too easily to do more than place a cell that neither of those does.
 """
 
 import re
-from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
+from difflib import get_close_matches
 from typing import NamedTuple
 
 from autograder.intake.documents import DocumentCell
@@ -18,9 +19,11 @@ from autograder.key.questions import (
     END_OF_INSTRUCTIONS,
     SAVE_PLOT,
     WRITE_HERE,
-    Question,
 )
 
+_NEARLY_EQUAL = 0.8
+# Near matches are slow to find.
+_MAX_COMPARISONS, _LONGEST_COMPARED = 300, 1_000
 # The colon and the points tell a label from a sentence that mentions another question.
 _LABEL = r"""(?imx) ^ [ \t\#>*_]{{0,20}} (?:
     Question [ `]{{1,3}} (?P<asked>{names}) [ `*]{{0,5}} \( [\d.e+]+ \ points? [^()\n]{{0,30}} \)
@@ -39,7 +42,9 @@ class Placed(NamedTuple):
 class Placer:
     def __init__(self, key: Key) -> None:
         self._questions = {question.name.lower(): question for question in key.questions}
-        self._label = re.compile(_LABEL.format(names="|".join(map(re.escape, self._questions))))
+        # Any name in backquotes makes a label, since a question may have been renamed or removed.
+        self._label = re.compile(_LABEL.format(names="|".join([*self._questions, r"(?<=`)\w{1,200}(?=`)"])))
+        self._comparisons_left = _MAX_COMPARISONS
         self._prose_by_first_line = {_lines(text)[0]: text for text in key.handout_prose}
         self._prose = {_lines(text) for text in key.handout_prose}
         self._experiments = {_lines(text) for text in key.handout_code}
@@ -58,13 +63,15 @@ class Placer:
 
     def _place(self, cells: Iterable[DocumentCell]) -> Iterator[Placed]:
         current: str | None = None
-        for cell in cells:
+        for cell in (piece for whole in cells for piece in self._unmerged(whole)):
             if self.has_label(cell.text):
-                for question, text in self._split(cell.text):
-                    current = question.name
-                    in_prompt, answer = self._own_texts(text, question)
-                    # It may only be an older wording, which must not change an answer that has been marked.
-                    yield Placed(cell._replace(text=in_prompt, tag=current), None)
+                for name, text in self._split(cell.text):
+                    question = self._questions.get(name)
+                    current = question.name if question else None
+                    in_prompt, answer = self._own_texts(text, question.prompt if question else "")
+                    if current:
+                        # It may be an older wording, which must not change an answer that has been marked.
+                        yield Placed(cell._replace(text=in_prompt, tag=current), None)
                     yield Placed(cell._replace(text=answer, tag=""), current)
             elif (added := self._added_to_handout(cell)) is not None:
                 yield Placed(cell._replace(text=added), current)
@@ -73,29 +80,34 @@ class Placer:
                 tagged = self._questions.get(cell.tag.lower())
                 current = current or (tagged.name if tagged else None)
                 yield Placed(cell._replace(text=_without_placeholders(cell.text)), current)
-            if END_OF_ANSWER in cell.text:
-                current = None
 
-    def _split(self, text: str) -> Iterator[tuple[Question, str]]:
+    def _unmerged(self, cell: DocumentCell) -> list[DocumentCell]:
+        """Return a cell in two, if the end of one answer was merged with the next question."""
+        above, _, below = cell.text.partition(END_OF_ANSWER)
+        if self.has_label(below) and not self.has_label(above):
+            return [cell._replace(text=above), cell._replace(text=below)]
+        return [cell]
+
+    def _split(self, text: str) -> Iterator[tuple[str, str]]:
         """Yield each question's stretch of a text that has labels. The first has what lies above them."""
         question, start = None, 0
         for label in self._label.finditer(text):
-            named = self._questions[(label["asked"] or label["answered"]).lower()]
-            if question and named is not question:
+            named = (label["asked"] or label["answered"]).lower()
+            if question and named != question:
                 yield question, text[start : label.start()]
                 start = label.start()
             question = named
         if question:
             yield question, text[start:]
 
-    def _own_texts(self, text: str, question: Question) -> tuple[str, str]:
+    def _own_texts(self, text: str, prompt: str) -> tuple[str, str]:
         """Return what the student added inside the question's prompt, and what after it."""
         asked = next((label for label in self._label.finditer(text) if label["asked"]), None)
         if not asked:
             return "", _without_placeholders(self._label.sub("", text))
         above = text[: asked.start()].rpartition(END_OF_INSTRUCTIONS)[2]
         below, has_end, answer = self._label.sub("", text[asked.start() :]).partition(END_OF_INSTRUCTIONS)
-        in_prompt = _without_lines(above + below, question.prompt)
+        in_prompt = self._without_lines(above + below, prompt)
         if not has_end:
             return "", _without_placeholders(in_prompt)
         return _without_placeholders(in_prompt), _without_placeholders(answer)
@@ -107,29 +119,40 @@ class Placer:
             return None
         if cell.is_code:
             is_skeleton = len(lines) > 1 and self._given_lines.issuperset(lines)
-            return "" if is_skeleton or lines in self._experiments or self._task.search(cell.text) else None
+            is_task = self._task.search(cell.text) and not cell.shows_a_plot()
+            return "" if is_skeleton or is_task or lines in self._experiments else None
         if END_OF_INSTRUCTIONS in cell.text:
             return cell.text.partition(END_OF_INSTRUCTIONS)[2]
         if lines in self._prose:
             return ""
-        original = self._prose_by_first_line.get(lines[0])
-        return _without_lines(cell.text, original) if original else None
+        first = self._handouts_wording(lines[0], self._prose_by_first_line)
+        return self._without_lines(cell.text, self._prose_by_first_line[first]) if first else None
+
+    def _without_lines(self, text: str, original: str) -> str:
+        """Return the text without the lines of `original`. Each goes only as often as it is there."""
+        unseen = list(_lines(original))
+        kept = []
+        for line in text.split("\n"):
+            if given := self._handouts_wording(line.strip(), unseen):
+                unseen.remove(given)
+            else:
+                kept.append(line)
+        return "\n".join(kept)
+
+    def _handouts_wording(self, line: str, given: Collection[str]) -> str | None:
+        """Return the given line that this is, or was before the lesson was reworded."""
+        if line in given:
+            return line
+        if not line or self._comparisons_left <= 0 or len(line) > _LONGEST_COMPARED:
+            return None
+        self._comparisons_left -= 1
+        # A line that was only added to holds the student's own words.
+        reworded = [one for one in given if one not in line]
+        return next(iter(get_close_matches(line, reworded, n=1, cutoff=_NEARLY_EQUAL)), None)
 
 
 def _lines(text: str) -> tuple[str, ...]:
     return tuple(filter(None, map(str.strip, text.split("\n"))))
-
-
-def _without_lines(text: str, original: str) -> str:
-    """Return the text without the lines of `original`. Each goes only as often as it is there."""
-    unseen = Counter(_lines(original))
-    kept = []
-    for line in text.split("\n"):
-        if unseen.get(line.strip()):
-            unseen[line.strip()] -= 1
-        else:
-            kept.append(line)
-    return "\n".join(kept)
 
 
 def _without_placeholders(text: str) -> str:

@@ -62,6 +62,9 @@ class DocumentCell(NamedTuple):
         attached = _field(self.stored, "attachments", dict)
         return {name: _bundle(bundle) for name, bundle in attached.items()}
 
+    def shows_a_plot(self) -> bool:
+        return any(kind.startswith("image/") for output in self.outputs() for kind in output.get("data", ()))
+
     def outputs(self) -> Iterator[dict[str, Any]]:
         for output in _field(self.stored, "outputs", list):
             if data := _bundle(_field(output, "data", dict)):

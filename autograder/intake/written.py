@@ -6,7 +6,7 @@ from functools import partial
 from typing import NamedTuple
 
 from autograder.intake import limits, names
-from autograder.intake.answer_cells import AnswerBuilder
+from autograder.intake.answer_cells import MAX_TEXT, AnswerBuilder
 from autograder.intake.answer_places import Placed, Placer
 from autograder.intake.documents import (
     MAX_LINES,
@@ -25,7 +25,8 @@ from autograder.report.model import WrittenAnswer
 from autograder.submission import Ungradable
 
 _TEXT_FILES = (".md", ".markdown", ".txt")
-_GUESS = "Nothing was under this question's label, so staff see what lies under no question instead."
+_OTHER_PURPOSES = {"readme", "requirements", "license", "credits", "log"}
+_GUESS = "No answer, or no plot, was under this question's label, so staff see what lies under no question."
 
 
 class _Document(NamedTuple):
@@ -68,40 +69,53 @@ class _Search:
         self._own_data = {name: data for name, data in upload.data.items() if data not in key.data.values()}
         self._documents = list(self._read())
         self._pictures = sorted(filter(is_picture, self._own_data), key=names.nearest_first)
-        self._has_guessed = False
 
     def answer_to(self, question: Question) -> WrittenAnswer:
         builder = AnswerBuilder()
         versions = self._versions(question)
-        picture_files = [name for name in self._pictures if self._question_named_by(name) == question.name]
-        if not versions and not picture_files:
-            versions = self._unplaced(with_plots=question.wants_code)
-            if versions:
-                self._has_guessed = True
-                builder.note(_GUESS)
-        current = [
-            version for version in versions if not names.says_set_aside(version.file, self._key.module)
-        ]
-        for version in current or versions:
-            builder.add_version(version.cells, version.place, partial(self._linked, version.file, builder))
+        pictures = [name for name in self._pictures if self._question_named_by(name) == question.name]
+        current = [one for one in versions if not names.says_set_aside(one.file, self._key.module)]
         if current and (older := [version.place for version in versions if version not in current]):
             builder.note(f"Left out as an older version: {names.listed(older)}.")
-        for name in picture_files:
-            builder.add_picture(picture_of(name, self._upload.data[name]), names.shown(name))
-        if self._unsearched and not (versions or picture_files):
-            builder.note(
-                f"Not searched for answers: {names.listed(list(map(names.shown, self._unsearched)))}."
-            )
+        self._add(builder, current or versions, pictures)
+        is_blank = not versions and not pictures
+        if is_blank or (question.wants_code and not builder.has_picture):
+            self._guess(builder, with_text=is_blank, with_plots=question.wants_code)
+        if not is_blank and (loose := self._loose_text()):
+            builder.note(f"Text under no question is not shown here: {loose}.")
+        self._note_unsearched(builder, is_blank)
         return builder.answer()
 
     def notes(self) -> list[str]:
-        places = [version.place for version in self._unplaced(with_plots=False)]
-        if self._has_guessed or not places:
+        if not (loose := self._loose_text()):
             return []
-        return [
-            f"Text of yours is under no question, and so is part of no answer: {names.listed(places)}. "
-            "If it is meant as one, move it below that question's answer cell."
-        ]
+        return [f"Text of yours is under no question: {loose}. If it is an answer, put it under its label."]
+
+    def _add(self, builder: AnswerBuilder, versions: list[_Version], pictures: list[str]) -> None:
+        for version in versions:
+            builder.add_version(version.cells, version.place, partial(self._linked, version.file, builder))
+        for name in pictures:
+            builder.add_picture(picture_of(name, self._upload.data[name]), names.shown(name))
+
+    def _guess(self, builder: AnswerBuilder, with_text: bool, with_plots: bool) -> None:
+        """Add what belongs to no question, in place of what this one lacks."""
+        versions = self._unplaced(with_text, with_plots)
+        pictures = [name for name in self._pictures if not self._question_named_by(name)]
+        if versions or pictures:
+            builder.note(_GUESS)
+            self._add(builder, versions, pictures)
+
+    def _loose_text(self) -> str:
+        return names.listed([version.place for version in self._unplaced(with_text=True, with_plots=False)])
+
+    def _note_unsearched(self, builder: AnswerBuilder, is_blank: bool) -> None:
+        """Any answer may point to a report. Two that point to different ones are different answers."""
+        unsearched = [name for name in self._unsearched if is_blank or names.is_document(name)]
+        if unsearched:
+            builder.note(f"Not searched for answers: {names.listed(list(map(names.shown, unsearched)))}.")
+        for name in filter(names.is_document, unsearched):
+            # A large report is never read, so the code beside it must stand for it.
+            builder.depend_on(self._upload.data.get(name) or b"".join(self._upload.files.values()))
 
     def _may_hide_answers(self, name: str) -> bool:
         is_wanted = names.is_code(name) or name.lower().endswith(_TEXT_FILES) or is_picture(name)
@@ -124,8 +138,12 @@ class _Search:
             self._lines.spend(sum(cell.text.count("\n") + 1 for cell in cells))
             return list(self._placer.place(cells))
         text = text_of(content)
-        is_named_for_answers = "answers" in names.words(names.base_name(name))
-        if not is_named_for_answers and not self._placer.has_label(text):
+        title = names.base_name(name)
+        is_for_reading = not names.is_code(name) and _OTHER_PURPOSES.isdisjoint(names.words(title))
+        may_be_prose = (
+            is_for_reading and len(text) <= MAX_TEXT and title not in self._key.expected.answer_files
+        )
+        if not may_be_prose and not self._placer.has_label(text):
             return []
         self._lines.spend(text.count("\n") + 1)
         if not names.is_code(name):
@@ -141,11 +159,13 @@ class _Search:
             tagged.append(_Version(name, [cell for cell, _ in cells if cell.tag == question.name]))
         return [version for version in placed if version.cells] or [v for v in tagged if v.cells]
 
-    def _unplaced(self, with_plots: bool) -> list[_Version]:
+    def _unplaced(self, with_text: bool, with_plots: bool) -> list[_Version]:
         versions = []
         for name, cells in self._documents:
             loose = (cell for cell, question in cells if question is None)
-            shown = [cell for cell in loose if not cell.is_code or (with_plots and _shows_a_plot(cell))]
+            shown = [
+                cell for cell in loose if (with_plots and cell.shows_a_plot() if cell.is_code else with_text)
+            ]
             versions += [_Version(name, shown)] if shown else []
         return versions
 
@@ -166,7 +186,3 @@ class _Search:
                 return picture_of(name, self._upload.data[name])
         builder.note(f"It links to {names.shown(address)}, which is not among the upload's pictures.")
         return None
-
-
-def _shows_a_plot(cell: DocumentCell) -> bool:
-    return any(kind.startswith("image/") for output in cell.outputs() for kind in output.get("data", ()))

@@ -87,14 +87,16 @@ def test_a_copy_of_another_answers_cell_belongs_to_the_question_above_it():
     assert digests(answers_in(cells)) == digests(answers_in(answered_cells()))
 
 
-def test_added_cells_join_the_answer_and_those_past_its_end_are_named():
+def test_added_cells_join_the_answer_and_those_far_from_it_are_named():
     cells = answered_cells()
     at = position(cells, WHY)
     cells[at + 1 : at + 2] = [markdown("## More"), markdown(""), markdown(END_OF_ANSWER), markdown("Later.")]
     cells.insert(at, markdown("First."))
+    cells.append(markdown("Far away."))
     answers, notes = found_in({"neighbors.ipynb": notebook(cells)})
-    assert texts(answers["why_small_k"]) == ["First.", WHY, "## More"]
-    assert f"neighbors.ipynb, cell {position(cells, 'Later.') + 1}." in notes[0]
+    assert texts(answers["why_small_k"]) == ["First.", WHY, "## More", "Later."]
+    assert "under no question" in answers["why_small_k"].note
+    assert f"neighbors.ipynb, cell {position(cells, 'Far away.') + 1}." in notes[0]
 
 
 @pytest.mark.parametrize("after", ["test points?", "marked by staff)", "instructions -->"])
@@ -134,6 +136,8 @@ def test_the_digest_changes_only_with_the_answer():
 def test_a_lesson_that_is_reworded_later_changes_no_answer(tmp_path):
     folder = shutil.copytree(EXAMPLE, tmp_path / "overfitting")
     lesson = folder / "lesson.md"
+    lesson.write_text(lesson.read_text().replace(" the ", " a ", 1).replace("Why is", "How is"))
+    assert found_in(handout(), cached_key(folder)) == found_in(handout())
     lesson.write_text(lesson.read_text().replace(" the ", " a ").replace("(1, 41)", "(1, 31)"))
     for files in ({"neighbors.ipynb": notebook(answered_cells())}, {"answers.md": answers_file().encode()}):
         before, after = found_in(files).by_question, found_in(files, cached_key(folder)).by_question
@@ -194,6 +198,42 @@ def test_what_could_not_be_searched_is_named():
     files = {"neighbors.py": SOLUTION.encode(), "report.pdf": b"%PDF-", "cut.ipynb": notebook([])[:-5]}
     answer = found_in(files).by_question["why_small_k"]
     assert not answer.cells and "report.pdf and cut.ipynb" in answer.note
+
+
+@pytest.mark.parametrize("name", ["writeup.md", "answer.txt"])
+def test_files_of_any_name_stand_in_for_blank_answers(name):
+    answers = found_in({**handout(), name: WHY.encode(), "Figure_1.png": PNG}).by_question
+    assert texts(answers["why_small_k"])[0] == WHY and "under no question" in answers["why_small_k"].note
+    assert pictures_in(answers["error_curve"].cells[-1]) == [PICTURE]
+
+
+@pytest.mark.parametrize("offset", [1, 2, -5])
+def test_a_plot_in_another_cell_is_shown(offset):
+    cells = answered_cells()
+    at = position(cells, PLOTTING)
+    cells[at]["outputs"] = []
+    cells.insert(at + offset, {"cell_type": "code", "source": "def rmse(): ...\ndraw()", "outputs": [plot()]})
+    assert pictures_in(answers_in(cells)["error_curve"].cells[-1]) == [PICTURE]
+
+
+def test_a_caption_may_be_merged_with_the_next_question():
+    cells = answered_cells()
+    at = position(cells, END_OF_ANSWER)
+    cells[at : at + 2] = [markdown(f"A caption.\n\n{END_OF_ANSWER}\n\n{cells[at + 1]['source']}")]
+    assert texts(answers_in(cells)["error_curve"])[-1] == "A caption."
+
+
+@pytest.mark.parametrize("text", ["See the PDF.", ""])
+def test_answers_beside_different_reports_differ(text):
+    uploads = ({"answers.md": answers_file(text).encode(), "hw.pdf": report} for report in (b"one", b"two"))
+    one, two = (found_in(files).by_question["why_small_k"] for files in uploads)
+    assert one.digest != two.digest and "hw.pdf" in one.note
+
+
+def test_the_answer_to_a_renamed_question_is_still_shown_and_joins_no_other():
+    text = answers_file().replace("`why_small_k`", "`old_name`")
+    answers = found_in({"answers.md": text.encode(), "error_curve.png": PNG}).by_question
+    assert texts(answers["why_small_k"]) == [WHY] and WHY not in texts(answers["error_curve"])
 
 
 def test_a_file_of_endless_lines_is_named_and_not_searched():
