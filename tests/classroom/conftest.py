@@ -1,7 +1,8 @@
 import pytest
 
 from autograder.authoring.cache import cached_key
-from tests.classroom.classes import write_assignment
+from tests.classroom.classes import BESSEL, ODD, RIGHT, write_assignment
+from tests.support import write_files
 
 
 @pytest.fixture(scope="session")
@@ -12,6 +13,11 @@ def assignment(tmp_path_factory):
 @pytest.fixture(scope="session")
 def key(assignment, private_cache):
     return cached_key(assignment)
+
+
+@pytest.fixture
+def export(tmp_path):
+    return write_files(tmp_path / "class", {"a.py": RIGHT, "b.py": BESSEL, "c.py": ODD})
 
 
 @pytest.fixture

@@ -37,11 +37,6 @@ linux = pytest.mark.skipif(sys.platform != "linux", reason="Only Linux confines 
 MENDED = RUBRIC.replace("points=8", "points=4")
 
 
-@pytest.fixture
-def export(tmp_path):
-    return write_files(tmp_path / "class", {"a.py": RIGHT, "b.py": BESSEL, "c.py": ODD})
-
-
 def zipped(out):
     with zipfile.ZipFile(out / "feedback.zip") as archive:
         return {name: archive.read(name).decode() for name in archive.namelist()}
@@ -213,13 +208,14 @@ sqlite3.connect = connect
 
 @pytest.mark.skipif(os.name != "posix", reason="needs SIGKILL")
 def test_a_kill_at_any_step_loses_nothing(export, tmp_path, out):
+    """KILL_EVERY=1 tries every step, which takes minutes."""
     assignment = write_assignment(tmp_path)
     write_files(tmp_path, {"o.csv": "id,task,score\nb,variance,6", "late/d.py": RIGHT})
     grade_class(assignment, export, out, "--overrides", tmp_path / "o.csv", "--published")
     mark(out, "c", "centre", 2)
     write_assignment(tmp_path, MENDED)
     grade_class(assignment, export, tmp_path / "warm")
-    for step in range(1, 100, int(os.environ.get("KILL_EVERY", 11))):
+    for step in range(1, 200, int(os.environ.get("KILL_EVERY", "11"))):
         copy = shutil.copytree(out, tmp_path / f"killed-{step}")
         command = "grade-class", assignment, tmp_path / "late", "--out", copy, "--jobs", 1
         status = autograder(*command, launcher=patched(KILLED.format(step))).returncode

@@ -30,11 +30,6 @@ linux = pytest.mark.skipif(sys.platform != "linux", reason="Only Linux confines 
 
 
 @pytest.fixture
-def export(tmp_path):
-    return write_files(tmp_path / "class", {"a.py": RIGHT, "b.py": BESSEL, "c.py": ODD})
-
-
-@pytest.fixture
 def slow_class(tmp_path):
     return write_files(tmp_path / "class", {f"s{number}.py": SLOW for number in range(20)})
 
