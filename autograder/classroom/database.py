@@ -48,7 +48,9 @@ class Database:
     """Threads may share one, to read."""
 
     def __init__(self, path: Path) -> None:
-        self._connection = sqlite3.connect(path, _WAIT_SECONDS, isolation_level=None, check_same_thread=False)
+        self._connection = sqlite3.connect(
+            path, timeout=_WAIT_SECONDS, isolation_level=None, check_same_thread=False
+        )
         self._lock = threading.RLock()
 
     def close(self) -> None:

@@ -1,4 +1,4 @@
-"""A class as its folder holds it, with no export: the students, their work, and their grades."""
+"""A class as its folder holds it, with no export: the students, their records, and their grades."""
 
 import contextlib
 from collections.abc import Mapping
@@ -10,7 +10,6 @@ from autograder.classroom.grades import NO_OVERRIDE, TOTAL, Grade
 from autograder.classroom.late import Deadlines
 from autograder.classroom.marking.marks import Mark
 from autograder.classroom.records import Memory, Record, Student
-from autograder.intake.gather import Upload
 from autograder.key.model import Key
 from autograder.key.policies import policies_of
 from autograder.key.store import load_key
@@ -39,10 +38,6 @@ class StoredClass:
     def page(self, id: str) -> bytes:
         """Return the HTML of the files that a student's record was made from."""
         return self._database.page(id)
-
-    def upload(self, id: str) -> Upload | None:
-        upload = self._database.upload(self.students[id].work)
-        return upload if isinstance(upload, Upload) else None
 
     def current_record(self, student: Student) -> Record | None:
         """Return the record that gives a student's grade, or None if theirs is out of date."""

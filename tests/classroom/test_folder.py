@@ -9,6 +9,7 @@ import zipfile
 
 import pytest
 
+from autograder.classroom.folder import open_database
 from autograder.classroom.marking.store import Seen, open_store
 from autograder.classroom.publish import rewrite
 from autograder.classroom.stored import open_class, revision
@@ -75,13 +76,14 @@ def test_a_file_that_was_not_stored_is_nobodys_zero(tmp_path, out):
 def test_replaced_work_is_deleted_and_shared_files_stay(assignment, tmp_path, out):
     export = write_files(tmp_path / "class", {"a/stats.py": BESSEL, "b/stats.py": BESSEL})
     grade_class(assignment, export, out)
-    with contextlib.closing(open_class(out)) as before:
+    with contextlib.closing(open_database(out)) as before:
+        work = before.record("b").work
         grade_class(assignment, write_files(tmp_path / "late", {"a/stats.py": RIGHT}), out)
         assert before.record("a").report.score == 20
-        assert before.upload("b").files == {"stats.py": BESSEL.encode()}
+        assert before.upload(work).files == {"stats.py": BESSEL.encode()}
         shutil.rmtree(out / "students/b")
         grade_class(assignment, None, out)
-        assert before.upload("b") is None and before.record("b") is None
+        assert before.upload(work) is None and before.record("b") is None
 
 
 @linux
