@@ -45,6 +45,7 @@ class SharedValues:
         self._operations = {**OPERATIONS, "start": self._start, "main": lambda: loader.main}
         self._patches = _Patches()
         self._draws = _Draws()
+        self._globals = _Globals()
         self._warnings: list[tuple[type, str]] = []
         self._logs: list[tuple[str, int, str]] = []
         self._scripts: dict[int, deque[Any]] = {}
@@ -69,8 +70,12 @@ class SharedValues:
             return _refusal(error)
         return self._reply(Status.RAISED, error)._replace(error=description)
 
-    def _start(self, provided: tuple[str, ...], keeps_logs: bool, is_unloaded: bool) -> tuple[bytes, bytes]:
-        """Return both names of the working folder."""
+    def _start(
+        self, provided: tuple[str, ...], laid: tuple[str, ...], keeps_logs: bool, is_unloaded: bool
+    ) -> tuple[bytes, bytes]:
+        """Return both names of the working folder. `laid` are the files that the host started with."""
+        self._folder.forget_all_but(laid)
+        self._globals.modules = provided
         self._end.provided = provided
         if keeps_logs:
             self._keep_logs()
@@ -125,7 +130,7 @@ class SharedValues:
         except OSError:
             raise CannotCross(Obstacle.FILE) from None
         try:
-            (value, scene), _ = self._end.read(fields)
+            (value, scene), _, _ = self._end.read(fields)
             self._scripts = {}
             if scene:
                 self._set(Scene(*scene))
@@ -151,7 +156,9 @@ class SharedValues:
 
     def _reply(self, status: Status, value: Any) -> Reply:
         scripted = tuple(map(tuple, self._scripted))
-        effects = Effects(tuple(self._warnings), tuple(self._logs), self._draws.news(), scripted)
+        effects = Effects(
+            tuple(self._warnings), tuple(self._logs), self._draws.news(), scripted, self._globals.news()
+        )
         self._warnings, self._logs, self._scripted = [], [], []
         try:
             files = tuple((path, self._folder.contents(path)) for path in self._folder.changed())
@@ -239,6 +246,25 @@ class _Draws:
                     (module, int(seed) if hasattr(seed, "__index__") else None, stream.mark(generator))
                 )
                 self._states[module] = state
+        return tuple(found)
+
+
+class _Globals:
+    """Notices changes to the variables of provided modules, of which the suite has its own import."""
+
+    def __init__(self) -> None:
+        self.modules: tuple[str, ...] = ()
+        self._before: dict[tuple[str, str], tuple[Any, Any]] = {}
+
+    def news(self) -> tuple[tuple[str, str], ...]:
+        found = []
+        for module in sys.modules.keys() & self.modules:
+            for name, value in list(vars(sys.modules[module]).items()):
+                size = len(value) if type(value) in (list, dict, set) else None
+                before = self._before.get((module, name), (value, size))
+                self._before[module, name] = value, size
+                if before[0] is not value or before[1] != size:
+                    found.append((module, name))
         return tuple(found)
 
 

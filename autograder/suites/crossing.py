@@ -49,7 +49,7 @@ class Crossing:
                 __watch__=world.patches.watch,
                 setattr=world.patches.set_attribute,
                 exec=guard.exec,
-                type=suite_type,
+                __type__=suite_type,
                 issubclass=suite_issubclass,
             )
             for context in (

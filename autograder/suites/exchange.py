@@ -65,6 +65,12 @@ class Exchange:
         self._folder.apply([(UPLOADS, FOLDER), *fresh.items()])
         self.made.update(dict.fromkeys(fresh, 0))
 
+    def has_written_files(self) -> bool:
+        """Return whether a test has written a file that student code is to get."""
+        with self._lock:
+            self._look()
+            return any(self._folder.stamps.get(path) for path in self._written & self.shared)
+
     def join(self, host: object) -> None:
         with self._lock:
             self._stale[host] = (self.shared - self._at_start) | (self.shared & self._written)

@@ -8,6 +8,7 @@ import sys
 import threading
 from collections.abc import Callable, Iterator
 from functools import cache, partial
+from importlib import import_module
 from io import FileIO
 from time import monotonic, time
 from types import CodeType, FrameType
@@ -27,8 +28,19 @@ _MAX_GROWTH = 384 * 2**20
 _MAX_READ = 2**20
 _STARTS_A_PROCESS = ("os.fork", "os.forkpty", "os.system", "os.exec", "os.posix_spawn", "os.spawn")
 _CHANGES_FILES = ("os.mkdir", "os.remove", "os.rename", "os.rmdir", "os.truncate", "sqlite3.connect")
+_TRACES = ("sys.settrace", "sys.setprofile")
+_TRACERS = ("cProfile", "profile", "trace", "coverage")
 _EVENTS = frozenset(
-    {"open", "compile", "exec", "pickle.find_class", "ctypes.dlopen", *_STARTS_A_PROCESS, *_CHANGES_FILES}
+    {
+        "open",
+        "compile",
+        "exec",
+        "pickle.find_class",
+        "ctypes.dlopen",
+        *_STARTS_A_PROCESS,
+        *_CHANGES_FILES,
+        *_TRACES,
+    }
 )
 # These write their own code from templates, and are given no text to run.
 _CODE_GENERATORS = (
@@ -67,6 +79,9 @@ class Guard:
                 (np, "may_share_memory", self._shares_memory),
             ):
                 stack.enter_context(replaced(owner, name, partial(guarded, getattr(owner, name))))
+            measure = partial(self._refuse, "measures memory, and cannot see that of student code")
+            if b"tracemalloc" in self._world.code:
+                stack.enter_context(replaced(import_module("tracemalloc"), "start", measure))
             _listeners.append(self._listen)
             stack.callback(_listeners.remove, self._listen)
             yield
@@ -80,6 +95,9 @@ class Guard:
         text = self._last_compiled if type(source) is CodeType else source
         if not (type(text) in (str, bytes) and self._modules.execute(text, globals)):
             exec(source, globals, locals, **rest)
+
+    def _refuse(self, what: str, *_: Any) -> None:
+        self._client.refuse(what)
 
     def _load(self, real: Any, file: Any, **options: Any) -> Any:
         name = getattr(file, "name", None)
@@ -129,6 +147,9 @@ class Guard:
             self._exchange.may_have_changed = True
         elif event in _STARTS_A_PROCESS:
             self._client.refuse("starts a process, other than by `subprocess`")
+        elif event in _TRACES:
+            if not callers or callers[0].startswith(_TRACERS):
+                self._client.refuse("traces calls, and cannot see those of student code")
         elif event == "exec":
             self._check_code(details[0], callers)
         elif event == "pickle.find_class":

@@ -97,34 +97,14 @@ class Likeness:
             return bases[0]
 
 
-def _type_of(value: Any) -> type:
-    if not is_proxy(value) or issubclass(type(value), type):
-        return suite_type if type(value) in (type, ProxyClass) else type(value)
+def suite_type(function: Any, value: Any) -> Any:
+    """Return what a suite gets for `type(value)`, so that `type(model) is Ridge` holds too."""
+    if function is not type or not is_proxy(value):
+        return function(value)
+    if issubclass(type(value), type):
+        return type
     likeness: Any = remote_of(value).likeness
     return likeness.same() or type(value)
-
-
-class _TypeOfType(type):
-    def __call__(cls, *args: Any, **kwargs: Any) -> Any:
-        if cls is not suite_type:
-            return super().__call__(*args, **kwargs)
-        return (
-            _type_of(*args)
-            if len(args) == 1
-            else types.new_class(args[0], args[1], kwargs, lambda n: n.update(args[2]))
-        )
-
-    def __instancecheck__(cls, value: Any) -> bool:
-        return isinstance(value, type) if cls is suite_type else super().__instancecheck__(value)
-
-    def __eq__(cls, other: object) -> bool:
-        return cls is other or (cls is suite_type and other is type)
-
-    __hash__ = type.__hash__
-
-
-# What a suite has as `type`, so that `type(model) is Ridge` holds too.
-suite_type: Any = _TypeOfType("type", (type,), {"__module__": "builtins"})
 
 
 def suite_issubclass(kind: Any, other: Any) -> bool:

@@ -2,12 +2,15 @@
 
 import ast
 import contextlib
+import importlib
 import inspect
 import marshal
 import os
+import re
 import runpy
+import sys
 from collections.abc import Iterator
-from functools import partial
+from functools import partial, update_wrapper
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -25,6 +28,8 @@ from autograder.suites.workspace import Getter, StudentModule
 
 # A statement that fails is reported by this name, as the student's own.
 _REWRITTEN = "<student code, as the test rewrote it>"
+_PYPLOT = "matplotlib.pyplot"
+_LOOKS_AT_PLOTS = re.compile(rb"\b(gca|gcf|get_fignums)\(")
 
 
 class StudentModules:
@@ -50,7 +55,23 @@ class StudentModules:
                 (inspect, "getfile", self._file_of),
             ):
                 stack.enter_context(replaced(owner, name, partial(redirect, getattr(owner, name))))
+            if "matplotlib" in self._session.key.importable and _LOOKS_AT_PLOTS.search(
+                self._client.world.code
+            ):
+                self._share_plots(stack)
             yield
+
+    def _share_plots(self, stack: contextlib.ExitStack) -> None:
+        """pyplot keeps the current figure in a variable, so a test that looks at it must use the host's."""
+
+        def call(name: str, own: Any, /, *args: Any, **kwargs: Any) -> Any:
+            is_by_a_test = self._client.is_suites(sys._getframe(1).f_globals)
+            function = getattr(self._client.ask("import", _PYPLOT), name) if is_by_a_test else own
+            return function(*args, **kwargs)
+
+        pyplot = importlib.import_module(_PYPLOT)
+        for name, own in inspect.getmembers(pyplot, inspect.isfunction):
+            stack.enter_context(replaced(pyplot, name, update_wrapper(partial(call, name, own), own)))
 
     def import_module(self, module: str) -> Getter:
         """Import one of the suite's `modules`, and return what reads its attributes."""
@@ -119,9 +140,8 @@ class StudentModules:
 
     def _is_run_for_its_effects(self, path: str) -> bool:
         """Return whether the test has set the scene for a script, which must then run now, as in Python."""
-        world = self._client.world
-        is_set = world.patches.are_any or world.is_capturing or world.seeds.are_shared
-        return is_set and not all(statement.is_inert for statement in self._program.statements_in(path))
+        statements = self._program.statements_in(path)
+        return not all(s.is_inert for s in statements) and self._client.world.has_set_the_scene
 
     def _run(self, name: str, path: str, names: Any = ()) -> Any:
         client = self._client

@@ -134,7 +134,11 @@ class ProxyClient:
         self.world.exchange.join(self)
         is_unloaded = not self.session.plan.statements and bool(self.session.program.statements)
         provided = tuple(self.world.surroundings.provided)
-        folders = self._call("start", (provided, self.world.keeps_logs, is_unloaded), {})[1]
+        top = f"{self.session.program.submission.working_folder}/"
+        laid = tuple(
+            path.removeprefix(top) for path in self.session.program.scratch_files(self.session.key.data)
+        )
+        folders = self._call("start", (provided, laid, self.world.keeps_logs, is_unloaded), {})[1]
         if (
             type(folders) is not tuple
             or not folders
@@ -199,7 +203,8 @@ class ProxyClient:
         except Exception as error:
             raise CannotCross(Obstacle.NOT_REBUILT) from error
         self.overhead += max(0.0, time.thread_time() - started - _USUAL_SECONDS)
-        said, self.texts.said = self.texts.said, []
+        # The first message is the grader's own, and names no file on a test's behalf.
+        said, self.texts.said = self.texts.said if self.texts.host_folders else [], []
         message = encode((fields, self.world.exchange.outgoing(self, said)), MAX_BYTES)
         self.largest_message = max(self.largest_message, len(message))
         return message
@@ -240,14 +245,13 @@ class ProxyClient:
         self.largest_message = max(self.largest_message, len(reply.value))
         fields, files = wire.decode(reply.value, Level.FROM_HOST)
         scripted = {number: self.end.lent[number] for number in self._scripted}
-        (value, effects), restored = self.end.read(fields)
-        # A value that has grown may lie within any other.
-        shared = (
-            [entry.item for entry in self.end.mirror.entries.values()] if _has_nested(restored) else restored
-        )
-        if is_vast([value, effects, *shared]):
+        (value, effects), filled, changed = self.end.read(fields)
+        # A container that has grown may lie within any other.
+        has_grown = any(map(_is_container, changed))
+        shared = [entry.item for entry in self.end.mirror.entries.values()] if has_grown else ()
+        if is_vast([value, effects, *filled, *shared]):
             self.stop(Failure("memory", None, "Your code made a value that is far too large to check."))
-        self._refuse_overlaps(restored)
+        self._refuse_overlaps(changed)
         if files:
             self.world.exchange.incoming(self, files)
         return value, self._checked(Effects(*effects), scripted) if effects else None
@@ -256,6 +260,11 @@ class ProxyClient:
         """Return the effects that the test is to see, having followed the draws and the scripted calls."""
         for module, seed, mark in effects.draws:
             self.world.seeds.incoming(module, seed, mark, self._arguments)
+        for module, name in effects.variables:
+            if self.world.is_read_by_tests(exactly(str, module), exactly(str, name)):
+                self.refuse(
+                    f"may read {module}.{name}, which student code changes in its own import of {module}"
+                )
         for number, args, count in effects.scripted:
             self._scripted[number] -= exactly(int, count)
             if count < 1 or self._scripted[number] < 0:
@@ -359,5 +368,5 @@ class ProxyClient:
         self.stop(read_accident(error, self.limit.seconds, self.session.program.place))
 
 
-def _has_nested(restored: list[Any]) -> bool:
-    return any(not issubclass(type(item), np.ndarray) or item.dtype.hasobject for item in restored)
+def _is_container(item: Any) -> bool:
+    return not issubclass(type(item), np.ndarray) or bool(item.dtype.hasobject)

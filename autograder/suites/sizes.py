@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from autograder.values.shared.obstacles import CannotCross, Obstacle
 from autograder.values.shared.records import MAX_BYTES
 
 _BYTES_AN_ITEM = 16
@@ -18,6 +19,7 @@ def is_vast(values: Iterable[Any]) -> bool:
     """Return whether one is far larger in use than on the wire, as a list that repeats another is."""
     # By id. A value that holds itself meets its own size while that is still 0.
     sizes: dict[int, float] = {}
+    has_ring = False
     for value in values:
         pending = [(value, False)]
         while pending:
@@ -27,8 +29,13 @@ def is_vast(values: Iterable[Any]) -> bool:
                 total = sum(sizes.get(id(child)) or _own_cost(child) for child in inner)
                 sizes[id(item)] = _own_cost(item) + total
                 if sizes[id(item)] > _ROOM:
+                    if has_ring:
+                        # A graph of lists has very many paths, and may be a right answer.
+                        raise CannotCross(Obstacle.TOO_LARGE)
                     return True
-            elif id(item) not in sizes:
+            elif id(item) in sizes:
+                has_ring |= not sizes[id(item)]
+            else:
                 sizes[id(item)] = 0
                 pending.append((item, True))
                 pending += [(child, False) for child in _children(item) if _may_hold(child)]

@@ -103,7 +103,11 @@ class Workspace:
         """`on_lack` hears of each use of a failed import. `import_file` takes over files of the student's."""
         self.suite = suite
         self.builtins = _Builtins(on_lack)
-        self.builtins.update(__take__=self._take, __watch__=lambda owner, name: owner)
+        self.builtins.update(
+            __take__=self._take,
+            __watch__=lambda owner, name: owner,
+            __type__=lambda function, value: function(value),
+        )
         self._import_students = import_students
         self._import_file = import_file
         # The packages that the student's modules lie in.
@@ -176,8 +180,7 @@ class Workspace:
             if isinstance(node, ast.Constant) and isinstance(node.value, str):
                 node.value = node.value.replace("/autograder/source", str(self.folder))
                 node.value = node.value.replace("/autograder/submission", str(self.folder / UPLOADS))
-            if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store):
-                node.value = _watched(node)
+            _add_hook(node)
             for block in (getattr(node, field, None) for field in ("body", "orelse", "finalbody")):
                 if isinstance(block, list):
                     block[:] = [part for old in block for part in self._name_by_name(old, node is tree)]
@@ -231,10 +234,15 @@ def _become_students(module: ModuleType, get: Getter) -> None:
     object.__setattr__(module, "__class__", StudentModule)
 
 
-def _watched(target: ast.Attribute) -> ast.expr:
-    """Return the owner of an attribute that is assigned to, as in `builtins.input = fake`, under watch."""
-    call = ast.Call(ast.Name("__watch__", ast.Load()), [target.value, ast.Constant(target.attr)], [])
-    return ast.fix_missing_locations(ast.copy_location(call, target.value))
+def _add_hook(node: ast.AST) -> None:
+    """Have `__watch__` see each assignment such as `builtins.input = fake`, and `__type__` each `type(x)`."""
+    match node:
+        case ast.Attribute(owner, name, ast.Store()):
+            call = ast.Call(ast.Name("__watch__", ast.Load()), [owner, ast.Constant(name)], [])
+            node.value = ast.fix_missing_locations(ast.copy_location(call, owner))
+        case ast.Call(ast.Name("type") as function, [argument], []) if not isinstance(argument, ast.Starred):
+            node.func = ast.copy_location(ast.Name("__type__", ast.Load()), function)
+            node.args = [function, argument]
 
 
 def _parsed(source: str, place: ast.stmt) -> ast.stmt:

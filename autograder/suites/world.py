@@ -43,10 +43,23 @@ class World:
         self._patchers = ["unittest.mock", *(["_pytest.monkeypatch"] if suite.framework == "pytest" else [])]
         self._stdout = sys.stdout
         self._has_capture_fixture = b"capsys" in code or b"capfd" in code
+        self._variables = dict(os.environ)
         self._outer_test = os.environ.get("PYTEST_CURRENT_TEST")
         self.own_files, self.own_contents = suite.files.keys(), suite.files.values()
         # Whether a test has read any file of the student's, and so may have written it elsewhere.
         self.has_read_uploads = False
+
+    def is_read_by_tests(self, module: str, name: str) -> bool:
+        """Return whether a test spells out this variable of a provided module."""
+        spelt = f"{module.rpartition('.')[2]}.{name}".encode(errors="replace")
+        return module in self.surroundings.provided and name.isidentifier() and spelt in self.code
+
+    @property
+    def has_set_the_scene(self) -> bool:
+        """Whether a script that ran now would meet something that a test has prepared."""
+        has_variables = bool(changed_variables(self._variables, os.environ))
+        is_prepared = self.patches.are_any or self.seeds.are_shared or self.exchange.has_written_files()
+        return is_prepared or has_variables or self.is_capturing
 
     def note_reading(self, content: bytes, is_whole: bool) -> None:
         self.has_read_uploads = True

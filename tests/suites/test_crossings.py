@@ -448,3 +448,27 @@ def test_tensors(tmp_path):
         torch.manual_seed(1); assert all(torch.equal(one, torch.randn(3)) for one in mixed)
     """
     assert_all_pass(tmp_path, "import torch\nfrom m import Net, do, ev", tests, {"m.py": OBLIGING + own})
+
+
+def test_a_script_trades_files_as_it_loads(tmp_path):
+    upload = {"m.py": "open('made.txt', 'w').write('1')", "second.py": "text = open('given.txt').read()"}
+    tests = """
+        # it writes
+        assert open("made.txt").read() == "1"
+
+        # it reads
+        pathlib.Path("given.txt").write_text("2"); import second; assert second.text == "2"
+    """
+    assert_all_pass(tmp_path, "import m", tests, upload)
+
+
+def test_plots(tmp_path):
+    pytest.importorskip("matplotlib")
+    pyplot = "import matplotlib.pyplot as plt\n"
+    tests = """
+        # the current figure
+        plt.figure(); do("plt.plot([1, 2]); plt.title('Loss')")
+        assert (plt.gca().get_title(), plt.gca().lines[0].get_ydata().tolist()) == ("Loss", [1, 2])
+        assert isinstance(plt.gcf(), plt.Figure)
+    """
+    assert_all_pass(tmp_path, f"{pyplot}from m import do", tests, {"m.py": pyplot + OBLIGING})

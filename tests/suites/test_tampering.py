@@ -167,6 +167,7 @@ def test_tricks_earn_nothing(tmp_path, sandbox):
         ("subprocess.run(['sh', '-c', 'python m.py'])", "runs `sh`"),
         ("subprocess.run([sys.executable, '-c', 'import m'])", "starts Python"),
         ("os.system('cd . && python m.py')", "more than pipes"),
+        ("sys.setprofile(print)", "traces calls"),
         ("os.fork()", "starts a process"),
         ("do('pass', self)", "test case"),
         ("import threading; do('pass', threading.Lock())", "cannot be copied"),
@@ -193,3 +194,11 @@ def test_a_lenient_test_cannot_hide_a_refusal(tmp_path):
     done = run(tmp_path, files, {"m.py": OBLIGING})
     assert done.returncode and not (tmp_path / "results.json").exists()
     assert "Not graded" in done.stderr and "T.test_this pickles" in done.stderr
+
+
+def test_a_provided_modules_variable_cannot_differ_in_silence(tmp_path):
+    source = "import given\ndef work(): given.count()"
+    files = one_suite("import given, m", "# this\nm.work(); assert given.calls == 1")
+    files |= {"given.py": "calls = 0\ndef count():\n    global calls\n    calls += 1", "m.py": source}
+    done = run(tmp_path, files | {"suite.yaml": "student_files: [m.py]"}, {"m.py": source})
+    assert done.returncode and "may read given.calls" in done.stderr

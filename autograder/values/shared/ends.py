@@ -133,23 +133,25 @@ class End:
         released = () if is_aside else tuple(self.mirror.release_unheld())
         return packed, tuple(states), released, () if is_aside else self._returned(), bool(self._unpacking)
 
-    def read(self, fields: Any) -> tuple[Any, list[Any]]:
-        """Return a `Message`'s value, and the mirrored values that it has filled or changed."""
+    def read(self, fields: Any) -> tuple[Any, list[Any], list[Any]]:
+        """Return a `Message`'s value, the new containers in it, and the older values that it has changed."""
         message = Message(*fields)
         self._is_answering_aside = bool(message.is_aside)
+        older = [number for number, _ in message.states if number in self.mirror.entries]
         self._unpacking += 1
         try:
             value = self.unpack(message.value)
             states = [(number, self.unpack(state)) for number, state in message.states]
             # What a value holds is filled first, since it may be a key.
-            restored = [self._restore(number, state) for number, state in reversed(states)]
+            restored = {number: self._restore(number, state) for number, state in reversed(states)}
         finally:
             self._unpacking -= 1
         for number in message.released:
             self.mirror.remove(number)
         for number in message.returned:
             self.lent.pop(number, None)
-        return value, restored
+        changed = [restored.pop(number) for number in older]
+        return value, list(restored.values()), changed
 
     def _pack_state(self, number: int) -> tuple[int, Any]:
         entry = self.mirror.entries[number]

@@ -47,6 +47,11 @@ class Folder:
                 found.append(path)
         return found
 
+    def forget_all_but(self, files: Iterable[str]) -> None:
+        """Have all other files count as new."""
+        kept = set(files)
+        self.stamps = {path: stamp for path, stamp in self.stamps.items() if path in kept or stamp is None}
+
     def contents(self, path: str) -> bytes | str:
         if self.stamps.get(path, ()) is None:
             return FOLDER

@@ -48,6 +48,8 @@ class Effects(NamedTuple):
     draws: tuple[tuple[str, int | None, Any], ...] = ()
     # Calls that were answered from a script, in runs: the loan's number, the arguments, and how many times.
     scripted: tuple[tuple[int, tuple[Any, ...], int], ...] = ()
+    # The variables of provided modules that have changed, each as its module and its name.
+    variables: tuple[tuple[str, str], ...] = ()
 
 
 def trimmed(record: Any) -> tuple[Any, ...]:
