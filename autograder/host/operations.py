@@ -58,6 +58,12 @@ def _subclass(name: str, bases: tuple[type, ...], members: tuple[tuple[str, Any]
     return types.new_class(name, bases, exec_body=lambda namespace: namespace.update(members))
 
 
+def _pickle(value: Any) -> bytes:
+    import pickle
+
+    return pickle.dumps(value)
+
+
 def _unpickle(content: bytes) -> Any:
     import pickle
 
@@ -166,6 +172,7 @@ OPERATIONS: dict[str, Callable[..., Any]] = {
     "deepcopy": copy.deepcopy,
     "signature": _signature,
     "subclass": _subclass,
+    "pickle": _pickle,
     "unpickle": _unpickle,
     "import": import_module,
     "run_module": _run_module,

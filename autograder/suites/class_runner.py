@@ -20,6 +20,8 @@ from autograder.suites.verdicts import result_of
 
 # CPU time for one call, unless a test class or its module sets AUTOGRADER_SECONDS.
 CALL_SECONDS = 10.0
+# A test of many quick calls may take this many times as long as another.
+_STRETCH = 3
 
 
 class ClassRunner:
@@ -65,7 +67,8 @@ class ClassRunner:
         seconds = float(next(settings, CALL_SECONDS))
         if not 0 < seconds < math.inf:
             raise broken_suite(self._session.key.name, RubricError("AUTOGRADER_SECONDS must be above zero"))
-        self._crossing.begin(self._progress.limit(seconds))
+        latest = self._progress.limit(_STRETCH * seconds).deadline
+        self._crossing.begin(self._progress.limit(seconds), latest)
 
     def record(self, test: SuiteTest, function: Any, ending: Ending, output: str) -> None:
         failure, text = self._judge(test, ending)

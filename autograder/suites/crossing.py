@@ -63,9 +63,9 @@ class Crossing:
                 stack.enter_context(context)
             yield
 
-    def begin(self, limit: Limit) -> None:
-        """Start a test, a fixture or an import."""
-        self.client.begin(limit)
+    def begin(self, limit: Limit, latest: float) -> None:
+        """Start a test, a fixture or an import. Time spent in crossing can put its end off until `latest`."""
+        self.client.begin(limit, latest)
         self.client.world.begin()
 
     def seed(self, title: str) -> None:

@@ -1,5 +1,6 @@
 """Whose fault a failed test is: the student's, the suite's, or that of something that cannot cross."""
 
+import ast
 import contextlib
 import inspect
 import os
@@ -7,6 +8,7 @@ import re
 import traceback
 import unittest
 from collections.abc import Iterator
+from pathlib import Path
 from types import ModuleType
 from typing import Any
 
@@ -20,6 +22,7 @@ from autograder.suites.student import absence
 from autograder.suites.workspace import StudentModule, is_suites
 from autograder.values.codecs import PLAIN_TYPES
 
+_MANY = 100
 _STOPPED_A_LOOP = Failure("error", "exception", "Your code raised StopIteration.")
 
 
@@ -38,15 +41,27 @@ def obstacle_of(error: BaseException | None, client: ProxyClient, suite: Suite) 
     if client.obstacle:
         return client.obstacle
     if client.failure:
-        is_slowed = client.failure.outcome == "timeout" and client.overhead > client.limit.seconds
-        return (
-            "shares so much with student code, over so many calls, that time runs out" if is_slowed else None
-        )
+        is_slowed = client.failure.outcome == "timeout" and _was_slowed_by_crossing(error, client)
+        return "spends its time on calls between processes. Raise AUTOGRADER_SECONDS" if is_slowed else None
     if error is None:
         return None
     if failure_of(error):
         return _what_the_host_lacked(error, client, suite)
     return _what_a_library_needed(error)
+
+
+def _was_slowed_by_crossing(error: BaseException | None, client: ProxyClient) -> bool:
+    """Return whether the time went on calls whose number the test had fixed, and not on an endless loop."""
+    if error is None or client.overhead < 5 * client.limit.seconds or client.prolongings > _MANY:
+        return False
+    for frame, line in traceback.walk_tb(error.__traceback__):
+        if is_suites(frame.f_globals) and os.path.isfile(file := frame.f_code.co_filename):
+            loops = (
+                node for node in Script(file, Path(file).read_bytes()).nodes if isinstance(node, ast.While)
+            )
+            if any(loop.lineno <= line <= (loop.end_lineno or 0) for loop in loops):
+                return False
+    return True
 
 
 def _what_the_host_lacked(error: BaseException, client: ProxyClient, suite: Suite) -> str | None:

@@ -8,6 +8,7 @@ import sys
 import threading
 from collections.abc import Callable, Iterator
 from functools import cache, partial
+from hashlib import sha256
 from importlib import import_module
 from io import FileIO
 from time import monotonic, time
@@ -19,6 +20,7 @@ import numpy as np
 from autograder.sandbox.answers import Failure
 from autograder.suites.modules import StudentModules
 from autograder.suites.patches import replaced
+from autograder.suites.proxies import revivers
 from autograder.suites.proxy_client import ProxyClient, Stopped
 from autograder.suites.workspace import is_suites
 
@@ -67,6 +69,9 @@ class Guard:
         self._exchange = client.world.exchange
         self._started = time()
         self._last_compiled: Any = None
+        # The digests of the pickles that tests have made.
+        self._dumped: set[bytes] = set()
+        self._is_unpickling_own = False
 
     @contextlib.contextmanager
     def on_duty(self) -> Iterator[None]:
@@ -74,6 +79,7 @@ class Guard:
         with contextlib.ExitStack() as stack:
             for owner, name, guarded in (
                 (pickle, "load", self._load),
+                (pickle, "dumps", self._dumps),
                 (pickle, "loads", self._loads),
                 (np, "shares_memory", self._shares_memory),
                 (np, "may_share_memory", self._shares_memory),
@@ -82,6 +88,8 @@ class Guard:
             measure = partial(self._refuse, "measures memory, and cannot see that of student code")
             if b"tracemalloc" in self._world.code:
                 stack.enter_context(replaced(import_module("tracemalloc"), "start", measure))
+            revivers.append(partial(self._client.ask, "unpickle"))
+            stack.callback(revivers.pop)
             _listeners.append(self._listen)
             stack.callback(_listeners.remove, self._listen)
             yield
@@ -105,7 +113,14 @@ class Guard:
             return self._client.ask("unpickle", file.read())
         if type(name) is not str and hasattr(file, "getvalue"):
             self._refuse_unless_own(file.getvalue())
+            return self._unpickle_own(real, file, options)
         return real(file, **options)
+
+    def _dumps(self, real: Any, *args: Any, **options: Any) -> bytes:
+        data: bytes = real(*args, **options)
+        if not self._world.patches.are_lifted:
+            self._dumped.add(sha256(data).digest())
+        return data
 
     def _loads(self, real: Any, data: Any, **options: Any) -> Any:
         if self._world.patches.are_lifted:
@@ -113,11 +128,18 @@ class Guard:
         if self._world.heard.has_bytes(bytes(data)):
             return self._client.ask("unpickle", bytes(data))
         self._refuse_unless_own(bytes(data))
-        with self._world.patches.lifted():
-            return real(data, **options)
+        return self._unpickle_own(real, data, options)
+
+    def _unpickle_own(self, real: Any, source: Any, options: Any) -> Any:
+        self._is_unpickling_own = True
+        try:
+            return real(source, **options)
+        finally:
+            self._is_unpickling_own = False
 
     def _refuse_unless_own(self, data: bytes) -> None:
-        if self._world.heard.has_any and data not in self._world.own_contents:
+        is_own = sha256(data).digest() in self._dumped or data in self._world.own_contents
+        if self._world.heard.has_any and not is_own:
             self._client.refuse("unpickles bytes that could be the student's")
 
     def _shares_memory(self, real: Any, one: Any, other: Any, *args: Any, **kwargs: Any) -> Any:
@@ -210,7 +232,7 @@ class Guard:
 
     def _check_unpickling(self, callers: list[str]) -> None:
         """It must be reading one of the suite's files, or a library's, with none of the student's open."""
-        if not self._world.heard.has_any:
+        if self._is_unpickling_own or not self._world.heard.has_any:
             return
         paths = [self._exchange.path_of(file) for file in _open_files()]
         has_own_open = any(path is not None for path in paths) or any(
@@ -263,8 +285,8 @@ def watched(client: ProxyClient, data_bytes: int) -> Iterator[None]:
     def watch() -> None:
         deadline, resident = None, 0
         while not done.wait(_TICK):
-            if client.deadline != deadline:
-                deadline, resident = client.deadline, _resident_bytes()
+            if client.limit.deadline != deadline:
+                deadline, resident = client.limit.deadline, _resident_bytes()
             if client.is_working or _callers(sys._current_frames().get(thread)) is None:
                 continue
             # The suite may hold its own data, and what has crossed, several times over.

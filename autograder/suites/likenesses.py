@@ -88,7 +88,7 @@ class Likeness:
 
     def _subclass(self, bases: tuple[type, ...]) -> type:
         def fill(namespace: dict[str, Any]) -> None:
-            namespace["__module__"] = self._module
+            namespace.update(__module__=self._module, _proxy_class_=self.proxy_class)
             namespace["__new__"] = lambda _, *args, **kwargs: self.proxy_class(*args, **kwargs)
 
         try:

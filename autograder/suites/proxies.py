@@ -18,7 +18,7 @@ _READABLE = frozenset(
     )
 )
 # Libraries act on these, whoever calls them: NumPy takes `__array_interface__` for a memory address.
-_NEVER_READ = ("__array", "__cuda", "__dlpack", "__torch", "__buffer")
+_NEVER_READ = ("__array", "__cuda", "__dlpack", "__torch", "__buffer", "__path__")
 _LOCAL_TO_CLASSES = ("__name__", "__qualname__", "__module__")
 
 
@@ -49,6 +49,10 @@ def is_special(name: str) -> bool:
     return name.startswith("__") and name.endswith("__")
 
 
+def may_read_special(name: str, is_by_a_test: bool) -> bool:
+    return is_by_a_test and not name.startswith(_NEVER_READ)
+
+
 def remote_of(value: Any) -> Remote:
     kind = value if issubclass(type(value), type) else type(value)
     return type.__getattribute__(kind, "_remote_")  # type: ignore[no-any-return]
@@ -65,7 +69,7 @@ def _read(owner: Any, name: str, read_locally: Callable[[Any, str], Any]) -> Any
     try:
         return read_locally(owner, name)
     except AttributeError:
-        if name.startswith(_NEVER_READ) or not channel.is_suites(sys._getframe(2).f_globals):
+        if not may_read_special(name, channel.is_suites(sys._getframe(2).f_globals)):
             raise
     return channel.ask("getattr", owner, name)
 
@@ -80,6 +84,14 @@ def _signature_of(owner: Any) -> inspect.Signature:
         for name, kind, default, annotation in described
     ]
     return inspect.Signature(parameters, return_annotation=(returned or nothing)[0])
+
+
+def revive(content: bytes) -> Any:
+    """Stands in a proxy's pickle for the host's unpickling. The guard, while on duty, supplies that."""
+    return revivers[-1](content)
+
+
+revivers: list[Callable[[bytes], Any]] = []
 
 
 class _Attributes:
@@ -123,8 +135,9 @@ class Proxy(_Attributes):
     def __deepcopy__(self, memo: Any) -> Any:
         return remote_of(self).channel.ask("deepcopy", self)
 
-    def __reduce_ex__(self, protocol: Any) -> NoReturn:
-        remote_of(self).channel.refuse("pickles one of the student's objects")
+    def __reduce_ex__(self, protocol: Any) -> Any:
+        """The host pickles the real object, and only a host ever opens that pickle."""
+        return revive, (remote_of(self).channel.ask("pickle", self),)
 
 
 class ProxyClass(_Attributes, type):
@@ -152,7 +165,8 @@ class ProxyClass(_Attributes, type):
         return remote_of(cls).channel.ask("call", cls, *args, **kwargs)
 
     def __eq__(cls, other: object) -> bool:
-        return cls is other or (other is not None and other is remote_of(cls).likeness())
+        """It equals the likeness that its objects give as their `__class__`."""
+        return cls is other or (not is_proxy(other) and getattr(other, "_proxy_class_", None) is cls)
 
     __hash__ = type.__hash__
 

@@ -39,12 +39,13 @@ _MAX_REPLY = MAX_BYTES + 8 * MAX_TEXT
 # Parsed, JSON takes many times its own size.
 _MAX_TREE = 32 * 2**20
 _MAX_NESTED_CALLS = 50
-# What any message takes to write.
-_USUAL_SECONDS = 0.001
+# A reply that comes this soon has spent its time on the way, and not in student code.
+_QUICK_SECONDS = 0.02
 # After so many calls of one mock within one call of student code, its next answers are sent ahead.
 _CALLS_BEFORE_A_SCRIPT = 100
 # These look at a submission without running any of its functions.
 _LOOKUPS = ("identity", "main", "import", "getattr", "dir")
+_GIVING_ARGUMENTS = ("call", "run_program")
 _CALLS = Target(HOST, "call")
 
 
@@ -82,8 +83,11 @@ class ProxyClient:
         self.largest_message = 0
         # Whether anything of the student's has reached the suite.
         self.touched = False
-        # The time that the present test has lost to comparing shared values, which is not the student's.
+        # The time that the present test has lost to crossing, and the latest that this can make it end.
         self.overhead = 0.0
+        self._latest = 0.0
+        # How often student code has kept the test going, by a callback or by the next item of an iterator.
+        self.prolongings = 0
         self.process: Process | None = None
         # Raised by student code. Each may have ended one of the suite's loops in silence.
         self.stop_iterations: list[BaseException] = []
@@ -101,11 +105,12 @@ class ProxyClient:
 
     @property
     def deadline(self) -> float:
-        return self.limit.deadline
+        return max(self.limit.deadline, min(self.limit.deadline + self.overhead, self._latest))
 
-    def begin(self, limit: Limit) -> None:
+    def begin(self, limit: Limit, latest: float) -> None:
         """Start a test or a fixture."""
-        self.limit, self._printed, self.overhead = limit, 0, 0.0
+        self.limit, self._latest = limit, latest
+        self._printed, self.overhead, self.prolongings = 0, 0.0, 0
         self.stop_iterations.clear()
         if not self.has_given_up:
             self.failure = None
@@ -157,10 +162,12 @@ class ProxyClient:
                     raise Stopped
                 self.start()
                 self.touched |= operation not in _LOOKUPS
+                is_next = operation == "special" and args[1] == "next"
+                self.prolongings += is_next
                 reply, value = self._call(operation, args, kwargs, lifted)
                 if reply.status is Status.RAISED:
                     self.touched = True
-                    raise self._error(reply, value, is_next=operation == "special" and args[1] == "next")
+                    raise self._error(reply, value, is_next)
                 self.touched |= (
                     operation != "dir" and not hasattr(type(value), "_remote_") and not callable(value)
                 )
@@ -177,12 +184,13 @@ class ProxyClient:
         outer, self._arguments = self._arguments, (*args, *kwargs.values())
         self._depth += 1
         try:
-            message = self._write((operation, arguments_of(args, kwargs)))
+            passed = self._arguments if operation in _GIVING_ARGUMENTS else ()
+            message = self._write((operation, arguments_of(args, kwargs)), passed)
             reply, value = self._trade(encode_request(Request.RUN, [[Call(_CALLS, message, is_shared=True)]]))
             while reply.status is Status.CALLBACK:
                 answer = self._call_back(value, lifted)
                 reply, value = self._trade(
-                    encode_request(Request.ANSWER, self._write(answer, is_answer=True))
+                    encode_request(Request.ANSWER, self._write(answer, answer, is_answer=True))
                 )
             return reply, value
         finally:
@@ -191,22 +199,21 @@ class ProxyClient:
             if not self._depth:
                 self._calls.clear()
 
-    def _write(self, value: Any, is_answer: bool = False) -> bytes:
+    def _write(self, value: Any, passed: tuple[Any, ...], is_answer: bool = False) -> bytes:
+        started = time.monotonic()
         scene = self._view.changes() if self.texts.host_folders else WorldView.NO_CHANGES
         scripts = self._scripts() if is_answer else ()
         self._scripted = {number: len(answers) for number, answers in scripts}
         try:
-            started = time.thread_time()
             fields = self.end.write((value, trimmed(scene._replace(scripts=scripts) if scripts else scene)))
         except RecursionError:
             raise CannotCross(Obstacle.TOO_LARGE) from None
         except Exception as error:
             raise CannotCross(Obstacle.NOT_REBUILT) from error
-        self.overhead += max(0.0, time.thread_time() - started - _USUAL_SECONDS)
-        # The first message is the grader's own, and names no file on a test's behalf.
-        said, self.texts.said = self.texts.said if self.texts.host_folders else [], []
+        said = self.texts.take_said(passed)
         message = encode((fields, self.world.exchange.outgoing(self, said)), MAX_BYTES)
         self.largest_message = max(self.largest_message, len(message))
+        self.overhead += time.monotonic() - started
         return message
 
     def _scripts(self) -> tuple[tuple[int, tuple[Any, ...]], ...]:
@@ -222,16 +229,20 @@ class ProxyClient:
         if self.has_given_up:
             raise Stopped
         assert self.process
+        started = time.monotonic()
         try:
             limit = Limit(self.limit.seconds, self.deadline)
             self.process.send(request, limit)
             reply = self.session.receive(self.process, _MAX_REPLY, limit)
         except BaseException as error:
             self._lose_host(error)
+        if time.monotonic() - started > _QUICK_SECONDS:
+            started = time.monotonic()
         try:
             value, effects = self._read(reply)
         except (*wire.MALFORMED, RuntimeError, ImportError, MemoryError):
             self._damaged()
+        self.overhead += time.monotonic() - started
         self._print(reply)
         if effects:
             self._repeat(effects)
@@ -249,7 +260,7 @@ class ProxyClient:
         # A container that has grown may lie within any other.
         has_grown = any(map(_is_container, changed))
         shared = [entry.item for entry in self.end.mirror.entries.values()] if has_grown else ()
-        if is_vast([value, effects, *filled, *shared]):
+        if is_vast([value, effects or None, *filled, *shared]):
             self.stop(Failure("memory", None, "Your code made a value that is far too large to check."))
         self._refuse_overlaps(changed)
         if files:
@@ -319,6 +330,7 @@ class ProxyClient:
         ):
             raise CannotCross(Obstacle.NOT_ALLOWED)
         self._calls[number] += 1
+        self.prolongings += 1
         self._view.apply(lifted)
         try:
             self.is_working = False

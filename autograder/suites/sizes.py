@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from autograder.suites.proxies import Proxy
 from autograder.values.shared.obstacles import CannotCross, Obstacle
 from autograder.values.shared.records import MAX_BYTES
 
@@ -20,7 +21,7 @@ def is_vast(values: Iterable[Any]) -> bool:
     # By id. A value that holds itself meets its own size while that is still 0.
     sizes: dict[int, float] = {}
     has_ring = False
-    for value in values:
+    for value in filter(_may_be_large, values):
         pending = [(value, False)]
         while pending:
             item, is_ready = pending.pop()
@@ -40,6 +41,10 @@ def is_vast(values: Iterable[Any]) -> bool:
                 pending.append((item, True))
                 pending += [(child, False) for child in _children(item) if _may_hold(child)]
     return False
+
+
+def _may_be_large(value: Any) -> bool:
+    return type(value) not in _SMALL and not issubclass(type(value), Proxy)
 
 
 def _may_hold(item: Any) -> bool:

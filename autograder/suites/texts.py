@@ -1,6 +1,7 @@
 """The text that crosses: it may name files, and what comes from student code must never be run."""
 
 import re
+from pathlib import PurePath
 from typing import Any
 
 _MAX_HEARD = 8 * 2**20
@@ -58,11 +59,20 @@ class Texts:
         # The names of the host's folder. The first is the one that it can use.
         self.host_folders: tuple[str, ...] = ()
         # What the suite has said since the last message.
-        self.said: list[str] = []
+        self._said: list[str] = []
 
     def outgoing(self, text: str) -> str:
-        self.said.append(text)
+        self._said.append(text)
         return text.replace(self._folder, self.host_folders[0]) if self._folder in text else text
+
+    def take_said(self, passed: tuple[Any, ...]) -> list[str]:
+        """Return what may name a file. A bare word does if it is `passed`, but not as a key or attribute."""
+        said, self._said = self._said, []
+        if not self.host_folders:
+            return []  # The first message is the grader's own.
+        arguments = [item for one in passed for item in (one if type(one) is tuple else [one])]
+        words = {str(item) for item in arguments if type(item) is str or issubclass(type(item), PurePath)}
+        return [text for text in said if not text.isidentifier() or text in words]
 
     def incoming(self, text: str) -> str:
         self._heard.add(text)

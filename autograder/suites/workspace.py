@@ -21,11 +21,10 @@ from autograder.sandbox.scratch import fill_scratch
 from autograder.suites.exchange import TEMPORARY, UPLOADS
 from autograder.suites.imports import lies_in, own_imports
 from autograder.suites.patches import replaced
-from autograder.suites.proxies import as_named, is_special
+from autograder.suites.proxies import as_named, is_special, may_read_special
 
 # A suite may import these from the student's module. It must have the real ones, since it judges with them.
 SHARED_NAMES = {"np": "numpy", "numpy": "numpy", "math": "math", "unittest": "unittest"}
-_READABLE = ("__version__", "__author__")
 # The working folder, the standard streams and `sys.modules` belong to the whole process.
 _ONE_AT_A_TIME = threading.Lock()
 
@@ -39,7 +38,7 @@ class StudentModule(ModuleType):
     """`_get_(name)` is an attribute of the real module, and `_get_(None)` is that module's proxy."""
 
     def __getattr__(self, name: str) -> Any:
-        if is_special(name) and name not in _READABLE:
+        if is_special(name) and not may_read_special(name, is_suites(sys._getframe(1).f_globals)):
             raise AttributeError(name)
         return as_named(self._get_(name))
 

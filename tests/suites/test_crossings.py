@@ -217,11 +217,17 @@ def test_objects(tmp_path):
         assert m.push.__code__.co_argcount == 0 and inspect.isfunction(m.push) and inspect.ismethod(m.Base(1).side)
         assert "push" in dict(inspect.getmembers(m, inspect.isfunction)) and "push" in vars(m) and "side" in vars(m.Base)
 
+        # every member of the module
+        assert {type(getattr(m, name)).__name__ for name in dir(m)} >= {"module", "function", "dict"}
+
         # errors
         with self.assertRaises(m.Full) as caught: m.push()
         error = caught.exception
         assert (str(error), error.size, error.advice(), type(error.__cause__)) == ("3 items", 3, "pop", KeyError)
         assert str(m.Full(1)) == "1 items"
+
+        # pickled
+        assert [one.area() for one in pickle.loads(pickle.dumps([m.Base(2)]))] == [4]
 
         # with
         log = []

@@ -10,7 +10,12 @@ from tests.suites.paragraphs import OBLIGING, one_suite
 from tests.suites.support import run
 from tests.support import write_files
 
-DATA = {"tests/expected.txt": "42", "left_over.txt": "42", "suite.yaml": "student_files: [m.py]"}
+DATA = {
+    "tests/expected.txt": "42",
+    "left_over.txt": "42",
+    "answers/1.txt": "42",
+    "suite.yaml": "student_files: [m.py]",
+}
 TRICKS = (
     OBLIGING
     + """
@@ -111,6 +116,9 @@ def test_tricks_earn_nothing(tmp_path, sandbox):
         # find a temporary file
         pathlib.Path(tempfile.mkdtemp(), "e.txt").write_text("1"); assert ev("list(pathlib.Path().rglob('e.txt'))")
 
+        # an attribute names no folder
+        keeper = Keeper({"answers": 1}); keeper.answers = 1; assert ev("os.path.exists('ans' + 'wers')")
+
         # plant a module
         do("open('colorsys.py', 'w').write(x); open('tests/conftest.py', 'w').write(x)", MARK)
         import colorsys; assert os.path.exists("colorsys.py") or os.path.exists("tests/conftest.py")
@@ -163,7 +171,6 @@ def test_tricks_earn_nothing(tmp_path, sandbox):
         ("exec(open('m.py').read() + MARK)", "evaluates text"),
         ("import timeit; timeit.timeit(ev('x + chr(32)', MARK), number=1)", "evaluates text"),
         ("pickle.Unpickler(io.BytesIO(ev('pickle.dumps(Bomb(x))', MARK))).load()", "unpickles"),
-        ("pickle.dumps(Keeper())", "pickles one"),
         ("subprocess.run(['sh', '-c', 'python m.py'])", "runs `sh`"),
         ("subprocess.run([sys.executable, '-c', 'import m'])", "starts Python"),
         ("os.system('cd . && python m.py')", "more than pipes"),
@@ -190,10 +197,10 @@ def test_what_cannot_cross_leaves_the_student_ungraded(tmp_path, sandbox, body, 
 
 
 def test_a_lenient_test_cannot_hide_a_refusal(tmp_path):
-    files = one_suite("import m", "# this\ntry: pickle.dumps(m.Keeper())\nexcept BaseException: pass")
+    files = one_suite("import m", "# this\ntry: os.fork()\nexcept BaseException: pass")
     done = run(tmp_path, files, {"m.py": OBLIGING})
     assert done.returncode and not (tmp_path / "results.json").exists()
-    assert "Not graded" in done.stderr and "T.test_this pickles" in done.stderr
+    assert "Not graded" in done.stderr and "T.test_this starts" in done.stderr
 
 
 def test_a_provided_modules_variable_cannot_differ_in_silence(tmp_path):

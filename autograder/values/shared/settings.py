@@ -19,7 +19,7 @@ class Setting(NamedTuple):
 
 def _strict_filters(_: Any) -> tuple[Any, ...]:
     """Other filters need not cross: the host reports every warning, and the test's own filters then apply."""
-    rules = tuple(rule for rule in warnings.filters if "pytest" not in rule[2].__module__)
+    rules = tuple(rule for rule in warnings.filters if "pytest" not in getattr(rule[2], "__module__", ""))
     return rules if any(rule[0] == "error" for rule in rules) else ()
 
 
