@@ -150,7 +150,9 @@ class Workspace:
     def exec_module(self, module: ModuleType) -> None:
         name, path = module.__name__, vars(module).get("__file__")
         if name in self.suite.modules:
-            vars(module)["__file__"] = str(self.folder / self.suite.path_of(name))
+            file = str(self.folder / self.suite.path_of(name))
+            # A test may look through the module's names for where each comes from.
+            vars(module).update(__file__=file, __loader__=SourceFileLoader(name, file))
             _become_students(module, self._import_students(name))
         elif path:
             self._run_file(module, path)

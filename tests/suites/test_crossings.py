@@ -219,6 +219,7 @@ def test_objects(tmp_path):
 
         # every member of the module
         assert {type(getattr(m, name)).__name__ for name in dir(m)} >= {"module", "function", "dict"}
+        assert not any("autograder" in str(getattr(getattr(m, name), "__module__", "")) for name in vars(m))
 
         # errors
         with self.assertRaises(m.Full) as caught: m.push()
@@ -337,7 +338,7 @@ def test_programs(tmp_path):
         pathlib.Path("in.txt").write_text("quit\\n")
         assert os.system(f"{sys.executable} prog.py tests/rows.txt < in.txt > out.txt 2>&1") == 3 << 8
         assert (open("out.txt").read(), open("copy.txt").read()) == ("> ", "rows")
-        assert subprocess.getoutput(f"echo 4 | {sys.executable} script.py | head -n 1") == "8"
+        assert subprocess.getoutput(f"echo 4 | {sys.executable} script.py | grep 8") == "8"
 
         # imports
         for typed, expected in (("2", "4\\nsmall\\n"), ("10", "20\\n")):
