@@ -238,3 +238,10 @@ def test_a_students_folder_of_tests_is_not_taken_for_the_assignment(tmp_path, mo
         write_files(tmp_path, {"hw/test_mine.py": "def test_a(): pass", "reference/hw/rubric.py": ""})
     )
     assert is_assignment(tmp_path / "hw") and find_assignment("hw") == tmp_path.resolve() / "reference/hw"
+
+
+def test_student_code_is_given_the_data_that_the_solution_names(tmp_path):
+    source = "def double(x): return ['data/a%d.csv' % x, f'b_{x}.csv', '{}.csv'.format(x), 'c.csv']"
+    data = dict.fromkeys(["data/a1.csv", "b_2.csv", "c.csv", "answers.csv", "3.csv"], "")
+    key = build_key(write_files(tmp_path, FILES | data | {"twice.py": source}))
+    assert set(key.data) == {"data/a1.csv", "b_2.csv", "c.csv"}

@@ -21,6 +21,7 @@ ALWAYS_INSTALLED = {"numpy", "gradescope_utils", *sys.stdlib_module_names}
 _SKIPPED_FOLDERS = ("alternatives", "gradescope_utils")
 # A folder with one of these is a virtual environment, or holds what `release` wrote.
 _SIGNS_OF_OUTPUT = {"pyvenv.cfg", ".released"}
+_BLANK = re.compile(r"%\d*[dis]|\{[^{}]*\}")
 
 
 class Folder:
@@ -73,7 +74,7 @@ class Folder:
         return [read(file) for file in found]
 
     def data_named_in(self, scripts: Iterable[Script]) -> list[str]:
-        """Return the files other than code whose names these scripts spell, in full or as an f-string."""
+        """Return the files other than code whose names these scripts spell, in full or with blanks."""
         patterns = {
             posixpath.basename(text.replace("\\", "/")) for script in scripts for text in _texts(script)
         }
@@ -104,8 +105,9 @@ def _has_distribution(package: str) -> bool:
 
 
 def _texts(script: Script) -> Iterator[str]:
-    """Yield each string, with a NUL for each blank of an f-string."""
+    """Yield each string, with a NUL for each blank that formatting would fill."""
     yield from script.strings
+    yield from (_BLANK.sub("\0", text) for text in script.strings)
     for node in script.nodes:
         if isinstance(node, ast.JoinedStr):
             yield "".join(str(part.value) if isinstance(part, ast.Constant) else "\0" for part in node.values)
@@ -114,7 +116,8 @@ def _texts(script: Script) -> Iterator[str]:
 def _is_spelt(name: str, pattern: str) -> bool:
     if "\0" not in pattern:
         return name == pattern
-    return re.fullmatch(".*".join(map(re.escape, pattern.split("\0"))), name) is not None
+    # Were a blank to stand for more than a number, "a{}.csv" would give students answers.csv.
+    return re.fullmatch(r"\d+".join(map(re.escape, pattern.split("\0"))), name) is not None
 
 
 def _own_files(path: Path) -> Iterator[str]:
