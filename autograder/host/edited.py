@@ -30,11 +30,11 @@ ON_REPEAT = "__repeat__"
 
 _MAX_MEMBERS = 12
 _MAX_VARIABLES = 60
-_MAX_REPLY_BYTES = 2**24
 _CATEGORIES = {"b": "bool", "i": "int", "u": "int", "f": "float", "c": "float"}
 _CHANGES_TO_FILES = {"os.remove", "os.rename", "os.rmdir", "os.truncate", "os.chmod", "shutil.rmtree"}
 _PROGRAMS_AND_CONNECTIONS = {"os.system", "os.exec", "os.kill", "subprocess.Popen", "socket.connect"}
 
+_folder_at_start = os.path.realpath(".")
 _functions: dict[tuple[str, str, int], list[FunctionType]] = {}
 
 
@@ -73,9 +73,6 @@ def _refuse_harm(event: str, details: tuple[Any, ...]) -> None:
             raise PermissionError(event)
 
 
-_folder_at_start = os.path.realpath(".")
-
-
 def _is_in_scratch(path: Any) -> bool:
     return os.path.realpath(os.fsdecode(path)).startswith(os.path.join(_folder_at_start, ""))
 
@@ -98,23 +95,19 @@ def _identity(code: Any) -> tuple[str, str, int]:
 def try_edits(*arguments: Any) -> tuple[Any, ...]:
     """Return the CPU time used so far, and what one call returns under each edit: a message, or None.
 
-    An edit may change only the arguments that are `free`. The list ends when the CPU time reaches `stop_at`.
+    An edit may change only the arguments that are `free`.
     """
-    *objects, fields, numbers, free, max_repeats, stop_at = arguments
+    *objects, fields, numbers, free, max_repeats = arguments
     call = Call(*fields)
     executor = _executor_for(call, objects)
     repeats = _Repeats(max_repeats)
     vars(builtins)[ON_REPEAT] = repeats.add
     values: list[bytes | None] = []
-    size = 0
     for number in numbers:
-        if time.process_time() > stop_at or size > _MAX_REPLY_BYTES:
-            break
         vars(builtins)[ACTIVE_EDIT], repeats.count = number, 0
         reply = executor.execute(call)
         is_clean = reply.status is Status.RETURNED and all(key in free for key in reply.changed)
         values.append(reply.value if is_clean else None)
-        size += len(reply.value)
     return time.process_time(), values
 
 

@@ -58,6 +58,8 @@ def _shapes(site: Site) -> Templates:
         yield "{E}.T" if dimensions == 2 else "{E}.swapaxes(-1, -2)"
         if 1 in site.form.shape:
             yield "{E}.squeeze()"
+        if isinstance(site.parent, ast.Call):
+            yield "{E}.ravel()"
     if dimensions > 2:
         yield "{E}.swapaxes(1, 2)"
     if dimensions and not isinstance(site.node, ast.Name):
@@ -94,13 +96,13 @@ def _is_in_product(site: Site) -> bool:
 def _conversions(site: Site) -> Templates:
     match site.form:
         case Form("text"):
-            yield from ("{E}.lower()", "{E}.strip()")
+            yield from ("{E}.lower()", "{E}.strip()", "{E}.split()")
         case Form("sequence") if not isinstance(site.node, ast.Tuple):
-            yield from ("{E}[::-1]", "sorted({E})", "list({E})")
+            yield from ("{E}[::-1]", "sorted({E})", "list({E})", "{E}[0]")
         case Form("table"):
             yield from ("{E}.dropna()", "{E}.reset_index(drop=True)", "{E}.fillna(0)", "{E}.sort_index()")
         case Form("bool" | "int", shape, "numpy") if shape:
-            yield "{E}.astype(float)"
+            yield from ("{E}.astype(float)", "{E} != 0", "2 * {E} - 1")
     if site.form.category == "bool":
         yield "~{E}" if site.form.shape else "not {E}"
     if site.form.is_array and isinstance(site.parent, ast.Assign) and isinstance(site.node, ast.Name):
@@ -200,7 +202,7 @@ def _additions(scopes: Sequence[Scope], kinds: Sequence[Callable[[Site], Templat
     for addition in kinds:
         for site in sites:
             for template in addition(site):
-                yield site.edit(expression(template.format(E="__E__"), __E__=site.node))
+                yield site.edit(expression(template.replace("{E}", "__E__"), __E__=site.node))
 
 
 def _sites_in(scope: Scope) -> Iterator[Site]:

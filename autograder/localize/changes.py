@@ -23,7 +23,7 @@ _OTHER_OPERATORS: dict[type, tuple[type[ast.operator], ...]] = {
     ast.FloorDiv: (ast.Mod,),
     ast.BitXor: (ast.Pow,),
 }
-_ORDERINGS = (ast.Lt, ast.LtE, ast.Gt, ast.GtE, ast.Eq, ast.NotEq)
+_ORDERINGS = (ast.Lt, ast.LtE, ast.Gt, ast.GtE)
 # Functions that are taken for one another.
 _FAMILIES = [
     family.split()
@@ -100,7 +100,7 @@ def _operators(site: Site) -> Nodes:
     match node := site.node:
         case ast.BinOp(left, op, right):
             yield from (but(node, op=other()) for other in _OTHER_OPERATORS.get(type(op), ()))
-            if not isinstance(op, ast.Add | ast.Mult):
+            if not isinstance(op, ast.Add | ast.Mult) or not site.form.is_numeric:
                 yield but(node, left=right, right=left)
             if isinstance(op, ast.Sub | ast.Div | ast.MatMult):
                 yield right
@@ -108,7 +108,7 @@ def _operators(site: Site) -> Nodes:
                 yield left.left
             if isinstance(op, ast.Mult) and site.scope.form_of(left).is_array:
                 yield expression("A[:, None] * B", A=left, B=right)
-        case ast.Compare(ops=[op]) if isinstance(op, _ORDERINGS):
+        case ast.Compare(ops=[op]) if isinstance(op, (*_ORDERINGS, ast.Eq, ast.NotEq)):
             yield from (but(node, ops=[other()]) for other in _ORDERINGS if not isinstance(op, other))
         case ast.IfExp(_, body, orelse):
             yield but(node, body=orelse, orelse=body)
@@ -300,7 +300,11 @@ def _variables(site: Site) -> Nodes:
             is_undefined = isinstance(site.node, ast.Name) and site.form.category == "unknown"
             for other in site.scope.variables:
                 is_same = other.source in (source, f"self.{source}") and type(other.node) is type(site.node)
-                if not is_same and (is_undefined or _is_alike(site.form, other.form)):
+                if (
+                    not is_same
+                    and other.source != _receiver_of(site.parent, site.node)
+                    and (is_undefined or _is_alike(site.form, other.form))
+                ):
                     yield other.node
         case ast.Subscript(slice=ast.Name()) if site.is_read:
             yield from (other.node for other in site.scope.items if other.form.shape == site.form.shape)
@@ -309,6 +313,14 @@ def _variables(site: Site) -> Nodes:
             others = (other for other in site.scope.variables if other.source.isidentifier())
             alike = (other for other in others if other.form == form and other.source != source)
             yield from (but(site.node, id=other.source) for other in alike)
+
+
+def _receiver_of(call: ast.AST, argument: ast.AST) -> str | None:
+    """In `rows.append(rows)`, a list would come to hold itself, which NumPy takes forever to convert."""
+    match call:
+        case ast.Call(ast.Attribute(ast.Name(name), "append"), arguments) if argument in arguments:
+            return name
+    return None
 
 
 def _exchanges(site: Site) -> Nodes:

@@ -93,9 +93,11 @@ def switched_code(function: Function, variants: Variants) -> CodeType:
 
     def case(number: int, body: Sequence[ast.stmt], has_comprehension: bool) -> ast.match_case:
         pattern = but(numbered.pattern, value=but(numbered.pattern.value, value=number))
-        counted = [_rewritten(node, lambda _, copy: [copy]) for node in body]
-        if has_comprehension:
-            counted = [_with_counted_comprehensions(node) for node in counted]
+
+        def count(_: ast.stmt, copy: ast.stmt) -> list[ast.stmt]:
+            return [_with_counted_comprehensions(copy) if has_comprehension else copy]
+
+        counted = [new for node in body for new in count(node, _rewritten(node, count))]
         return ast.match_case(pattern, None, counted or numbered.body)
 
     def rewrite(original: ast.stmt, copy: ast.stmt) -> list[ast.stmt]:

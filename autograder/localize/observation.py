@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from autograder.localize.trees import expression
 
+_STEPS_TO_TRY_AN_EDIT = 1000
 _NUMBERS = ("bool", "int", "float")
 
 
@@ -62,6 +63,11 @@ class Observation(NamedTuple):
     repeats: int
     steps: int
 
+    @property
+    def cost(self) -> int:
+        """The steps that it takes to make, run and judge one edit."""
+        return _STEPS_TO_TRY_AN_EDIT + self.steps
+
 
 def read_observation(message: Any, nodes: list[ast.AST]) -> Observation:
     """`nodes` are those that the host knows by number. Raises one of `wire.MALFORMED` for nonsense."""
@@ -73,7 +79,7 @@ def read_observation(message: Any, nodes: list[ast.AST]) -> Observation:
             for number, found in statements
         },
         int(repeats),
-        int(steps),
+        max(0, int(steps)),
     )
 
 

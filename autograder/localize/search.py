@@ -11,12 +11,12 @@ from autograder.localize.changes import CHANGES
 from autograder.localize.functions import Function
 from autograder.localize.goals import Goal, Pieces
 from autograder.localize.moves import moves_of
+from autograder.localize.observation import Observation
 from autograder.localize.sites import Edit, Scope, reads_in, scopes_in
 from autograder.localize.trials import Trials
 
 # The count of edits comes from a budget of steps, so that a slow function gets fewer.
-_MAX_STEPS = 4_000_000
-_STEPS_TO_TRY_AN_EDIT = 1000
+_MAX_STEPS = 3_500_000
 # It takes this many edits that all spoil something to put a statement at the back of the queue.
 _ENOUGH_EVIDENCE = 3
 
@@ -66,7 +66,7 @@ class Search:
             return []
         observation = self._trials.observe(functions, self._first)
         scopes = [scope for function in editable for scope in scopes_in(function, observation)]
-        budget = _MAX_STEPS // (_STEPS_TO_TRY_AN_EDIT + observation.steps)
+        budget = _MAX_STEPS // observation.cost
         rounds: list[list[Repair]] = []
         for edits_in, share in _ROUNDS:
             suspects = [scope for scope in scopes if not self._seems_right(scope.statement)]
@@ -74,7 +74,7 @@ class Search:
             edits = list(islice(chain(edits_in(suspects), edits_in(others)), int(budget * share)))
             budget -= len(edits)
             self._trials.install(functions, edits)
-            mended = self._confirmed(self._screened(edits, observation.repeats))
+            mended = self._confirmed(self._screened(edits, observation))
             numbers = (number for number in mended if not breaks_others(edits[number], number))
             rounds.append([Repair(edits[number], mended[number]) for number in numbers])
             if _is_settled(rounds, self.wrong):
@@ -89,9 +89,9 @@ class Search:
         effects = self._effects[statement]
         return len(effects) >= _ENOUGH_EVIDENCE and all(effects)
 
-    def _screened(self, edits: Sequence[Edit], repeats: int) -> dict[int, Pieces]:
+    def _screened(self, edits: Sequence[Edit], observation: Observation) -> dict[int, Pieces]:
         """Return, by number, what each edit mends on the first case, if it mends some and spoils none."""
-        messages = self._trials.run(self._first, range(len(edits)), max_repeats=4 * repeats + 500)
+        messages = self._trials.screen(self._first, len(edits), observation)
         mended = {}
         for number, (edit, message) in enumerate(zip(edits, messages, strict=True)):
             if message is None or message == self._first_message:

@@ -1,6 +1,7 @@
 """The grader's end of a host that runs edited code. It is sent public cases only."""
 
 import marshal
+import math
 import time
 from collections.abc import Sequence
 from functools import cache
@@ -13,9 +14,9 @@ from autograder.localize.functions import Function, observed_code, switched_code
 from autograder.localize.goals import Goal
 from autograder.localize.observation import Observation, read_observation
 from autograder.localize.sites import Edit
-from autograder.protocol import Call, Request, Status, encode_request
+from autograder.protocol import Call, Mutation, Request, Status, encode_request
 from autograder.sandbox.answers import Job, calls_of
-from autograder.sandbox.process import Limit
+from autograder.sandbox.process import Accident, Cause, Limit
 from autograder.sandbox.session import Session
 from autograder.values import wire
 from autograder.values.references import Target
@@ -24,9 +25,12 @@ from autograder.values.references import Target
 _UNEDITED = -1
 # The turns of loops that an edit may take on a case that has not been observed.
 _MAX_REPEATS = 100_000
+# Edits run in batches, each of which should take a twentieth of its limit.
+_STEPS_IN_A_BATCH = 30_000
+_BATCH_SECONDS = 0.2
 _MAX_REPLY_BYTES = 2**25
-# How far past the time limit a host may be before it is killed.
-_GRACE_SECONDS = 0.1
+# About how long it takes to notice that a host is past its limit, and to replace it.
+_RESTART_SECONDS = 0.1
 _INSTALL = """
 import marshal, sys, types
 module = sys.modules[name] = types.ModuleType(name)
@@ -47,18 +51,18 @@ class Trials:
         The host's CPU time counts toward it too. `deadline` is on `time.monotonic`.
         """
         self._session = session
-        self._process = session.host(task.megabytes)
+        self._megabytes = task.megabytes
         self._stop_at = stop_at
         self._deadline = deadline
-        self._host_start = self._host_time = 0.0
-        names = {"name": edited.__name__, "code": _host_code()}
-        self._ask(Call(Target("builtins", "exec"), wire.encode((_INSTALL, names))))
-        self._host_start = self._host_time = float(self._call("prepare"))
+        # The CPU time that hosts have used since loading, and the latest that the present one has reported.
+        self._host_seconds = self._host_clock = 0.0
+        self._codes = b""
+        self._start()
 
     def observe(self, functions: Sequence[Function], goal: Goal) -> Observation:
         nodes: list[Any] = []
         self._replace([observed_code(function, nodes) for function in functions])
-        return read_observation(self._call_on(goal.task, goal.case, "observe"), nodes)
+        return read_observation(self._ask(_call_on(goal.task, goal.case, "observe")), nodes)
 
     def install(self, functions: Sequence[Function], edits: Sequence[Edit]) -> None:
         """Make each edit ready to run, under its position as its number."""
@@ -68,25 +72,36 @@ class Trials:
                 variants.setdefault(statement, {})[number] = replacement
         self._replace([switched_code(function, variants) for function in functions])
 
-    def run(self, goal: Goal, numbers: Sequence[int], max_repeats: int = _MAX_REPEATS) -> list[bytes | None]:
+    def screen(self, goal: Goal, count: int, observation: Observation) -> list[bytes | None]:
+        """As `run`, for all installed edits on the observed case. Any of them may hang or crash."""
+        size = max(1, _STEPS_IN_A_BATCH // observation.cost)
+        max_repeats = 4 * observation.repeats + 500
+
+        def tried(numbers: range) -> list[bytes | None]:
+            try:
+                return self._try(goal, numbers, max_repeats, _BATCH_SECONDS)
+            except Accident as accident:
+                if accident.cause not in (Cause.CPU, Cause.DIED):
+                    raise
+                self._restart(goal, seconds_lost=_BATCH_SECONDS if accident.cause is Cause.CPU else 0)
+            # Counting repeats cannot stop an edit that hangs inside a library. Only that one is given up.
+            singles = (numbers[at : at + 1] for at in range(len(numbers)))
+            return [value for single in singles for value in tried(single)] if len(numbers) > 1 else [None]
+
+        return [
+            value for start in range(0, count, size) for value in tried(range(count)[start : start + size])
+        ]
+
+    def run(self, goal: Goal, numbers: Sequence[int]) -> list[bytes | None]:
         """Return the message that the goal's case gives under each edit, or None where it gives no value."""
-        values: list[bytes | None] = []
-        while len(values) < len(numbers):
-            stop_at = self._host_time + self._seconds_left()
-            details = list(numbers[len(values) :]), goal.free_arguments, max_repeats, stop_at
-            host_time, more = self._call_on(goal.task, goal.case, "try_edits", *details)
-            self._host_time = max(self._host_time, float(host_time))
-            if not more or not all(value is None or type(value) is bytes for value in more):
-                raise GaveUp
-            values += more
-        return values
+        return self._try(goal, numbers, _MAX_REPEATS, math.inf) if numbers else []
 
     def run_unedited(self, goal: Goal) -> bytes | None:
         return self.run(goal, [_UNEDITED])[0]
 
     def find_change(self, task: Task, case: Case, changed: Sequence[int | str]) -> list[tuple[str, int]]:
         """Return the lines that were running, the outermost first, when one of these arguments changed."""
-        frames = self._call_on(task, case, "find_change", list(changed))
+        frames = self._ask(_call_on(task, case, "find_change", list(changed)))
         return [(str(filename), int(line)) for filename, line in frames]
 
     def check_time(self) -> None:
@@ -94,28 +109,57 @@ class Trials:
             raise GaveUp
 
     def _seconds_left(self) -> float:
-        return self._stop_at - time.thread_time() - (self._host_time - self._host_start)
+        return self._stop_at - time.thread_time() - self._host_seconds
+
+    def _start(self) -> None:
+        self._process = self._session.host(self._megabytes)
+        names = {"name": edited.__name__, "code": _host_code()}
+        self._ask(Call(Target("builtins", "exec"), wire.encode((_INSTALL, names))))
+        self._host_clock = float(self._ask(_call_of("prepare")))
+
+    def _restart(self, goal: Goal, seconds_lost: float) -> None:
+        self._host_seconds += seconds_lost + _RESTART_SECONDS
+        self.check_time()
+        self._session.retire()
+        self._start()
+        self.run_unedited(goal)  # It may import some of the functions.
+        self._ask(_call_of("replace_code", self._codes))
+
+    def _try(
+        self, goal: Goal, numbers: Sequence[int], max_repeats: int, seconds: float
+    ) -> list[bytes | None]:
+        call = _call_on(goal.task, goal.case, "try_edits", list(numbers), goal.free_arguments, max_repeats)
+        clock, values = self._ask(call, seconds)
+        self._host_seconds += max(0.0, clock - self._host_clock)
+        self._host_clock = float(clock)
+        if len(values) != len(numbers) or not all(value is None or type(value) is bytes for value in values):
+            raise GaveUp
+        return list(values)
 
     def _replace(self, codes: list[CodeType]) -> None:
-        self._call("replace_code", marshal.dumps(codes))
+        self._codes = marshal.dumps(codes)
+        self._ask(_call_of("replace_code", self._codes))
 
-    def _call_on(self, task: Task, case: Case, operation: str, *details: Any) -> Any:
-        (call,) = calls_of(Job(task, [case]))
-        fields = tuple(call._replace(mutation=call.mutation and tuple(call.mutation)))  # type: ignore[arg-type]
-        return self._call(operation, fields, *details, targets=(call.function, *call.targets))
-
-    def _call(self, operation: str, *arguments: Any, targets: tuple[Target, ...] = ()) -> Any:
-        return self._ask(Call(Target(edited.__name__, operation), wire.encode(arguments), targets=targets))
-
-    def _ask(self, call: Call) -> Any:
+    def _ask(self, call: Call, seconds: float = math.inf) -> Any:
         self.check_time()
-        limit = Limit(self._seconds_left() + _GRACE_SECONDS, self._deadline)
+        limit = Limit(min(seconds, self._seconds_left()), self._deadline)
         self._process.send(encode_request(Request.RUN, [[call]]), limit)
         # What the edited code printed comes with the reply, and goes no further.
         reply = self._session.receive(self._process, _MAX_REPLY_BYTES, limit)
         if reply.status is not Status.RETURNED:
             raise GaveUp(reply.error)
         return wire.decode(reply.value)
+
+
+def _call_on(task: Task, case: Case, operation: str, *details: Any) -> Call:
+    """Return a call of one of the host's operations, which is to make the case's own call."""
+    (call,) = calls_of(Job(task, [case]))
+    fields = tuple(tuple(field) if isinstance(field, Mutation) else field for field in call)
+    return _call_of(operation, fields, *details)._replace(targets=(call.function, *call.targets))
+
+
+def _call_of(operation: str, *arguments: Any) -> Call:
+    return Call(Target(edited.__name__, operation), wire.encode(arguments))
 
 
 @cache

@@ -91,12 +91,13 @@ def test_a_judge_that_raises_on_an_edit_costs_only_the_line(key, sandbox, monkey
     assert graded(key, sandbox, WRONG) == graded(replace(key, find_lines=False), sandbox, WRONG)
 
 
-@pytest.mark.parametrize("accident", ["os._exit(1)", "[0 for _ in iter(int, 1)]", "sum(iter(int, 1))"])
-def test_an_edit_that_hangs_or_exits_costs_no_points(key, sandbox, monkeypatch, accident):
-    monkeypatch.setattr(locator, "MAX_SECONDS", 0.5)
-    source = "import os\n" + with_body("halved", f"if len(x) < 0:\n    {accident}\nreturn x // 2")
-    plain = graded(replace(key, find_lines=False), sandbox, source)
-    assert without_lines(graded(key, sandbox, source)) == without_lines(plain)
+@pytest.mark.parametrize("accident", ["os._exit(1)", "[0 for _ in iter(int, 1) if _]", "sum(iter(int, 1))"])
+def test_an_edit_that_hangs_or_exits_costs_neither_points_nor_the_line(key, sandbox, accident):
+    source = "import os\n" + with_body("halved", f"if x is None:\n    {accident}\nreturn np.floor(x / 2)")
+    searched = graded(key, sandbox, source, only=["halved"])
+    plain = graded(replace(key, find_lines=False), sandbox, source, only=["halved"])
+    assert without_lines(searched) == without_lines(plain)
+    assert searched.public[0].line == line_with("np.floor", source)
 
 
 def test_unconfined_edits_cannot_touch_the_students_own_files(key, tmp_path):

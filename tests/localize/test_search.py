@@ -74,6 +74,20 @@ def test_a_statement_of_several_lines_is_quoted_at_the_faulty_one(failures):
     assert [result.line for result in failures(source, "spread")] == [line_with(".max()", source)]
 
 
+def test_code_with_braces_and_lists_of_lists(failures):
+    body = """
+        kind = "half"
+        divisor = {"half": 2.0}[kind]
+        rows = []
+        for value in x:
+            row = [value / divisor]
+            rows.append(row)
+        return np.sin(np.array(rows)[:, 0])
+    """
+    source = with_body("halved", body)
+    assert [result.line for result in failures(source, "halved")] == [line_with("np.sin", source)]
+
+
 def test_an_exception_is_traced_to_the_line_that_causes_it(failures):
     source = spoiled(("X.mean(axis=0)", "X.mean(axis=1)"))
     (result,) = failures(source, "spread")
