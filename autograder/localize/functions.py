@@ -14,8 +14,10 @@ from autograder.localize.trees import BLOCKS, but, expression, statement, with_c
 
 _REPEATING = (ast.For, ast.While, ast.FunctionDef)
 # These are never at fault for a value, or cannot be copied freely.
-_LEFT_ALONE = (ast.Assert, ast.Raise, ast.Import, ast.ImportFrom, ast.Global, ast.Nonlocal, ast.Delete)
-_LEFT_ALONE_TOO = (ast.Pass, ast.ClassDef, ast.Match, ast.AsyncFunctionDef)
+_LEFT_ALONE = (
+    *(ast.Assert, ast.Raise, ast.Pass, ast.Delete, ast.Import, ast.ImportFrom, ast.Global, ast.Nonlocal),
+    *(ast.ClassDef, ast.Match, ast.AsyncFunctionDef),
+)
 
 # For each statement, the code that takes its place under each edit, by the edit's number.
 Variants = Mapping[ast.stmt, Mapping[int, Sequence[ast.stmt]]]
@@ -61,7 +63,7 @@ def is_editable(node: ast.stmt) -> bool:
     match node:
         case ast.Expr(ast.Constant() | ast.Call(ast.Name("print"))):
             return False
-    return not isinstance(node, _LEFT_ALONE + _LEFT_ALONE_TOO)
+    return not isinstance(node, _LEFT_ALONE)
 
 
 def observed_code(function: Function, nodes: list[ast.AST]) -> CodeType:

@@ -9,7 +9,6 @@ from functools import cached_property, partial
 from types import MappingProxyType
 from typing import NamedTuple
 
-from autograder.errors import AutograderError
 from autograder.judge.check_run import CheckRun
 from autograder.key.model import Task
 from autograder.loading.plans import Plan, Planner
@@ -22,18 +21,16 @@ from autograder.localize.sites import Edit, line_of
 from autograder.localize.trees import but
 from autograder.localize.trials import GaveUp, Trials
 from autograder.sandbox.clock import Clock
-from autograder.sandbox.process import Accident
 from autograder.sandbox.sandboxes import Sandbox
 from autograder.sandbox.session import Session
-from autograder.values import wire
 
 # CPU time for one task, in the grader and the host together. The count of edits keeps most far below it.
 MAX_SECONDS = 1.6
 # Loading gets a quarter of this.
 _LOADING_SECONDS = 8.0
 _MAX_REMEMBERED = 1000
-# Whatever goes wrong in a search only leaves the student without a line.
-_SETBACKS = (GaveUp, Accident, AutograderError, SyntaxError, *wire.MALFORMED)
+# The nodes in the code that may be edited, which is some 200 lines, and in all that the task may run.
+_MAX_EDITABLE_NODES, _MAX_NODES = 3000, 50_000
 
 
 class Graded(NamedTuple):
@@ -91,7 +88,10 @@ _remembered: dict[bytes, _Outcome] = {}
 
 
 class Locator:
-    """Each method runs the student's code in a host of its own. No other host may be running."""
+    """Each method runs the student's code in a host of its own. No other host may be running.
+
+    Whatever goes wrong in a search, in the student's code or in ours, costs only the line.
+    """
 
     def __init__(
         self, sandbox: Sandbox, planner: Planner, graded: Graded, passed: Sequence[Graded], deadline: float
@@ -112,7 +112,7 @@ class Locator:
             return None
         index = run.changing_case or 0
         for plan in self._plans():
-            with suppress(*_SETBACKS), self._trials(plan) as trials:
+            with suppress(Exception), self._trials(plan) as trials:
                 frames = trials.find_change(run.task, run.check.cases[index], run.answers[index].changed)
                 places = (self._planner.program.place(*frame) for frame in reversed(frames))
                 if own := next((p for p in places if p and p.file not in self._key.given), None):
@@ -121,9 +121,9 @@ class Locator:
 
     def faults(self, repaired: Repaired) -> Faults:
         """Return the task's own faults, with the `repaired` functions of other tasks in place of theirs."""
-        with suppress(*_SETBACKS):
+        with suppress(Exception):
             functions = [self._with_repair(function, repaired) for function in self._functions]
-            outcome = self._recall_or_search(functions) if self._editable else _Outcome()
+            outcome = self._recall_or_search(functions) if self._is_searchable else _Outcome()
             return Faults(tuple(map(self._fault_at, outcome.spots)), outcome.wrong, outcome.repaired)
         return Faults()
 
@@ -173,7 +173,7 @@ class Locator:
                     messages = {goal: trials.run_unedited(goal) for goal in goals}
                 search = Search(trials, messages, pieces)
                 repairs = search.blame(functions, self._editable, partial(self._spoils, trials))
-        except _SETBACKS:
+        except Exception:
             return _Outcome()
         changes = {old: new for repair in repairs for old, new in repair.edit.replacements.items()}
         changed = (repair.edit.function for repair in repairs)
@@ -235,6 +235,13 @@ class Locator:
             return function.page.file not in self._key.given and not is_anothers
 
         return [function for function in self._functions if is_editable(function)]
+
+    @property
+    def _is_searchable(self) -> bool:
+        def size(functions: list[Function]) -> int:
+            return sum(1 for function in functions for _ in ast.walk(function.node))
+
+        return 0 < size(self._editable) <= _MAX_EDITABLE_NODES and size(self._functions) <= _MAX_NODES
 
     @cached_property
     def _neighbours(self) -> list[Graded]:

@@ -83,6 +83,11 @@ def test_when_time_runs_out_it_says_nothing(key, sandbox, monkeypatch):
     assert graded(key, sandbox, WRONG) == graded(replace(key, find_lines=False), sandbox, WRONG)
 
 
+def test_a_huge_function_is_not_searched(failures):
+    (result,) = failures(with_body("halved", "y = x + 0\n" * 1000 + "return x // 2"), "halved")
+    assert result.line is None
+
+
 def test_a_judge_that_raises_on_an_edit_costs_only_the_line(key, sandbox, monkeypatch):
     def raising(*_):
         raise RubricError("the judge raised")
