@@ -132,6 +132,16 @@ def test_marks_outlast_a_mended_rubric_and_a_changed_answer_comes_back(site, out
     assert fetch(f"{link}download/grades.csv")[0] == 200 and totals(out)["s6"] == 22
 
 
+def test_an_answer_that_may_be_in_another_file_comes_alone_and_names_no_file(homework, tmp_path):
+    files = {f"{id}/stats.py": RIGHT for id in "ab"} | {f"{id}/My_Name.pdf": f"%PDF {id}" for id in "ab"}
+    grade_class(homework, write_files(tmp_path / "class", files), tmp_path / "out")
+    with serving(tmp_path / "out") as site:
+        (link,) = site.links.values()
+        page = fetch(f"{link}task?task=why")[1]
+        assert len(state_in(page)["seen"]) == 1 and "whole answer" in page and "My_Name" not in page
+        assert "My_Name.pdf" in fetch(f"{link}task?task=why&names=")[1]
+
+
 def test_the_reports_links_lead_to_the_sites_pages(site):
     link = site.links["ta1"]
     assert "students/s3/submission.html" in fetch(f"{link}report.html")[1]

@@ -77,8 +77,10 @@ def answer_in(record: Record, submission: Submission, results: Sequence[Result])
     """Return the answer to the task that has these results."""
     if results[0].is_manual:
         written = record.report.answers.get(results[0].task, NO_ANSWER)
-        # An answer with a note must be seen by itself: it may be blank only because it was not found.
-        return Answer(*submission, written.digest, None, (written.digest, written.note))
+        # An answer with a note must be seen by itself: the rest of it may be in a file that was not read.
+        return Answer(
+            *submission, written.digest, None, submission.handle if written.note else written.digest
+        )
     return Answer(*submission, record.upload, earned(results), _output(results) or submission.handle)
 
 

@@ -157,7 +157,6 @@ def _shown(visit: Visit, queue: Queue, pile: Pile, answer: Answer, tab: str) -> 
         "items": [item.id for item in pile.mark.items] if pile.mark else [],
     }
     shows_names = "names" in request.args
-    written = report.answers.get(task.name, NO_ANSWER)
     results = [result for result in report.results if result.task == task.name]
     feedback = "" if task.is_question else explanation(results, is_for_staff=True)
     code = report.code.get(task.name, "")
@@ -172,7 +171,7 @@ def _shown(visit: Visit, queue: Queue, pile: Pile, answer: Answer, tab: str) -> 
         "position": position,
         "state": state,
         "shows_names": shows_names,
-        "written": written if shows_names else written._replace(note=unsigned(written.note, report)),
+        "written": report.answers.get(task.name, NO_ANSWER),
         "results": results,
         "feedback": feedback if shows_names else unsigned(feedback, report),
         "code": code,
