@@ -30,9 +30,16 @@ def test_make_demo_works_in_a_fresh_clone_and_prints_the_sample(tmp_path):
     assert read_results(tmp_path / "results.json")["score"] == 63
 
 
+def test_the_faulty_line_is_pointed_to_as_shown(tmp_path):
+    work = "import numpy as np\n\ndef squared_loss(w, X, y):\n    errors = X @ w - y\n    loss = np.mean(errors**2)\n"
+    (tmp_path / "linear.py").write_text(work + "    dw = 2 * X.T @ y / len(y)\n    return loss, dw\n")
+    assert autograder("new", "linear", cwd=tmp_path).returncode == 0
+    assert BLOCKS[2] in autograder("grade", "linear", "linear.py", cwd=tmp_path).stdout
+
+
 def test_each_command_runs(tmp_path):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
-    for line in BLOCKS[2].splitlines():
+    for line in BLOCKS[3].splitlines():
         done = autograder(*shlex.split(line, comments=True)[1:], cwd=tmp_path)
         assert done.returncode == 0, line + done.stdout + done.stderr
     for made in ("results.json", "graded/report.html", "handouts/hw7.zip", "autograder.zip"):

@@ -28,11 +28,7 @@ _RELATIONS: list[tuple[str, str, Callable[[Any], Any]]] = [
     ("squared", "is the square of the right answer. Is a square root missing?", np.square),
     ("rooted", "is the square root of the right answer. Is a square missing, or a root extra?", np.sqrt),
     ("complement", "is 1 minus the right answer.", lambda expected: 1 - expected),
-    (
-        "all-zeros",
-        "is zero everywhere. Is the value that you compute the one that you return?",
-        np.zeros_like,
-    ),
+    ("all-zeros", "is zero everywhere.", np.zeros_like),
     ("truncated", "lost its fractions. Look for `//`, or for an array of integers that you fill.", np.trunc),
     ("truncated", "lost its fractions. Look for `//`, or for an array of integers that you fill.", np.floor),
     ("exponentiated", "is the exponential of the right answer. Is a logarithm missing?", np.exp),
@@ -59,9 +55,8 @@ def find_relation(samples: list[Sample], subject: str, axis: str) -> Finding | N
             if holds(lambda sample: relation(sample.expected)):  # noqa: B023
                 return Finding(slug, f"{opening} {predicate}")
         if all(map(_normalized_on_other_axis, samples)):
-            return Finding(
-                "wrong-axis", f"{opening} sums to 1 along the wrong axis. Check each `{axis}` argument."
-            )
+            advice = f"Check each `{axis}` argument, and that none is missing."
+            return Finding("wrong-axis", f"{opening} sums to 1 over the wrong entries. {advice}")
         for slug, predicate, predict in _in_terms_of_the_case(samples):
             if holds(predict):
                 return Finding(slug, f"{opening} {predicate}")
