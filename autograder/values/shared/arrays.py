@@ -163,7 +163,9 @@ def _contents_of(item: Any) -> Any:
 
 
 def _array_from(state: Any) -> Any:
-    match state:
+    if type(state) is np.ndarray:
+        return state
+    match exactly(tuple, state):
         case tuple(shape), "O", tuple(items):
             return np.fromiter(items, object, len(items)).reshape(shape)
         case tuple(shape), "T", tuple(items):
@@ -176,4 +178,4 @@ def _array_from(state: Any) -> Any:
             for name, column in columns.items():
                 array[name] = column
             return array
-    return exactly(np.ndarray, state)
+    raise ValueError("not an array")
