@@ -41,6 +41,13 @@ class Deadlines:
                 self.notices.append(Notice(text, "They have an extension, but no submission has this id."))
             except ValueError as problem:
                 raise AutograderError(f"--extensions: {problem}.") from None
+        for id, due in self._memory.granted.items():
+            try:
+                read_time(due, self._memory.timezone)
+            except ValueError as problem:
+                self.notices.append(Notice(id, f"Their extension in Moodle does not count: {problem}."))
+            else:
+                found.setdefault(id, []).append(Extension(due))
         return found
 
     def _judge(self, members: Team) -> None:

@@ -88,6 +88,8 @@ class Memory:
     timezone: str = ""
     # By id as staff wrote it, since the student may not have handed in yet.
     extensions: dict[str, Extension] = field(default_factory=dict)
+    # By id, the due dates that Moodle's worksheet gives single students.
+    granted: dict[str, str] = field(default_factory=dict)
     published: bool = False
     # Whether the files that people read are all written. During a run, or after a kill, they are not.
     is_finished: bool = False

@@ -16,12 +16,11 @@ from autograder.classroom.folder import STUDENTS, SUBMISSION, Folder, format_of,
 from autograder.classroom.publish import Writer
 from autograder.classroom.records import Memory, Record, Team, teams_of
 from autograder.classroom.roster import has_all_files, roster_of
-from autograder.classroom.sheets.extensions import read_extensions
 from autograder.classroom.sheets.gradebook import Gradebook
 from autograder.classroom.sheets.groups import read_groups, with_members
 from autograder.classroom.sheets.table import read_sheet
 from autograder.classroom.similarity import Work, similarity_files
-from autograder.classroom.staff import check_overrides, replace_overrides
+from autograder.classroom.staff import check_overrides, replace_extensions, replace_overrides, share_marks
 from autograder.classroom.stored import StoredClass
 from autograder.classroom.summary import Summary
 from autograder.classroom.times import read_zone
@@ -49,18 +48,18 @@ class Options:
     jobs: int | None = None
     scheduler: str | None = None
     overrides: Sequence[Path] = ()
-    groups: Path | None = None
+    groups: Sequence[Path] = ()
     gradebook: Path | None = None
     column: str | None = None
     due: str | None = None
     timezone: str | None = None
-    extensions: Path | None = None
+    extensions: Sequence[Path] = ()
     published: bool | None = None
     trust: bool = False
 
     @property
     def inputs(self) -> list[Path]:
-        sheets = (*self.overrides, self.groups, self.gradebook, self.extensions)
+        sheets = (*self.overrides, *self.groups, *self.extensions, self.gradebook)
         return [path.resolve() for path in (self.assignment, self.export, *sheets) if path]
 
 
@@ -87,16 +86,19 @@ def grade_class(options: Options, say: Say, progress: Progress) -> tuple[Counts,
     with open_for_run(out, key.name, options.inputs) as folder:
         memory = folder.memory
         _take_settings(options, memory)
+        lost = replace_extensions(options.extensions, memory) if options.extensions else []
         given = _take_export(options, folder, key)
         gradebook = _gradebook(options, key, memory)
         if gradebook and memory.platform == "Moodle":
             # Moodle's export has no times, but its worksheet has.
             for id, time in gradebook.submission_times().items():
                 memory.students[id] = memory.students[id]._replace(submitted=time)
+            memory.granted = gradebook.granted_extensions()
         memory.grader, memory.faults = digest_of(setup.key + setup.engine.encode()), {}
         due = _plan(folder, key)
         stored = StoredClass(out, folder.database, memory, key)
         writer = Writer(folder, stored)
+        writer.notices += lost
         _take_overrides(options, memory, writer, say)
         _check_policies(options, stored, say)
         # Until the workers have proved their confinement, nothing of an earlier run is touched.
@@ -118,7 +120,7 @@ def _take_settings(options: Options, memory: Memory) -> None:
     if options.published is not None:
         memory.published = options.published
     if options.groups:
-        memory.groups = read_groups(options.groups)
+        memory.groups = read_groups(*options.groups)
     if options.timezone:
         try:
             read_zone(options.timezone)
@@ -129,10 +131,6 @@ def _take_settings(options: Options, memory: Memory) -> None:
         if not options.due:
             raise AutograderError("--due is empty. Give a time, or none to forget the due date.")
         memory.due = "" if options.due.lower() == "none" else options.due
-    if options.extensions:
-        if not memory.due:
-            raise AutograderError("--extensions needs --due, the time when everyone else's work was due.")
-        memory.extensions = read_extensions(options.extensions, memory.timezone)
 
 
 def _take_export(options: Options, folder: Folder, key: Key) -> set[str] | None:
@@ -148,6 +146,7 @@ def _take_export(options: Options, folder: Folder, key: Key) -> set[str] | None:
     with open_export(options.export, key, folder.path, memory.students) as export:
         export = with_members(export, memory.groups)
         roster = roster_of(export, folder, key)
+    share_marks(folder.path, memory.students, roster.students)
     memory.platform, memory.students = export.platform, roster.students
     memory.notices = [*export.notices, *roster.notices]
     return {person.id for person in export.people}

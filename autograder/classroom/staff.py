@@ -1,4 +1,4 @@
-"""Staff's overrides. The class's folder remembers them, so a forgotten flag loses nothing."""
+"""Staff's overrides, extensions and marks. The folder remembers them, so a forgotten flag loses nothing."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -6,7 +6,9 @@ from pathlib import Path
 from autograder.classroom.exports.model import Notice
 from autograder.classroom.grades import TOTAL, Grade, number
 from autograder.classroom.marking.marks import Mark
-from autograder.classroom.records import Memory
+from autograder.classroom.marking.store import Seen, open_store, read_marks
+from autograder.classroom.records import Memory, Student
+from autograder.classroom.sheets.extensions import read_extensions
 from autograder.classroom.sheets.overrides import read_overrides
 from autograder.errors import AutograderError
 from autograder.intake.names import listed
@@ -29,6 +31,35 @@ def replace_overrides(files: Sequence[Path], memory: Memory, maxima: Mapping[str
         for task in tasks
         if task not in memory.overrides.get(id, {})
     ]
+
+
+def replace_extensions(files: Sequence[Path], memory: Memory) -> list[Notice]:
+    """Remember the extensions in `files` in place of the earlier ones. Return a notice for each that goes."""
+    if not memory.due:
+        raise AutograderError("--extensions needs --due, the time when everyone else's work was due.")
+    before, memory.extensions = memory.extensions, read_extensions(files, memory.timezone)
+    cause = f"Their extension is gone: it is not in {listed([str(file) for file in files])}."
+    return [Notice(id, cause) for id in before if id not in memory.extensions]
+
+
+def share_marks(path: Path, earlier: Mapping[str, Student], students: Mapping[str, Student]) -> None:
+    """Give a submission's marks to those who newly share it, as when groups are given after marking."""
+    owners = {(student.handin, student.work): id for id, student in earlier.items() if student.work}
+    heirs = {
+        id: owners[student.handin, student.work]
+        for id, student in students.items()
+        if id not in earlier and (student.handin, student.work) in owners
+    }
+    marks = read_marks(path) if heirs else {}
+    if not marks:
+        return
+    with open_store(path) as store:
+        for heir, owner in heirs.items():
+            for task, mark in marks.get(owner, {}).items():
+                if not store.history(task, heir):
+                    items = [item.id for item in mark.items]
+                    seen = Seen(mark.digest, 0, mark.computed_then)
+                    store.save(task, {heir: seen}, mark.author, items, mark.points, mark.comment)
 
 
 def check_overrides(memory: Memory, maxima: Mapping[str, float]) -> None:

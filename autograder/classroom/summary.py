@@ -45,6 +45,8 @@ class Summary(NamedTuple):
     pending: int
     missing: int
     maximum: float
+    # Of the totals, with any that an earlier rubric gave scaled to the maximum.
+    mean: float
     moves: list[Move]
     notices: list[Notice]
     gradebook: str | None
@@ -67,11 +69,11 @@ def write_class_files(
     missing = {student.person.id for student in students} - standings.keys()
     # Students without a grade come first.
     notices = sorted(notices, key=lambda notice: (notice.subject not in missing, notice))
+    maxima = {id: standing.earlier_maximum for id, standing in standings.items() if standing.earlier_maximum}
+    scaled = [total * maximum / maxima[id] if id in maxima else total for id, total in totals.items()]
+    mean = sum(scaled) / max(len(scaled), 1)
     filled = None
     if gradebook:
-        maxima = {
-            id: standing.earlier_maximum for id, standing in standings.items() if standing.earlier_maximum
-        }
         filled = gradebook.fill(totals, maximum, pending, maxima)
         notices += filled.notices
         folder.write(files.GRADEBOOK, filled.content)
@@ -89,7 +91,9 @@ def write_class_files(
     # Only now, so that the run which finishes an interrupted one lists every move.
     folder.memory.scores = {id: scores for id, scores in before.items() if id in missing}
     folder.memory.scores |= {id: standing.scores for id, standing in standings.items()}
-    return Summary(totals, len(pending), len(missing), maximum, moves, notices, filled and filled.summary)
+    return Summary(
+        totals, len(pending), len(missing), maximum, mean, moves, notices, filled and filled.summary
+    )
 
 
 def _grades(

@@ -33,9 +33,17 @@ _LINES_LISTED = 40
     help="Staff's own scores: id, task, score, comment.",
 )
 @click.option("--due", metavar="TIME", help="When work was due: '2027-02-05 23:59 America/New_York'.")
-@click.option("--extensions", type=Path, metavar="CSV", help="Students' own due dates: id, and due or days.")
+@click.option(
+    "--extensions",
+    type=Path,
+    multiple=True,
+    metavar="CSV",
+    help="Students' own due dates: id, and due or days.",
+)
 @click.option("--timezone", metavar="ZONE", help="The zone of every time that names none.")
-@click.option("--groups", type=Path, metavar="CSV", help="Each group's members: id, group, name.")
+@click.option(
+    "--groups", type=Path, multiple=True, metavar="CSV", help="Each group's members: id, group, name."
+)
 @click.option("--scheduler", metavar="ADDRESS", help="Grade on this Dask cluster.")
 @click.option(
     "--published/--unpublished", default=None, help="Put hidden checks and final scores on feedback pages."
@@ -78,7 +86,6 @@ def _say(line: str) -> None:
 
 
 def _lines(counts: "Counts", summary: "Summary", out: Path) -> Iterator[str]:
-    totals = summary.totals
     source = {"": str(out), "plain": "a plain folder"}.get(counts.platform, f"a {counts.platform} export")
     yield (
         f"Read {_count(counts.submissions, 'submission')} by {_count(counts.students, 'student')} "
@@ -86,8 +93,8 @@ def _lines(counts: "Counts", summary: "Summary", out: Path) -> Iterator[str]:
     )
     if counts.regraded:
         yield f"Regraded {_count(counts.regraded, 'earlier submission')} from the work that {out} keeps."
-    if totals:
-        yield f"Mean score: {round(sum(totals.values()) / len(totals), 1):g}/{summary.maximum:g}"
+    if summary.totals:
+        yield f"Mean score: {round(summary.mean, 1):g}/{summary.maximum:g}"
     if summary.pending:
         yield f"Written answers are pending for {_count(summary.pending, 'student')}: autograder mark {out}"
     moved = [

@@ -141,6 +141,14 @@ def mark(out, id, task, points):
         store.save(task, {id: seen}, "ta", points=points)
 
 
+def test_marks_follow_a_submission_to_its_groups_members(assignment, export, tmp_path, out):
+    grade_class(assignment, export, out)
+    mark(out, "b", "variance", 7)
+    write_files(tmp_path, {"groups.csv": "id,group\nann,b\nbo,b"})
+    grade_class(assignment, export, out, "--groups", tmp_path / "groups.csv")
+    assert totals(out) == {"a": 20, "ann": 15, "bo": 15, "c": 12}
+
+
 def test_marks_then_overrides_then_deductions(tmp_path, out):
     question, label = "assignment.manual('why', points=5)", "**Answer `why`:**\n\n"
     assignment = write_assignment(tmp_path, RUBRIC + question)

@@ -99,6 +99,9 @@ def test_penalties_follow_extensions_overrides_and_a_mended_rubric(export, tmp_p
         "capped": 15,
     }
     assert "from 20 to 40, but an override sets their total" in notices(out)["capped"]
+    write_files(tmp_path, {"e.csv": "id,days"})
+    grade_class(assignment, None, out, "--due", DUE, "--extensions", tmp_path / "e.csv")
+    assert "extension is gone" in notices(out)["capped"]
     grade_class(assignment, None, out, "--due", "none")
     assert totals(out)["barely"] == 40
 
@@ -118,19 +121,21 @@ def test_a_time_with_no_zone_is_asked_about(tmp_path, out):
 def test_moodles_times_come_from_its_worksheet_and_are_remembered(tmp_path, out):
     assignment = write_assignment(tmp_path, LATE)
     export = write_files(
-        tmp_path / "export", {f"Ann_{n}_assignsubmission_file/stats.py": RIGHT for n in "12"}
+        tmp_path / "export", {f"Ann_{n}_assignsubmission_file/stats.py": RIGHT for n in "123"}
     )
     worksheet = (
-        "Identifier,Full name,Grade,Maximum Grade,Last modified (submission)\n"
+        "Identifier,Full name,Grade,Maximum Grade,Last modified (submission),Status\n"
         'Participant 1,Ann,{},20,"Friday, 5 February 2027, 11:30 PM"\n'
         'Participant 2,Ann,{},20,"Saturday, 6 February 2027, 12:30 AM"\n'
+        'Participant 3,Ann,{},20,"Sunday, 7 February 2027, 9:00 AM",'
+        '"Submitted for grading - Extension granted until: Monday, 8 February 2027, 11:59 PM"\n'
     )
-    write_files(tmp_path, {"sheet.csv": worksheet.format("", "")})
+    write_files(tmp_path, {"sheet.csv": worksheet.format("", "", "")})
     options = "--due", DUE, "--timezone", "-05:00", "--gradebook", tmp_path / "sheet.csv"
     grade_class(assignment, export, out, *options)
-    assert (out / "gradebook.csv").read_text() == worksheet.format(20, 18)
+    assert (out / "gradebook.csv").read_text() == worksheet.format(20, 18, 20)
     grade_class(assignment, export, out)
-    assert totals(out) == {"1": 20, "2": 18}
+    assert totals(out) == {"1": 20, "2": 18, "3": 20}
 
 
 def test_staff_give_the_times_that_an_export_lacks(tmp_path, out):

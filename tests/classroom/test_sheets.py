@@ -274,12 +274,31 @@ def test_merged_groups_are_read_or_refused(tmp_path):
 def test_extensions_in_a_workbook_need_a_zone_and_a_time_of_day(tmp_path):
     path = tmp_path / "extensions.xlsx"
     path.write_bytes(workbook([["id", "due", "days"], ["a", datetime(2027, 2, 7)], ["b", None, 2]]))
-    assert read_extensions(path, "UTC") == {"a": Extension("2027-02-07 00:00:00"), "b": Extension(days=2)}
+    assert read_extensions([path], "UTC") == {"a": Extension("2027-02-07 00:00:00"), "b": Extension(days=2)}
     with pytest.raises(AutograderError, match=r"line 2: .* no time zone"):
-        read_extensions(path, "")
+        read_extensions([path], "")
     path.write_bytes(workbook([["id", "due"], ["a", date(2027, 2, 7)]]))
     with pytest.raises(AutograderError, match=r"line 2: .* time of day"):
-        read_extensions(path, "UTC")
+        read_extensions([path], "UTC")
+
+
+def test_extensions_and_groups_in_several_files(tmp_path):
+    texts = ["id,days,reason\na,1,Ill", "id,hours\nb,5", "id,days\na,2", "id,days,Submitted at\na,1,"]
+    texts += ["id,group\na,A", "id,group\nb,A"]
+    one, two, conflict, misspelt, *groups = files = [tmp_path / str(number) for number in range(len(texts))]
+    for file, text in zip(files, texts, strict=True):
+        file.write_text(text)
+    assert read_extensions([one, two], "") == {"a": Extension(days=1), "b": Extension(hours=5)}
+    assert read_groups(*groups) == {"A": {"a": "", "b": ""}}
+    with pytest.raises(AutograderError, match="another extension"):
+        read_extensions([one, conflict], "")
+    with pytest.raises(AutograderError, match="column 'Submitted at'"):
+        read_extensions([misspelt], "")
+
+
+def test_an_earlier_rubrics_grade_is_scaled_in_a_column_with_no_points(key):
+    gradebook = Gradebook(b"id,HW\na,", "book", key, "plain", [Person("a")], "HW")
+    assert gradebook.fill({"a": 9}, 20, earlier_maxima={"a": 12}).content == b"id,HW\na,15"
 
 
 def test_an_apostrophe_gives_the_exact_id(overrides):

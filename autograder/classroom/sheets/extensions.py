@@ -1,6 +1,6 @@
 """Students' own due dates: a sheet with the column id, and any of due, days, hours and submitted."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from autograder.classroom.records import Extension
@@ -18,32 +18,44 @@ _TITLES = {
     "hours": ("hours", "extrahours"),
     "submitted": ("submitted",),
 }
+_HARMLESS = ("name", "email", "comment", "comments", "reason", "note", "notes")
 _MOST_DAYS_OR_HOURS = 10_000
 
 
-def read_extensions(path: Path, default_zone: str) -> dict[str, Extension]:
-    """Return each row by its id, as that is written."""
+def read_extensions(paths: Sequence[Path], default_zone: str) -> dict[str, Extension]:
+    """Return the rows of all these files, each by its id as that is written."""
+    extensions: dict[str, Extension] = {}
+    places: dict[str, str] = {}
+    for path in paths:
+        table, columns = _table(path)
+        for row in table.rows:
+            if row.texts == table.header:
+                continue
+            id, place = row.text(columns["id"]), f"{path}, line {row.line}"
+            try:
+                check_id(id)
+                extension = _extension(row, table, columns, default_zone)
+                if extensions.setdefault(id, extension) != extension:
+                    raise ValueError(f"an earlier line ({places[id]}) gives {shown(id)} another extension")
+            except ValueError as problem:
+                raise AutograderError(f"{place}: {problem}.") from None
+            places.setdefault(id, place)
+    return extensions
+
+
+def _table(path: Path) -> tuple[Table, dict[str, int]]:
     table = read_table(path, lambda row, _: _is_header(row))
     if not table:
         raise AutograderError(f"{path} needs a header row with the column id, and due, days or hours.")
     columns = columns_of(table.header, _TITLES)
-    titles = [squeezed(title) for title in table.header]
-    for name, at in columns.items():
-        if titles.count(titles[at]) > 1:
-            raise AutograderError(f"{path} has two columns '{name}'. Keep one.")
-    extensions: dict[str, Extension] = {}
-    for row in table.rows:
-        if row.texts == table.header:
-            continue
-        try:
-            id = row.text(columns["id"])
-            check_id(id)
-            extension = _extension(row, table, columns, default_zone)
-            if extensions.setdefault(id, extension) != extension:
-                raise ValueError(f"an earlier line gives {shown(id)} another extension")
-        except ValueError as problem:
-            raise AutograderError(f"{path}, line {row.line}: {problem}.") from None
-    return extensions
+    for at, title in enumerate(table.header):
+        # Under a misspelt or doubled title, a time would be lost.
+        if title and at not in columns.values() and squeezed(title) not in _HARMLESS:
+            raise AutograderError(
+                f"{path} has a column '{shown(title)}'. "
+                "It may have one each of id, due, days, hours and submitted, and a name and a comment."
+            )
+    return table, columns
 
 
 def _is_header(row: Row) -> bool:

@@ -16,6 +16,8 @@ from autograder.key.model import Key
 
 # Each student's id, by the line of their row.
 Matches = dict[int, str]
+# One part of a Status in Moodle's worksheet, whose parts are joined by dashes.
+_GRANTED = re.compile(r"Extension granted until:? *(.+?)(?: - |$)")
 
 
 class Filled(NamedTuple):
@@ -55,6 +57,12 @@ class Gradebook:
         rows = (row for row in self._layout.students if row.line in self._matches)
         return {self._matches[row.line]: row.text(column) for row in rows if row.text(column).strip("-")}
 
+    def granted_extensions(self) -> dict[str, str]:
+        """Return the due dates that such a worksheet gives single students, by id."""
+        column = columns_of(self._layout.table.header, {"status": ("status",)}).get("status")
+        found = ((row.line, _GRANTED.search(row.text(column))) for row in self._layout.students)
+        return {self._matches[line]: match[1] for line, match in found if match and line in self._matches}
+
     def fill(
         self,
         totals: Mapping[str, float],
@@ -74,7 +82,7 @@ class Gradebook:
                 notices.append(Notice(_who(row), cause))
                 continue
             out_of = (earlier_maxima or {}).get(id, maximum)
-            factor = points / out_of if points and out_of else 1
+            factor = (points or maximum) / out_of if out_of else 1
             grade = round(totals[id] * factor, 2 if factor != 1 else 5)
             if layout.platform == "Moodle" and points and grade > points:
                 notices.append(

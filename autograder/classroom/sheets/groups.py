@@ -16,14 +16,21 @@ Groups = dict[str, dict[str, str]]
 _TITLES = {"id": ("canvasuserid", "username", "id"), "group": ("groupname", "group"), "name": ("name",)}
 
 
-def read_groups(path: Path) -> Groups:
+def read_groups(*paths: Path) -> Groups:
+    """Return the groups of all these files together."""
+    groups: Groups = {}
+    for path in paths:
+        _add_groups(path, groups)
+    return groups
+
+
+def _add_groups(path: Path, groups: Groups) -> None:
     table = read_table(path, lambda row, _: columns_of(row.texts, _TITLES).keys() >= {"id", "group"})
     if not table:
         raise AutograderError(f"{path} needs a header row with the columns id and group.")
     columns = columns_of(table.header, _TITLES)
     canvas = columns_of(table.header, {"number": ("canvasgroupid",)})
-    groups: Groups = {}
-    group_of: dict[str, str] = {}
+    group_of = {id: group for group, members in groups.items() for id in members}
     for row in table.rows:
         id, group, name = (row.text(columns.get(title)) for title in _TITLES)
         # Canvas also lists the students who are in no group, and so have no group's number.
@@ -37,12 +44,11 @@ def read_groups(path: Path) -> Groups:
                     "the group is blank, as under merged cells; write it on every row, "
                     "and leave out students who are in none"
                 )
-            if group_of.setdefault(id, group) != group:
+            if group_of.setdefault(id.removeprefix("'"), group) != group:
                 raise ValueError(f"an earlier line puts {shown(id)} in another group")
         except ValueError as problem:
             raise AutograderError(f"{path}, line {row.line}: {problem}.") from None
         groups.setdefault(group, {})[id.removeprefix("'")] = name
-    return groups
 
 
 def with_members(export: Export, groups: Groups) -> Export:
