@@ -61,7 +61,7 @@ def similarity_files(key: Key, works: Iterable[Work]) -> dict[str, bytes]:
     entries = [_Entry(w.ids, w.name, w.profile, w.page, wrong_answers_in(w.report)) for w in works]
     entries.sort(key=lambda entry: entry.ids)
     skeleton = _skeleton_fragments(key)
-    comparison = Comparison([_own_fragments(entry, skeleton) for entry in entries])
+    comparison = Comparison(_own_fragments(entry, skeleton) for entry in entries)
     rows: list[tuple[str, ...]] = [_HEADER]
     shown: list[_Match] = []
     for pair in comparison.best_pairs(max(MIN_PAIRS, len(entries) // 4)):

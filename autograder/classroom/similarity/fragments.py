@@ -16,6 +16,10 @@ from autograder.classroom.similarity.operations import Value, code_for, combined
 
 _MAX_HELPER_CALLS = 30
 _NOTHING, _NEW_AXIS, _ALL, _TWO, _HALF = map(leaf, ("None", "newaxis", ":", "2", "0.5"))
+_MAX_TERMS = 8
+_ONE = leaf("1")
+_ZEROS = leaf("0"), leaf("zeros")
+_LENGTH = leaf(f"size {code_for('0')}")
 _SHAPE = code_for("shape")
 
 
@@ -48,6 +52,7 @@ class Reader:
         self._offset = self._line = 0
         self._returned = self._previous = _NOTHING
         self._shape_of: dict[Value, Value] = {}
+        self._terms: dict[tuple[str, Value], list[Value]] = {}
 
     def set_up(self, statements: Sequence[ast.stmt]) -> None:
         for node in statements:
@@ -300,9 +305,37 @@ class Reader:
         return value
 
     def _make(self, operation: str, operands: list[Value]) -> Value:
-        value = combined(operation, operands)
-        logic = self._logic
-        logic[value[1]] = logic[value[2]] = logic[value[3]] = self._line
+        if operation in operations.CHAINED and len(operands) == 2:
+            return self._chain(operation, *operands)
+        # A size can be read from any array that has it.
+        if operation in ("zeros", "ones") or operation.startswith("size "):
+            return leaf(operation)
+        if operation == "mean":
+            return self._make("divide", [self._make("sum", operands), _LENGTH])
+        if operation == "where" and len(operands) == 3:
+            return self._make("update", [operands[2], self._make("store", operands[:2])])
+        return self._note_logic(combined(operation, operands), operands)
+
+    def _chain(self, operation: str, first: Value, second: Value) -> Value:
+        if operation == "add" and (first in _ZEROS or second in _ZEROS):
+            return second if first in _ZEROS else first
+        chain = operations.CHAINED[operation]
+        added = self._terms.get((chain, second), [second])
+        if operation != chain:
+            added = [combined(f"inverse under {chain}", [term]) for term in added]
+        is_reciprocal = operation == "divide" and first == _ONE
+        earlier = [] if is_reciprocal else self._terms.get((chain, first), [first])
+        terms = [*earlier, *added][:_MAX_TERMS]
+        value = operations.in_any_order(chain, terms)
+        self._terms[chain, value] = terms
+        return self._note_logic(value, terms)
+
+    def _note_logic(self, value: Value, operands: list[Value]) -> Value:
+        logic, line = self._logic, self._line
+        logic[value[1]] = logic[value[2]] = logic[value[3]] = line
+        # These remain when the other operands are rewritten.
+        for operand in operands if len(operands) > 1 else ():
+            logic[hash((value[0], operand[1], 1))] = logic[hash((value[0], operand[2], 2))] = line
         return value
 
 

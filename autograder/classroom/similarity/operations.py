@@ -46,7 +46,9 @@ SYNONYMS = {
     "empty": "zeros",
 }
 MIRRORED = {"less": "greater", "less_equal": "greater_equal"}
-COMMUTATIVE = {"add", "multiply", "equal", "not_equal", "maximum", "minimum", "logical_and", "logical_or"}
+COMMUTATIVE = {"equal", "not_equal", "maximum", "minimum", "logical_and", "logical_or"}
+# However a sum or a product is bracketed, or spread over statements, it has the same terms.
+CHAINED = {"add": "add", "subtract": "add", "multiply": "multiply", "divide": "multiply"}
 # These change only a value's type or shape, and are easily added or taken away.
 CONVERSIONS = {
     *("float", "int", "list", "tuple", "array", "asarray", "astype", "copy", "item", "tolist", "float64"),
@@ -65,6 +67,12 @@ def code_for(word: str) -> int:
 def leaf(word: str) -> Value:
     code = code_for(word)
     return code, code, code, code
+
+
+def in_any_order(operation: str, terms: Sequence[Value]) -> Value:
+    code = code_for(operation)
+    one, two, three, _ = map(sum, zip(*terms, strict=False))
+    return code, hash((code, one)), hash((code, two)), hash((code, three))
 
 
 def combined(operation: str, operands: Sequence[Value]) -> Value:

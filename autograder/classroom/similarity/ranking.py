@@ -1,6 +1,6 @@
 """Finds the pairs that share the most rare fragments, in time that grows only in step with the class."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -34,10 +34,10 @@ class Pair(NamedTuple):
 class Comparison:
     """`works` are each student's fragments, without lines and without repeats."""
 
-    def __init__(self, works: Sequence[Fragments]) -> None:
-        everything = np.concatenate([np.empty(0, np.int64), *works])
-        order = np.argsort(everything)
-        everything = everything[order]
+    def __init__(self, works: Iterable[Fragments]) -> None:
+        everything, sizes = _joined(list(works))
+        order = np.argsort(everything).astype(np.int32)
+        everything.sort()
         is_first = np.ones(len(everything), bool)
         is_first[1:] = everything[1:] != everything[:-1]
         # From here on, a fragment is known by its position among the distinct ones.
@@ -45,9 +45,8 @@ class Comparison:
         del everything
         self._starts = np.flatnonzero(is_first)
         self._counts = np.diff(self._starts, append=len(order))
-        sizes = [len(work) for work in works]
         # The students who have a fragment lie side by side, from its start.
-        self._holders = np.repeat(np.arange(len(works), dtype=np.int32), sizes)[order]
+        self._holders = np.repeat(np.arange(len(sizes), dtype=np.int32), sizes)[order]
         positions = np.empty(len(order), np.int32)
         positions[order] = np.cumsum(is_first, dtype=np.int32) - 1
         self._weights = _weights(self._distinct, self._counts, len(sizes) - sizes.count(0))
@@ -99,9 +98,13 @@ class Comparison:
         return list(others[np.argsort(-likeness, kind="stable")[:_PARTNERS]].tolist())
 
 
+def _joined(works: list[Fragments]) -> tuple[Fragments, list[int]]:
+    return np.concatenate([np.empty(0, np.int64), *works]), [len(work) for work in works]
+
+
 def _weights(fragments: Fragments, counts: NDArray[np.intp], students: int) -> NDArray[np.float64]:
     """Return each fragment's weight. It falls fast as more students have it, and is 0 if most do."""
     rarity = np.log((students + 1) / np.maximum(counts, 2)) / np.log(max(students + 1, 3) / 2)
     worth = np.array([_WORTH[kind] for kind in Kind])[fragments & ((1 << KIND_BITS) - 1)]
     share = np.select([counts == 1, counts <= max(students / 2, 3)], [_UNIQUE_SHARE, 1.0], 0.0)
-    return np.asarray(worth * share * rarity**2)
+    return np.asarray(worth * share * rarity**3)
