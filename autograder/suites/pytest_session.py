@@ -139,6 +139,9 @@ def _markers_of(item: pytest.Item) -> dict[str, Any]:
         if decorator and (node is item or not hasattr(function, f"__{decorator}__")):
             # A marker without a value is then refused, like any other bad one.
             settings.setdefault(decorator, next(iter([*marker.args, *marker.kwargs.values()]), ""))
+    of_class = getattr(getattr(item, "cls", None), "__visibility__", None)
+    if of_class and not hasattr(function, "__visibility__"):
+        settings.setdefault("visibility", of_class)
     return settings
 
 

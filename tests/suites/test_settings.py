@@ -245,3 +245,8 @@ def test_student_code_is_given_the_data_that_the_solution_names(tmp_path):
     data = dict.fromkeys(["data/a1.csv", "b_2.csv", "c.csv", "answers.csv", "3.csv"], "")
     key = build_key(write_files(tmp_path, FILES | data | {"twice.py": source}))
     assert set(key.data) == {"data/a1.csv", "b_2.csv", "c.csv"}
+
+
+def test_under_pytest_a_class_may_be_hidden_as_a_whole(tmp_path):
+    source = f"{HEADER}import twice\n@visibility('hidden')\nclass TestA:\n    def test_a(self): pass"
+    assert suite_of(tmp_path, {"test_it.py": source}).tests[0].visibility == "hidden"
