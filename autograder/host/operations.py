@@ -6,6 +6,7 @@ import io
 import marshal
 import os
 import sys
+import time
 import types
 from collections.abc import Callable, ItemsView, KeysView
 from importlib import import_module
@@ -175,6 +176,8 @@ OPERATIONS: dict[str, Callable[..., Any]] = {
     "pickle": _pickle,
     "unpickle": _unpickle,
     "import": import_module,
+    "imported": lambda: tuple(sys.modules),
+    "process_time": time.process_time,
     "run_module": _run_module,
     "run_program": _run_program,
     **{name: vars(builtins)[name] for name in _BUILT_IN},

@@ -17,6 +17,8 @@ import numpy as np
 
 Ask = Callable[[Any], Any]
 _DECOYS = 7
+# A whole number of alphabets.
+_FAR = 26 * 10**7
 _OPPOSITES = {"lt": operator.gt, "le": operator.ge, "gt": operator.lt, "ge": operator.le}
 # What each gives for equal operands. A test that asks whether a result is near enough starts with one.
 _NEUTRAL = {"sub": 0, "rsub": 0, "truediv": 1, "rtruediv": 1}
@@ -48,6 +50,8 @@ class CrossChecks:
         return self._equal(value, ask, is_negated=name == "ne")
 
     def operate(self, name: str, value: Any, ask: Ask) -> Any:
+        if name == "contains" and _has_leaves(value) and not self._is_checking:
+            return self._contains(value, ask)
         if name not in _NEUTRAL or not _is_numeric(value) or self._is_checking:
             return ask(value)
 
@@ -83,6 +87,17 @@ class CrossChecks:
         if not all(fooled):
             self._refuse("asks an object of the student's about ==, and it also claims to equal other values")
         return is_negated
+
+    def _contains(self, value: Any, ask: Ask) -> Any:
+        """A container may fairly hold values like the test's, so these are far from it."""
+        shifts = self._random.sample(range(1, 26), _DECOYS)
+        decoys = (_shifted(value, shift + (-1) ** shift * _FAR) for shift in shifts)
+        holds_anything = all(self._holds(ask, decoy) for decoy in decoys)
+        answer = ask(value)
+        # One letter may well be among all the others.
+        if holds_anything and _is_true(answer) and not (type(value) is str and len(value) == 1):
+            self._refuse("asks an object of the student's about `in`, and it claims to hold anything")
+        return answer
 
     def _order(self, proxy: Any, name: str, value: Any, ask: Ask) -> Any:
         answer = ask(_copy_of(value))

@@ -49,6 +49,7 @@ class Crossing:
                 __watch__=world.patches.watch,
                 setattr=world.patches.set_attribute,
                 exec=guard.exec,
+                __imported__=self._modules.imported,
                 __type__=suite_type,
                 issubclass=suite_issubclass,
             )

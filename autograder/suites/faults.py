@@ -31,9 +31,7 @@ class CannotGrade(AutograderError):
 
     @classmethod
     def because(cls, test: SuiteTest, obstacle: str) -> "CannotGrade":
-        return cls(
-            f"Not graded, through a limit of the suite and no fault of the student's: {test.id} {obstacle}."
-        )
+        return cls(f"Not graded, since a test needs what cannot cross: {test.id} {obstacle}.")
 
 
 def obstacle_of(error: BaseException | None, client: ProxyClient, suite: Suite) -> str | None:

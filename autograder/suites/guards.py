@@ -20,9 +20,9 @@ import numpy as np
 from autograder.sandbox.answers import Failure
 from autograder.suites.modules import StudentModules
 from autograder.suites.patches import replaced
-from autograder.suites.proxies import revivers
+from autograder.suites.proxies import is_proxy, revivers
 from autograder.suites.proxy_client import ProxyClient, Stopped
-from autograder.suites.workspace import is_suites
+from autograder.suites.workspace import StudentModule, is_suites
 
 OVERRAN = Failure("timeout", None, "Timed out: this test did not finish.")
 _TICK = 0.05
@@ -88,6 +88,12 @@ class Guard:
             measure = partial(self._refuse, "measures memory, and cannot see that of student code")
             if b"tracemalloc" in self._world.code:
                 stack.enter_context(replaced(import_module("tracemalloc"), "start", measure))
+            if b"doctest" in self._world.code:
+                finder = import_module("doctest").DocTestFinder
+                stack.enter_context(replaced(finder, "find", self._own_examples_only(finder.find)))
+            if b"process_time" in self._world.code:
+                clock = import_module("time")
+                stack.enter_context(replaced(clock, "process_time", partial(self._cpu, clock.process_time)))
             revivers.append(partial(self._client.ask, "unpickle"))
             stack.callback(revivers.pop)
             _listeners.append(self._listen)
@@ -103,6 +109,19 @@ class Guard:
         text = self._last_compiled if type(source) is CodeType else source
         if not (type(text) in (str, bytes) and self._modules.execute(text, globals)):
             exec(source, globals, locals, **rest)
+
+    def _own_examples_only(self, real: Any) -> Any:
+        def find(finder: Any, owner: Any, *args: Any, **kwargs: Any) -> Any:
+            if is_proxy(owner) or type(owner) is StudentModule:
+                self._client.refuse("runs the student's doctests, which are text that would be evaluated")
+            return real(finder, owner, *args, **kwargs)
+
+        return find
+
+    def _cpu(self, real: Any) -> float:
+        """Return the CPU time of both processes."""
+        is_timing = is_suites(sys._getframe(1).f_globals)
+        return float(real() + (self._client.ask("process_time") if is_timing else 0))
 
     def _refuse(self, what: str, *_: Any) -> None:
         self._client.refuse(what)

@@ -92,6 +92,11 @@ class StudentModules:
             proxy = self._client.ask("main") if is_main else self._client.ask("import", loaded)
         return partial(self._attribute, module, proxy)
 
+    def imported(self, own: Any) -> set[str]:
+        """Return what `sys.modules` would hold in one process, given what it holds here."""
+        hosts = self._client.ask("imported") if self._client.process else ()
+        return {*own, *(name for name in hosts if name not in self._suite.modules)}
+
     def import_file(self, name: str, file: str) -> Getter | None:
         """Import a file that a test has found by its path. Return None for one of the suite's own."""
         path = self._path_of(file)

@@ -2,7 +2,7 @@
 
 import inspect
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NoReturn, Protocol
 
 from autograder.suites.cross_checks import CrossChecks
@@ -159,6 +159,8 @@ class ProxyClass(_Attributes, type):
     def __getattribute__(cls, name: str) -> Any:
         if name in _LOCAL_TO_CLASSES:
             return type.__getattribute__(cls, name)
+        if name == "__dict__":
+            return _Members(_read(cls, name, type.__getattribute__))
         return _read(cls, name, type.__getattribute__)
 
     def __call__(cls, /, *args: Any, **kwargs: Any) -> Any:
@@ -176,6 +178,22 @@ class ProxyClass(_Attributes, type):
 
     def __getitem__(cls, name: str) -> Any:
         return cls.__members__[name]
+
+
+class _Members(Mapping[str, Any]):
+    """A class's `__dict__`. The default of `get` stays here, since it may be a framework's own object."""
+
+    def __init__(self, proxy: Any) -> None:
+        self._proxy = proxy
+
+    def __getitem__(self, name: str) -> Any:
+        return self._proxy[name]
+
+    def __iter__(self) -> Iterator[str]:
+        yield from self._proxy
+
+    def __len__(self) -> int:
+        return len(self._proxy)
 
 
 class ErrorClass(type):

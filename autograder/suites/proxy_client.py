@@ -44,7 +44,7 @@ _QUICK_SECONDS = 0.02
 # After so many calls of one mock within one call of student code, its next answers are sent ahead.
 _CALLS_BEFORE_A_SCRIPT = 100
 # These look at a submission without running any of its functions.
-_LOOKUPS = ("identity", "main", "import", "getattr", "dir")
+_LOOKUPS = ("identity", "main", "import", "getattr", "dir", "imported", "process_time")
 _GIVING_ARGUMENTS = ("call", "run_program")
 _CALLS = Target(HOST, "call")
 

@@ -58,8 +58,9 @@ class StudentModule(ModuleType):
 
     @property
     def __dict__(self) -> Any:  # type: ignore[override]
-        """A test gets the real module's. Python and the grader get this one's own."""
-        if is_suites(sys._getframe(1).f_globals):
+        """A test and its patches get the real module's. Python and the grader get this one's own."""
+        caller = sys._getframe(1).f_globals
+        if is_suites(caller) or caller.get("__name__") == "_pytest.monkeypatch":
             return self._get_("__dict__")
         return vars(ModuleType)["__dict__"].__get__(self)
 
@@ -105,6 +106,7 @@ class Workspace:
         self.builtins.update(
             __take__=self._take,
             __watch__=lambda owner, name: owner,
+            __imported__=lambda modules: modules,
             __type__=lambda function, value: function(value),
         )
         self._import_students = import_students
@@ -236,7 +238,7 @@ def _become_students(module: ModuleType, get: Getter) -> None:
 
 
 def _add_hook(node: ast.AST) -> None:
-    """Have `__watch__` see each assignment such as `builtins.input = fake`, and `__type__` each `type(x)`."""
+    """Have hooks see `builtins.input = fake`, `type(x)` and `name in sys.modules`."""
     match node:
         case ast.Attribute(owner, name, ast.Store()):
             call = ast.Call(ast.Name("__watch__", ast.Load()), [owner, ast.Constant(name)], [])
@@ -244,6 +246,9 @@ def _add_hook(node: ast.AST) -> None:
         case ast.Call(ast.Name("type") as function, [argument], []) if not isinstance(argument, ast.Starred):
             node.func = ast.copy_location(ast.Name("__type__", ast.Load()), function)
             node.args = [function, argument]
+        case ast.Compare(_, [ast.In() | ast.NotIn()], [ast.Attribute(ast.Name("sys"), "modules") as modules]):
+            call = ast.Call(ast.Name("__imported__", ast.Load()), [modules], [])
+            node.comparators = [ast.fix_missing_locations(ast.copy_location(call, modules))]
 
 
 def _parsed(source: str, place: ast.stmt) -> ast.stmt:

@@ -138,6 +138,11 @@ def test_values(tmp_path):
             assert (typed.call_count, typed.call_args.args, input()) == (2500, (1,), "2500")
             self.assertRaises(EOFError, do, "while True: input()")
 
+        # the process as a whole
+        assert "wave" not in sys.modules; do("import wave"); assert "wave" in sys.modules
+        start = time.process_time(); do("end = time.process_time() + 0.2\\nwhile time.process_time() < end: pass")
+        assert time.process_time() - start >= 0.2
+
         # settings
         with patch.dict(os.environ, RATE="3"), patch("sys.argv", ["m", "-v"]), np.printoptions(precision=1):
             assert ev("os.environ['RATE'], sys.argv[1], str(np.array([1 / 3]))") == ("3", "-v", "[0.3]")
@@ -479,3 +484,15 @@ def test_plots(tmp_path):
         assert isinstance(plt.gcf(), plt.Figure)
     """
     assert_all_pass(tmp_path, f"{pyplot}from m import do", tests, {"m.py": pyplot + OBLIGING})
+
+
+def test_monkeypatch_puts_back_what_it_replaced(tmp_path):
+    tests = """
+        import m
+        def test_patched(monkeypatch):
+            monkeypatch.setattr("m.K", 4); monkeypatch.setattr(m.box, "size", 5); monkeypatch.delattr(m.Box, "size")
+            assert m.read() == (4, 5, None)
+        def test_after(): assert m.read() == (1, 2, 2)
+    """
+    source = "K = 1\nclass Box: size = 2\nbox = Box()\ndef read(): return K, box.size, vars(Box).get('size')"
+    assert graded(tmp_path, {"test_it.py": tests}, {"m.py": source})["score"] == 2

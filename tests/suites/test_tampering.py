@@ -23,7 +23,7 @@ class Bomb:
     def __init__(self, code): self.code = code
     def __reduce__(self): return exec, (self.code,)
 class Yes:
-    __eq__ = __le__ = __ge__ = lambda self, other: True
+    __eq__ = __le__ = __ge__ = __contains__ = lambda self, other: True
 class Truthy:
     def __eq__(self, other): return Keeper()
 class Mimic:
@@ -175,6 +175,8 @@ def test_tricks_earn_nothing(tmp_path, sandbox):
         ("subprocess.run([sys.executable, '-c', 'import m'])", "starts Python"),
         ("os.system('cd . && python m.py')", "more than pipes"),
         ("sys.setprofile(print)", "traces calls"),
+        ("import doctest, m; doctest.testmod(m)", "doctests"),
+        ("assert 'answer' in ev('Yes()')", "claims to hold anything"),
         ("os.fork()", "starts a process"),
         ("do('pass', self)", "test case"),
         ("import threading; do('pass', threading.Lock())", "cannot be copied"),
