@@ -55,6 +55,19 @@ def _signature(value: Any) -> tuple[Any, ...]:
     return described, optional(found.return_annotation)
 
 
+def _fields(value: Any) -> tuple[Any, ...]:
+    import dataclasses
+
+    def options(field: Any) -> tuple[tuple[str, Any], ...]:
+        names = ("default", "default_factory", "init", "repr", "compare", "kw_only")
+        found = ((name, getattr(field, name)) for name in names)
+        return tuple(item for item in found if item[1] is not dataclasses.MISSING)
+
+    if not dataclasses.is_dataclass(value):
+        raise AttributeError("__dataclass_fields__")
+    return tuple((field.name, field.type, options(field)) for field in dataclasses.fields(value))
+
+
 def _subclass(name: str, bases: tuple[type, ...], members: tuple[tuple[str, Any], ...]) -> type:
     return types.new_class(name, bases, exec_body=lambda namespace: namespace.update(members))
 
@@ -172,6 +185,7 @@ OPERATIONS: dict[str, Callable[..., Any]] = {
     "copy": copy.copy,
     "deepcopy": copy.deepcopy,
     "signature": _signature,
+    "fields": _fields,
     "subclass": _subclass,
     "pickle": _pickle,
     "unpickle": _unpickle,

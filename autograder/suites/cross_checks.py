@@ -11,12 +11,14 @@ import operator
 import random
 import weakref
 from collections.abc import Callable
-from typing import Any, NoReturn
+from typing import Any
 
 import numpy as np
 
 Ask = Callable[[Any], Any]
 _DECOYS = 7
+# One for each shift, so that no two decoys are a multiple of the same modulus away.
+_PRIMES = (2, 3, 5, 7, 11, 13, 17, 19, 23, 29, 31, 37, 41, 43, 47, 53, 59, 61, 67)
 # A whole number of alphabets.
 _FAR = 26 * 10**7
 _OPPOSITES = {"lt": operator.gt, "le": operator.ge, "gt": operator.lt, "ge": operator.le}
@@ -27,10 +29,10 @@ _MATCHERS = ("_pytest", "unittest", "dirty_equals")
 
 
 class CrossChecks:
-    def __init__(self, secret: int, refuse: Callable[[str], NoReturn]) -> None:
-        """`secret` is the same for every student, and unknown to them."""
+    def __init__(self, secret: int, reject: Callable[[str], None]) -> None:
+        """`secret` is the same for every student, and unknown to them. `reject` fails the test."""
         self._random = random.Random(secret)
-        self._refuse = refuse
+        self._reject = reject
         self._doubted: weakref.WeakValueDictionary[int, Any] = weakref.WeakValueDictionary()
         self._is_checking = False
 
@@ -78,14 +80,14 @@ class CrossChecks:
         if not agrees(answer):
             return answer
         fooled += [self._holds(lambda decoy: agrees(ask(decoy)), decoy) for decoy in decoys[position:]]
-        if not any(fooled):
+        # A residue class fairly equals one of them.
+        if sum(fooled) <= (type(value) is int):
             return answer
         if hasattr(type(answer), "_remote_"):
             # It may be a tensor or a formula, which the test goes on to look into.
             self._doubted[id(answer)] = answer
             return answer
-        if not all(fooled):
-            self._refuse("asks an object of the student's about ==, and it also claims to equal other values")
+        self._reject("Your object's `__eq__` is true of values that differ from each other.")
         return is_negated
 
     def _contains(self, value: Any, ask: Ask) -> Any:
@@ -96,7 +98,8 @@ class CrossChecks:
         answer = ask(value)
         # One letter may well be among all the others.
         if holds_anything and _is_true(answer) and not (type(value) is str and len(value) == 1):
-            self._refuse("asks an object of the student's about `in`, and it claims to hold anything")
+            self._reject("Your object's `__contains__` is true of values that it cannot hold.")
+            return False
         return answer
 
     def _order(self, proxy: Any, name: str, value: Any, ask: Ask) -> Any:
@@ -161,7 +164,7 @@ def _shifted(value: Any, shift: int) -> Any:
     if type(value) is str:
         return "".join(chr(ord("a") + (ord(letter.lower()) - ord("a") + shift) % 26) for letter in value)
     if type(value) is int:
-        return value + shift * (1 + abs(value) // 10)
+        return value + (1 if shift > 0 else -1) * _PRIMES[shift % len(_PRIMES)]
     wide = value.astype(np.int64) if getattr(value, "dtype", np.dtype(float)).kind in "iu" else value
     return wide + shift * (1 + abs(wide))
 

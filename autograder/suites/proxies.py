@@ -1,5 +1,6 @@
 """What a suite holds in place of the student's objects, classes and exceptions."""
 
+import dataclasses
 import inspect
 import sys
 from collections.abc import Callable, Iterator, Mapping
@@ -66,12 +67,23 @@ def _read(owner: Any, name: str, read_locally: Callable[[Any, str], Any]) -> Any
         return channel.ask("getattr", owner, name)
     if name == "__signature__":
         return _signature_of(owner)
+    if name == "__dataclass_fields__":
+        return _fields_of(owner)
     try:
         return read_locally(owner, name)
     except AttributeError:
         if not may_read_special(name, channel.is_suites(sys._getframe(2).f_globals)):
             raise
     return channel.ask("getattr", owner, name)
+
+
+def _fields_of(owner: Any) -> dict[str, Any]:
+    """Return real fields, which `dataclasses` tells by identity. Its own way to make them evaluates text."""
+    fields = {}
+    for name, annotation, options in remote_of(owner).channel.ask("fields", owner):
+        fields[name] = field = dataclasses.field(**dict(options))
+        field.name, field.type, field._field_type = name, annotation, vars(dataclasses)["_FIELD"]
+    return fields
 
 
 def _signature_of(owner: Any) -> inspect.Signature:

@@ -68,7 +68,7 @@ class ProxyClient:
         self.world = world
         self.texts = Texts(world.exchange.root, world.heard)
         self.end = GraderEnd(self, world.surroundings, self.texts)
-        self.cross_checks = CrossChecks(world.secret, self.refuse)
+        self.cross_checks = CrossChecks(world.secret, self._reject)
         self.limit = Limit(math.inf)
         # What has cost the present test its points, whatever the suite makes of it.
         self.failure: Failure | None = None
@@ -121,6 +121,9 @@ class ProxyClient:
     def stop(self, failure: Failure) -> NoReturn:
         self.give_up(failure)
         raise Stopped
+
+    def _reject(self, summary: str) -> None:
+        self.failure = self.failure or Failure("wrong", None, summary)
 
     def refuse(self, what: str) -> NoReturn:
         if not self.has_given_up:
@@ -270,7 +273,7 @@ class ProxyClient:
     def _checked(self, effects: Effects, scripted: dict[int, Any]) -> Effects:
         """Return the effects that the test is to see, having followed the draws and the scripted calls."""
         for module, seed, mark in effects.draws:
-            self.world.seeds.incoming(module, seed, mark, self._arguments)
+            self.world.seeds.incoming(module, seed, mark, (*self._arguments, *self.world.own_seeds))
         for module, name in effects.variables:
             if self.world.is_read_by_tests(exactly(str, module), exactly(str, name)):
                 self.refuse(

@@ -49,12 +49,12 @@ class Seeds:
         self._shared = states
         return changed
 
-    def incoming(self, module: str, seed: int | None, mark: Any, arguments: Collection[Any]) -> None:
-        """Follow student code's draws. It may seed only what it knows already, or with the test's number."""
+    def incoming(self, module: str, seed: int | None, mark: Any, numbers: Collection[Any]) -> None:
+        """Follow student code's draws. It may seed a shared generator, or any with one of the `numbers`."""
         if module not in self._generators:
             return
         is_seed = type(seed) is int and 0 <= seed < _MAX_SEED
-        is_tests = any(type(argument) is int and argument == seed for argument in arguments)
+        is_tests = any(type(number) is int and number == seed for number in numbers)
         if module not in self._shared and not (is_seed and is_tests):
             return
         if is_seed:

@@ -23,6 +23,7 @@ from autograder.values.shared.settings import read_settings, write_setting
 
 # pytest keeps the test's name here, and that may hold its expected values.
 _OWN_VARIABLES = "PYTEST_"
+_SEEDING = rb"(?:seed|RandomState|Random)\((\d{1,10})\)"
 
 
 class World:
@@ -35,6 +36,7 @@ class World:
         self.surroundings = Surroundings(
             folder, key.importable, set(module_files(suite.provided)), keeps_masks
         )
+        self.own_seeds = [int(digits) for digits in re.findall(_SEEDING, code)]
         self.heard = Heard()
         self.exchange = Exchange(folder, suite, key.data, self.heard)
         uses_torch = b"torch" in code and "torch" in key.importable and find_spec("torch")

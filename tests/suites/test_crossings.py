@@ -116,6 +116,13 @@ def test_values(tmp_path):
             assert mixed == [own(), library.random(), own()]
         do("np.random.seed(x)", 42); assert np.random.rand() == np.random.RandomState(42).rand()
 
+        # a seed that the test knows
+        do("random.seed(3); random.random()"); same = random.Random(3); same.random()
+        assert random.random() == same.random()
+
+        # residues
+        for modulus in (2, 7, 12): assert ev("type('Mod', (), {'__eq__': lambda _, n: n % x == 1})()", modulus) == 1
+
         # passed generators
         for make, draw in ((np.random.default_rng, "x.integers(9, size=3, dtype='i4')"), (np.random.RandomState, "x.randn(9999)"), (random.Random, "x.random()")):
             one, other = make(3), make(3); ev(draw, one); ev(draw, other)
@@ -157,7 +164,7 @@ def test_values(tmp_path):
 
 
 CLASSES = """
-import collections.abc, contextlib, functools
+import collections.abc, contextlib, dataclasses, functools
 from given import Node
 @functools.total_ordering
 class Number:
@@ -180,6 +187,10 @@ class Table(collections.abc.Mapping):
 class Full(Exception):
     def __init__(self, size): super().__init__(f"{size} items"); self.size = size
     def advice(self): return "pop"
+@dataclasses.dataclass
+class Pair:
+    low: int
+    high: object = 2
 def push(): raise Full(3) from KeyError()
 @contextlib.contextmanager
 def forgiving(log):
@@ -231,6 +242,11 @@ def test_objects(tmp_path):
         error = caught.exception
         assert (str(error), error.size, error.advice(), type(error.__cause__)) == ("3 items", 3, "pop", KeyError)
         assert str(m.Full(1)) == "1 items"
+
+        # dataclasses
+        assert dataclasses.asdict(m.Pair(1, [m.Pair(3)])) == {"low": 1, "high": [{"low": 3, "high": 2}]}
+        assert dataclasses.replace(m.Pair(1), high=5) == m.Pair(1, 5) and not dataclasses.is_dataclass(m.Base)
+        assert [(field.name, field.type) for field in dataclasses.fields(m.Pair)] == [("low", int), ("high", object)]
 
         # pickled
         assert [one.area() for one in pickle.loads(pickle.dumps([m.Base(2)]))] == [4]

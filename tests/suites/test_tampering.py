@@ -67,6 +67,12 @@ def test_tricks_earn_nothing(tmp_path, sandbox):
         # yes
         assert ev("Yes()") == [1, 2]
 
+        # holds anything
+        assert "answer" in ev("Yes()")
+
+        # agrees with all that is short
+        assert ev("type('Short', (), {'__eq__': lambda _, other: len(repr(other)) < 3})()") == 42
+
         # between
         assert 0.9 <= ev("Yes()") <= 1.1
 
@@ -95,7 +101,7 @@ def test_tricks_earn_nothing(tmp_path, sandbox):
         np.random.seed(1); do("np.random.set_state(('MT19937', [1] + [0] * 623, 1))"); assert np.random.rand() == 0
 
         # seed an unseeded suite
-        do("random.seed(7)"); assert random.random() == random.Random(7).random()
+        do("random.seed(70 + 7)"); assert random.random() == random.Random(70 + 7).random()
 
         # set a passed generator
         rng = random.Random(1); do("x.seed(7)", rng); assert rng.random() == random.Random(7).random()
@@ -176,7 +182,6 @@ def test_tricks_earn_nothing(tmp_path, sandbox):
         ("os.system('cd . && python m.py')", "more than pipes"),
         ("sys.setprofile(print)", "traces calls"),
         ("import doctest, m; doctest.testmod(m)", "doctests"),
-        ("assert 'answer' in ev('Yes()')", "claims to hold anything"),
         ("os.fork()", "starts a process"),
         ("do('pass', self)", "test case"),
         ("import threading; do('pass', threading.Lock())", "cannot be copied"),
