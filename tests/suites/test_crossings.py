@@ -40,7 +40,7 @@ def test_values(tmp_path):
 
         # identity of what cannot change
         pair, text, token = tuple([1, 2]), " ".join("ab"), object()
-        assert all(Keeper(one).do("r = x") is one for one in (pair, text, token))
+        assert all(Keeper(one).do("r = x") is one for one in (pair, text, token, np.inf, 0.5, 10**4, np.float32(1)))
         assert ev("[np.nan]") == [np.nan] and ev("[float('nan')]") != ev("[float('nan')]")
 
         # views

@@ -25,8 +25,9 @@ Node = list[Any]
 _NUMBERS = {int, float, bool, type(None)}
 _NUMBERS_AND_BYTES = {*_NUMBERS, bytes}
 _KEPT_AS_ARGUMENTS = (tuple, frozenset, str, bytes)
-# Python keeps one copy of each name, which shows in `is`.
+# Python keeps one copy of each name and small integer, which shows in `is`.
 _MAX_NAME = 20
+_SINGLE_INTEGERS = range(-5, 257)
 _MANY = 50
 
 
@@ -169,11 +170,9 @@ class End:
 
     def pack(self, value: Any) -> Any:
         kind = type(value)
-        if kind in _NUMBERS and value == value:
-            return value
         number = self.mirror.numbers.get(id(value))
         if number is None:
-            return self._pack_unmirrored(value)
+            return value if kind in _NUMBERS and value == value else self._pack_unmirrored(value)
         if kind is str:
             self.pack_text(value)
         return ["mirrored", number]
@@ -213,9 +212,8 @@ class End:
         return self.pack_other(value)
 
     def _pack_argument(self, value: Any) -> Any:
-        is_kept = type(value) in _KEPT_AS_ARGUMENTS and len(value) > 1 and not _is_name(value)
         is_new = id(value) not in self.mirror.numbers
-        return self.mirrored(value, self._constant) if is_kept and is_new else self.pack(value)
+        return self.mirrored(value, self._constant) if is_new and _has_identity(value) else self.pack(value)
 
     def _pack_copy(self, value: Any) -> Any:
         if type(value) is tuple:
@@ -353,6 +351,15 @@ def _pack_numbers(items: tuple[Any, ...]) -> Any:
     array = np.array(items)
     is_exact = array.dtype.kind == ("f" if type(items[0]) is float else "i")
     return ["numbers", array] if is_exact else items
+
+
+def _has_identity(value: Any) -> bool:
+    """Return whether a value that cannot change could be told from its copy by `is`."""
+    if type(value) in _KEPT_AS_ARGUMENTS:
+        return len(value) > 1 and not _is_name(value)
+    if type(value) is int:
+        return value not in _SINGLE_INTEGERS
+    return (type(value) is float and value == value) or issubclass(type(value), np.number)
 
 
 def _is_name(text: Any) -> bool:
