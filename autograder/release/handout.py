@@ -1,6 +1,5 @@
 """A handout in memory: every file that students get, already searched for secrets."""
 
-import ast
 from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import NamedTuple
@@ -20,7 +19,7 @@ from autograder.packing import engine_files, zipped
 from autograder.release.leaks import refuse_leaks
 from autograder.release.lesson import cells_of, notebook_of
 from autograder.release.questions import answers_file
-from autograder.release.secrets import Secrets, _passages, secrets_of
+from autograder.release.secrets import Secrets, secrets_of, solution_passages
 from autograder.release.skeleton import check_skeleton
 from autograder.release.suite import instructions, skeleton_files, visible_tests
 from autograder.release.texts import render
@@ -79,13 +78,7 @@ def _handout_of_suite(folder: Path, key: Key, suite: Suite) -> Handout:
     solutions = {file.path: file.solution.encode() for file in files}
     tests = visible_tests(folder, key, suite, solution_of(folder, suite) | solutions)
     text = {file.path: file.skeleton.encode() for file in files} | instructions(key, suite, tests)
-    passages = [
-        passage
-        for file in files
-        for node in ast.parse(file.solution).body
-        for passage in _passages(node, f"solution code ({file.path}, line {{}})", file.withheld.__contains__)
-    ]
-    refuse_leaks(tests | text, key.for_students(), Secrets(0, passages, key, {}))
+    refuse_leaks(tests | text, key.for_students(), Secrets(0, solution_passages(files), key, {}))
     return Handout(key.name, tests | text, {}, solutions)
 
 

@@ -40,11 +40,16 @@ def tokens_of(text: str) -> str:
     return f" {' '.join(_TOKEN.findall(text))} "
 
 
-def secrets_of(assignment: Assignment, folder: Path, key: Key, files: list[StudentFile]) -> Secrets:
+def solution_passages(files: Iterable[StudentFile]) -> list[Passage]:
     passages: list[Passage] = []
     for file in files:
         for node in ast.parse(file.solution).body:
             passages += _passages(node, f"solution code ({file.path}, line {{}})", file.withheld.__contains__)
+    return passages
+
+
+def secrets_of(assignment: Assignment, folder: Path, key: Key, files: list[StudentFile]) -> Secrets:
+    passages = solution_passages(files)
     handed_out = [*(ast.parse(file.skeleton) for file in files), *map(ast.parse, key.given.values())]
     given = {(function, text) for tree in handed_out for function, _, text in _lines_by_function(tree)}
     specs = assignment.tasks.values()
