@@ -48,7 +48,6 @@ def key_of(assignment: Assignment, folder: Path) -> Key:
     if not assignment.tasks:
         raise RubricError("it grades no task. Add one with @assignment.task")
     key = _key_without_tasks(assignment, folder)
-    key = replace(key, skeletons=safe_skeletons(assignment, key))
     # Only a library that has been imported is seeded, and a solution may import it inside a function.
     if "torch" in key.preloaded:
         import_module("torch")
@@ -68,7 +67,7 @@ def key_of(assignment: Assignment, folder: Path) -> Key:
         else:
             tasks.append(_task_of_code(assignment, callers[spec.name], values.get(spec.name)))
     tasks = with_recorded_calls(with_conventions(assignment, tasks, callers), callers)
-    return replace(key, tasks=tuple(tasks))
+    return replace(key, tasks=tuple(tasks), skeletons=safe_skeletons(assignment, key))
 
 
 def _key_without_tasks(assignment: Assignment, folder: Path) -> Key:

@@ -102,16 +102,18 @@ def test_the_cause_is_named(attempt, task, expression, slug, words):
 
 def test_the_example_is_in_terms_of_tensors(attempt):
     assert attempt("weights", "-right")[0].example.startswith("weights(torch.tensor([[[")
-    assert attempt("means", "-right")[0].example.startswith("means(x=<a tensor of shape (40, ")
+    assert attempt("means", "-right")[0].example.startswith(
+        "# Too large to print: means(x=<a tensor of shape (40, "
+    )
 
 
 @pytest.mark.parametrize("expression", ["right[:2]", "x", "right[:0]"])
 @pytest.mark.parametrize("task", ["means", "weights"])
 def test_a_wrong_shape_is_told_once(attempt, task, expression):
     public, _ = attempt(task, f"{expression}[None]")
-    _, *told = public.example.splitlines()
-    assert told[0].startswith("expected a tensor of shape")
-    assert not any("expected" in line or "shape" in line for line in told[1:])
+    _, *lines = public.example.splitlines()
+    (told,) = [line for line in lines if "expected" in line or "shape" in line]
+    assert told.startswith("expected a tensor of shape")
 
 
 def passes(judge, argument, expected, actual):

@@ -101,7 +101,7 @@ def failures(key, sandbox, files):
         ("np.abs(self.w).sum()", "np.linalg.norm(self.w.ravel(), 1)", {"size": ("wrong", "banned")}),
         ("def size(self)", "def size(self, extra)", {"size": ("error", "unusable")}),
         ("as_rows(x).T @ dout", "-as_rows(x).T @ dout", {"backward": ("wrong", "sign-flipped")}),
-        ("as_rows(x) @ w,", "-as_rows(x) @ w,", {"forward": ("wrong", "sign-flipped"), "scores": ("wrong", "sign-flipped")}),
+        ("as_rows(x) @ w,", "-as_rows(x) @ w,", {"forward": ("wrong", "sign-flipped"), "scores": ("wrong", "inherited")}),
         ("def backward(dout, cache):", "def backward(dout, cache)", {"backward": ("error", "syntax-error")}),
         ("    return w + config", "    w += 0 * w + 1e-9\n    return w + config", {"step": ("wrong", "changed-arguments")}),
     ],
@@ -110,12 +110,11 @@ def test_each_fault_costs_its_own_task(key, sandbox, old, new, expected):
     assert failures(key, sandbox, {path: text.replace(old, new) for path, text in FILES.items()}) == expected
 
 
-def test_a_failing_task_in_another_file_is_named_beside_the_tasks_own_message(key, sandbox):
+def test_a_failing_task_in_another_file_is_named_as_the_cause(key, sandbox):
     files = {path: text.replace("as_rows(x) @ w,", "-as_rows(x) @ w,") for path, text in FILES.items()}
     report = grade(key, Submission.of_files(files), sandbox, only=["scores", "forward"])
     message = next(result.message for result in report.results if result.task == "scores")
-    assert "sign" in message
-    assert "Your forward fails too" in message
+    assert message == "This is right, given right answers from your forward: fix that one first."
 
 
 @pytest.mark.parametrize(("free", "lost"), [("w", []), ("dw", ["step"])])
