@@ -118,6 +118,8 @@ def _serve(pipe: Connection, setup: Setup, core: int | None) -> None:
         # Hosts inherit this. A worker that is woken by one reply then lets the host go on to the next.
         with contextlib.suppress(OSError):
             os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
+    # Syntax trees are many small objects that die young, which is no reason to look for cycles.
+    gc.set_threshold(50_000)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
     threading.Thread(target=_end_with_parent, daemon=True).start()
