@@ -90,7 +90,8 @@ def _translate_cell(text: str, growth: limits.Allowance) -> tuple[str, Written |
 def translate_lines(lines: list[str], growth: limits.Allowance | None = None) -> list[str]:
     """Return the lines with line magics, shell commands and requests for help translated."""
     growth = growth or limits.growth_allowance()
-    if not any(map(_may_be_special, lines)):
+    # Most code has no line that would change even at the start of a statement, and is spared the scan.
+    if all(_translate_line(line) == line for line in lines):
         return lines
     scanner, result, in_magic = Scanner(), [], False
     for line in lines:
@@ -119,12 +120,6 @@ def shell_call(code: str) -> tuple[str, list[str]] | None:
             texts = [a.value for a in arguments if isinstance(a, ast.Constant) and isinstance(a.value, str)]
             return (method, texts) if len(texts) == len(arguments) else None
     return None
-
-
-def _may_be_special(line: str) -> bool:
-    """Most code has none of these, and is then spared the scan."""
-    has_sign = "%" in line or "!" in line or "?" in line or "get_ipython" in line
-    return has_sign or line.lstrip(" \t").startswith(_BARE_WORDS)
 
 
 def _translate_line(line: str) -> str:

@@ -111,7 +111,7 @@ def calls_of(job: Job) -> tuple[Call, ...]:
             case.arguments,
             case.keywords,
             (*targets,),
-            _room_for(case),
+            room_for(case),
             job.count_lines,
             task.mutation,
             relayed=job.relay.targets if job.relay else (),
@@ -120,7 +120,7 @@ def calls_of(job: Job) -> tuple[Call, ...]:
     )
 
 
-def _room_for(case: Case) -> int:
+def room_for(case: Case) -> int:
     """Return the size of a right answer in its bulkiest form, nested lists of NumPy scalars."""
     return 2**20 + 32 * len(case.answer)
 

@@ -6,7 +6,16 @@ from typing import Any
 
 from autograder.key.model import Case, Task
 from autograder.protocol import FIRST_RELAYED, MAX_QUESTION_BYTES, Reply, Request, Status, encode_request
-from autograder.sandbox.answers import Answer, Failure, Job, Relay, calls_of, read_accident, read_answer
+from autograder.sandbox.answers import (
+    Answer,
+    Failure,
+    Job,
+    Relay,
+    calls_of,
+    read_accident,
+    read_answer,
+    room_for,
+)
 from autograder.sandbox.process import Accident, Cause, Limit, Process
 from autograder.sandbox.session import Session
 from autograder.sandbox.targets import TargetCode
@@ -62,8 +71,8 @@ class SandboxRunner:
             answers.append(Answer(failure=obstacle))
             return False
         limit = self._limit(job.task)
-        for call, case in zip(calls_of(job), job.cases, strict=True):
-            size = call.max_bytes + _REPLY_MARGIN
+        for case in job.cases:
+            size = room_for(case) + _REPLY_MARGIN
             if job.relay:
                 reply = self._relay(process, job.relay, case, size + MAX_QUESTION_BYTES, limit)
             else:
