@@ -9,7 +9,6 @@ from autograder.judge.compare import verdict
 from autograder.key.model import Case, Key, Task, TaskKind
 from autograder.key.policies import counted
 from autograder.sandbox.answers import Answer, Job
-from autograder.values.references import Target
 from autograder.verify.mistakes import failed_checks
 from autograder.verify.model import Section
 
@@ -82,9 +81,6 @@ class _Mixture:
 
     def run(self, jobs: Sequence[Job]) -> list[list[Answer]]:
         return [[Answer(self._value(job.task, case)) for case in job.cases] for job in jobs]
-
-    def calls(self, task: Task) -> set[Target]:
-        return set()
 
     def is_stub(self, task: Task) -> bool:
         return False
