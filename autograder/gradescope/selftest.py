@@ -83,12 +83,12 @@ def _grade_a_right_notebook(key: Key, container: Container) -> None:
 
 def _run_on_a_wrong_module(key: Key, container: Container) -> None:
     """Through the real script, with the assignment's own key, drivers and policies."""
-    with temporary_container() as trial:
-        trial.source.symlink_to(container.source)
+    with temporary_container() as rehearsal:
+        rehearsal.source.symlink_to(container.source)
         for path, text in wrong_upload(key).items():
-            (trial.submission / path).parent.mkdir(parents=True, exist_ok=True)
-            (trial.submission / path).write_text(text, encoding="utf-8")
-        results, log = run_in(trial, sys.executable)
+            (rehearsal.submission / path).parent.mkdir(parents=True, exist_ok=True)
+            (rehearsal.submission / path).write_text(text, encoding="utf-8")
+        results, log = run_in(rehearsal, sys.executable)
     if status_of(results) != "graded":
         raise AutograderError(f"run_autograder gave no grade.\n{results['output']}\n{log}")
 

@@ -22,7 +22,7 @@ from autograder.release.questions import answers_file
 from autograder.release.secrets import Secrets, secrets_of, solution_passages
 from autograder.release.skeleton import check_skeleton
 from autograder.release.suite import instructions, skeleton_files, visible_tests
-from autograder.release.texts import render
+from autograder.release.templating import render
 from autograder.selfcheck import CHECKER, KEY_FILE
 
 ZIP_COMMENT = b"ml-autograder handout"

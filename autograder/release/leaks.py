@@ -14,7 +14,7 @@ from autograder.intake.archives import Archives, blame_student
 from autograder.intake.tree import InMemory, Node, Unreadable
 from autograder.key.model import Key
 from autograder.release.answers import value_in
-from autograder.release.hidden import HiddenCases
+from autograder.release.case_leaks import HiddenCases
 from autograder.release.labels import labels_in
 from autograder.release.questions import model_answer_in
 from autograder.release.secrets import Secrets, tokens_of

@@ -23,7 +23,7 @@ from autograder.key.model import Key, Task, TaskKind
 from autograder.key.questions import ANSWER_TAG, END_OF_INSTRUCTIONS
 from autograder.loading.syntax import DEFINITIONS
 from autograder.release.questions import question_cells
-from autograder.release.texts import render
+from autograder.release.templating import render
 from autograder.submission import module_of
 
 _LINE_LENGTH = 100

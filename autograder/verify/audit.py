@@ -11,7 +11,7 @@ from autograder.cores import usable_cores
 from autograder.errors import RubricError
 from autograder.key.policies import counted
 from autograder.key.store import load_key
-from autograder.verify.jobs import Opening, open_audit, problems_under_seed, surviving
+from autograder.verify.jobs import AuditPlan, plan_audit, problems_under_seed, surviving
 from autograder.verify.model import Audit, Section
 from autograder.verify.mutants import Mutant
 from autograder.verify.survivors import check_survivors
@@ -21,7 +21,7 @@ _MUTANTS_A_JOB = 25
 
 
 class _Pending(NamedTuple):
-    opening: Opening
+    plan: AuditPlan
     survivors: list[Future[list[Mutant]]]
     seeds: dict[int, Future[list[str]]]
 
@@ -30,8 +30,8 @@ def audits_of(folders: Sequence[Path], seeds: int = 0) -> Iterator[Audit]:
     """In the order given. `seeds` is how many other seeds to rebuild each assignment under."""
     pool = ProcessPoolExecutor(min(usable_cores(), _MAX_WORKERS), multiprocessing.get_context("spawn"))
     try:
-        openings = zip(folders, pool.map(open_audit, folders), strict=True)
-        yield from map(_finish, [_share_out(pool, folder, opening, seeds) for folder, opening in openings])
+        plans = zip(folders, pool.map(plan_audit, folders), strict=True)
+        yield from map(_finish, [_share_out(pool, folder, plan, seeds) for folder, plan in plans])
     except BrokenProcessPool:
         raise RubricError(
             "Python ended abruptly while it ran a rubric, its reference or a mistake."
@@ -40,20 +40,20 @@ def audits_of(folders: Sequence[Path], seeds: int = 0) -> Iterator[Audit]:
         pool.shutdown(cancel_futures=True)
 
 
-def _share_out(pool: Executor, folder: Path, opening: Opening, seeds: int) -> _Pending:
-    starts = range(0, len(opening.mutants), _MUTANTS_A_JOB)
+def _share_out(pool: Executor, folder: Path, plan: AuditPlan, seeds: int) -> _Pending:
+    starts = range(0, len(plan.mutants), _MUTANTS_A_JOB)
     return _Pending(
-        opening,
+        plan,
         [
-            pool.submit(surviving, opening.key, opening.texts, opening.mutants[at : at + _MUTANTS_A_JOB])
+            pool.submit(surviving, plan.key, plan.texts, plan.mutants[at : at + _MUTANTS_A_JOB])
             for at in starts
         ],
-        {seed: pool.submit(problems_under_seed, folder, seed) for seed in range(1, seeds + 1) if opening.key},
+        {seed: pool.submit(problems_under_seed, folder, seed) for seed in range(1, seeds + 1) if plan.key},
     )
 
 
 def _finish(pending: _Pending) -> Audit:
-    audit, key, _, mutants, excuses = pending.opening
+    audit, key, _, mutants, excuses = pending.plan
     if not key:
         return audit
     survivors = [mutant for job in pending.survivors for mutant in job.result()]

@@ -36,7 +36,7 @@ from autograder.verify.survivors import survives, with_short_limits, without_con
 from autograder.verify.work import alternatives_in, solution_texts
 
 
-class Opening(NamedTuple):
+class AuditPlan(NamedTuple):
     """An audit as far as one worker takes it. `key` is empty if there is no point in going on."""
 
     audit: Audit
@@ -47,14 +47,14 @@ class Opening(NamedTuple):
     excuses: Sequence[Excuse] = ()
 
 
-def open_audit(folder: Path) -> Opening:
+def plan_audit(folder: Path) -> AuditPlan:
     try:
         if has_rubric(folder):
-            return _open_audit(folder, _sandbox())
+            return _plan_rubric_audit(folder, _sandbox())
         key = build_key(folder)
-        return Opening(Audit(_heading(key), _suite_sections(key, folder)))
+        return AuditPlan(Audit(_heading(key), _suite_sections(key, folder)))
     except RubricError as error:
-        return Opening(Audit(folder.name, [Section("rubric", "", [str(error)])]))
+        return AuditPlan(Audit(folder.name, [Section("rubric", "", [str(error)])]))
 
 
 def surviving(stored_key: bytes, texts: Mapping[str, str], mutants: Sequence[Mutant]) -> list[Mutant]:
@@ -75,16 +75,16 @@ def problems_under_seed(folder: Path, seed: int) -> list[str]:
     return problems
 
 
-def _open_audit(folder: Path, sandbox: Sandbox) -> Opening:
+def _plan_rubric_audit(folder: Path, sandbox: Sandbox) -> AuditPlan:
     with open_rubric(folder) as assignment:
         key = _without_search(key_of(assignment, folder))
         judges = check_judges(key, folder)
         if any(section.problems for section in judges):
-            return Opening(Audit(_heading(key), judges))  # Every other check relies on them.
+            return AuditPlan(Audit(_heading(key), judges))  # Every other check relies on them.
         cases = sum(len(check.cases) for task in key.tasks for check in task.checks)
         drawn = Section("cases", f"{cases} drawn, none fragile", problems_with_draws(assignment, key))
         if drawn.problems:
-            return Opening(Audit(_heading(key), [drawn]))  # No other verdict on such a task means anything.
+            return AuditPlan(Audit(_heading(key), [drawn]))  # No other verdict on such a task means anything.
         conventions = check_conventions(key, assignment)
         gradients, mistakes = check_gradients(key, assignment), check_mistakes(key, assignment)
     files = student_files(assignment)
@@ -103,10 +103,10 @@ def _open_audit(folder: Path, sandbox: Sandbox) -> Opening:
     whole = build_key(folder) if suite_files(folder) else key
     audit = Audit(_heading(whole), [*sections, *_suite_sections(whole, folder)])
     if reference.problems:
-        return Opening(audit)  # Every mutant would fail too, which would prove nothing.
+        return AuditPlan(audit)  # Every mutant would fail too, which would prove nothing.
     texts = solution_texts(files)
     strict_key = with_short_limits(without_conventions(key), texts, sandbox)
-    return Opening(audit, dump_key(strict_key), texts, mutants_of(files, key), assignment.excuses)
+    return AuditPlan(audit, dump_key(strict_key), texts, mutants_of(files, key), assignment.excuses)
 
 
 def _without_search(key: Key) -> Key:
