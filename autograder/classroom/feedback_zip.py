@@ -4,14 +4,14 @@ import os
 import zipfile
 from collections.abc import Iterable
 
-from autograder.classroom.folder import FEEDBACK, FEEDBACK_ZIP, Folder
 from autograder.classroom.records import Student
+from autograder.classroom.results_folder import FEEDBACK, FEEDBACK_ZIP, ResultsFolder
 
 # Higher levels take three times as long, for a zip that is a tenth smaller.
 _COMPRESSION_LEVEL = 1
 
 
-def write_feedback_zip(folder: Folder, students: Iterable[Student]) -> None:
+def write_feedback_zip(folder: ResultsFolder, students: Iterable[Student]) -> None:
     """The pages are read from their files, so one that staff edited goes back as edited."""
     name_of = _moodle_name if folder.memory.platform == "Moodle" else _plain_name
     draft = folder.path / f".{os.urandom(8).hex()}.tmp"

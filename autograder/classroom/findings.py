@@ -29,7 +29,7 @@ class Loss(NamedTuple):
     cause: str
 
 
-class Row(NamedTuple):
+class ScoreRow(NamedTuple):
     student: Student
     # By task, with the TOTAL. Empty for a student whom a fault left without a grade.
     scores: dict[str, float]
@@ -89,7 +89,7 @@ class Mistake:
     task: str
     # Empty if nothing explains it, and its students only share their wrong values.
     headline: str
-    rows: list[Row] = field(default_factory=list)
+    rows: list[ScoreRow] = field(default_factory=list)
     by_output: dict[Hashable, Twins] = field(default_factory=lambda: defaultdict(Twins))
 
     @property
@@ -106,7 +106,7 @@ class Findings:
         self.maxima = {TOTAL: 0.0}
         self.extra_credit: set[str] = set()
         self._learn_tasks(blank)
-        self.rows: list[Row] = []
+        self.rows: list[ScoreRow] = []
         self.states: dict[str, Counter[str]] = defaultdict(Counter)
         self._mistakes: dict[tuple[str, str], Mistake] = {}
 
@@ -125,20 +125,20 @@ class Findings:
         return [mistake for _, mistake in ranked if mistake.headline or mistake.twins]
 
     @property
-    def lowest_first(self) -> list[Row]:
+    def lowest_first(self) -> list[ScoreRow]:
         return sorted(self.rows, key=lambda row: (self.share_of(row), row.order))
 
     @property
-    def struggling(self) -> list[Row]:
+    def struggling(self) -> list[ScoreRow]:
         graded = (row for row in self.lowest_first if row.scores)
         return [row for row in graded if row.flags or self.share_of(row) < _STRUGGLING]
 
-    def share_of(self, row: Row) -> float:
+    def share_of(self, row: ScoreRow) -> float:
         """Return the student's share of the points that are not still pending."""
         possible = self.possible_for(row)
         return row.scores.get(TOTAL, 0) / possible if possible > 0 else 1
 
-    def possible_for(self, row: Row) -> float:
+    def possible_for(self, row: ScoreRow) -> float:
         return self.maximum - sum(self.maxima.get(task, 0) for task in row.pending)
 
     def add(self, grade: Grade, student: Student) -> None:
@@ -149,7 +149,7 @@ class Findings:
         overridden += [
             task for task, mark in grade.marks.items() if mark.has_score and task in grade.computed
         ]
-        row = Row(
+        row = ScoreRow(
             student,
             grade.scores,
             tuple(overridden),
@@ -166,7 +166,7 @@ class Findings:
             self.states[task][_state(results, grade.scores.get(task), task in overridden)] += 1
             self._count_mistakes([result for result in results if _is_a_mistake(result)], row, report)
 
-    def _count_mistakes(self, failed: list[Result], row: Row, report: Report) -> None:
+    def _count_mistakes(self, failed: list[Result], row: ScoreRow, report: Report) -> None:
         """Count each cause once, by the first check that it cost."""
         firsts: dict[str, Result] = {}
         for result in failed:

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from autograder.classroom.exports.model import Notice
 from autograder.classroom.grades import Lateness
 from autograder.classroom.records import Extension, Memory, Student, Team, teams_of
-from autograder.classroom.sheets.ids import Ids, UnknownIdError
+from autograder.classroom.spreadsheets.ids import Ids, UnknownIdError
 from autograder.classroom.times import NoZoneError, read_time, read_typed_time, with_fixed_offset
 from autograder.errors import AutograderError
 from autograder.key.policies import LatePenalty

@@ -5,20 +5,20 @@ from collections.abc import Iterable
 from datetime import datetime, timezone
 from pathlib import Path
 
-from autograder.classroom import folder as files
+from autograder.classroom import results_folder as files
+from autograder.classroom.adjustments import doubts
 from autograder.classroom.exports.model import Notice
 from autograder.classroom.feedback_zip import write_feedback_zip
-from autograder.classroom.findings import Findings, Row
-from autograder.classroom.folder import Folder, open_to_rewrite, write_if_changed
+from autograder.classroom.findings import Findings, ScoreRow
 from autograder.classroom.grades import Grade
 from autograder.classroom.marking.store import read_marks
 from autograder.classroom.pages.feedback import feedback_page
 from autograder.classroom.pages.student import student_page
 from autograder.classroom.records import Record, Student
-from autograder.classroom.sheets.gradebook import Gradebook
-from autograder.classroom.staff import doubts
+from autograder.classroom.results_folder import ResultsFolder, open_to_rewrite, write_if_changed
+from autograder.classroom.spreadsheets.gradebook import Gradebook
 from autograder.classroom.stored import StoredClass
-from autograder.classroom.summary import Standing, Summary, write_class_files
+from autograder.classroom.summary import StudentScores, Summary, write_class_files
 from autograder.grading import ungradable
 from autograder.key.store import load_key
 from autograder.submission import Ungradable
@@ -46,11 +46,11 @@ def rewrite(path: Path, publish: bool | None = None) -> Summary:
 class Writer:
     """Writes each student's files as their grade is known, and last the files about the whole class."""
 
-    def __init__(self, folder: Folder, stored: StoredClass) -> None:
+    def __init__(self, folder: ResultsFolder, stored: StoredClass) -> None:
         self._folder = folder
         self._stored = stored
         self.findings = Findings(ungradable(stored.key, Ungradable()))
-        self._standings: dict[str, Standing] = {}
+        self._standings: dict[str, StudentScores] = {}
         self.notices: list[Notice] = []
         self._marks_read = datetime.now(timezone.utc).isoformat(timespec="microseconds")
         self._marks = read_marks(stored.path)
@@ -72,7 +72,7 @@ class Writer:
             self._folder.withdraw(student.folder)
         grade = self._stored.grade_from(record, student, self._marks.get(id, {}))
         if not grade:
-            self.findings.rows.append(Row(student, {}))
+            self.findings.rows.append(ScoreRow(student, {}))
             return
         own_folder = self._folder.student(student.folder)
         write_if_changed(own_folder / files.SUBMISSION, student_page(grade, page))
@@ -81,7 +81,7 @@ class Writer:
         results = json.dumps(grade.results(), allow_nan=False)
         write_if_changed(own_folder / files.RESULTS, results.encode() + b"\n")
         self.findings.add(grade, student)
-        self._standings[id] = Standing.of(grade)
+        self._standings[id] = StudentScores.of(grade)
         if record:
             self._note_doubts(grade)
 

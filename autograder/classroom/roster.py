@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from autograder.classroom.database import Database, digest_of
 from autograder.classroom.exports.model import Export, Handin, Notice, Person
-from autograder.classroom.folder import STUDENTS, Folder
 from autograder.classroom.records import Student
+from autograder.classroom.results_folder import STUDENTS, ResultsFolder
 from autograder.classroom.upgrade import format_1_digest, is_read_as_in_format_1
 from autograder.errors import AutograderError
 from autograder.intake import answer_files, names
@@ -37,7 +37,7 @@ class _Stored(NamedTuple):
     fault: str = ""
 
 
-def roster_of(export: Export, folder: Folder, key: Key) -> Roster:
+def roster_of(export: Export, folder: ResultsFolder, key: Key) -> Roster:
     """Return the class with this export added, whose work is stored on the way."""
     memory = folder.memory
     absent, notices = _absent(export, folder)
@@ -94,7 +94,7 @@ def folder_names(ids: Iterable[str], earlier: Mapping[str, str]) -> dict[str, st
     return folders
 
 
-def _absent(export: Export, folder: Folder) -> tuple[dict[str, Student], list[Notice]]:
+def _absent(export: Export, folder: ResultsFolder) -> tuple[dict[str, Student], list[Notice]]:
     """Return the earlier students who are not in the export but stay, and a notice for each who does not."""
     ids, labels = {person.id for person in export.people}, {handin.label for handin in export.handins}
     # Deleting one student's folder drops them. Deleting all of students/ only asks for new pages.

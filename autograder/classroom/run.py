@@ -9,18 +9,23 @@ from typing import NamedTuple
 from urllib.parse import quote
 
 from autograder.authoring.model_answers import staff_key
+from autograder.classroom.adjustments import (
+    check_overrides,
+    replace_extensions,
+    replace_overrides,
+    share_marks,
+)
 from autograder.classroom.database import Origin, digest_of
 from autograder.classroom.exports.model import Export
 from autograder.classroom.exports.read import open_export
-from autograder.classroom.folder import STUDENTS, SUBMISSION, Folder, format_of, open_for_run
 from autograder.classroom.publish import Writer
 from autograder.classroom.records import Memory, Record, Team, teams_of
+from autograder.classroom.results_folder import STUDENTS, SUBMISSION, ResultsFolder, format_of, open_for_run
 from autograder.classroom.roster import has_all_files, roster_of
-from autograder.classroom.sheets.gradebook import Gradebook
-from autograder.classroom.sheets.groups import read_groups, with_members
-from autograder.classroom.sheets.table import read_sheet
 from autograder.classroom.similarity import Work, similarity_files
-from autograder.classroom.staff import check_overrides, replace_extensions, replace_overrides, share_marks
+from autograder.classroom.spreadsheets.gradebook import Gradebook
+from autograder.classroom.spreadsheets.groups import read_groups, with_members
+from autograder.classroom.spreadsheets.table import read_sheet
 from autograder.classroom.stored import StoredClass
 from autograder.classroom.summary import Summary
 from autograder.classroom.times import read_zone
@@ -133,7 +138,7 @@ def _take_settings(options: Options, memory: Memory) -> None:
         memory.due = "" if options.due.lower() == "none" else options.due
 
 
-def _take_export(options: Options, folder: Folder, key: Key) -> set[str] | None:
+def _take_export(options: Options, folder: ResultsFolder, key: Key) -> set[str] | None:
     """Store the export's work and add its students. Return their ids, or None if there is no export."""
     memory = folder.memory
     if not options.export:
@@ -152,7 +157,7 @@ def _take_export(options: Options, folder: Folder, key: Key) -> set[str] | None:
     return {person.id for person in export.people}
 
 
-def _plan(folder: Folder, key: Key) -> list[Team]:
+def _plan(folder: ResultsFolder, key: Key) -> list[Team]:
     """Return who is to be graded, and note whose earlier grade has to stand."""
     memory, origins = folder.memory, folder.database.origins()
     due, memory.not_regraded = [], []
@@ -213,7 +218,7 @@ def _workers(
     return LocalWorkers(setup, min(options.jobs or usable_cores(), count))
 
 
-def _start(folder: Folder, writer: Writer, key: bytes, due: list[Team]) -> None:
+def _start(folder: ResultsFolder, writer: Writer, key: bytes, due: list[Team]) -> None:
     """Save the class as it now is, and take away every grade that no longer holds."""
     students = folder.memory.students
     # First, since a student who is remembered but has no folder counts as dropped.
@@ -226,20 +231,20 @@ def _start(folder: Folder, writer: Writer, key: bytes, due: list[Team]) -> None:
     writer.write_stored(settled)
 
 
-def _out_of_reach(folder: Folder, workers: Workers) -> contextlib.AbstractContextManager[None]:
+def _out_of_reach(folder: ResultsFolder, workers: Workers) -> contextlib.AbstractContextManager[None]:
     """The folder is closed to other users, but only root can run student code as one."""
     runs_as_us = os.name == "posix" and os.geteuid() != 0
     return folder.hiding_results() if runs_as_us and workers.reveal_file_sizes else contextlib.nullcontext()
 
 
-def _jobs(folder: Folder, due: list[Team]) -> Iterator[Job]:
+def _jobs(folder: ResultsFolder, due: list[Team]) -> Iterator[Job]:
     for number, team in enumerate(due):
         upload = folder.database.upload(team[0].work)
         assert upload is not None
         yield Job(number, upload)
 
 
-def _take(done: Done, team: Team, folder: Folder, writer: Writer) -> None:
+def _take(done: Done, team: Team, folder: ResultsFolder, writer: Writer) -> None:
     for student in team:
         record = None
         if done.report:

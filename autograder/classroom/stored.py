@@ -5,11 +5,11 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from autograder.classroom.database import Database
-from autograder.classroom.folder import clear_errors, open_database
 from autograder.classroom.grades import NO_OVERRIDE, TOTAL, Grade
 from autograder.classroom.late import Deadlines
 from autograder.classroom.marking.marks import Mark
 from autograder.classroom.records import Memory, Record, Student
+from autograder.classroom.results_folder import clear_errors, open_database
 from autograder.key.model import Key
 from autograder.key.policies import policies_of
 from autograder.key.store import load_key

@@ -3,19 +3,19 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from autograder.classroom import folder as files
+from autograder.classroom import results_folder as files
 from autograder.classroom.exports.model import Notice
 from autograder.classroom.findings import Findings
-from autograder.classroom.folder import Folder
 from autograder.classroom.grades import TOTAL, Grade, number
 from autograder.classroom.pages.report import report_page
 from autograder.classroom.records import Student
-from autograder.classroom.sheets.gradebook import Gradebook
-from autograder.classroom.sheets.table import to_csv
+from autograder.classroom.results_folder import ResultsFolder
+from autograder.classroom.spreadsheets.gradebook import Gradebook
+from autograder.classroom.spreadsheets.table import to_csv
 from autograder.classroom.stored import StoredClass
 
 
-class Standing(NamedTuple):
+class StudentScores(NamedTuple):
     """The little of a Grade that the class's sheets need."""
 
     # By task. It has the TOTAL only if that is final.
@@ -25,7 +25,7 @@ class Standing(NamedTuple):
     earlier_maximum: float | None = None
 
     @classmethod
-    def of(cls, grade: Grade) -> "Standing":
+    def of(cls, grade: Grade) -> "StudentScores":
         scores = grade.scores if grade.is_final else grade.task_scores
         return cls(scores, grade.pending, None if grade.is_regraded else grade.report.max_score)
 
@@ -53,10 +53,10 @@ class Summary(NamedTuple):
 
 
 def write_class_files(
-    folder: Folder,
+    folder: ResultsFolder,
     stored: StoredClass,
     findings: Findings,
-    standings: Mapping[str, Standing],
+    standings: Mapping[str, StudentScores],
     gradebook: Gradebook | None,
     notices: list[Notice],
 ) -> Summary:
@@ -97,7 +97,7 @@ def write_class_files(
 
 
 def _grades(
-    students: list[Student], standings: Mapping[str, Standing], tasks: list[str], stored: StoredClass
+    students: list[Student], standings: Mapping[str, StudentScores], tasks: list[str], stored: StoredClass
 ) -> list[list[str]]:
     deadlines = stored.deadlines
     header = ["id", "name", *tasks, "total"]
@@ -111,7 +111,7 @@ def _grades(
     table = [header + more]
     for student in students:
         id = student.person.id
-        standing, lateness = standings.get(id, Standing({})), deadlines.late.get(id)
+        standing, lateness = standings.get(id, StudentScores({})), deadlines.late.get(id)
         is_late = lateness is not None if id in deadlines.timed else student.late
         cells = {
             "pending": " ".join(standing.pending),
@@ -123,7 +123,7 @@ def _grades(
     return table
 
 
-def _moves(student: Student, before: Mapping[str, float], standing: Standing) -> list[Move]:
+def _moves(student: Student, before: Mapping[str, float], standing: StudentScores) -> list[Move]:
     """Return the scores that changed. A first mark, and the total that waited for it, are no change."""
     after = standing.scores
     tasks = [task for task in {**after, **before} if task != TOTAL]

@@ -5,7 +5,7 @@ import json
 from dataclasses import replace
 from pathlib import Path
 
-from autograder.classroom import folder as files
+from autograder.classroom import results_folder as files
 from autograder.classroom.database import Database, Written, digest_of
 from autograder.classroom.records import Memory, Record, Student, memory_from, report_from
 from autograder.errors import AutograderError

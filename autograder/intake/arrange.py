@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from autograder.intake import limits, names
-from autograder.intake.choose import Candidate, Standing, finalists
+from autograder.intake.choose import Candidate, NameMatch, finalists
 from autograder.intake.layout import Tree, safe_path
 from autograder.intake.names import Likeness
 from autograder.intake.progress import Progress
@@ -124,9 +124,9 @@ def _candidate(file: File, path: str, progress: Progress, tasks: set[str]) -> Ca
     filled &= tasks
     if likeness > Likeness.RENAMED and not filled:
         return None
-    standing = Standing.SET_ASIDE if names.says_set_aside(file.path, path) else Standing.NAMED
+    name_match = NameMatch.SET_ASIDE if names.says_set_aside(file.path, path) else NameMatch.NAMED
     place = (-_folders_shared(file.path, path), file.path.count("/"), bool(file.written_by))
-    return Candidate(file, filled, standing, likeness is Likeness.EXACT, place)
+    return Candidate(file, filled, name_match, likeness is Likeness.EXACT, place)
 
 
 def _role(name: str, expected: Expected, text: str = "") -> str | None:

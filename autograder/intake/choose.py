@@ -10,7 +10,7 @@ from autograder.intake.sources import File
 from autograder.submission import Expected, Ungradable
 
 
-class Standing(IntEnum):
+class NameMatch(IntEnum):
     """How well a name speaks for its file, best first."""
 
     NAMED = 0
@@ -21,7 +21,7 @@ class Standing(IntEnum):
 class Candidate(NamedTuple):
     file: File
     filled: frozenset[str]
-    standing: Standing
+    name_match: NameMatch
     exact: bool
     # Among files with the exact name, the least wins.
     place: tuple[int, ...]
@@ -54,34 +54,34 @@ def finalists(everyone: list[Candidate]) -> list[Candidate]:
     """Return the one to grade, or one for each of the different versions that tie."""
     everyone = sorted(everyone, key=_best_named_first)
     started = [candidate for candidate in everyone if candidate.filled]
-    current = [candidate for candidate in started if candidate.standing != Standing.SET_ASIDE] or started
+    current = [candidate for candidate in started if candidate.name_match != NameMatch.SET_ASIDE] or started
     if not current:
-        return [min(everyone, key=lambda c: (c.standing, not c.exact, c.file.is_notebook))]
+        return [min(everyone, key=lambda c: (c.name_match, not c.exact, c.file.is_notebook))]
     kinds = [[c for c in current if c.file.is_notebook == notebook] for notebook in (False, True)]
     # `max` keeps the first of equals, so the module wins a tie.
     return max(
         (_leaders(kind) for kind in kinds if kind),
-        key=lambda leaders: (max(len(c.filled) for c in leaders), len(leaders) == 1, -leaders[0].standing),
+        key=lambda leaders: (max(len(c.filled) for c in leaders), len(leaders) == 1, -leaders[0].name_match),
     )
 
 
 def _best_named_first(candidate: Candidate) -> tuple[object, ...]:
     file = candidate.file
-    return candidate.standing, not candidate.exact, bool(file.written_by), candidate.place, file.path
+    return candidate.name_match, not candidate.exact, bool(file.written_by), candidate.place, file.path
 
 
 def _candidate(file: File, filled: frozenset[str], module: str) -> Candidate:
     title = names.stem(file.path).lower()
-    standing = Standing.NAMED if module.lower() in title else Standing.UNRELATED
+    name_match = NameMatch.NAMED if module.lower() in title else NameMatch.UNRELATED
     if names.is_set_aside(file.path):
-        standing = Standing.SET_ASIDE
+        name_match = NameMatch.SET_ASIDE
     place = (file.path.count("/"), bool(file.written_by))
-    return Candidate(file, filled, standing, title == module.lower(), place)
+    return Candidate(file, filled, name_match, title == module.lower(), place)
 
 
 def _leaders(kind: list[Candidate]) -> list[Candidate]:
     """Among modules, or among notebooks, those that nothing tells apart. They arrive best named first."""
-    peers = [candidate for candidate in kind if candidate.standing == kind[0].standing]
+    peers = [candidate for candidate in kind if candidate.name_match == kind[0].name_match]
     amounts = {candidate.filled for candidate in peers}
     furthest = [c for c in peers if not any(c.filled < other for other in amounts)]
     first = furthest[0]

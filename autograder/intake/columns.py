@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from autograder.intake import limits, names
-from autograder.intake.grids import NUMBER, Grid, Row, check_size
+from autograder.intake.grids import NUMBER, Grid, GridRow, check_size
 from autograder.intake.spreadsheets import ROWS_ABOVE_HEADER, squeezed
 from autograder.intake.tree import Unreadable
 
@@ -39,7 +39,7 @@ class Form(NamedTuple):
 class Table(NamedTuple):
     # Empty if there is no header.
     titles: list[str]
-    rows: list[Row]
+    rows: list[GridRow]
     width: int
     header_line: int
 
@@ -67,7 +67,7 @@ def table_of(grid: Grid, form: Form) -> Table:
         raise Unreadable("is empty. Write one prediction on each line")
     width = Counter(map(_width, reversed(rows))).most_common(1)[0][0]
     start = _first_data_row(rows, width, form)
-    above = rows[start - 1] if start else Row(0, [])
+    above = rows[start - 1] if start else GridRow(0, [])
     titles = above.cells[: _width(above)] if _width(above) >= width else []
     table = Table(titles, rows[start:], max(width, len(titles)), above.line)
     if table.width > limits.TABLE_COLUMNS:
@@ -161,7 +161,7 @@ def quoted(cell: str) -> str:
     return "'" + names.shown(cell if len(cell) <= 40 else cell[:37] + "...") + "'"
 
 
-def _width(row: Row) -> int:
+def _width(row: GridRow) -> int:
     """Return the number of cells, without the empty ones at the end."""
     width = len(row.cells)
     while width and not row.cells[width - 1]:
@@ -169,7 +169,7 @@ def _width(row: Row) -> int:
     return width
 
 
-def _upright(rows: list[Row], form: Form) -> list[Row]:
+def _upright(rows: list[GridRow], form: Form) -> list[GridRow]:
     """Return a table that runs along its lines as one that runs down them."""
     width = _width(rows[-1]) if rows else 0
     if len(rows) > ROWS_ABOVE_HEADER:
@@ -179,7 +179,7 @@ def _upright(rows: list[Row], form: Form) -> list[Row]:
     if not runs_along:
         return rows
     kept = min(width, most_rows(form.rows))
-    return [Row(wide[-1].line, [row.cells[index] for row in wide]) for index in range(kept)]
+    return [GridRow(wide[-1].line, [row.cells[index] for row in wide]) for index in range(kept)]
 
 
 def most_rows(expected: int) -> int:
@@ -187,9 +187,9 @@ def most_rows(expected: int) -> int:
     return 2 * expected + 2 * ROWS_ABOVE_HEADER
 
 
-def _with_decimal_commas(rows: list[Row]) -> list[Row]:
+def _with_decimal_commas(rows: list[GridRow]) -> list[GridRow]:
     """Return one column of numbers such as 0,53 whole, where they cannot be two columns."""
-    joined = [Row(row.line, [",".join(row.cells)]) for row in rows]
+    joined = [GridRow(row.line, [",".join(row.cells)]) for row in rows]
     is_number = [_HALVES_OF_A_NUMBER.fullmatch(row.cells[0]) is not None for row in joined]
     start = [*is_number, True].index(True)
     body = rows[start:]
@@ -203,7 +203,7 @@ def _with_decimal_commas(rows: list[Row]) -> list[Row]:
     return joined if has_one_title or is_ragged or has_leading_zero else rows
 
 
-def _first_data_row(rows: list[Row], width: int, form: Form) -> int:
+def _first_data_row(rows: list[GridRow], width: int, form: Form) -> int:
     top = rows[: ROWS_ABOVE_HEADER + 1]
     wanted_titles = {squeezed(title) for title in (form.id_column, form.column) if title}
     repeats = Counter(row.cell(width - 1) for row in rows)
@@ -245,12 +245,12 @@ def _holds_value(cells: Collection[str], form: Form) -> bool:
     )
 
 
-def _is_above_header(below: list[Row], wanted_titles: set[str]) -> bool:
+def _is_above_header(below: list[GridRow], wanted_titles: set[str]) -> bool:
     """Return whether a header follows, so that a line such as `Year,2027` is part of a title."""
     return any(squeezed(row.cell(0)) in {*wanted_titles, "id"} for row in below)
 
 
-def _is_numbered_header(row: Row, is_spare: bool) -> bool:
+def _is_numbered_header(row: GridRow, is_spare: bool) -> bool:
     """Return whether these are the titles 0, 1, ... that pandas gives to columns without names."""
     has_index = not row.cells[0]
     titles = row.cells[has_index : _width(row)]

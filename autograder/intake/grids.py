@@ -22,7 +22,7 @@ _SAMPLE_LINES = 50
 _SAMPLE_CHARACTERS = 20_000
 
 
-class Row(NamedTuple):
+class GridRow(NamedTuple):
     line: int
     cells: list[str]
 
@@ -32,7 +32,7 @@ class Row(NamedTuple):
 
 class Grid(NamedTuple):
     # Without the blank ones.
-    rows: list[Row]
+    rows: list[GridRow]
     delimiter: str = ""
 
 
@@ -57,7 +57,7 @@ def check_size(cells: int) -> None:
         )
 
 
-def _array_rows(content: bytes) -> Iterator[Row]:
+def _array_rows(content: bytes) -> Iterator[GridRow]:
     try:
         array = np.lib.format.read_array(io.BytesIO(content), allow_pickle=False)
     except Exception as error:  # A damaged header can raise nearly anything.
@@ -67,7 +67,7 @@ def _array_rows(content: bytes) -> Iterator[Row]:
         raise Unreadable(f"holds a {array.ndim}-D array of {array.dtype.name}. Save one column of values")
     table = array.squeeze()
     for number, values in enumerate(table if table.ndim == 2 else table.reshape(-1, 1), start=1):
-        yield Row(number, [_as_text(value) for value in values.tolist()])
+        yield GridRow(number, [_as_text(value) for value in values.tolist()])
 
 
 def _as_text(value: object) -> str:
@@ -106,7 +106,7 @@ def _delimiter(text: str, ids: Collection[str]) -> str:
     return " " if is_spaced else _NO_DELIMITER
 
 
-def _text_rows(text: str, delimiter: str) -> Iterator[Row]:
+def _text_rows(text: str, delimiter: str) -> Iterator[GridRow]:
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
     line = 1
     try:
@@ -118,7 +118,7 @@ def _text_rows(text: str, delimiter: str) -> Iterator[Row]:
                 )
             cells = list(map(_cell, cells))
             if any(cells):
-                yield Row(line, cells)
+                yield GridRow(line, cells)
             line += 1
     except csv.Error as error:
         raise Unreadable(f"has a very long cell on line {line}. Write one prediction on each line") from error

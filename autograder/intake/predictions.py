@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from autograder.intake import answer_files, columns, limits, names, tree
 from autograder.intake.columns import Form, Table, quoted
-from autograder.intake.grids import NUMBER, Row, read_grid
+from autograder.intake.grids import NUMBER, GridRow, read_grid
 from autograder.intake.spreadsheets import loose_id
 from autograder.submission import Submission
 
@@ -109,7 +109,7 @@ def _find(submission: Submission, file_name: str) -> str:
     return versions[0]
 
 
-def _in_file_order(table: Table, form: Form) -> list[Row]:
+def _in_file_order(table: Table, form: Form) -> list[GridRow]:
     """Return the predictions, each as a row of one cell."""
     if len(table.rows) != form.rows:
         is_cut_short = len(table.rows) > 2 * form.rows
@@ -121,15 +121,15 @@ def _in_file_order(table: Table, form: Form) -> list[Row]:
         )
     values = columns.value_column(table, form, None)
     columns.check_order(table, values)
-    return [Row(row.line, [row.cell(values)]) for row in table.rows]
+    return [GridRow(row.line, [row.cell(values)]) for row in table.rows]
 
 
-def _in_id_order(table: Table, form: Form, ids: _Known) -> list[Row]:
+def _in_id_order(table: Table, form: Form, ids: _Known) -> list[GridRow]:
     """Return the predictions, each as a row of one cell."""
     id_index = columns.id_column(table, form)
     values = columns.value_column(table, form, id_index)
     positions = [ids.position(cell) for cell in table.column(id_index)]
-    found: dict[int, Row] = {}
+    found: dict[int, GridRow] = {}
     for row, position in zip(table.rows, positions, strict=True):
         if position is None:
             raise tree.Unreadable(
@@ -141,7 +141,7 @@ def _in_id_order(table: Table, form: Form, ids: _Known) -> list[Row]:
                 f"has the id {quoted(row.cell(id_index))} on both line {found[position].line} "
                 f"and line {row.line}. Keep one line for each id"
             )
-        found[position] = Row(row.line, [row.cell(values)])
+        found[position] = GridRow(row.line, [row.cell(values)])
     if missing := [text for position, text in enumerate(ids.texts) if position not in found]:
         raise tree.Unreadable(
             f"lacks {len(missing):,} of the test set's {len(ids.texts):,} ids: "
@@ -150,12 +150,12 @@ def _in_id_order(table: Table, form: Form, ids: _Known) -> list[Row]:
     return [found[position] for position in range(len(found))]
 
 
-def _check_filled(cells: list[Row]) -> None:
+def _check_filled(cells: list[GridRow]) -> None:
     if empty := [row.line for row in cells if not row.cells[0]]:
         raise tree.Unreadable(f"has no prediction on line {min(empty)}. Fill in every one")
 
 
-def _as_labels(cells: list[Row], labels: _Known) -> NDArray[Any]:
+def _as_labels(cells: list[GridRow], labels: _Known) -> NDArray[Any]:
     """Return each label as the task spells it. One that the task does not know is merely wrong."""
     positions = [labels.position(row.cells[0]) for row in cells]
     if all(position is None for position in positions):
@@ -167,7 +167,7 @@ def _as_labels(cells: list[Row], labels: _Known) -> NDArray[Any]:
     return np.array([row.cells[0] if at is None else labels.texts[at] for row, at in pairs])
 
 
-def _as_numbers(cells: list[Row], delimiter: str) -> NDArray[Any]:
+def _as_numbers(cells: list[GridRow], delimiter: str) -> NDArray[Any]:
     """Return integers if all are whole, since a score may use labels as indices."""
     numbers = np.array(list(map(_number, cells)))
     with_comma = [row for row in cells if "," in row.cells[0]]
@@ -182,7 +182,7 @@ def _as_numbers(cells: list[Row], delimiter: str) -> NDArray[Any]:
     return numbers.astype(np.int64) if is_whole else numbers
 
 
-def _number(row: Row) -> float:
+def _number(row: GridRow) -> float:
     text = row.cells[0].replace("\N{MINUS SIGN}", "-")
     number = (
         float(text.replace(",", ".")) if NUMBER.fullmatch(text) else _TRUTH_VALUES.get(text.lower(), math.nan)

@@ -20,7 +20,7 @@ FILES = {
 KILLED = """
 import itertools, os, sys
 from pathlib import Path
-from autograder.classroom.folder import open_for_run
+from autograder.classroom.results_folder import open_for_run
 
 renames = itertools.count()
 sys.addaudithook(lambda event, _: event == "os.rename" and next(renames) == int(sys.argv[2]) and os.kill(os.getpid(), 9))
@@ -38,7 +38,7 @@ def contents(folder):
 @pytest.mark.skipif(os.name != "posix", reason="needs SIGKILL")
 @pytest.mark.parametrize("renames", range(6))
 def test_a_kill_at_any_step_loses_nothing(tmp_path, renames):
-    from autograder.classroom.folder import open_for_run
+    from autograder.classroom.results_folder import open_for_run
 
     write_files(tmp_path, FILES)
     assert (

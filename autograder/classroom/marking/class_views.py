@@ -4,8 +4,8 @@ import flask
 from flask import request
 from werkzeug.wrappers import Response
 
-from autograder.classroom import folder as files
-from autograder.classroom.findings import Findings, Row, worth
+from autograder.classroom import results_folder as files
+from autograder.classroom.findings import Findings, ScoreRow, worth
 from autograder.classroom.grades import Grade
 from autograder.classroom.marking import forms
 from autograder.classroom.marking.answers import answer_in, handle_of
@@ -48,7 +48,7 @@ def every_student() -> bytes:
         if grade := visit.stored.grade(student, marks.get(id, {})):
             findings.add(grade, student)
         else:
-            findings.rows.append(Row(student, {}))
+            findings.rows.append(ScoreRow(student, {}))
     return visit.page("students.html", findings=findings, handle_of=handle_of)
 
 

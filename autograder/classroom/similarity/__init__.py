@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 
 from autograder.classroom.pages.render import render
-from autograder.classroom.sheets.table import to_csv
 from autograder.classroom.similarity.profile import (
     LINE_BITS,
     Fragments,
@@ -16,6 +15,7 @@ from autograder.classroom.similarity.profile import (
 )
 from autograder.classroom.similarity.ranking import Comparison, Pair
 from autograder.classroom.similarity.side_by_side import TaskView, side_by_side
+from autograder.classroom.spreadsheets.table import to_csv
 from autograder.key.model import Key
 from autograder.report.model import Report
 from autograder.submission import Submission

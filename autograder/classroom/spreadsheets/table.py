@@ -21,15 +21,15 @@ _NUMBER = re.compile(r"(?:\d{1,9}(?:[.,]\d*)?|[.,]\d+)(?:[Ee][+-]0\d)?", re.ASCI
 _FORMULA = re.compile(r"(^|[;\t\n])(?=[ \"]*[=+\-@＝＋－＠])")
 
 
-class Cell(NamedTuple):
+class CsvCell(NamedTuple):
     text: str
     start: int
     end: int
 
 
-class Row(NamedTuple):
+class CsvRow(NamedTuple):
     line: int
-    cells: list[Cell]
+    cells: list[CsvCell]
 
     def text(self, column: int | None) -> str:
         return self.cells[column].text if column is not None and column < len(self.cells) else ""
@@ -43,9 +43,9 @@ class Table(NamedTuple):
     delimiter: str
     header: list[str]
     # Without the empty ones.
-    rows: list[Row]
+    rows: list[CsvRow]
 
-    def check_not_split(self, row: Row, seems_split: bool = False) -> None:
+    def check_not_split(self, row: CsvRow, seems_split: bool = False) -> None:
         """Raise a ValueError if the row has text under no title, or the caller has seen another sign."""
         is_untitled = any(text and not any(self.header[at : at + 1]) for at, text in enumerate(row.texts))
         if is_untitled or seems_split:
@@ -59,7 +59,7 @@ def read_sheet(path: Path) -> bytes:
     return next(iter(_sheets(path).values()), b"")
 
 
-def read_table(path: Path, is_header: Callable[[Row, Row | None], bool]) -> Table | None:
+def read_table(path: Path, is_header: Callable[[CsvRow, CsvRow | None], bool]) -> Table | None:
     """Return the table in a CSV file, or in the one sheet of a workbook that has such a header."""
     found = {
         title: table
@@ -78,7 +78,7 @@ def _sheets(path: Path) -> dict[str, bytes]:
         raise AutograderError(f"{path} is over the limit of {MAX_BYTES // 10**6} MB for a spreadsheet.")
     if not is_workbook(content):
         return {"": content}
-    from autograder.classroom.sheets.workbook import sheets_of
+    from autograder.classroom.spreadsheets.workbook import sheets_of
 
     return {title: text.encode() for title, text in sheets_of(content, str(path)).items()}
 
@@ -97,7 +97,7 @@ def columns_of(header: list[str], titles: Mapping[str, Sequence[str]]) -> dict[s
     return {name: found.index(t) for name, known in titles.items() for t in reversed(known) if t in found}
 
 
-def find_table(text: str, label: str, is_header: Callable[[Row, Row | None], bool]) -> Table | None:
+def find_table(text: str, label: str, is_header: Callable[[CsvRow, CsvRow | None], bool]) -> Table | None:
     """`is_header` is given a row and the one below. It settles the delimiter and skips any title."""
     for delimiter in ",;\t|":
         top = list(islice(_rows(text, delimiter), ROWS_ABOVE_HEADER))
@@ -113,18 +113,18 @@ def find_table(text: str, label: str, is_header: Callable[[Row, Row | None], boo
     return None
 
 
-def _rows(text: str, delimiter: str) -> Iterator[Row]:
+def _rows(text: str, delimiter: str) -> Iterator[CsvRow]:
     mark = re.escape(delimiter)
     field = re.compile(
         rf'(?: *"([^"]*(?:""[^"]*)*)"(?= *(?:[{mark}\r\n]|\Z))|([^{mark}\r\n]*)) *({mark}|\r*\n|\r|\Z)'
     )
-    cells: list[Cell] = []
+    cells: list[CsvCell] = []
     line = 1
     for match in field.finditer(text):
         quoted = match[1] is not None
         value = match[1].replace('""', '"') if quoted else match[2]
         cells.append(
-            Cell(
+            CsvCell(
                 trimmed(value),
                 match.start(),
                 match.end(1) + 1 if quoted else match.end(2),
@@ -132,7 +132,7 @@ def _rows(text: str, delimiter: str) -> Iterator[Row]:
         )
         if match[3] != delimiter:
             if any(cell.text for cell in cells):
-                yield Row(line, cells)
+                yield CsvRow(line, cells)
             line += max(text.count("\n", cells[0].start, match.end()), 1)
             cells = []
 

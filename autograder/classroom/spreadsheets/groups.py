@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from autograder.classroom.exports.model import Export, Notice, Person
-from autograder.classroom.sheets.ids import check_id
-from autograder.classroom.sheets.table import columns_of, read_table
+from autograder.classroom.spreadsheets.ids import check_id
+from autograder.classroom.spreadsheets.table import columns_of, read_table
 from autograder.errors import AutograderError
 from autograder.intake.names import shown
 from autograder.intake.spreadsheets import loose_id, squeezed

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from autograder.classroom.exports.model import Notice, Person
 from autograder.classroom.grades import number
-from autograder.classroom.sheets.layouts import PARTICIPANT, Layout, find_layout
-from autograder.classroom.sheets.table import Row, columns_of, to_number
+from autograder.classroom.spreadsheets.layouts import PARTICIPANT, Layout, find_layout
+from autograder.classroom.spreadsheets.table import CsvRow, columns_of, to_number
 from autograder.errors import AutograderError
 from autograder.intake.spreadsheets import loose_id, squeezed
 from autograder.key.model import Key
@@ -115,7 +115,7 @@ class Gradebook:
             "".join([*pieces, text[position:]]).encode(self._encoding, "surrogateescape"), summary, notices
         )
 
-    def _why_left(self, row: Row, id: str, totals: Mapping[str, float], pending: Collection[str]) -> str:
+    def _why_left(self, row: CsvRow, id: str, totals: Mapping[str, float], pending: Collection[str]) -> str:
         """Return why a row gets no grade, or "" if it gets one."""
         layout = self._layout
         old = row.text(layout.column).upper()
@@ -140,7 +140,7 @@ class Gradebook:
         return "," if layout.table.delimiter == ";" else "."
 
 
-def _who(row: Row) -> str:
+def _who(row: CsvRow) -> str:
     return ", ".join(filter(None, row.texts[:2]))
 
 
@@ -164,7 +164,7 @@ def _by_identity(layout: Layout, platform: str, people: list[Person], label: str
     return matches
 
 
-def _join(rows: list[Row], column: int, people: list[tuple[str, str]]) -> Matches:
+def _join(rows: list[CsvRow], column: int, people: list[tuple[str, str]]) -> Matches:
     """Rows and people that share a value which nobody else has, even once a spreadsheet has changed it."""
     matches: Matches = {}
     cells = [(row.text(column), row.line) for row in rows]

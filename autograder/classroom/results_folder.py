@@ -38,7 +38,7 @@ _RUN_LOCK, _WRITE_LOCK = 0, 1
 _thread_lock = threading.Lock()
 
 
-class Folder:
+class ResultsFolder:
     """A class's folder, opened for writing. Names are relative to it."""
 
     def __init__(self, path: Path, database: Database, memory: Memory) -> None:
@@ -121,7 +121,7 @@ class Folder:
 
 
 @contextlib.contextmanager
-def open_for_run(path: Path, assignment: str, inputs: Collection[Path]) -> Iterator[Folder]:
+def open_for_run(path: Path, assignment: str, inputs: Collection[Path]) -> Iterator[ResultsFolder]:
     """`path` and `inputs` are resolved. The folder is closed to other users, and so to student code."""
     _check_place(path, inputs)
     with clear_errors(path):
@@ -131,16 +131,16 @@ def open_for_run(path: Path, assignment: str, inputs: Collection[Path]) -> Itera
         with _locked(path, is_run=True), contextlib.closing(_database_of_run(path, assignment)) as database:
             memory = database.memory() or Memory(assignment)
             check_assignment(path, memory.assignment, assignment)
-            yield Folder(path, database, memory)
+            yield ResultsFolder(path, database, memory)
 
 
 @contextlib.contextmanager
-def open_to_rewrite(path: Path) -> Iterator[Folder]:
+def open_to_rewrite(path: Path) -> Iterator[ResultsFolder]:
     with clear_errors(path), contextlib.closing(open_database(path)) as database, _locked(path, is_run=False):
         database.prepare_to_write()
         memory = database.memory()
         assert memory
-        yield Folder(path, database, memory)
+        yield ResultsFolder(path, database, memory)
 
 
 def open_database(path: Path) -> Database:

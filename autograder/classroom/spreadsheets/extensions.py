@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from autograder.classroom.records import Extension
-from autograder.classroom.sheets.ids import ID_TITLES, check_id
-from autograder.classroom.sheets.table import Row, Table, columns_of, read_table, to_number
+from autograder.classroom.spreadsheets.ids import ID_TITLES, check_id
+from autograder.classroom.spreadsheets.table import CsvRow, Table, columns_of, read_table, to_number
 from autograder.classroom.times import read_typed_time
 from autograder.errors import AutograderError
 from autograder.intake.names import shown
@@ -58,12 +58,12 @@ def _table(path: Path) -> tuple[Table, dict[str, int]]:
     return table, columns
 
 
-def _is_header(row: Row) -> bool:
+def _is_header(row: CsvRow) -> bool:
     columns = columns_of(row.texts, _TITLES)
     return "id" in columns and len(columns) > 1
 
 
-def _extension(row: Row, table: Table, columns: Mapping[str, int], default_zone: str) -> Extension:
+def _extension(row: CsvRow, table: Table, columns: Mapping[str, int], default_zone: str) -> Extension:
     table.check_not_split(row)
     due, days, hours, submitted = (row.text(columns.get(name)) for name in Extension._fields)
     if not (due or days or hours or submitted):

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from autograder.classroom.sheets.table import Row, Table, find_table, to_number
+from autograder.classroom.spreadsheets.table import CsvRow, Table, find_table, to_number
 from autograder.errors import AutograderError
 from autograder.intake.names import listed
 from autograder.intake.spreadsheets import squeezed
@@ -29,7 +29,7 @@ _NO = re.compile(
 class Layout(NamedTuple):
     platform: str
     table: Table
-    students: list[Row]
+    students: list[CsvRow]
     # The columns that may tell who a row is about.
     identity: list[int]
     column: int
@@ -55,7 +55,7 @@ def find_layout(text: str, label: str, key: Key, column: str | None) -> Layout:
     )
 
 
-def _has_column(column: str, row: Row, _: Row | None) -> bool:
+def _has_column(column: str, row: CsvRow, _: CsvRow | None) -> bool:
     return len(row.cells) > 1 and bool(_titled(row.texts, column))
 
 
@@ -67,7 +67,7 @@ def _other(table: Table, label: str, column: str) -> Layout:
     return Layout("other", table, table.rows, identity, at, blackboard["points"] if blackboard else "")
 
 
-def _is_canvas(row: Row, _: Row | None) -> bool:
+def _is_canvas(row: CsvRow, _: CsvRow | None) -> bool:
     titles = set(map(squeezed, row.texts))
     return {"id", "section"} <= titles or {"id", "student"} <= titles
 
@@ -101,7 +101,7 @@ def _canvas(table: Table, label: str, key: Key, column: str | None) -> Layout:
     return Layout("Canvas", table, students, identity, at, points)
 
 
-def _is_moodle(row: Row, below: Row | None) -> bool:
+def _is_moodle(row: CsvRow, below: CsvRow | None) -> bool:
     """Titles are in the teacher's language, so other than English ones are known by what is under them."""
     if {"identifier", "grade"} <= set(map(squeezed, row.texts)):
         return True
@@ -112,7 +112,7 @@ def _is_moodle(row: Row, below: Row | None) -> bool:
     return has_brackets and any(_is_maximum([below], at) for at in range(3, len(row.cells)))
 
 
-def _is_maximum(rows: list[Row], at: int) -> bool:
+def _is_maximum(rows: list[CsvRow], at: int) -> bool:
     """Moodle writes the grade, then one maximum for all, then words such as whether it can be changed."""
     return bool(to_number(rows[0].text(at))) and all(
         to_number(row.text(at)) == to_number(rows[0].text(at))
@@ -152,7 +152,7 @@ def _moodle(table: Table, label: str, column: str | None) -> Layout:
     return Layout("Moodle", table, students, identity, at, points, participant, groups, locked)
 
 
-def _locked(table: Table, students: list[Row], maximum: int) -> set[int]:
+def _locked(table: Table, students: list[CsvRow], maximum: int) -> set[int]:
     """Return the lines with a No under "Grade can be changed"."""
     titles = list(map(squeezed, table.header))
     # In any language it follows the maximum, or else the state of the marking workflow.

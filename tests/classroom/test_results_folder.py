@@ -9,9 +9,9 @@ import zipfile
 
 import pytest
 
-from autograder.classroom.folder import open_database
 from autograder.classroom.marking.store import Seen, open_store
 from autograder.classroom.publish import rewrite
+from autograder.classroom.results_folder import open_database
 from autograder.classroom.stored import open_class, revision
 from autograder.errors import AutograderError
 from tests.classroom.classes import (
@@ -250,7 +250,7 @@ def test_a_full_disk_is_a_clear_error(full, assignment, export, out):
         "    connection.execute('PRAGMA max_page_count = 1')\n"
         "    return connection\n"
         "sqlite3.connect = connect",
-        "page": "import autograder.classroom.folder as folder\n"
+        "page": "import autograder.classroom.results_folder as folder\n"
         "folder.write_atomically = lambda path, content: folder.Path('/dev/full').write_bytes(content)",
     }
     assert "make room" in grade_class(assignment, export, out, status=1, launcher=patched(no_room[full]))

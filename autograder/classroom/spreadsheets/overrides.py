@@ -8,8 +8,8 @@ from typing import NamedTuple
 from autograder.classroom.exports.model import Person
 from autograder.classroom.grades import NO_OVERRIDE, TOTAL, Override, number
 from autograder.classroom.records import Overrides
-from autograder.classroom.sheets.ids import ID_TITLES, Ids
-from autograder.classroom.sheets.table import Row, Table, columns_of, read_table, to_number
+from autograder.classroom.spreadsheets.ids import ID_TITLES, Ids
+from autograder.classroom.spreadsheets.table import CsvRow, Table, columns_of, read_table, to_number
 from autograder.errors import AutograderError
 from autograder.intake.names import shown
 from autograder.intake.spreadsheets import squeezed
@@ -99,7 +99,7 @@ def _table(path: Path) -> tuple[Table, dict[str, int]]:
     return table, columns
 
 
-def _override(row: Row, table: Table, columns: dict[str, int]) -> Override:
+def _override(row: CsvRow, table: Table, columns: dict[str, int]) -> Override:
     score = row.text(columns.get("score")).removeprefix("'")
     comment = row.text(columns.get("comment")).replace("\r\n", "\n")
     comment_follows = "score" in columns and columns.get("comment") == columns["score"] + 1

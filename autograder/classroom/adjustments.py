@@ -8,8 +8,8 @@ from autograder.classroom.grades import TOTAL, Grade, number
 from autograder.classroom.marking.marks import Mark
 from autograder.classroom.marking.store import Seen, open_store, read_marks
 from autograder.classroom.records import Memory, Student
-from autograder.classroom.sheets.extensions import read_extensions
-from autograder.classroom.sheets.overrides import read_overrides
+from autograder.classroom.spreadsheets.extensions import read_extensions
+from autograder.classroom.spreadsheets.overrides import read_overrides
 from autograder.errors import AutograderError
 from autograder.intake.names import listed
 

@@ -10,11 +10,11 @@ from hypothesis import strategies as st
 from autograder.classroom.exports.model import Export, Handin, Person
 from autograder.classroom.grades import Override
 from autograder.classroom.records import Extension
-from autograder.classroom.sheets.extensions import read_extensions
-from autograder.classroom.sheets.gradebook import Gradebook
-from autograder.classroom.sheets.groups import read_groups, with_members
-from autograder.classroom.sheets.overrides import read_overrides
-from autograder.classroom.sheets.table import find_table, to_csv
+from autograder.classroom.spreadsheets.extensions import read_extensions
+from autograder.classroom.spreadsheets.gradebook import Gradebook
+from autograder.classroom.spreadsheets.groups import read_groups, with_members
+from autograder.classroom.spreadsheets.overrides import read_overrides
+from autograder.classroom.spreadsheets.table import find_table, to_csv
 from autograder.errors import AutograderError
 
 CANVAS = [
