@@ -1,30 +1,37 @@
 """What handouts and bundles share: a part of the engine, and a zip that is the same on every machine."""
 
-import ast
 import io
+import re
 import stat
 import zipfile
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
 
-_TOP = Path(__file__).resolve().parents[1]
+_ENGINE = Path(__file__).resolve().parent
+# The engine's imports of itself, as its formatter lays them out. Parsing its files would take half a second.
+_IMPORT = re.compile(
+    r"\n(?P<indent> *)(?:from|import) (?P<module>autograder[\w.]*)(?: import (?P<names>\([^)]*\)|[\w, ]+))?"
+)
+# The usual level takes twice as long on a key, whose random numbers hardly compress.
+_COMPRESSION_LEVEL = 1
 
 
 def engine_files(entries: Iterable[str], never_called: tuple[str, ...] = ()) -> dict[str, bytes]:
-    """The modules that `entries`, such as "sandbox.host", can import, by path from the package's folder.
+    """Return the files that `entries`, such as "sandbox.warm", can import, by paths that start "autograder/".
 
-    Where only a function imports a module whose name starts with one of `never_called`, it is left out.
+    A module whose name starts with one of `never_called` is left out, unless it is imported at a top level.
     """
-    found: dict[str, bytes] = {}
+    paths = {file.relative_to(_ENGINE.parent).as_posix() for file in _ENGINE.rglob("*.py")}
+    files: dict[str, bytes] = {}
     pending = [f"autograder.{entry}" for entry in entries]
     while pending:
         module = pending.pop()
         stem = module.replace(".", "/")
-        for name in (f"{stem}.py", f"{stem}/__init__.py"):
-            if module.partition(".")[0] == "autograder" and name not in found and _is_file(_TOP / name):
-                found[name] = (_TOP / name).read_bytes()
-                pending += [module.rpartition(".")[0], *_imports(found[name], never_called)]
-    return dict(sorted(found.items()))
+        for path in paths.intersection([f"{stem}.py", f"{stem}/__init__.py"]).difference(files):
+            files[path] = (_ENGINE.parent / path).read_bytes()
+            package = module.rpartition(".")[0]
+            pending += [package, *_imported_names(files[path].decode(), never_called)]
+    return dict(sorted(files.items()))
 
 
 def zipped(files: Mapping[str, bytes], executable: Collection[str] = (), comment: bytes = b"") -> bytes:
@@ -35,22 +42,14 @@ def zipped(files: Mapping[str, bytes], executable: Collection[str] = (), comment
             entry = zipfile.ZipInfo(name, date_time=(2020, 1, 1, 0, 0, 0))
             entry.create_system = 3  # Unix, or else the modes are ignored.
             entry.external_attr = (stat.S_IFREG | (0o755 if name in executable else 0o644)) << 16
-            archive.writestr(entry, content, zipfile.ZIP_DEFLATED)
+            archive.writestr(entry, content, zipfile.ZIP_DEFLATED, _COMPRESSION_LEVEL)
     return buffer.getvalue()
 
 
-def _is_file(path: Path) -> bool:
-    """Letter case counts on every system: `from package import Key` does not mean key.py."""
-    return path.is_file() and path in path.parent.iterdir()
-
-
-def _imports(source: bytes, never_called: tuple[str, ...]) -> Iterator[str]:
-    """At any depth. A name that follows `from package import` may be a module too."""
-    tree = ast.parse(source)
-    for node in ast.walk(tree):
-        named = []
-        if isinstance(node, ast.Import):
-            named = [alias.name for alias in node.names]
-        elif isinstance(node, ast.ImportFrom) and node.module:
-            named = [node.module, *(f"{node.module}.{alias.name}" for alias in node.names)]
-        yield from (name for name in named if node in tree.body or not name.startswith(never_called))
+def _imported_names(source: str, never_called: tuple[str, ...]) -> Iterator[str]:
+    """Yield the dotted name of each module that the source imports from, and of each name that it imports."""
+    for found in _IMPORT.finditer(f"\n{source}"):
+        members = (f"{found['module']}.{name}" for name in re.findall(r"\w+", found["names"] or ""))
+        for name in (found["module"], *members):
+            if not (found["indent"] and name.startswith(never_called)):
+                yield name
