@@ -9,13 +9,15 @@ from autograder.report.model import Result, earned, possible
 
 
 def feedback_page(grade: Grade, published: bool) -> bytes:
-    """Until grades are published, nothing on it depends on a mark or a hidden check, as an override may."""
+    """Return the page. Until it is published, nothing on it depends on a mark or a hidden check."""
     report = grade.report
     shown = [result for result in report.results if _is_shown(result, published)]
-    complete = published or (bool(shown) and len(shown) == len(report.results) and not report.pending)
-    if not published:
+    shows_every_check = bool(shown) and len(shown) == len(report.results)
+    complete = published or (shows_every_check and not report.pending)
+    if grade.marks and not published:
         grade = replace(grade, marks={})
-    if not complete:
+    if grade.overrides and not complete:
+        # An override's score may tell how the hidden checks went.
         remarks = {task: override.remark for task, override in grade.overrides.items() if override.comment}
         grade = replace(grade, overrides=remarks)
     tasks = []
@@ -25,8 +27,9 @@ def feedback_page(grade: Grade, published: bool) -> bytes:
         if checks or (has_word_from_staff and any(result.visibility != "hidden" for result in results)):
             tasks.append(shown_task(grade, name, checks))
     checked = [result for result in shown if not result.is_manual]
-    unmarked = possible(result for result in report.results if result.task in grade.pending)
     is_total = complete and grade.is_final
+    unmarked = 0 if is_total else possible(result for task in grade.pending for result in grade.by_task[task])
+    withheld = report.max_score - possible(shown)
     return render(
         "feedback.html",
         title=report.title,
@@ -37,11 +40,11 @@ def feedback_page(grade: Grade, published: bool) -> bytes:
         overall=grade.overrides.get(TOTAL),
         is_total=is_total,
         score=grade.scores[TOTAL] if complete else earned(checked),
-        maximum=report.max_score - (0 if is_total else unmarked) if complete else possible(checked),
-        withholds=not published and (not shown or len(shown) < len(report.results)),
-        withheld=report.max_score - possible(shown),
-        unmarked=0 if is_total else unmarked,
-        unlisted=published and possible(shown) < report.max_score,
+        maximum=report.max_score - unmarked if complete else possible(checked),
+        withholds=not published and not shows_every_check,
+        withheld=withheld,
+        unmarked=unmarked,
+        unlisted=published and withheld > 0,
     )
 
 

@@ -6,17 +6,11 @@ from functools import lru_cache
 
 import nh3
 from markupsafe import Markup, escape
-from math_core import LatexError, LatexToMathML
-from mistune import import_plugin  # type: ignore[attr-defined]
-from nbconvert.filters.markdown_mistune import IPythonRenderer, MarkdownWithMath
+from mistune import HTMLRenderer, create_markdown
 
-from autograder.classroom.pages.render import highlight
+from autograder.classroom.pages.formulas import hide_formulas, restore_formulas, typeset_formulas
+from autograder.classroom.pages.highlight import highlight
 from autograder.report.text import printable
-
-# The converter recurses without a limit, so a longer formula, or a macro, could overflow the stack.
-_MAX_FORMULA = 3_000
-_DEFINES_A_MACRO = re.compile(r"\\([a-z]*(command|def|environment)|(future)?let\b)")
-_tex = LatexToMathML(allow_unreliable_rendering=True, ignore_unknown_commands=True, fancy_error=False)
 
 _HTML_TAGS = re.findall(
     r"\w+",
@@ -36,7 +30,6 @@ _MATH_ATTRIBUTES = re.findall(
 )
 _MATH_STYLES = {"text-align", "justify-items", "padding-left", "padding-right", "width", "color"}
 _MATH_STYLES |= {f"border-{side}" for side in ("top", "right", "bottom", "left")}
-_DOLLARS = re.compile(r"(\$\$?)([^$]+)\1")
 _TAG = re.compile(r"\s*</?([a-zA-Z0-9]+)")
 
 
@@ -63,34 +56,25 @@ _cleaner = nh3.Cleaner(
 
 
 def cleaned(html: str) -> Markup:
+    """Return the HTML with only the tags and attributes that are allowed."""
     return Markup(printable(_cleaner.clean(printable(html.replace("\r\n", "\n")))))
 
 
 # Most cells come from the handout, and are the same for the whole class.
 @lru_cache(maxsize=256)
 def markdown_html(source: str) -> Markup:
+    markdown = hide_formulas(printable(source.replace("\r\n", "\n")))
     with _parsing:
-        return cleaned(_parser.render(printable(source.replace("\r\n", "\n"))))
-
-
-def _formula(tex: str, is_block: bool) -> str:
-    """Return the formula as MathML, or else as it was typed."""
-    typed = f"<code>{escape(tex)}</code>"
-    if len(tex) > _MAX_FORMULA or _DEFINES_A_MACRO.search(tex):
-        return typed
-    try:
-        return _tex.convert_with_local_state(tex, displaystyle=is_block)
-    except LatexError:
-        return typed
+        return cleaned(typeset_formulas(str(_parse(markdown))))
 
 
 def _is_formatting(html: str) -> bool:
-    """The cleaner would drop any other tag, and `x <y and z> 0` is part of an answer."""
+    """Return whether this starts with an allowed tag. Anything else is text, such as `x <y and z> 0`."""
     tag = _TAG.match(html)
     return tag[1].lower() in _HTML_TAGS if tag else html.lstrip().startswith("<!--")
 
 
-class _Renderer(IPythonRenderer):
+class _Renderer(HTMLRenderer):
     """Leaves nothing to follow or to fetch. What it returns still has to be cleaned."""
 
     def text(self, text: str) -> str:
@@ -107,28 +91,17 @@ class _Renderer(IPythonRenderer):
         return html if _is_formatting(html) else str(escape(html))
 
     def block_html(self, html: str) -> str:
-        if not _is_formatting(html):
-            return self.block_error(html)
-        # Jupyter sets formulas inside HTML too.
-        return _DOLLARS.sub(lambda found: _formula(found[2], is_block=found[1] == "$$"), html)
+        return html if _is_formatting(html) else self.block_error(html)
+
+    def codespan(self, text: str) -> str:
+        return f"<code>{escape(restore_formulas(text))}</code>"
 
     def block_code(self, code: str, info: str | None = None) -> str:
-        return f"<pre>{highlight(code)}</pre>"
+        return f"<pre>{highlight(restore_formulas(code))}</pre>"
 
     def block_error(self, text: str) -> str:
-        return f"<pre>{escape(text)}</pre>"
-
-    def inline_math(self, body: str) -> str:
-        return _formula(body, is_block=False)
-
-    def block_math(self, body: str) -> str:
-        return _formula(body, is_block=True)
-
-    def latex_environment(self, name: str, body: str) -> str:
-        return self.block_math(f"\\begin{{{name}}}{body}\\end{{{name}}}")
+        return f"<pre>{escape(restore_formulas(text))}</pre>"
 
 
-_parser = MarkdownWithMath(
-    _Renderer(escape=False, exclude_anchor_links=True), plugins=map(import_plugin, ("strikethrough", "table"))
-)
+_parse = create_markdown(renderer=_Renderer(escape=False), plugins=["strikethrough", "table"])
 _parsing = threading.Lock()

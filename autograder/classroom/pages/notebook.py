@@ -1,7 +1,6 @@
-"""A notebook as inert HTML.
+"""A notebook as HTML that can neither run nor fetch anything.
 
-This calls nbconvert's filters rather than its exporter, which validates and copies each notebook, takes
-many times as long as grading it, and passes a student's HTML and scripts through.
+nbconvert takes many times as long as grading does, and passes a student's HTML and scripts through.
 """
 
 import base64
@@ -13,12 +12,11 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
 from typing import Any
 
-import nbformat
 from markupsafe import Markup, escape
-from nbconvert.filters.ansi import ansi2html, strip_ansi
 
+from autograder.classroom.pages.highlight import highlight
 from autograder.classroom.pages.markup import cleaned, markdown_html
-from autograder.classroom.pages.render import highlight
+from autograder.classroom.pages.terminal import terminal_html
 from autograder.intake import limits
 from autograder.intake.skim import Shape, decoded, skim
 from autograder.report.text import printable
@@ -50,7 +48,7 @@ _OUTPUT: Shape = {"text": None, "traceback": None, "data": dict.fromkeys(_MEDIA)
 _SHOWN: Shape = {"cells": [{"cell_type": None, "source": None, "outputs": [_OUTPUT]}]}
 
 
-def notebook_html(content: bytes, room: int) -> Markup:
+def notebook_html(content: bytes, room: int) -> str:
     """Return the notebook's cells in about `room` characters. Pictures are the first to be left out."""
     cells = _cells_in(content)
     deadline = time.thread_time() + _MARKDOWN_SECONDS
@@ -64,7 +62,7 @@ def notebook_html(content: bytes, room: int) -> Markup:
         pieces.append("</div></div>\n")
     if len(cells) > _MAX_CELLS:
         pieces.append("<p>The remaining cells are not shown.</p>")
-    return Markup("".join(pieces))
+    return "".join(pieces)
 
 
 def cells_html(cells: Iterable[Mapping[str, Any]]) -> Markup:
@@ -79,20 +77,28 @@ def cells_html(cells: Iterable[Mapping[str, Any]]) -> Markup:
 
 def _cells_in(content: bytes) -> Any:
     is_large = len(content) > _MAX_DECODED_BYTES
-    if is_large or sum(map(content.count, (b",", b"[", b"{"))) > _MAX_DECODED_VALUES:
+    if is_large or _has_many_values(content):
         return skim(content, _SHOWN, limits.CodeAllowance().json_steps)["cells"]
     notebook = json.loads(content.decode(json.detect_encoding(content), "replace"), strict=False)
     if "cells" not in notebook:
+        import nbformat  # It is slow to import, and only formats before 4 need it.
+
         old = nbformat.versions[notebook["nbformat"]].to_notebook_json(notebook)
         notebook = nbformat.convert(old, 4)  # type: ignore[no-untyped-call]
     return notebook["cells"]
+
+
+def _has_many_values(content: bytes) -> bool:
+    if len(content) <= _MAX_DECODED_VALUES:
+        return False
+    return sum(map(content.count, (b",", b"[", b"{"))) > _MAX_DECODED_VALUES
 
 
 def _cell(cell: Mapping[str, Any], deadline: float) -> Iterator[str]:
     source = _joined(cell.get("source"))
     kind = _joined(cell.get("cell_type"))
     if kind == "code":
-        yield f"<pre>{_code(_cut(source, _MAX_TEXT))}</pre>"
+        yield f"<pre>{_cached_highlight(_cut(source, _MAX_TEXT))}</pre>"
         yield from (_output(output, deadline) for output in _first_and_last(cell.get("outputs") or []))
         return
     pictures = [{media: data} for media, data in _PASTED.findall(source)]
@@ -102,7 +108,7 @@ def _cell(cell: Mapping[str, Any], deadline: float) -> Iterator[str]:
 
 
 # Most cells come from the handout, and are the same for the whole class.
-_code = lru_cache(maxsize=256)(highlight)
+_cached_highlight = lru_cache(maxsize=256)(highlight)
 
 
 def _prose(source: str, deadline: float) -> str:
@@ -135,15 +141,8 @@ def _output(output: dict[str, Any], deadline: float) -> str:
         text = f"[{', '.join(data)} is not shown]"
     # A progress bar redraws its line, and only the last drawing stays.
     lines = (line.rstrip("\r").rpartition("\r")[2] for line in text.split("\n"))
-    html = _coloured(_cut("\n".join(lines), _MAX_OUTPUT))
-    return f'<pre class="output">{printable(html)}</pre>'
-
-
-def _coloured(text: str) -> str:
-    try:
-        return str(ansi2html(text))  # type: ignore[no-untyped-call]
-    except (IndexError, ValueError):  # A colour code that is cut short.
-        return escape(strip_ansi(text))  # type: ignore[no-untyped-call]
+    html = terminal_html(_cut("\n".join(lines), _MAX_OUTPUT))
+    return f'<pre class="output">{html}</pre>'
 
 
 def _formatted(data: dict[str, Any], deadline: float) -> str:

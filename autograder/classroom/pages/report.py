@@ -1,15 +1,16 @@
 """The page for the next lecture."""
 
 import re
-import statistics
 import textwrap
 from collections import Counter
+from collections.abc import Sequence
 from urllib.parse import quote
 
 from autograder.classroom.exports.model import Notice
 from autograder.classroom.findings import Findings, Twins
 from autograder.classroom.grades import TOTAL
-from autograder.classroom.pages.render import TOKEN, render
+from autograder.classroom.pages.highlight import TOKEN
+from autograder.classroom.pages.render import render
 
 _BINS = 10
 
@@ -32,8 +33,8 @@ def report_page(findings: Findings, notices: list[Notice]) -> bytes:
         unmarked=unmarked,
         count=len(totals),
         maximum=maximum,
-        median=statistics.median(totals or [0]),
-        mean=statistics.fmean(totals or [0]),
+        median=_median(totals or [0]),
+        mean=sum(totals) / max(len(totals), 1),
         bins=[bins[at] for at in range(_BINS + 1)],
         has_names=any(row.person.name for row in findings.rows),
         link=lambda row, page: f"students/{quote(row.student.folder, safe='')}/{page}.html",
@@ -41,6 +42,11 @@ def report_page(findings: Findings, notices: list[Notice]) -> bytes:
         case=_case,
         TOTAL=TOTAL,
     )
+
+
+def _median(values: Sequence[float]) -> float:
+    ordered, middle = sorted(values), len(values) // 2
+    return (ordered[middle] + ordered[-1 - middle]) / 2
 
 
 def _projected(twins: Twins) -> str:

@@ -8,10 +8,14 @@ from autograder.classroom.grades import Grade
 from autograder.classroom.pages.render import render
 from autograder.classroom.pages.tasks import shown_task
 
+# Stands for the work, which may be megabytes, while the rest is rendered. No printable text has it.
+_PLACEHOLDER = b"\0"
+
 
 def student_page(grade: Grade, work: bytes) -> bytes:
-    """`work` is their files as HTML, from `submission_page`."""
-    return render("student.html", title=grade.report.title, **student_values(grade, work))
+    """Return the page. `work` is their files as HTML, from `submission_page`."""
+    page = render("student.html", title=grade.report.title, **student_values(grade, _PLACEHOLDER))
+    return page.replace(_PLACEHOLDER, work, 1)
 
 
 def student_values(grade: Grade, work: bytes) -> dict[str, Any]:

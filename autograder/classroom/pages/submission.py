@@ -1,15 +1,18 @@
-"""A submission's files as HTML, for staff's page about the student."""
+"""A submission's files as HTML, for staff's page about the student.
+
+Workers make it, and use no template so that they need not import Jinja.
+"""
 
 import contextlib
 import json
 from collections.abc import Iterable
-from typing import NamedTuple
 
-from markupsafe import Markup
+from markupsafe import escape
 
-from autograder.classroom.pages.render import highlight, render
+from autograder.classroom.pages.highlight import highlight
 from autograder.intake import answer_files, names
 from autograder.intake.gather import Upload
+from autograder.report.text import printable
 
 _MAX_FILES = 20
 _MAX_CHARACTERS = 200_000
@@ -18,14 +21,7 @@ _TABLE_LINES = 10
 _TABLE_BYTES = 2000
 
 
-class _File(NamedTuple):
-    name: str
-    html: Markup
-    # The numbers beside a module's lines. A notebook has none.
-    gutter: str = ""
-
-
-def submission_page(title: str, upload: Upload, graded: str | None, answers: Iterable[str] = ()) -> bytes:
+def submission_page(upload: Upload, graded: str | None, answers: Iterable[str] = ()) -> bytes:
     """Return part of a page. `graded` is the Report's list of files, and `answers` names answer files."""
     graded_paths = tuple(f"/{path}" for path in graded.split(", ")) if graded else ()
 
@@ -38,34 +34,51 @@ def submission_page(title: str, upload: Upload, graded: str | None, answers: Ite
     # A file with no extension of code is taken for data, unless it was graded.
     code = [name for name in upload.files if names.is_code(name) or is_graded(name)]
     code.sort(key=lambda name: (not is_graded(name), names.nearest_first(name)))
-    shown = code[:_MAX_FILES]
-    files, room = [], _MAX_NOTEBOOK_CHARACTERS
-    for name in shown:
-        files.append(_file(name, upload.files[name], room))
-        room -= len(files[-1].html)
     found = (name for wanted in answers for name in answer_files.best_versions(upload.data, wanted))
     tables = [name for name in found if not name.lower().endswith(".npy")]
-    files += [_table_top(name, upload.data[name]) for name in tables]
+    sections, room = [], _MAX_NOTEBOOK_CHARACTERS
+    for name in code[:_MAX_FILES]:
+        html = _code_html(upload.files[name], room)
+        sections += [_heading(name), html]
+        room -= len(html)
+    for name in tables:
+        sections += [_heading(name), _table_top(upload.data[name])]
+    if not sections:
+        sections.append("<p>There is no code to show.</p>")
     others = [*code[_MAX_FILES:], *(name for name in upload.names if name not in code and name not in tables)]
-    return render("submission.html", title=title, files=files, others=names.listed(others, most=30))
+    if others:
+        sections.append(f'<p class="soft">Not shown: {_text(names.listed(others, most=30))}.</p>')
+    return "\n".join([*sections, ""]).encode(errors="replace")
 
 
-def _table_top(name: str, content: bytes) -> _File:
+def _text(text: str) -> str:
+    return escape(printable(text))
+
+
+def _heading(name: str) -> str:
+    return f'<h2 class="file"><code>{_text(name)}</code></h2>'
+
+
+def _table_top(content: bytes) -> str:
     """Return the first lines of a table, which show how it was saved."""
     top = content[:_TABLE_BYTES]
     lines = top.decode(json.detect_encoding(top), "replace").splitlines()
-    is_cut = len(lines) > _TABLE_LINES or len(content) > _TABLE_BYTES
-    shown = lines[:_TABLE_LINES] + ["[The rest is not shown.]"] * is_cut
-    return _File(name, Markup("<pre>{}</pre>").format("\n".join(shown)))
+    if len(lines) > _TABLE_LINES or len(content) > _TABLE_BYTES:
+        lines[_TABLE_LINES:] = ["[The rest is not shown.]"]
+    shown = _text("\n".join(lines))
+    return f"<pre>{shown}</pre>"
 
 
-def _file(name: str, content: bytes, room: int) -> _File:
-    if content[:100].lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n").startswith(b"{"):
+def _code_html(content: bytes, room: int) -> str:
+    """Return a notebook in about `room` characters, or a module with its line numbers."""
+    is_notebook = content[:100].lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n").startswith(b"{")
+    if is_notebook:
         from autograder.classroom.pages.notebook import notebook_html
 
         # However a notebook is malformed, its grade stands, and its text is shown instead.
         with contextlib.suppress(Exception):
-            return _File(name, notebook_html(content, room))
+            return notebook_html(content, room)
     text = content[:_MAX_CHARACTERS].decode("utf-8-sig", "replace").replace("\r\n", "\n").replace("\r", "\n")
     text = text.rstrip() + ("\n# [The rest is not shown.]" if len(content) > _MAX_CHARACTERS else "")
-    return _File(name, highlight(text), "\n".join(map(str, range(1, text.count("\n") + 2))))
+    numbers = "\n".join(map(str, range(1, text.count("\n") + 2)))
+    return f'<div class="module"><pre class="soft">{numbers}</pre><pre>\n{highlight(text)}</pre></div>'

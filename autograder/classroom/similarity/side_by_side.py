@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from markupsafe import Markup
 
-from autograder.classroom.pages.render import highlight
+from autograder.classroom.pages.highlight import highlight
 from autograder.classroom.similarity.profile import LINE_BITS, Excerpt, excerpts_in, fragments_in
 
 # The weights from which a line is marked faintly and strongly. A fragment that only the two have weighs 1.

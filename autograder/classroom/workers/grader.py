@@ -87,7 +87,7 @@ class Grader:
     def run(self, job: Job) -> Done:
         key = self._key
         if isinstance(job.upload, Ungradable):
-            page = submission_page(key.title, Upload({}, {}, {}), None)
+            page = submission_page(Upload({}, {}, {}), None)
             return Done(job.number, ungradable(key, job.upload), page)
         try:
             report, profile = self._grade(job.upload)
@@ -99,7 +99,7 @@ class Grader:
             return Done(job.number, fault=f"{kind}{error}")
         # What is never sent on can never be shown.
         results = tuple(result._replace(example="") if result.hidden else result for result in report.results)
-        page = submission_page(key.title, job.upload, report.file, key.expected.answer_files)
+        page = submission_page(job.upload, report.file, key.expected.answer_files)
         return Done(job.number, replace(report, results=results), page, profile)
 
     def _grade(self, upload: Upload) -> tuple[Report, str]:
