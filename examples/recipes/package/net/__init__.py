@@ -1,0 +1,1 @@
+"""A tiny neural network. Each row of a matrix is one example."""

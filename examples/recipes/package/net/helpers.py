@@ -1,0 +1,7 @@
+"""Given to you."""
+
+import numpy as np
+
+
+def relu(x):
+    return np.maximum(x, 0)
