@@ -27,7 +27,7 @@ AWKWARD = [
 
 
 class Counting(IPythonRenderer):
-    def inline_math(self, *_):
+    def inline_math(self, *_, **__):
         return "<math"
 
     block_math = latex_environment = inline_math
