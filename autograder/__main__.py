@@ -9,16 +9,17 @@ from autograder.sandbox import launch
 
 def main() -> None:
     os.environ.update(launch.ONE_THREAD)
-    is_one_grading = sys.argv[1:2] == ["grade"]
-    if is_one_grading:
-        gc.disable()  # One submission makes little garbage, and looking for it slows every import.
-        launch.start_early()
+    command = sys.argv[1] if len(sys.argv) > 1 else ""
+    is_grading = command in ("grade", "grade-class")
+    if is_grading:
+        gc.set_threshold(200_000)  # Looking for garbage slows every import, and imports make little.
+        launch.start_early(for_class=command == "grade-class")
     from autograder.cli import cli
 
     try:
         cli(prog_name="autograder")
     except SystemExit as ending:
-        if is_one_grading and ending.code == 0:
+        if is_grading and ending.code == 0:
             launch.exit_at_once(0)
         raise
     finally:

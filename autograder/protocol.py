@@ -1,16 +1,17 @@
-"""What the grader and a host say to each other. Its values are in the `wire` format.
+"""What the grader and a host say to each other. Arguments and results are in the `wire` format.
 
 The grader sends a `Request`. The host answers each call, and each timed step of loading, with a `Reply`.
+A host trusts the grader, so requests are marshalled. Replies are only ever data.
 """
 
 import marshal
 import sys
 from collections.abc import Iterable
 from enum import IntEnum
+from itertools import starmap
 from typing import Any, NamedTuple
 
 from autograder.values import wire
-from autograder.values.codecs import Level
 from autograder.values.references import Callback, Target
 
 # Modules that are not the student's: an assignment's public.py, and the host's own operations.
@@ -40,6 +41,8 @@ class Request(IntEnum):
     RUN = 2
     # With a message that holds whether a callback raised and its value.
     ANSWER = 3
+    # With a message that holds one call of a suite's, whose values both sides go on sharing.
+    SHARE = 4
 
 
 # Python has imported these before it looks in anyone's folder, so no file can hide them.
@@ -124,8 +127,6 @@ class Call(NamedTuple):
     max_bytes: int = MAX_VALUE_BYTES
     count_lines: bool = False
     mutation: Mutation | None = None
-    # A suite's call shares its values. Any other starts from a fixed state, and gives an answer.
-    is_shared: bool = False
     # Each call of one of these is a callback, numbered from `FIRST_RELAYED`. Its value is the question.
     relayed: tuple[Target, ...] = ()
 
@@ -195,16 +196,31 @@ _FIELD_TYPES = (
 
 
 def encode_request(kind: Request, *details: Any) -> bytes:
-    return wire.encode((int(kind), *details), convert=_untitled)
+    return marshal.dumps((int(kind), *map(_as_tuples, details)))
 
 
-def decode_request(message: bytes) -> tuple[Request, list[Any]]:
-    kind, *details = wire.decode(message, Level.FROM_GRADER)
-    return Request(kind), details
+def decode_request(message: bytes) -> tuple[int, list[Any]]:
+    """Return the request's kind and details. Records, such as a `Call`, come as plain tuples."""
+    kind, *details = marshal.loads(message)
+    return kind, details
+
+
+def unpack_call(fields: Any) -> Call:
+    function, arguments, keywords, targets, max_bytes, count_lines, mutation, relayed = fields
+    return Call(
+        Target(*function),
+        arguments,
+        keywords,
+        targets and tuple(starmap(Target, targets)),
+        max_bytes,
+        count_lines,
+        mutation and Mutation(*mutation),
+        relayed and tuple(starmap(Target, relayed)),
+    )
 
 
 def pack_steps(steps: Iterable[Step]) -> bytes:
-    """They hold marshalled code, and like it go only from the grader to a host."""
+    """Return the steps as bytes, in which a page that they share is written once."""
     return marshal.dumps([tuple(step) for step in steps])
 
 
@@ -215,7 +231,8 @@ def unpack_steps(packed: bytes) -> list[Step]:
 def encode_reply(reply: Reply) -> bytes:
     if reply.is_bare and reply.status is Status.RETURNED:
         return _JUST_A_VALUE + reply.value
-    return _ALL_FIELDS + wire.encode((int(reply.status), *reply[1:]), convert=_untitled)
+    error = reply.error and tuple(reply.error)
+    return _ALL_FIELDS + wire.encode((int(reply.status), reply.value, error, *reply[3:]))
 
 
 def decode_reply(message: bytes) -> Reply:
@@ -231,6 +248,6 @@ def decode_reply(message: bytes) -> Reply:
     return Reply(Status(fields[0]), *fields[1:])
 
 
-def _untitled(value: Any) -> Any:
-    """This module's records travel as plain tuples."""
-    return tuple(value) if type(value) in (Setup, Mutation, Call, Error) else value
+def _as_tuples(value: Any) -> Any:
+    """Return the value with plain tuples for its records and lists, since `marshal` takes no subclass."""
+    return tuple(map(_as_tuples, value)) if isinstance(value, tuple | list) else value

@@ -40,7 +40,7 @@ def command(
         from autograder.submission import Ungradable
 
         key = cached_key(folder)
-        sandbox.preload(key.preloaded)
+        sandbox.preload(key.host_modules)
         try:
             upload = gather(submission, key.module, key.expected)
             with _earlier_results_hidden(out) if out and sandbox.reveals_file_sizes() else nullcontext():

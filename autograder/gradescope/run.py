@@ -45,7 +45,7 @@ def run(container: Container, deadline: float, trust: bool) -> bool:
 
 def _grade(key: Key, container: Container, deadline: float, trust: bool) -> Results:
     with open_sandbox(container.secrets, trust) as sandbox:
-        sandbox.preload(key.preloaded)
+        sandbox.preload(key.host_modules)
         try:
             upload = gather(container.submission, key.module, key.expected)
         except Ungradable as problem:

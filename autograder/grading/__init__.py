@@ -63,7 +63,7 @@ def grade(
     tasks = select_tasks(key, only)
     code_tasks = [task for task in tasks if task.kind is not TaskKind.FILE]
     file_tasks = [task for task in tasks if task.kind is TaskKind.FILE]
-    sandbox.preload(key.preloaded)
+    sandbox.preload(key.host_modules)
     parts = []
     # Each file has hosts of its own and a fixed share of the time, so its hidden cases reach no other's.
     turns = max(len(code_tasks), 1) * (2 if key.suite and key.student_files else 1)

@@ -16,7 +16,14 @@ from autograder.values.answers import encode_answer
 from autograder.values.codecs import Level
 from autograder.values.references import Opaque, Target
 
-_CONSTANTS = frozenset({int, float, bool, str, type(None)})
+# The functions of `protocol.HOST`. A variable is read through the first, and a suite calls through the other.
+BUILT_IN: dict[str, Callable[..., Any]] = {
+    "identity": lambda value: value,
+    "call": lambda function, *args: function(*args),
+}
+_CONSTANTS = frozenset({int, float, bool, str, type(None), np.float64, np.int64})
+# A snapshot is a copy, and a larger one would take from the call's memory.
+_MAX_SNAPSHOT_BYTES = 2**22
 
 
 class Carrier(Protocol):
@@ -76,17 +83,19 @@ class _Isolated:
             self._strictness.apply()
         self._args = wire.decode(call.arguments, Level.FROM_GRADER)
         self._kwargs = wire.decode(call.keywords, Level.FROM_GRADER) if call.keywords else {}
-        self._forms = _forms_of(self._args)
+        self._before = self._snapshot(call)
         return self._args, self._kwargs
 
     def returned(self, call: Call, value: Any) -> Reply:
-        changed = () if self._are_intact(call.arguments) else _changed(self._args, call.arguments)
-        if call.keywords:
-            changed += _changed(self._kwargs, call.keywords)
+        changed: tuple[int | str, ...] = ()
+        if self._snapshot(call) != self._before:
+            changed = _changed(self._args, call.arguments)
+            changed += _changed(self._kwargs, call.keywords) if call.keywords else ()
         if call.mutation:
-            mutation = Mutation(*call.mutation)
-            value = with_mutated(value, self._args, self._kwargs, mutation)
-            changed = tuple(key for key in changed if not any(key in pair for pair in mutation.arguments))
+            value = with_mutated(value, self._args, self._kwargs, call.mutation)
+            changed = tuple(
+                key for key in changed if not any(key in pair for pair in call.mutation.arguments)
+            )
         try:
             return Reply(Status.RETURNED, encode_answer(value, call.max_bytes), changed=changed)
         except (wire.TooLarge, MemoryError):
@@ -97,19 +106,27 @@ class _Isolated:
     def raised(self, error: BaseException, description: Error) -> Reply:
         return Reply(Status.RAISED, error=description)
 
-    def _are_intact(self, message: bytes) -> bool:
-        """Tell quickly for the usual arguments, arrays and numbers, whose bytes end their message."""
-        if self._forms is None or _forms_of(self._args) != self._forms:
-            return False
-        return message.endswith(b"".join([arg.tobytes() for arg in self._args if type(arg) is np.ndarray]))
+    def _snapshot(self, call: Call) -> object:
+        """Return a quick copy of the arguments. If two are equal, nothing has changed between them."""
+        if len(call.arguments) + len(call.keywords) > _MAX_SNAPSHOT_BYTES:
+            return object()
+        try:
+            return _snapshot_of(self._args), self._kwargs and _snapshot_of(self._kwargs)
+        except (RecursionError, MemoryError):
+            return object()
 
 
-def _forms_of(args: tuple[Any, ...]) -> list[Any] | None:
-    """Return each array's shape and dtype, or None if there is more than numeric arrays and constants."""
-    arrays = [arg for arg in args if type(arg) not in _CONSTANTS]
-    if all(type(array) is np.ndarray and wire.is_numeric_array(array) for array in arrays):
-        return [(array.shape, array.dtype) for array in arrays]
-    return None
+def _snapshot_of(value: Any) -> object:
+    kind = type(value)
+    if kind in _CONSTANTS:
+        return kind, value
+    if kind is np.ndarray and not value.dtype.hasobject:
+        return value.shape, value.dtype, value.tobytes()
+    if kind is tuple or kind is list:
+        return kind, [*map(_snapshot_of, value)]
+    if kind is dict:
+        return kind, [*map(_snapshot_of, value)], [*map(_snapshot_of, value.values())]
+    return object()  # It equals no other snapshot.
 
 
 def with_mutated(value: Any, args: Any, kwargs: Any, mutation: Mutation) -> tuple[Any, ...]:

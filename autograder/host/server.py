@@ -13,17 +13,15 @@ import time
 from collections.abc import Callable, Sequence
 from functools import reduce
 from importlib import import_module
-from typing import IO, Any, NoReturn
+from typing import IO, TYPE_CHECKING, Any, NoReturn
 
 from autograder.host import pytorch
-from autograder.host.calls import Executor
+from autograder.host.calls import BUILT_IN, Executor
 from autograder.host.capture import Strictness, reset_warning_filters
 from autograder.host.frames import read_frame, write_frame
 from autograder.host.leftovers import Baseline
 from autograder.host.loader import Loader
-from autograder.host.operations import OPERATIONS
 from autograder.host.randomness import fix_randomness, reset_state
-from autograder.host.sharing import SharedValues
 from autograder.host.tracebacks import is_submitted
 from autograder.protocol import (
     FIRST_RELAYED,
@@ -38,13 +36,18 @@ from autograder.protocol import (
     Step,
     decode_request,
     encode_reply,
+    unpack_call,
     unpack_steps,
 )
 from autograder.values import wire
 from autograder.values.references import Target
 
+if TYPE_CHECKING:
+    from autograder.host.sharing import SharedValues
+
 # As in Jupyter, where students try their code.
 _RECURSION_LIMIT = 3000
+_SHARED_CALL = Target(HOST, "call")
 _exit = os._exit
 
 # Takes the paths of secrets, and returns what it could do that student code must not.
@@ -71,11 +74,13 @@ class Host:
         """Serve requests until one is the answer to a callback, and return that answer."""
         while True:
             kind, details = decode_request(read_frame(self._requests))
-            if kind is Request.ANSWER:
+            if kind == Request.ANSWER:
                 return details
-            if kind is Request.RUN:
+            if kind == Request.SHARE:
+                self._send(self._executor.execute(Call(_SHARED_CALL, *details), self._shared_values()))
+            elif kind == Request.RUN:
                 self._run(*details)
-            elif kind is Request.LOAD:
+            elif kind == Request.LOAD:
                 self._load(*details)
             elif self._probe:
                 write_frame(self._replies, wire.encode(self._probe(*details)))
@@ -107,10 +112,7 @@ class Host:
     def _run(self, all_series: Any) -> None:
         for series in all_series:
             for position, fields in enumerate(series, 1):
-                call = Call(*fields)
-                if call.is_shared:
-                    self._send(self._executor.execute(call, self._shared_values()))
-                    continue
+                call = unpack_call(fields)
                 if call.relayed:
                     reply = self._executor.execute_relayed(call, self._ask_for_answer)
                 else:
@@ -129,12 +131,15 @@ class Host:
         if target.module == PUBLIC:
             return self._public[target.name]
         if target.module == HOST:
-            return OPERATIONS[target.name]
+            return BUILT_IN[target.name]
         module = self._loader.main if target.module == self._setup.module else import_module(target.module)
         return reduce(getattr, filter(None, target.name.split(".")), module)
 
-    def _shared_values(self) -> SharedValues:
+    def _shared_values(self) -> "SharedValues":
         if self._shared is None:
+            # Only suites need it, and for them it is among `Key.host_modules`.
+            from autograder.host.sharing import SharedValues
+
             self._shared = SharedValues(self._loader, self._executor.capture, self._ask)
         return self._shared
 

@@ -7,10 +7,10 @@ import numpy as np
 
 from autograder.judge.compare import Differs, Mismatch, as_array
 from autograder.judge.tolerance import Rules
-from autograder.values.columns import Column, Labels, Storage
+from autograder.values.columns import Column, Labels, Storage, is_number
 from autograder.values.records import Path
 from autograder.values.sparse import Sparse
-from autograder.values.tables import Table, is_number, label_text
+from autograder.values.tables import Table, label_text
 
 # Labels are often computed, as the edges of bins are.
 _LABEL_DIGITS = 12

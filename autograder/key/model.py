@@ -218,18 +218,23 @@ class Key:
         return points | {question.name: question.points for question in self.questions}
 
     @property
+    def host_modules(self) -> tuple[str, ...]:
+        """What to import before hosts are forked. Once confined, they cannot read the engine's files."""
+        return (*self.preloaded, "autograder.host.sharing") if self.suite else self.preloaded
+
+    @property
     def names(self) -> tuple[str, ...]:
         """The names of the rubric's tasks, or else those that the suite takes from the student's module."""
         return tuple(task.name for task in self.tasks) or (self.suite.names if self.suite else ())
 
-    @property
+    @cached_property
     def target_names(self) -> tuple[str, ...]:
         """What a submission's code should define, such as "svm_loss" and "KNN.predict"."""
         if not self.tasks:
             return self.names
         return tuple(dict.fromkeys(task.target.name for task in self.tasks if task.kind is not TaskKind.FILE))
 
-    @property
+    @cached_property
     def expected(self) -> Expected:
         answer_files = tuple(task.target.name for task in self.tasks if task.kind is TaskKind.FILE)
         paths = {module_of(path): path for path in (f"{self.module}.py", *self.given, *self.student_files)}

@@ -12,6 +12,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import landlock
+from landlock.plumbing import get_prctl, get_restrict_self
 
 from autograder.host.server import limit_memory
 from autograder.sandbox.quota import MAX_FILE_BYTES
@@ -62,6 +63,9 @@ class Confinement:
         self._program = ctypes.create_string_buffer(program, len(program))
         self._filter = struct.pack("HP", len(self._program) // 8, ctypes.addressof(self._program))
         _thread.stack_size(_THREAD_STACK_BYTES)
+        # The bindings look up each function at its first use, which every host would repeat.
+        get_prctl()
+        get_restrict_self()
 
     @contextlib.contextmanager
     def home_outside_view(self) -> Iterator[None]:

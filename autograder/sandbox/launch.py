@@ -18,6 +18,8 @@ _FIXED = {
     # Memory that goes back to the system after one case costs page faults again in the next.
     "MALLOC_TRIM_THRESHOLD_": str(2**25),
     "MALLOC_MMAP_THRESHOLD_": str(2**24),
+    # What is still needed then comes in huge pages, at one fault for 512.
+    "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1",
     # The throwaway user has no entry for `getpass.getuser` to find.
     "USER": "student",
     "MPLBACKEND": "agg",
@@ -36,7 +38,20 @@ sys.path[:] = [*standard, *packages]
 del sys.argv[1:]
 main()
 """
-_started_early: list[tuple[int, int]] = []
+# Set for a warm process that will fork many hosts.
+MANY_HOSTS = "MANY_HOSTS"
+
+
+class WarmProcess:
+    """It ends when the socket to it is closed. This is no NamedTuple, as `typing` is slow to import."""
+
+    def __init__(self, pid: int, socket: int) -> None:
+        self.pid = pid
+        self.socket = socket
+
+
+# Those that no sandbox has taken yet.
+started_early: list[WarmProcess] = []
 
 
 def can_confine() -> bool:
@@ -60,12 +75,22 @@ def environment() -> dict[str, str]:
     return {**{name: os.environ[name] for name in kept if name in os.environ}, **ONE_THREAD, **_FIXED}
 
 
-def start_early() -> None:
+def start_early(for_class: bool = False) -> None:
     """Import NumPy here and in the warm process, side by side."""
     if can_confine():
-        _started_early.append(start_warm_process())
+        # The first workers of a class each take one. Any further ones have cores to start their own on.
+        started_early.extend([start_warm_process(for_class) for _ in range(2 if for_class else 1)])
     # From deep inside other imports it can take a fifth longer, as Python keeps growing its stack of frames.
     import numpy  # noqa: F401
+
+
+def drop_early(keep: slice) -> None:
+    """Let go of the other warm processes that were started early. After a fork, each must have one owner."""
+    kept = started_early[keep]
+    for warm in started_early:
+        if warm not in kept:
+            os.close(warm.socket)
+    started_early[:] = kept
 
 
 def exit_at_once(status: int) -> None:
@@ -78,10 +103,7 @@ def exit_at_once(status: int) -> None:
     os._exit(status)
 
 
-def start_warm_process() -> tuple[int, int]:
-    """Returns its process id and the descriptor of a socket to it. It ends when that socket closes."""
-    if _started_early:
-        return _started_early.pop()
+def start_warm_process(many: bool) -> WarmProcess:
     from _socket import socketpair  # `socket` itself would hold up the start by 4 ms.
 
     ours, theirs = socketpair()
@@ -90,11 +112,12 @@ def start_warm_process() -> tuple[int, int]:
         (os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0),
     ]
     # In its own process group it misses Ctrl-C, and outlives us just long enough to clean up.
+    variables = {**environment(), MANY_HOSTS: "1" if many else ""}
     pid = os.posix_spawn(
-        sys.executable, command("sandbox.warm"), environment(), file_actions=streams, setpgroup=0
+        sys.executable, command("sandbox.warm"), variables, file_actions=streams, setpgroup=0
     )
     theirs.close()
-    return pid, ours.detach()
+    return WarmProcess(pid, ours.detach())
 
 
 def end_child(pid: int, hung_up: bool) -> int:

@@ -10,8 +10,7 @@ from functools import partial, reduce
 from types import ModuleType
 from typing import Any
 
-from autograder.host.calls import Executor
-from autograder.host.operations import OPERATIONS
+from autograder.host.calls import BUILT_IN, Executor
 from autograder.key.model import Case, Key, Task
 from autograder.loading.statements import Place
 from autograder.protocol import HOST, PUBLIC, decode_reply, encode_reply
@@ -80,7 +79,7 @@ class LocalRunner:
         if target.module == PUBLIC:
             return self.key.public[target.name]
         if target.module == HOST:
-            return OPERATIONS[target.name]
+            return BUILT_IN[target.name]
         module = self.namespace.get(target.module)
         is_by_module = self.key.student_files and isinstance(module, ModuleType)
         names = vars(module) if is_by_module else self.namespace

@@ -14,7 +14,10 @@ from autograder.values.codecs import Level
 
 def preload(modules: Sequence[str]) -> None:
     """Import `modules`. One that fails is left to fail again, in sight, wherever it is needed."""
-    if not modules:
+    own = [name for name in modules if name.startswith("autograder.")]
+    for name in own:
+        import_module(name)
+    if len(own) == len(modules):
         return
     # It carries tensors and tables, and a confined host could not read its file.
     import autograder.values.libraries  # noqa: F401

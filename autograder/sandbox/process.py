@@ -9,12 +9,13 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from enum import Enum, auto
-from typing import IO, NamedTuple, TypeVar
+from typing import IO, Any, NamedTuple, TypeVar
 
 from autograder.errors import AutograderError
 from autograder.host.frames import read_frame, write_frame
 from autograder.sandbox.quota import Quota
-from autograder.sandbox.stopwatch import TICK, Stopwatch
+from autograder.sandbox.stopwatch import Stopwatch
+from autograder.sandbox.watchdog import Watchdog
 
 _T = TypeVar("_T")
 SIGKILL = getattr(signal, "SIGKILL", signal.SIGTERM)
@@ -61,13 +62,6 @@ class Accident(Exception):
         self.frames = [(file, int(line), name) for file, line, name in reversed(innermost_first)]
 
 
-class _Wait(NamedTuple):
-    limit: Limit
-    thread: int
-    # The watchdog starts a stopwatch for each new object here.
-    timing: object
-
-
 class Process:
     """If the disk ran short, the method that ends the host raises `AutograderError`: its answers are void."""
 
@@ -77,6 +71,7 @@ class Process:
         pipes: tuple[IO[bytes], IO[bytes], IO[bytes]],
         send_signal: Callable[[int], None],
         reap: Callable[[bool], int],
+        watchdog: Watchdog,
     ) -> None:
         """`pipes` carry requests, replies and standard error. `reap` does what `launch.end_child` does."""
         self._pid = pid
@@ -84,21 +79,25 @@ class Process:
         self._send_signal = send_signal
         self._reap = reap
         self.quota: Quota | None = None
-        self._wait: _Wait | None = None
+        # While we wait for the host: its limit, our thread, and an object that stands for this wait.
+        self._wait: tuple[Limit, int, object] | None = None
         self._shared_timing: object = None
         self._exceeded: Cause | None = None
         self._machine_fault: AutograderError | None = None
         self._ending: tuple[int, str] | None = None
-        self._done = threading.Event()
-        self._watchdog = threading.Thread(target=self._watch, daemon=True)
-        self._watchdog.start()
+        self._is_done = False
+        # The watchdog's stopwatch, with the wait that it times, and one that runs once the host must stop.
+        self._timed: tuple[object, Stopwatch] | None = None
+        self._grace: Stopwatch | None = None
+        self._watchdog = watchdog
+        watchdog.watch(self._check)
 
     def send(self, message: bytes, limit: Limit) -> None:
-        self._watched(limit, lambda: write_frame(self._requests, message))
+        self._watched(limit, write_frame, self._requests, message)
 
     def receive(self, size: int, limit: Limit) -> bytes:
         """Return the next reply, of at most `size` bytes."""
-        return self._watched(limit, lambda: read_frame(self._replies, size))
+        return self._watched(limit, read_frame, self._replies, size)
 
     @contextlib.contextmanager
     def on_one_stopwatch(self) -> Iterator[None]:
@@ -124,7 +123,7 @@ class Process:
 
     def kill(self) -> None:
         """Have the host die, from any thread. Whoever waits for it meets an accident."""
-        if not self._done.is_set():
+        if not self._is_done:
             with contextlib.suppress(OSError):
                 self._send_signal(SIGKILL)
 
@@ -135,8 +134,8 @@ class Process:
         """Return the host's status and what it wrote to standard error."""
         if self._ending is not None:
             return self._ending
-        self._done.set()
-        self._watchdog.join()
+        self._is_done = True
+        self._watchdog.forget(self._check)
         try:
             self._ending = self._reap(hung_up), self._stderr.read(2**16).decode(errors="replace")
         finally:
@@ -149,13 +148,15 @@ class Process:
             self.quota.check_disk()
         return self._ending
 
-    def _watched(self, limit: Limit, action: Callable[[], _T]) -> _T:
+    def _watched(
+        self, limit: Limit, action: Callable[[IO[bytes], Any], _T], pipe: IO[bytes], detail: Any
+    ) -> _T:
         started = time.monotonic()
         if started > limit.deadline:
             raise self.abandon(Cause.DEADLINE)
-        self._wait = _Wait(limit, threading.current_thread().native_id or 0, self._shared_timing or object())
+        self._wait = limit, threading.current_thread().native_id or 0, self._shared_timing or object()
         try:
-            result = action()
+            result = action(pipe, detail)
         except (EOFError, OSError):
             raise self.abandon(Cause.DIED) from None
         except ValueError:
@@ -175,33 +176,31 @@ class Process:
         except AutograderError as fault:
             self._machine_fault = fault
 
-    def _watch(self) -> None:
-        timed = None
-        while not self._done.wait(TICK):
-            if QUOTA_CHECKS.acquire(blocking=False):
-                try:
-                    self._check_quota()
-                finally:
-                    QUOTA_CHECKS.release()
-            wait = self._wait
-            if wait is not None:
-                if wait.timing is not timed:
-                    timed, stopwatch = wait.timing, Stopwatch(self._pid, wait.thread)
-                stopwatch.tick()
-                self._exceeded = self._exceeded or _limit_passed(wait.limit, stopwatch)
-            if self._exceeded or self._machine_fault:
-                with contextlib.suppress(OSError):
-                    self._stop_host()
-                return
+    def _check(self) -> None:
+        """The watchdog calls this at every tick."""
+        if self._grace is not None:
+            self._grace.tick()
+            if self._grace.cpu >= _GRACE_CPU_SECONDS or self._grace.idle >= _GRACE_IDLE_SECONDS:
+                self.kill()
+            return
+        if QUOTA_CHECKS.acquire(blocking=False):
+            try:
+                self._check_quota()
+            finally:
+                QUOTA_CHECKS.release()
+        if wait := self._wait:
+            self._check_time(*wait)
+        if self._exceeded or self._machine_fault:
+            self._grace = Stopwatch(self._pid, waiting_thread=0)
+            with contextlib.suppress(OSError):
+                self._send_signal(signal.SIGTERM)  # The host answers with its traceback.
 
-    def _stop_host(self) -> None:
-        self._send_signal(signal.SIGTERM)  # The host answers with its traceback.
-        stopwatch = Stopwatch(self._pid, waiting_thread=0)
-        while stopwatch.cpu < _GRACE_CPU_SECONDS and stopwatch.idle < _GRACE_IDLE_SECONDS:
-            if self._done.wait(TICK):
-                return
-            stopwatch.tick()
-        self._send_signal(SIGKILL)
+    def _check_time(self, limit: Limit, thread: int, wait: object) -> None:
+        if self._timed is None or self._timed[0] is not wait:
+            self._timed = wait, Stopwatch(self._pid, thread)
+        _, stopwatch = self._timed
+        stopwatch.tick()
+        self._exceeded = self._exceeded or _limit_passed(limit, stopwatch)
 
 
 def _limit_passed(limit: Limit, stopwatch: Stopwatch) -> Cause | None:

@@ -18,6 +18,7 @@ from autograder.sandbox import launch
 from autograder.sandbox.process import SIGKILL, Accident, Cause, Limit, Process
 from autograder.sandbox.quota import Quota, disk_is_short
 from autograder.sandbox.scratch import empty_scratch, fill_scratch, make_scratch, remove_scratch
+from autograder.sandbox.watchdog import Watchdog
 from autograder.values import wire
 
 _STARTING = Limit(seconds=30)
@@ -37,6 +38,7 @@ class Sandbox:
         self.scratch = make_scratch()
         self._preloaded: tuple[str, ...] = ()
         self._siblings: dict[int, Sandbox] = {}
+        self._watchdog = Watchdog()
 
     def __enter__(self) -> "Sandbox":
         return self
@@ -47,6 +49,7 @@ class Sandbox:
     def close(self) -> None:
         while self._siblings:
             self._siblings.popitem()[1].close()
+        self._watchdog.close()
         remove_scratch(self.scratch)
 
     def sibling(self, number: int) -> "Sandbox":
@@ -143,7 +146,9 @@ class Sandbox:
             return child.wait()
 
         assert child.stdin and child.stdout and child.stderr
-        return Process(child.pid, (child.stdin, child.stdout, child.stderr), send_signal, reap)
+        return Process(
+            child.pid, (child.stdin, child.stdout, child.stderr), send_signal, reap, self._watchdog
+        )
 
 
 class ConfinedSandbox(Sandbox):
@@ -155,6 +160,8 @@ class ConfinedSandbox(Sandbox):
         self._many = many
         # The warm process tells us when it is ready.
         self._has_view: bool | None = None
+        # Whether it has been told what to preload.
+        self._knows_modules = False
         self._start_warm_process()
 
     def close(self) -> None:
@@ -168,15 +175,18 @@ class ConfinedSandbox(Sandbox):
 
     def preload(self, modules: tuple[str, ...]) -> None:
         """This returns at once. An import cannot be undone, so other modules take another warm process."""
-        if modules == self._preloaded:
-            return
-        self.close()
-        self.scratch = make_scratch()
+        if self._knows_modules and modules != self._preloaded:
+            self.close()
+            self.scratch = make_scratch()
+            self._start_warm_process()
         self._preloaded = modules
-        self._start_warm_process()
+        if not self._knows_modules:
+            self._knows_modules = True
+            self._tell(modules)
 
     def reveals_file_sizes(self) -> bool:
         if self._has_view is None:
+            self.preload(self._preloaded)
             try:
                 self._has_view = bool(self._ask())
             except _WarmProcessDied:
@@ -189,23 +199,29 @@ class ConfinedSandbox(Sandbox):
     def _start_warm_process(self) -> None:
         from autograder.sandbox.seccomp import compiled_filter
 
-        self._pid, descriptor = launch.start_warm_process()
-        self._warm = _socket.socket(fileno=descriptor)
-        self._warm_is_gone = self._proved = False
+        warm = launch.started_early.pop() if launch.started_early else launch.start_warm_process(self._many)
+        self._pid = warm.pid
+        self._warm = _socket.socket(fileno=warm.socket)
+        self._warm_is_gone = self._proved = self._knows_modules = False
         self._has_view = None
         filters = compiled_filter(in_view=False), compiled_filter(in_view=True)
-        settings = self.scratch, self._secrets, filters, self._many, self._preloaded
-        with contextlib.suppress(OSError), open(descriptor, "wb", closefd=False) as stream:
+        self._tell((self.scratch, self._secrets, filters))
+
+    def _tell(self, settings: Any) -> None:
+        """Send settings to the warm process. If it has died, that shows when it is next asked something."""
+        if self._warm_is_gone:
+            return
+        with contextlib.suppress(OSError), open(self._warm.fileno(), "wb", closefd=False) as stream:
             write_frame(stream, marshal.dumps(settings))
 
-    def _end_warm_process(self) -> int:
-        """Return its status."""
+    def _end_warm_process(self) -> int | None:
+        """Return its status, or None for one that was started early by the process that forked this one."""
         self._warm_is_gone = True
         self._warm.close()
         try:
             return os.waitstatus_to_exitcode(os.waitpid(self._pid, 0)[1])
         except ChildProcessError:
-            return 0
+            return None
 
     def _start_once(self, megabytes: int, files: Mapping[str, bytes]) -> Process:
         if self._warm_is_gone:
@@ -240,7 +256,7 @@ class ConfinedSandbox(Sandbox):
             for descriptor in theirs:
                 os.close(descriptor)
         pipes = open(requests, "wb"), open(replies, "rb"), open(stderr, "rb")  # noqa: SIM115
-        return Process(pid, pipes, lambda number: os.kill(pid, number), self._reap)
+        return Process(pid, pipes, lambda number: os.kill(pid, number), self._reap, self._watchdog)
 
     def _reap(self, hung_up: bool) -> int:
         try:
@@ -257,8 +273,8 @@ class ConfinedSandbox(Sandbox):
                 self._warm.sendmsg([NUMBER.pack(number)], ancillary)
             return int(NUMBER.unpack(self._warm.recv(NUMBER.size))[0])
         except (OSError, struct.error):
-            was_killed = self._end_warm_process() < 0
-        if was_killed:
+            status = self._end_warm_process()
+        if status is None or status < 0:
             raise _WarmProcessDied
         raise AutograderError("The grader's warm process ended unexpectedly.")
 

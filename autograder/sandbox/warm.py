@@ -22,7 +22,7 @@ from autograder.host.randomness import fix_randomness
 from autograder.host.tracebacks import is_submitted
 from autograder.protocol import Call, encode_reply
 from autograder.sandbox.confine import Confinement, find_leaks
-from autograder.sandbox.launch import end_child
+from autograder.sandbox.launch import MANY_HOSTS, end_child
 from autograder.sandbox.preload import preload
 from autograder.sandbox.scratch import remove_scratch
 from autograder.sandbox.view import remove_view
@@ -39,20 +39,20 @@ def main() -> NoReturn:
     _signal.signal(_signal.SIGCHLD, _signal.SIG_DFL)
     with contextlib.suppress(OSError), open("/proc/self/oom_score_adj", "w") as score:
         score.write("1000")  # If memory runs out, the kernel should pick a host, not the grader.
+    if os.environ.pop(MANY_HOSTS):
+        _warm_up()
+    settings = open(0, "rb", closefd=False)  # noqa: SIM115
     try:
-        with open(0, "rb", closefd=False) as settings:
-            scratch, secrets, filters, many, modules = marshal.loads(read_frame(settings))
+        scratch, secrets, filters = marshal.loads(read_frame(settings))
     except (EOFError, OSError):
         os._exit(0)
     try:
-        if many:
-            _warm_up()
         # This comes first, because a package may start a thread, and then the kernel refuses a view.
         confinement = Confinement(scratch, secrets, filters)
         with confinement.home_outside_view():
-            preload(modules)
+            preload(marshal.loads(read_frame(settings)))
         _serve(confinement)
-    except ConnectionError:
+    except (ConnectionError, EOFError):
         pass
     finally:
         remove_view(scratch)

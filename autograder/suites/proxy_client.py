@@ -13,7 +13,7 @@ from typing import Any, NoReturn
 import numpy as np
 
 from autograder.errors import AutograderError
-from autograder.protocol import HOST, Call, Reply, Request, Status, encode_request
+from autograder.protocol import Reply, Request, Status, encode_request
 from autograder.sandbox.answers import Failure, read_accident, read_error
 from autograder.sandbox.process import Accident, Cause, Limit, Process
 from autograder.sandbox.session import Session
@@ -28,7 +28,6 @@ from autograder.suites.world import World, WorldView
 from autograder.values import wire
 from autograder.values.codecs import Level
 from autograder.values.records import exactly
-from autograder.values.references import Target
 from autograder.values.shared.ends import arguments_of, encode
 from autograder.values.shared.obstacles import CannotCross, Obstacle
 from autograder.values.shared.records import MAX_BYTES, MAX_TEXT, Effects, trimmed
@@ -46,7 +45,6 @@ _CALLS_BEFORE_A_SCRIPT = 100
 # These look at a submission without running any of its functions.
 _LOOKUPS = ("identity", "main", "import", "getattr", "dir", "imported", "process_time")
 _GIVING_ARGUMENTS = ("call", "run_program")
-_CALLS = Target(HOST, "call")
 
 
 class TryAgain(AutograderError):
@@ -189,7 +187,7 @@ class ProxyClient:
         try:
             passed = self._arguments if operation in _GIVING_ARGUMENTS else ()
             message = self._write((operation, arguments_of(args, kwargs)), passed)
-            reply, value = self._trade(encode_request(Request.RUN, [[Call(_CALLS, message, is_shared=True)]]))
+            reply, value = self._trade(encode_request(Request.SHARE, message))
             while reply.status is Status.CALLBACK:
                 answer = self._call_back(value, lifted)
                 reply, value = self._trade(

@@ -26,7 +26,6 @@ KNOWN_TYPES: dict[str, type] = {
     and (kind in PLAIN_TYPES or issubclass(kind, Exception | SystemExit))
     and "Group" not in kind.__name__
 }
-NUMERIC_DTYPES = {dtype.str: np.dtype(dtype.str) for dtype in map(np.dtype, "?bhiqBHIQefdFD")}
 _FIXED_WIDTH_DTYPE = r"[<>|](?:[iu][248]|f[248]|c8|c16|[SU][1-9]\d{0,8}|[Mm]8(?:\[\w{1,12}\])?)"
 _MAX_DIGITS = 4000
 _LAST_CODE_POINT = 0x10FFFF

@@ -1,5 +1,6 @@
 """A column of a table, and a table's labels, as plain data."""
 
+import math
 from collections.abc import Callable
 from enum import Enum
 from typing import Any, NamedTuple
@@ -208,3 +209,18 @@ def _weight(cell: Any) -> int:
     if type(cell) is tuple:
         return 1 + sum(map(_weight, cell))
     return 1 + cell.bit_length() // 64 if type(cell) is int else 1
+
+
+def is_number(cell: Any) -> bool:
+    """An integer too long for NumPy is compared as it is, like text."""
+    return type(cell) in (bool, float, complex) or (type(cell) is int and cell.bit_length() < 64)
+
+
+def plain_column(column: Column) -> Any:
+    """Return an array, with NaN for missing values, if all others are numbers. Otherwise return a list."""
+    if column.storage is Storage.NUMBERS:
+        return column.values
+    cells = column.cells()
+    if cells and all(cell is None or is_number(cell) for cell in cells):
+        return np.array([math.nan if cell is None else cell for cell in cells])
+    return cells

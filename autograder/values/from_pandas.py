@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from autograder.values.columns import Column, Labels, Storage
+from autograder.values.numeric import is_numeric_array
 from autograder.values.records import Record
 from autograder.values.tables import PandasValue, Table
-from autograder.values.wire import is_numeric_array
 
 
 class _Inexact(Exception):

@@ -7,9 +7,8 @@ of the libraries. The warm process imports it for an assignment that has package
 import math
 from typing import Any
 
-from autograder.values import from_pandas, sparse, tables, tensors, to_pandas  # noqa: F401
-from autograder.values.records import Record
-from autograder.values.wire import TooLarge
+from autograder.values import from_pandas, sparse, tables, tensors
+from autograder.values.records import Record, TooLarge
 
 FROM_PARTS: dict[str, Any] = {
     kind.tag: kind.from_parts for kind in (tensors.Tensor, sparse.Sparse, tables.Table, tables.PandasValue)

@@ -12,6 +12,10 @@ LIBRARIES = frozenset({"torch", "pandas", "scipy"})
 Path = tuple[Any, ...]
 
 
+class TooLarge(ValueError):
+    """The value is past the limit of size or of nesting."""
+
+
 class InColumn(NamedTuple):
     """The last step of the path to a table's leaf. Each column has two: its numbers, and all else."""
 

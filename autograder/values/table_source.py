@@ -1,31 +1,32 @@
 """Writes the Python that makes a table again, for a student to paste."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
 from autograder.values.columns import Column, Labels, Storage
-from autograder.values.tables import Table
 
 Literal = Callable[[Any], str]
 
 
-def table_source(table: Table, literal: Literal) -> str:
-    index = [] if _is_default(table.index) else [f"index={labels_source(table.index, literal)}"]
-    if table.is_series:
-        (name,) = table.columns.levels[0].values
+def table_source(
+    is_series: bool, index: Labels, columns: Labels, data: Sequence[Column], literal: Literal
+) -> str:
+    indexed = [] if _is_default(index) else [f"index={labels_source(index, literal)}"]
+    if is_series:
+        (name,) = columns.levels[0].values
         named = [] if name is None else [f"name={literal(name)}"]
-        return f"pd.Series({', '.join([_column_source(table.data[0], literal), *index, *named])})"
-    labels = table.columns.cells()
+        return f"pd.Series({', '.join([_column_source(data[0], literal), *indexed, *named])})"
+    labels = columns.cells()
     are_plain_names = all(type(label) is str for label in labels) and len(set(labels)) == len(labels)
-    is_plain = are_plain_names and table.columns.levels[0].storage is Storage.OBJECTS
+    is_plain = are_plain_names and columns.levels[0].storage is Storage.OBJECTS
     names = labels if is_plain else range(len(labels))
-    items = (f"{name!r}: {_column_source(c, literal)}" for name, c in zip(names, table.data, strict=True))
-    frame = f"pd.DataFrame({', '.join(['{' + ', '.join(items) + '}', *index])})"
-    if is_plain and table.columns.names == (None,):
+    items = (f"{name!r}: {_column_source(c, literal)}" for name, c in zip(names, data, strict=True))
+    frame = f"pd.DataFrame({', '.join(['{' + ', '.join(items) + '}', *indexed])})"
+    if is_plain and columns.names == (None,):
         return frame
-    return f"{frame}.set_axis({labels_source(table.columns, literal)}, axis=1)"
+    return f"{frame}.set_axis({labels_source(columns, literal)}, axis=1)"
 
 
 def labels_source(labels: Labels, literal: Literal) -> str:

@@ -9,8 +9,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from autograder.values.columns import Column, Labels, Storage, hashable
+from autograder.values.columns import Column, Labels, Storage, hashable, is_number, plain_column
 from autograder.values.records import InColumn, Path, Record, changed_floats, exactly
+from autograder.values.table_source import labels_source, table_source
+from autograder.values.to_pandas import restored_column, restored_labels, restored_table, table_for_judges
 
 _MAX_LABEL = 60
 
@@ -88,9 +90,7 @@ class Table(Record):
         return self.is_series, self.index.parts(), self.columns.parts(), *(c.parts() for c in self.data)
 
     def restored(self) -> Any:
-        from autograder.values.to_pandas import restored_table
-
-        return restored_table(self)
+        return restored_table(self.is_series, self.index, self.columns, self.data)
 
     def plain(self) -> Any:
         columns = [plain_column(column) for column in self.data]
@@ -124,9 +124,7 @@ class Table(Record):
         return numbered_labels([""] if self.is_series else [*map(label_text, self.columns.cells())])
 
     def for_judges(self) -> Any:
-        from autograder.values.to_pandas import table_for_judges
-
-        return table_for_judges(self)
+        return table_for_judges(self.is_series, self.index, self.columns, self.data)
 
     def map_arrays(self, change: Callable[[Any], Any]) -> "Table":
         return replace(self, data=tuple(c.map_numbers(partial(changed_floats, change)) for c in self.data))
@@ -142,9 +140,7 @@ class Table(Record):
         return replace(self.filled(0.0), index=index, columns=Labels.of(labels))
 
     def source(self, literal: Callable[[Any], str]) -> str:
-        from autograder.values.table_source import table_source
-
-        return table_source(self, literal)
+        return table_source(self.is_series, self.index, self.columns, self.data, literal)
 
     def description(self) -> str:
         if self.is_series:
@@ -174,8 +170,6 @@ class PandasValue(Record):
         return self.kind, self.labels.parts()
 
     def restored(self) -> Any:
-        from autograder.values.to_pandas import restored_column, restored_labels
-
         if self.kind == "index":
             return restored_labels(self.labels)
         array = restored_column(self.labels.levels[0]).array
@@ -188,28 +182,11 @@ class PandasValue(Record):
         return self.labels.cells() if self.labels.is_multi else plain_column(self.labels.levels[0])
 
     def source(self, literal: Callable[[Any], str]) -> str:
-        from autograder.values.table_source import labels_source
-
         suffix = {"index": "", "array": ".array", "scalar": "[0]"}[self.kind]
         return labels_source(self.labels, literal) + suffix
 
     def description(self) -> str:
         return f"a pandas {self.kind}"
-
-
-def is_number(cell: Any) -> bool:
-    """An integer too long for NumPy is compared as it is, like text."""
-    return type(cell) in (bool, float, complex) or (type(cell) is int and cell.bit_length() < 64)
-
-
-def plain_column(column: Column) -> Any:
-    """Return an array, with NaN for missing values, if all others are numbers. Otherwise return a list."""
-    if column.storage is Storage.NUMBERS:
-        return column.values
-    cells = column.cells()
-    if cells and all(cell is None or is_number(cell) for cell in cells):
-        return np.array([math.nan if cell is None else cell for cell in cells])
-    return cells
 
 
 def numbered_labels(labels: list[Any]) -> list[tuple[Any, int]]:

@@ -1,32 +1,32 @@
 """Makes pandas' objects from records."""
 
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
-from autograder.values.columns import Column, Labels, Storage
-from autograder.values.tables import Table, plain_column
+from autograder.values.columns import Column, Labels, Storage, plain_column
 
 
-def restored_table(table: Table) -> Any:
+def restored_table(is_series: bool, index: Labels, labels: Labels, data: Sequence[Column]) -> Any:
     """Return the Series or DataFrame that a record of the grader's was made from."""
     import pandas as pd  # type: ignore[import-untyped, unused-ignore]
 
-    columns = [_restored_values(column) for column in table.data]
-    if table.is_series:
-        series = pd.Series(columns[0], dtype=columns[0].dtype, name=table.columns.levels[0].values[0])
-        series.index = restored_labels(table.index)
+    columns = [_restored_values(column) for column in data]
+    if is_series:
+        series = pd.Series(columns[0], dtype=columns[0].dtype, name=labels.levels[0].values[0])
+        series.index = restored_labels(index)
         return series
-    return _frame(columns, restored_labels(table.index), restored_labels(table.columns))
+    return _frame(columns, restored_labels(index), restored_labels(labels))
 
 
-def table_for_judges(table: Table) -> Any:
+def table_for_judges(is_series: bool, index: Labels, labels: Labels, data: Sequence[Column]) -> Any:
     """Return a Series or DataFrame of a table's values. No dtype or zone that a host named is looked up."""
-    columns = [_judged_column(column) for column in table.data]
-    if table.is_series:
-        return columns[0].set_axis(_judged_labels(table.index))
-    return _frame(columns, _judged_labels(table.index), _judged_labels(table.columns))
+    columns = [_judged_column(column) for column in data]
+    if is_series:
+        return columns[0].set_axis(_judged_labels(index))
+    return _frame(columns, _judged_labels(index), _judged_labels(labels))
 
 
 def _frame(columns: list[Any], index: Any, labels: Any) -> Any:

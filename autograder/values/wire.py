@@ -14,13 +14,26 @@ from typing import Any
 
 import numpy as np
 
-from autograder.values.codecs import BY_TAG, NUMERIC_DTYPES, Level, take_apart
-from autograder.values.records import Record
+from autograder.values.codecs import BY_TAG, Level, take_apart
+from autograder.values.numeric import DTYPE_CODES, NUMERIC_DTYPES, is_numeric_array
+from autograder.values.records import Record, TooLarge
+
+__all__ = [
+    "MALFORMED",
+    "MAX_DEPTH",
+    "DamagedMessage",
+    "NotData",
+    "TooLarge",
+    "decode",
+    "decode_inert",
+    "encode",
+    "is_numeric_array",
+    "tree_of",
+]
 
 MAX_DEPTH = 32
 _HEADER = struct.Struct("<IQ")
-_DTYPE_CODES = {dtype: code for code, dtype in NUMERIC_DTYPES.items()}
-_SCALAR_TYPES = {np.dtype(code).type for code in "?bhilqBHILQefdFD"}
+_JSON_SCALARS = {float, bool, type(None)}
 _TEXT_OR_NONE = {str, type(None)}
 _to_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 _from_json = json.JSONDecoder().raw_decode
@@ -34,7 +47,7 @@ MALFORMED = (
     struct.error,
 )
 
-# Given a value, returns what to write: the value itself, a simpler one, or a reference.
+# Given a value that would need a codec, returns what to write: the value itself, or a simpler one.
 Convert = Callable[[Any], Any]
 # Given what a codec made, returns the value to use: for a reference, the one that it stands for.
 Resolve = Callable[[Any], Any]
@@ -42,10 +55,6 @@ Resolve = Callable[[Any], Any]
 
 class DamagedMessage(ValueError):
     """The bytes are not a message."""
-
-
-class TooLarge(ValueError):
-    """The value is past the limit of size or of nesting."""
 
 
 class NotData(TypeError):
@@ -81,14 +90,14 @@ def decode(message: bytes, level: Level = Level.ANSWER, resolve: Resolve | None 
         resolve = _restored
     try:
         checksum, length = _HEADER.unpack_from(message)
-        body = memoryview(message)[_HEADER.size :]
         # What the grader wrote has not been near student code, and a key is checked whole when it is read.
-        if level != Level.FROM_GRADER and zlib.crc32(body) != checksum:
+        if level is not Level.FROM_GRADER and zlib.crc32(memoryview(message)[_HEADER.size :]) != checksum:
             raise ValueError("the checksum differs")
-        tree, end = _from_json(str(body[:length], "ascii"))
-        reader = _Reader(body[length:], level, resolve)
+        blobs_start = _HEADER.size + length
+        tree, end = _from_json(str(message[_HEADER.size : blobs_start], "ascii"))
+        reader = _Reader(message, blobs_start, level, resolve)
         value = reader.value(tree, 0)
-        if end != length or len(reader.blobs):
+        if end != length or reader.position != len(message):
             raise ValueError("bytes are left over")
     except MALFORMED as error:
         raise DamagedMessage(str(error)) from None
@@ -110,26 +119,22 @@ def _restored(value: Any) -> Any:
     return value.restored() if isinstance(value, Record) else value
 
 
-def is_numeric_array(value: Any) -> bool:
-    """Return whether `value` is a plain array or NumPy scalar of a usual numeric type."""
-    kind = type(value)
-    return (kind is np.ndarray and value.dtype in _DTYPE_CODES) or kind in _SCALAR_TYPES
-
-
 class _Writer:
     def __init__(self, room: float, convert: Convert | None) -> None:
         self.room = room
         self.convert = convert
         self.blobs: list[bytes] = []
 
-    def tree(self, value: Any, depth: int) -> Any:
-        if self.convert and not _is_json_number(value):
-            value = self.convert(value)
-        if _is_json_number(value):
+    def tree(self, value: Any, depth: int, is_converted: bool = False) -> Any:
+        kind = type(value)
+        if kind in _JSON_SCALARS or (kind is int and value.bit_length() < 64):
             return value
         if depth > MAX_DEPTH:
             raise TooLarge("it is nested too deeply")
-        kind = type(value)
+        if is_numeric_array(value):
+            self._spend(value.nbytes)
+            self.blobs.append(value.tobytes())
+            return ["array" if kind is np.ndarray else "scalar", DTYPE_CODES[value.dtype], *value.shape]
         if kind is tuple or kind is list:
             return self._container(kind.__name__, value, depth)
         if kind is str:
@@ -139,12 +144,10 @@ class _Writer:
             self._spend(len(value))
             self.blobs.append(value)
             return ["bytes", len(value)]
-        if isinstance(value, np.ndarray):
-            self._require(value.nbytes)
-        if is_numeric_array(value):
-            self._spend(value.nbytes)
-            self.blobs.append(value.tobytes())
-            return ["array" if kind is np.ndarray else "scalar", _DTYPE_CODES[value.dtype], *value.shape]
+        if self.convert and not is_converted:
+            return self.tree(self.convert(value), depth, is_converted=True)
+        if isinstance(value, np.ndarray) and value.nbytes > self.room:
+            raise TooLarge("it is too large")
         found = take_apart(value)
         if found is None:
             raise NotData(value)
@@ -154,29 +157,22 @@ class _Writer:
     def _container(self, tag: str, items: Any, depth: int) -> list[Any]:
         self._spend(2 * len(items))
         # A table's column of text is such a list, and is its own tree.
-        if tag == "list" and not self.convert and depth < MAX_DEPTH and {*map(type, items)} <= _TEXT_OR_NONE:
+        if tag == "list" and depth < MAX_DEPTH and {*map(type, items)} <= _TEXT_OR_NONE:
             self._spend(sum(map(len, filter(None, items))))
             return [tag, *items]
         return [tag, *[self.tree(item, depth + 1) for item in items]]
 
-    def _require(self, size: int) -> None:
-        if size > self.room:
-            raise TooLarge("it is too large")
-
     def _spend(self, size: int) -> None:
-        self._require(size)
         self.room -= size
-
-
-def _is_json_number(value: Any) -> bool:
-    """None and booleans count too."""
-    kind = type(value)
-    return value is None or kind is float or kind is bool or (kind is int and value.bit_length() < 64)
+        if self.room < 0:
+            raise TooLarge("it is too large")
 
 
 class _Reader:
-    def __init__(self, blobs: memoryview, level: Level, resolve: Resolve | None) -> None:
-        self.blobs = blobs
+    def __init__(self, message: bytes, position: int, level: Level, resolve: Resolve | None) -> None:
+        self.message = message
+        # Where the bytes of the next array start.
+        self.position = position
         self.level = level
         self.resolve = resolve
 
@@ -193,7 +189,7 @@ class _Reader:
         if tag == "scalar":
             return self._array(*items)[()]
         if tag == "bytes":
-            return bytes(self._take(*items))
+            return self._bytes(*items)
         parts = [self.value(item, depth + 1) if type(item) in (list, dict) else item for item in items]
         if tag == "tuple":
             return tuple(parts)
@@ -206,15 +202,17 @@ class _Reader:
         return self.resolve(value) if self.resolve else value
 
     def _array(self, code: str, *shape: int) -> Any:
-        if len(shape) > MAX_DEPTH or {*map(type, shape)} - {int} or min(shape, default=0) < 0:
+        # NumPy refuses sides that are not whole numbers, and an array that the message is too short for.
+        array: Any = np.ndarray(shape, NUMERIC_DTYPES[code], self.message, self.position)
+        # It takes -1 for "as many as there are".
+        if array.shape != shape or len(shape) > MAX_DEPTH:
             raise ValueError("a malformed shape")
-        dtype = NUMERIC_DTYPES[code]
-        array: Any = np.ndarray(shape, dtype, self._take(math.prod(shape) * dtype.itemsize))
+        self.position += array.nbytes
         # A forged boolean may hold any byte.
-        return array.view(np.uint8).astype(bool) if dtype.kind == "b" else array.copy()
+        return array.view(np.uint8).astype(bool) if code == "|b1" else array.copy()
 
-    def _take(self, size: int) -> memoryview:
-        if not 0 <= size <= len(self.blobs):
+    def _bytes(self, size: int) -> bytes:
+        start, self.position = self.position, self.position + size
+        if not start <= self.position <= len(self.message):
             raise ValueError("bytes are missing")
-        taken, self.blobs = self.blobs[:size], self.blobs[size:]
-        return taken
+        return self.message[start : self.position]

@@ -50,7 +50,7 @@ def survives(key: Key, texts: Mapping[str, str], mutant: Mutant, sandbox: Sandbo
     by_file: dict[str, list[Task]] = {}
     for name in mutant.tasks:
         by_file.setdefault(path_of(tasks[name].target, key), []).append(tasks[name])
-    sandbox.preload(key.preloaded)
+    sandbox.preload(key.host_modules)
     return all(_passes(key, seen_from(path, key, submission), own, sandbox) for path, own in by_file.items())
 
 

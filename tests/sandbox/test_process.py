@@ -14,6 +14,7 @@ from autograder.sandbox import quota
 from autograder.sandbox.launch import end_child
 from autograder.sandbox.process import Accident, Cause, Limit, Process
 from autograder.sandbox.sandboxes import Sandbox, open_sandbox
+from autograder.sandbox.watchdog import Watchdog
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux tells all this")
 PATIENT = Limit(30)
@@ -30,7 +31,11 @@ def host_of(source):
         return child.returncode
 
     return Process(
-        child.pid, (child.stdin, child.stdout, child.stderr), lambda n: os.kill(child.pid, n), reap
+        child.pid,
+        (child.stdin, child.stdout, child.stderr),
+        lambda n: os.kill(child.pid, n),
+        reap,
+        Watchdog(),
     )
 
 

@@ -63,7 +63,8 @@ def engine() -> str:
     for folder, inner, files in os.walk(package):
         inner[:] = sorted(name for name in inner if name not in ("course", "__pycache__"))
         for name in sorted(name for name in files if name.endswith((".py", ".html", ".css"))):
-            digest.update(Path(folder, name).read_bytes().replace(b"\r\n", b"\n"))
+            with open(os.path.join(folder, name), "rb", buffering=0) as file:
+                digest.update(file.readall().replace(b"\r\n", b"\n"))
     return f"ml-autograder {autograder.__version__} ({digest.hexdigest()[:12]}) with NumPy {np.__version__}"
 
 
@@ -119,7 +120,7 @@ class Grader:
         if not self._sandbox:
             self._sandbox = open_sandbox(map(Path, self.setup.secrets), self.setup.trust, many=True)
             try:
-                self._sandbox.preload(self._key.preloaded)
+                self._sandbox.preload(self._key.host_modules)
                 self._sandbox.prove()
             except BaseException:
                 self.close()

@@ -4,18 +4,25 @@ import contextlib
 import gc
 import multiprocessing
 import os
+import pickle
 import signal
 import sys
 import threading
+from collections import deque
 from collections.abc import Iterable, Iterator
+from itertools import islice
 from multiprocessing.connection import Connection, wait
+from queue import SimpleQueue
 from typing import Any
 
 from autograder.classroom.workers.grader import Done, Grader, Job, Setup
 from autograder.errors import AutograderError
+from autograder.sandbox import launch
 
 # Forking spares each worker the imports. Student code is never forked from here, so it shares nothing.
 _CONTEXT: Any = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
+# One that is being graded and one more, so that a worker never waits for us.
+_JOBS_IN_HAND = 2
 
 
 class LocalWorkers:
@@ -47,29 +54,24 @@ class LocalWorkers:
 
     def run(self, jobs: Iterable[Job]) -> Iterator[Done]:
         waiting = iter(jobs)
-        busy: dict[Any, Job] = {}
+        # Each worker's jobs, in the order in which it grades them.
+        in_hand: dict[Connection, deque[Job]] = {pipe: deque() for pipe in self._processes}
         retried: set[int] = set()
-        for pipe, job in zip(list(self._processes), waiting, strict=False):
-            busy[pipe] = _sent(pipe, job)
-        # The next job is read ahead, so that a worker waits for nothing between two.
-        upcoming = next(waiting, None)
-        while busy:
-            pipe = wait(list(busy))[0]  # type: ignore[assignment]
-            job = busy.pop(pipe)
+        for pipe, job in zip([*in_hand] * _JOBS_IN_HAND, waiting, strict=False):
+            in_hand[pipe].append(_sent(pipe, job))
+        while busy := [pipe for pipe in in_hand if in_hand[pipe]]:
+            pipe = wait(busy)[0]  # type: ignore[assignment]
             try:
                 done = _reply(pipe)
+                in_hand[pipe].popleft()
             except (EOFError, OSError):
-                status = self._bury(pipe)
+                unfinished, status = in_hand.pop(pipe), self._bury(pipe)
                 self._await_proof(pipe := self._start())
-                if job.number not in retried:
-                    retried.add(job.number)
-                    busy[pipe] = _sent(pipe, job)
-                    continue
-                done = Done(job.number, fault=f"Its worker process ended twice, with status {status}.")
-            if upcoming:
-                busy[pipe] = _sent(pipe, upcoming)
-            yield done
-            upcoming = next(waiting, None)
+                done = _blamed(unfinished, retried, status)
+                in_hand[pipe] = deque(_sent(pipe, job) for job in unfinished)
+            if done is not None:
+                in_hand[pipe].extend(_sent(pipe, job) for job in islice(waiting, 1))
+                yield done
 
     def _start(self) -> Connection:
         ours, theirs = _CONTEXT.Pipe()
@@ -77,6 +79,7 @@ class LocalWorkers:
         process = _CONTEXT.Process(target=_serve, args=(theirs, self._setup, core), daemon=True)
         process.start()
         theirs.close()
+        launch.drop_early(keep=slice(1, None))  # The worker has taken the first.
         self._processes[ours] = process
         return ours  # type: ignore[no-any-return]
 
@@ -96,6 +99,16 @@ class LocalWorkers:
         return int(process.exitcode)
 
 
+def _blamed(unfinished: deque[Job], retried: set[int], status: int) -> Done | None:
+    """Note which job a worker died on. The second time, take that job out and return its fault."""
+    number = unfinished[0].number
+    if number not in retried:
+        retried.add(number)
+        return None
+    unfinished.popleft()
+    return Done(number, fault=f"Its worker process ended twice, with status {status}.")
+
+
 def _sent(pipe: Connection, job: Job) -> Job:
     with contextlib.suppress(OSError):  # A dead worker shows when its reply is read.
         pipe.send(job)
@@ -110,32 +123,47 @@ def _reply(pipe: Connection) -> Any:
 
 
 def _serve(pipe: Connection, setup: Setup, core: int | None) -> None:
-    if core is not None:
-        # A worker and its hosts take turns. On one core, neither waits for the other's core to wake.
-        with contextlib.suppress(OSError):
-            os.sched_setaffinity(0, {core})
-    if sys.platform == "linux":
-        # Hosts inherit this. A worker that is woken by one reply then lets the host go on to the next.
-        with contextlib.suppress(OSError):
-            os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
+    launch.drop_early(keep=slice(1))
+    for pid in (0, *(warm.pid for warm in launch.started_early)):
+        _take_turns_on(core, pid)
     # Syntax trees are many small objects that die young, which is no reason to look for cycles.
     gc.set_threshold(50_000)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
-    threading.Thread(target=_end_with_parent, daemon=True).start()
-    with contextlib.suppress(EOFError, ConnectionError):
+    jobs: SimpleQueue[bytes] = SimpleQueue()
+    threading.Thread(target=_receive_jobs, args=(pipe, jobs), daemon=True).start()
+    with contextlib.suppress(ConnectionError):
         try:
             with contextlib.closing(Grader(setup)) as grader:
                 pipe.send(grader.reveals_file_sizes())
                 while True:
-                    pipe.send(grader.run(pipe.recv()))
+                    pipe.send(grader.run(pickle.loads(jobs.get())))
         except AutograderError as error:
             pipe.send(error)
 
 
-def _end_with_parent() -> None:
-    """Even after SIGKILL. The sandbox's processes end in turn when they lose this one."""
+def _take_turns_on(core: int | None, pid: int) -> None:
+    """Schedule a process, and those that it forks, so that a worker and its host switch seldom."""
+    if sys.platform != "linux":
+        return
+    # On one core, neither waits for the other's core to wake.
+    if core is not None:
+        with contextlib.suppress(OSError):
+            os.sched_setaffinity(pid, {core})
+    # A worker that is woken by one reply then lets the host go on to the next.
+    with contextlib.suppress(OSError):
+        os.sched_setscheduler(pid, os.SCHED_BATCH, os.sched_param(0))
+
+
+def _receive_jobs(pipe: Connection, jobs: SimpleQueue[bytes]) -> None:
+    """Take each job at once, or the parent could wait to send one while we wait to send a result.
+
+    End the worker with its parent, even after SIGKILL. The sandbox's processes then end in turn.
+    """
     parent = multiprocessing.parent_process()
     assert parent
-    parent.join()
-    os._exit(1)
+    try:
+        while parent.sentinel not in wait([pipe, parent.sentinel]):
+            jobs.put(pipe.recv_bytes())
+    finally:
+        os._exit(1)
