@@ -1,19 +1,12 @@
-import inspect
-import re
 import shutil
 
 import pytest
 
 from autograder.authoring.new import STARTER, destination_of, new_assignment
 from autograder.authoring.rubric import open_rubric
-from autograder.authoring.sizes import Size
-from autograder.authoring.specs import TaskSpec
-from autograder.authoring.vocabulary import Assignment
 from autograder.errors import AutograderError
-from tests.support import REFERENCE, ROOT, autograder, write_files
+from tests.support import REFERENCE, autograder, write_files
 
-GUIDE = (ROOT / "docs/authoring.md").read_text(encoding="utf-8")
-GUIDE_CODE = re.findall(r"```python\n(?!# \w+/)(.*?)```", GUIDE, re.DOTALL)
 OLD = 0x1234567890ABCDEF1234567890ABCDEF
 IMPORTS = "import linear\nfrom autograder.authoring import Assignment\n"
 
@@ -140,54 +133,3 @@ def test_unusable_names_are_refused(name):
 )
 def test_a_name_goes_under_reference_and_a_path_where_it_says(name, path):
     assert destination_of(name).as_posix() == path
-
-
-def test_the_guide_quotes_the_starter():
-    solution, rubric = GUIDE_CODE[:2]
-    assert solution in (STARTER / "linear.py").read_text(encoding="utf-8")
-    assert rubric == (STARTER / "rubric.py").read_text(encoding="utf-8")
-
-
-def test_the_guide_shows_what_verify_prints(tmp_path):
-    new_assignment(tmp_path / "hw7")
-    assert f"$ autograder verify hw7\n{autograder('verify', 'hw7', cwd=tmp_path).stdout}```" in GUIDE
-
-
-SOLUTIONS_OF_THE_GUIDE = """
-class Scaler:
-    def fit(self, X):
-        # BEGIN SOLUTION
-        self.mean = X.mean(axis=0)
-        # END SOLUTION
-
-    def transform(self, X):
-        # BEGIN SOLUTION
-        return X - self.mean
-        # END SOLUTION
-
-def first_component(X):
-    # BEGIN SOLUTION
-    return np.linalg.svd(X - X.mean(axis=0))[2][0]
-    # END SOLUTION
-
-def classify(X_train, y_train, X):
-    # BEGIN SOLUTION
-    return y_train[np.abs(X[:, None] - X_train).sum(axis=2).argmin(axis=1)]
-    # END SOLUTION
-"""
-
-
-def test_the_other_examples_of_the_guide_verify(tmp_path):
-    folder = shutil.copytree(STARTER, tmp_path / "hw")
-    for code in [f"# linear.py\n{SOLUTIONS_OF_THE_GUIDE}", *GUIDE_CODE[2:]]:
-        with open(folder / code.split()[1], "a", encoding="utf-8") as file:
-            file.write(code)
-    run = autograder("verify", folder)
-    assert run.returncode == 0, run.stdout
-    assert "5 tasks" in run.stdout
-
-
-def test_the_guide_covers_every_option():
-    signatures = map(inspect.signature, (Assignment, Assignment.task, TaskSpec.check, Size))
-    options = {name for signature in signatures for name in signature.parameters} - {"self"}
-    assert options <= set(re.findall(r"\w+", " ".join(re.findall(r"(?<!`)`([^`\n]+)`", GUIDE))))

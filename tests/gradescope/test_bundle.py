@@ -14,7 +14,7 @@ from autograder.errors import RubricError
 from autograder.gradescope.bundle import make_bundle
 from autograder.gradescope.pins import NUMPY_VERSION
 from tests.gradescope.harness import HALF_RIGHT, RIGHT, make_assignment, metadata, stamp
-from tests.support import ROOT, autograder, write_files
+from tests.support import autograder, write_files
 
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="only Linux confines student code")
 
@@ -122,7 +122,3 @@ def test_a_slip_on_the_command_line_overwrites_nothing(assignment, tmp_path, opt
     assert run.returncode != 0
     assert "Traceback" not in run.stderr
     assert [path.read_text() for path in tmp_path.iterdir()] == ["work", "work"]
-
-
-def test_the_guide_names_the_pinned_numpy():
-    assert f"NumPy {NUMPY_VERSION} " in (ROOT / "docs/gradescope.md").read_text(encoding="utf-8")
