@@ -4,25 +4,25 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from autograder.classroom.exports.model import Notice
-from autograder.classroom.grades import TOTAL, Grade, number
+from autograder.classroom.grades import NO_OVERRIDE, TOTAL, Grade, number
 from autograder.classroom.marking.marks import Mark
 from autograder.classroom.marking.store import Seen, open_store, read_marks
-from autograder.classroom.records import Memory, Student
-from autograder.classroom.spreadsheets.extensions import read_extensions
-from autograder.classroom.spreadsheets.overrides import read_overrides
+from autograder.classroom.records import Memory, Overrides, Student
 from autograder.errors import AutograderError
 from autograder.intake.names import listed
 
 
 def replace_overrides(files: Sequence[Path], memory: Memory, maxima: Mapping[str, float]) -> list[Notice]:
     """Remember the overrides in `files` in place of the earlier ones. Return a notice for each that goes."""
+    from autograder.classroom.spreadsheets.overrides import read_overrides
+
     before = memory.overrides
     memory.overrides = read_overrides(files, [student.person for student in memory.students.values()], maxima)
     memory.overrides_file = " and ".join(str(file.resolve()) for file in files)
     memory.replaced_totals = {
         id: total
         for id, total in memory.replaced_totals.items()
-        if memory.overrides.get(id, {}).get(TOTAL) == before.get(id, {}).get(TOTAL)
+        if _set_total(memory.overrides, id) == _set_total(before, id)
     }
     given = listed([str(file) for file in files])
     return [
@@ -33,8 +33,14 @@ def replace_overrides(files: Sequence[Path], memory: Memory, maxima: Mapping[str
     ]
 
 
+def _set_total(overrides: Overrides, id: str) -> float | None:
+    return overrides.get(id, {}).get(TOTAL, NO_OVERRIDE).score
+
+
 def replace_extensions(files: Sequence[Path], memory: Memory) -> list[Notice]:
     """Remember the extensions in `files` in place of the earlier ones. Return a notice for each that goes."""
+    from autograder.classroom.spreadsheets.extensions import read_extensions
+
     if not memory.due:
         raise AutograderError("--extensions needs --due, the time when everyone else's work was due.")
     before, memory.extensions = memory.extensions, read_extensions(files, memory.timezone)
@@ -45,21 +51,21 @@ def replace_extensions(files: Sequence[Path], memory: Memory) -> list[Notice]:
 def share_marks(path: Path, earlier: Mapping[str, Student], students: Mapping[str, Student]) -> None:
     """Give a submission's marks to those who newly share it, as when groups are given after marking."""
     owners = {(student.handin, student.work): id for id, student in earlier.items() if student.work}
-    heirs = {
+    newcomers = {
         id: owners[student.handin, student.work]
         for id, student in students.items()
         if id not in earlier and (student.handin, student.work) in owners
     }
-    marks = read_marks(path) if heirs else {}
+    marks = read_marks(path) if newcomers else {}
     if not marks:
         return
     with open_store(path) as store:
-        for heir, owner in heirs.items():
+        for newcomer, owner in newcomers.items():
             for task, mark in marks.get(owner, {}).items():
-                if not store.history(task, heir):
+                if not store.history(task, newcomer):
                     items = [item.id for item in mark.items]
                     seen = Seen(mark.digest, 0, mark.computed_then)
-                    store.save(task, {heir: seen}, mark.author, items, mark.points, mark.comment)
+                    store.save(task, {newcomer: seen}, mark.author, items, mark.points, mark.comment)
 
 
 def check_overrides(memory: Memory, maxima: Mapping[str, float]) -> None:

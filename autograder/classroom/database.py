@@ -16,7 +16,7 @@ from autograder.submission import Ungradable
 _WAIT_SECONDS = 30
 # Ids and names are JSON text, since one taken from a file's name need not be valid UTF-8.
 _SCHEMA = """
-PRAGMA journal_mode = WAL;
+BEGIN;
 CREATE TABLE IF NOT EXISTS state (name TEXT PRIMARY KEY, value NOT NULL);
 CREATE TABLE IF NOT EXISTS uploads (digest TEXT PRIMARY KEY, listing TEXT NOT NULL, wanted TEXT NOT NULL);
 CREATE TABLE IF NOT EXISTS files (digest TEXT PRIMARY KEY, content BLOB NOT NULL);
@@ -25,9 +25,17 @@ CREATE TABLE IF NOT EXISTS records (
     profile TEXT NOT NULL, report TEXT NOT NULL, page BLOB NOT NULL
 );
 CREATE TABLE IF NOT EXISTS written (name TEXT PRIMARY KEY, latest TEXT NOT NULL, previous TEXT NOT NULL);
+COMMIT;
 """
-# A commit then waits for no disk. It outlasts a kill, and a power cut leaves an earlier whole state.
-_SETTINGS = "PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 10000;"
+# The first three set up a new file, which has nothing to lose, and so need not wait for the disk.
+# Nor does a commit wait for it. That outlasts a kill, and a power cut leaves an earlier whole state.
+_SETTINGS = """
+PRAGMA synchronous = OFF;
+PRAGMA page_size = 16384;
+PRAGMA journal_mode = WAL;
+PRAGMA synchronous = NORMAL;
+PRAGMA wal_autocheckpoint = 2500;
+"""
 
 
 class Origin(NamedTuple):
@@ -35,6 +43,13 @@ class Origin(NamedTuple):
 
     work: str
     grader: str
+
+
+class Omissions(NamedTuple):
+    """The names of an upload's files that are not stored, and of those that were looked for."""
+
+    left_out: list[str]
+    looked_for: list[str]
 
 
 class Written(NamedTuple):
@@ -45,7 +60,7 @@ class Written(NamedTuple):
 
 
 class Database:
-    """Threads may share one, to read."""
+    """One connection, which threads may share for reading."""
 
     def __init__(self, path: Path) -> None:
         self._connection = sqlite3.connect(
@@ -76,18 +91,28 @@ class Database:
     def key(self) -> bytes:
         return bytes(self._state("key"))
 
+    def gradebook(self) -> bytes:
+        """Return the download that the memory names."""
+        return bytes(self._state("gradebook"))
+
     def revision(self) -> int:
         return int(self._state("revision") or 0)
 
-    def remember(self, memory: Memory, key: bytes | None = None) -> None:
-        values = {"memory": json.dumps(vars(memory)), "key": key, "revision": self.revision() + 1}
+    def remember(self, memory: Memory, key: bytes | None = None, gradebook: bytes | None = None) -> None:
+        """Store the memory, and with it any new key or gradebook download."""
+        values = {
+            "memory": json.dumps(vars(memory)),
+            "key": key,
+            "gradebook": gradebook,
+            "revision": self.revision() + 1,
+        }
         with self.transaction():
             for name, value in values.items():
                 if value is not None:
                     self._run("REPLACE INTO state VALUES (?, ?)", name, value)
 
     def keep_upload(self, upload: Upload | Ungradable, wanted: Collection[str]) -> str:
-        """Return the digest under which it is now stored. `wanted` names the files that were looked for."""
+        """Store an upload or its refusal, and return its digest. `wanted` names the files looked for."""
         listing: dict[str, Any]
         if isinstance(upload, Ungradable):
             listing = {"problem": str(upload)}
@@ -116,10 +141,9 @@ class Database:
             data = {name: self._file(stored) for name, stored in listing["data"].items()}
         return Upload(files, listing["unread"], data)
 
-    def left_out(self, digest: str) -> tuple[list[str], list[str]]:
-        """Return the names of an upload's files that are not stored, and of those that were looked for."""
+    def omissions(self, digest: str) -> Omissions:
         [(listing, wanted)] = self._run("SELECT listing, wanted FROM uploads WHERE digest = ?", digest)
-        return list(json.loads(listing).get("unread", ())), json.loads(wanted)
+        return Omissions(list(json.loads(listing).get("unread", ())), json.loads(wanted))
 
     def origins(self) -> dict[str, Origin]:
         """Return what each record was made from, by id."""
@@ -172,7 +196,7 @@ class Database:
             self._run("DELETE FROM files WHERE digest = ?", digest)
 
     def _keep_file(self, content: bytes) -> str:
-        """Return its digest. A file that many hand in, such as the handout's data, is stored once."""
+        """Store a file, and return its digest. One that many hand in is stored once."""
         digest = digest_of(content)
         self._run("INSERT OR IGNORE INTO files VALUES (?, ?)", digest, content)
         return digest

@@ -31,6 +31,7 @@ class Override(NamedTuple):
 
     @property
     def remark(self) -> "Override":
+        """Return the comment alone, with no change to the score."""
         return Override(None, self.comment)
 
     @property
@@ -76,13 +77,14 @@ class Lateness(NamedTuple):
 
 
 def number(score: float) -> str:
+    """Return the score to six decimals, without trailing zeros."""
     return f"{score:.6f}".rstrip("0").rstrip(".")
 
 
 @dataclass(frozen=True)
 class Grade:
     person: Person
-    # The grader's own, in which every question is pending.
+    # As the grader gave it, so every question in it is pending.
     report: Report
     # By task.
     overrides: Mapping[str, Override]
@@ -141,8 +143,10 @@ class Grade:
 
     def results(self) -> dict[str, Any]:
         """Return results.json. Each change by staff is one more test, so the tests add up to the score."""
-        marked = tuple(map(self._marked, self.report.results))
-        results = to_results(replace(self.report, results=marked))
+        report = self.report
+        if self.marks or self.overrides:
+            report = replace(report, results=tuple(map(self._marked, report.results)))
+        results = to_results(report)
         results["tests"] += self._changes()
         return with_notice({**results, "score": self.scores[TOTAL]}, self.late.notice if self.late else "")
 
@@ -161,6 +165,7 @@ class Grade:
         return "\n".join(filter(None, [feedback, override.verdict, override.comment]))
 
     def _changes(self) -> Iterator[dict[str, Any]]:
+        """Yield a test for each change by staff or the late penalty. A question's own test has its mark."""
         for task in {**self.marks, **self.overrides}:
             is_question = task in self.by_task and task not in self.computed
             if task != TOTAL and not is_question:

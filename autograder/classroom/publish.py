@@ -1,27 +1,35 @@
 """Writes what students and staff read, from a class's records and marks. Nothing here runs student code."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import datetime, timezone
 from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
 
-from autograder.classroom import results_folder as files
+from autograder.classroom import file_names
 from autograder.classroom.adjustments import doubts
 from autograder.classroom.exports.model import Notice
 from autograder.classroom.feedback_zip import write_feedback_zip
+from autograder.classroom.file_names import student_file
 from autograder.classroom.findings import Findings, ScoreRow
 from autograder.classroom.grades import Grade
 from autograder.classroom.marking.store import read_marks
 from autograder.classroom.pages.feedback import feedback_page
 from autograder.classroom.pages.student import student_page
 from autograder.classroom.records import Record, Student
-from autograder.classroom.results_folder import ResultsFolder, open_to_rewrite, write_if_changed
-from autograder.classroom.spreadsheets.gradebook import Gradebook
+from autograder.classroom.results_folder import ResultsFolder, open_to_rewrite
 from autograder.classroom.stored import StoredClass
 from autograder.classroom.summary import StudentScores, Summary, write_class_files
+from autograder.errors import AutograderError
 from autograder.grading import ungradable
 from autograder.key.store import load_key
 from autograder.submission import Ungradable
+
+if TYPE_CHECKING:
+    from autograder.classroom.spreadsheets.gradebook import Gradebook
+
+# One commit serves this many students, whose pages are all in memory meanwhile.
+_BATCH_SIZE = 10
 
 
 def rewrite(path: Path, publish: bool | None = None) -> Summary:
@@ -32,15 +40,21 @@ def rewrite(path: Path, publish: bool | None = None) -> Summary:
             memory.published = publish
         writer = Writer(folder, StoredClass(path, folder.database, memory, load_key(folder.database.key())))
         writer.start()
-        folder.withdraw_class_files([files.GRADEBOOK])
+        folder.withdraw([file_names.GRADEBOOK])
         # A student whose folder was deleted is dropped by the next run, which a new folder would prevent.
-        has_folders = (path / files.STUDENTS).exists()
-        writer.write_stored(
-            student
-            for student in memory.students.values()
-            if not has_folders or folder.student(student.folder).exists()
-        )
-        return writer.finish(None)
+        students = [student for student in memory.students.values() if folder.has_student(student.folder)]
+        writer.write_stored(students)
+        return writer.finish()
+
+
+class Outcome(NamedTuple):
+    """What became of one student's work."""
+
+    student: Student
+    # None if it could not be graded.
+    record: Record | None
+    # Their files as HTML.
+    page: bytes
 
 
 class Writer:
@@ -50,50 +64,88 @@ class Writer:
         self._folder = folder
         self._stored = stored
         self.findings = Findings(ungradable(stored.key, Ungradable()))
-        self._standings: dict[str, StudentScores] = {}
         self.notices: list[Notice] = []
+        # By id, for those who have a grade.
+        self._scores: dict[str, StudentScores] = {}
         self._marks_read = datetime.now(timezone.utc).isoformat(timespec="microseconds")
         self._marks = read_marks(stored.path)
 
-    def start(self, key: bytes | None = None) -> None:
+    def start(self, key: bytes | None = None, gradebook: bytes | None = None) -> None:
+        """Save the folder's memory, with any new key or gradebook download."""
         self._folder.memory.is_finished = False
-        self._folder.database.remember(self._folder.memory, key)
+        self._folder.database.remember(self._folder.memory, key, gradebook)
 
-    def write_stored(self, students: Iterable[Student]) -> None:
-        for student in students:
-            record = self._stored.current_record(student)
-            self.write(student, record, self._stored.page(student.person.id) if record else b"")
+    def write_stored(self, students: Sequence[Student]) -> None:
+        """Write these students' files from the records that the folder holds."""
+        for start in range(0, len(students), _BATCH_SIZE):
+            self.write([self._stored_outcome(student) for student in students[start : start + _BATCH_SIZE]])
 
-    def write(self, student: Student, record: Record | None, page: bytes) -> None:
-        """Write the files of a student, who has no record if they could not be graded."""
-        id = student.person.id
-        if not record:
-            self.notices.append(Notice(id, self._why_ungraded(student)))
-            self._folder.withdraw(student.folder)
-        grade = self._stored.grade_from(record, student, self._marks.get(id, {}))
-        if not grade:
-            self.findings.rows.append(ScoreRow(student, {}))
-            return
-        own_folder = self._folder.student(student.folder)
-        write_if_changed(own_folder / files.SUBMISSION, student_page(grade, page))
-        feedback = feedback_page(grade, self._folder.memory.published)
-        self._folder.write(f"{files.STUDENTS}/{student.folder}/{files.FEEDBACK}", feedback)
-        results = json.dumps(grade.results(), allow_nan=False)
-        write_if_changed(own_folder / files.RESULTS, results.encode() + b"\n")
-        self.findings.add(grade, student)
-        self._standings[id] = StudentScores.of(grade)
-        if record:
-            self._note_doubts(grade)
+    def write(self, outcomes: Sequence[Outcome]) -> None:
+        folder = self._folder
+        graded = [(outcome, grade) for outcome in outcomes if (grade := self._take_in(outcome))]
+        for (student, _, page), grade in graded:
+            folder.overwrite(student_file(student.folder, file_names.SUBMISSION), student_page(grade, page))
+        feedback = {
+            student_file(student.folder, file_names.FEEDBACK): feedback_page(grade, folder.memory.published)
+            for (student, _, _), grade in graded
+        }
+        folder.write(feedback)
+        for (student, _, _), grade in graded:
+            results = json.dumps(grade.results(), allow_nan=False) + "\n"
+            folder.overwrite(student_file(student.folder, file_names.RESULTS), results.encode())
 
-    def finish(self, gradebook: Gradebook | None) -> Summary:
+    def finish(self, gradebook: "Gradebook | None" = None) -> Summary:
+        """Write the class's files. Without a new gradebook download, the last one is filled in."""
         folder, memory = self._folder, self._folder.memory
-        graded = [student for id, student in memory.students.items() if id in self._standings]
-        write_feedback_zip(folder, graded)
+        write_feedback_zip(folder, (student for id, student in memory.students.items() if id in self._scores))
+        gradebook = gradebook or self._remembered_gradebook()
         notices = [*self.notices, *memory.notices, *self._stored.deadlines.notices, *self._class_notices()]
-        summary = write_class_files(folder, self._stored, self.findings, self._standings, gradebook, notices)
+        summary = write_class_files(folder, self._stored, self.findings, self._scores, gradebook, notices)
         memory.is_finished, memory.marks_read = True, self._marks_read
         folder.database.remember(memory)
         return summary
+
+    def _stored_outcome(self, student: Student) -> Outcome:
+        record = self._stored.current_record(student)
+        return Outcome(student, record, self._stored.page(student.person.id) if record else b"")
+
+    def _take_in(self, outcome: Outcome) -> Grade | None:
+        """Count a student in the class's figures and notices. Return their grade, if they have one."""
+        student, record, _ = outcome
+        id = student.person.id
+        if not record:
+            self.notices.append(Notice(id, self._why_ungraded(student)))
+            self._folder.withdraw_student(student.folder)
+        grade = self._stored.grade_from(record, student, self._marks.get(id, {}))
+        if not grade:
+            self.findings.rows.append(ScoreRow(student, {}))
+            return None
+        self.findings.add(grade, student)
+        self._scores[id] = StudentScores.of(grade)
+        if record:
+            self._note_doubts(grade)
+        return grade
+
+    def _remembered_gradebook(self) -> "Gradebook | None":
+        memory = self._folder.memory
+        if not memory.gradebook_file:
+            return None
+        from autograder.classroom.spreadsheets.gradebook import Gradebook
+
+        try:
+            return Gradebook(
+                self._folder.database.gradebook(),
+                memory.gradebook_file,
+                self._stored.key,
+                memory.platform,
+                [student.person for student in memory.students.values()],
+                memory.gradebook_column,
+                given_on=memory.gradebook_day,
+            )
+        except AutograderError as error:
+            cause = f"Not written: the last --gradebook no longer fits, so give it again. {error}"
+            self.notices.append(Notice(file_names.GRADEBOOK, cause))
+            return None
 
     def _why_ungraded(self, student: Student) -> str:
         fault = student.fault or self._folder.memory.faults.get(student.person.id)
@@ -106,7 +158,7 @@ class Writer:
     def _note_doubts(self, grade: Grade) -> None:
         id, report, memory = grade.person.id, grade.report, self._folder.memory
         replaced_total = None
-        if grade.has_set_total and not grade.pending:
+        if grade.has_set_total:
             replaced_total = memory.replaced_totals.setdefault(id, grade.subtotal)
         causes = list(doubts(grade, self._marks.get(id, {}), self.findings.maxima, replaced_total))
         if report.results and report.file is None:

@@ -1,15 +1,19 @@
 """What a class's folder remembers, and how that is written as JSON."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from autograder.classroom.exports.model import Notice, Person
 from autograder.classroom.grades import Override
+from autograder.errors import AutograderError
 from autograder.report.model import LeaderboardEntry, Report, Result, WrittenAnswer
 
 # By id and task.
 Overrides = dict[str, dict[str, Override]]
+# Each field of a Result with its default. No value equals the one for a field that has none.
+_DEFAULTS = [(name, Result._field_defaults.get(name, ...)) for name in Result._fields]
 
 
 class Student(NamedTuple):
@@ -23,10 +27,14 @@ class Student(NamedTuple):
     submitted: str = ""
     # The digest under which their files are stored. Empty if they are not.
     work: str = ""
-    # The digest that these same files first had, which a mark on code bears.
+    # Their `work` when these files were first stored, even by release 0.1. A mark on code is tied to it.
     upload: str = ""
     # Why their part of the export could not be read.
     fault: str = ""
+    # The path of the export that their work came from.
+    export: str = ""
+    # By `work`, the export of each earlier version that has been replaced.
+    replaced: Mapping[str, str] = {}
 
 
 # The students who share one submission.
@@ -34,6 +42,7 @@ Team = list[Student]
 
 
 def teams_of(students: Iterable[Student]) -> list[Team]:
+    """Return the students grouped by the submission that they share."""
     teams: dict[tuple[str, str], Team] = {}
     for student in students:
         teams.setdefault((student.handin, student.work), []).append(student)
@@ -95,6 +104,14 @@ class Memory:
     is_finished: bool = False
     # When those files last took in the marks, in ISO 8601.
     marks_read: str = ""
+    # The last --gradebook, when it was given, and its --column. The database has its content.
+    gradebook_file: str = ""
+    gradebook_day: str = ""
+    gradebook_column: str | None = None
+
+    def check_assignment(self, assignment: str, folder: Path) -> None:
+        if assignment != self.assignment:
+            raise AutograderError(f"{folder} holds the results of {self.assignment}. Choose another --out.")
 
 
 def memory_from(plain: dict[str, Any]) -> Memory:
@@ -112,9 +129,9 @@ def memory_from(plain: dict[str, Any]) -> Memory:
 
 
 def plain_report(report: Report) -> dict[str, Any]:
-    defaults = Result._field_defaults
+    """Return the report as JSON can hold it. Its results leave out their defaults."""
     results = [
-        {name: value for name, value in result._asdict().items() if value != defaults.get(name, ...)}
+        {name: value for (name, default), value in zip(_DEFAULTS, result, strict=True) if value != default}
         for result in report.results
     ]
     return {**vars(report), "results": results}

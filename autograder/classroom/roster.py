@@ -7,7 +7,7 @@ from typing import NamedTuple
 from autograder.classroom.database import Database, digest_of
 from autograder.classroom.exports.model import Export, Handin, Notice, Person
 from autograder.classroom.records import Student
-from autograder.classroom.results_folder import STUDENTS, ResultsFolder
+from autograder.classroom.results_folder import ResultsFolder
 from autograder.classroom.upgrade import format_1_digest, is_read_as_in_format_1
 from autograder.errors import AutograderError
 from autograder.intake import answer_files, names
@@ -20,6 +20,10 @@ _UNSAFE = re.compile(r'[<>:"/\\|?*\x00-\x1f\x7f]|^[. ]|[. ]$')
 _RESERVED_ON_WINDOWS = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)
 # Until a commit, all that was stored also lies in SQLite's log.
 _HANDINS_IN_A_COMMIT = 50
+_LATER_WORK_STAYS = (
+    "This export has an earlier version of their work, so the later one still counts. "
+    "To go back to this one, delete their folder in students/ and run again."
+)
 
 
 class Roster(NamedTuple):
@@ -37,8 +41,8 @@ class _Stored(NamedTuple):
     fault: str = ""
 
 
-def roster_of(export: Export, folder: ResultsFolder, key: Key) -> Roster:
-    """Return the class with this export added, whose work is stored on the way."""
+def roster_of(export: Export, source: str, folder: ResultsFolder, key: Key) -> Roster:
+    """Return the class with this export added, whose work is stored on the way. `source` is its path."""
     memory = folder.memory
     absent, notices = _absent(export, folder)
     if absent and export.handins and memory.platform != export.platform:
@@ -59,13 +63,14 @@ def roster_of(export: Export, folder: ResultsFolder, key: Key) -> Roster:
                 stored = _store(handin, folder.database, key)
                 for person in handin.people:
                     earlier = memory.students.get(person.id)
-                    student = students[person.id] = _student(person, folders[person.id], stored, earlier)
-                    if (
-                        person.id in memory.overrides
-                        and earlier
-                        and earlier.upload not in ("", student.upload)
-                    ):
+                    student = _student(person, folders[person.id], stored, source, earlier)
+                    if earlier and _is_older(student, earlier) and folder.has_student(earlier.folder):
+                        student = earlier
+                        notices.append(Notice(person.id, _LATER_WORK_STAYS))
+                    has_new_work = earlier and earlier.upload not in ("", student.upload)
+                    if earlier and has_new_work and person.id in memory.overrides:
                         notices.append(Notice(person.id, _change_notice(earlier, stored.upload)))
+                    students[person.id] = student
     return Roster({**students, **absent}, notices)
 
 
@@ -73,7 +78,7 @@ def has_all_files(student: Student, database: Database, key: Key) -> bool:
     """Return whether the stored work holds all that this key asks for. A mended rubric may ask for more."""
     if not student.work:
         return False
-    left_out, looked_for = database.left_out(student.work)
+    left_out, looked_for = database.omissions(student.work)
     new = set(_wanted(key)).difference(looked_for)
     return not any(_may_be(name, wanted) for wanted in new for name in left_out)
 
@@ -97,15 +102,13 @@ def folder_names(ids: Iterable[str], earlier: Mapping[str, str]) -> dict[str, st
 def _absent(export: Export, folder: ResultsFolder) -> tuple[dict[str, Student], list[Notice]]:
     """Return the earlier students who are not in the export but stay, and a notice for each who does not."""
     ids, labels = {person.id for person in export.people}, {handin.label for handin in export.handins}
-    # Deleting one student's folder drops them. Deleting all of students/ only asks for new pages.
-    has_folders = (folder.path / STUDENTS).exists()
     absent, notices = {}, []
     for id, student in folder.memory.students.items():
         if id in ids:
             continue
         if student.handin in labels:
             notices.append(Notice(id, f"Dropped: {student.handin} now belongs to others."))
-        elif has_folders and not folder.student(student.folder).exists():
+        elif not folder.has_student(student.folder):
             notices.append(Notice(id, "Dropped: they are in neither the export nor students/."))
         else:
             absent[id] = student
@@ -122,13 +125,23 @@ def _store(handin: Handin, database: Database, key: Key) -> _Stored:
     return _Stored(handin, upload, database.keep_upload(upload, _wanted(key)))
 
 
-def _student(person: Person, folder: str, stored: _Stored, earlier: Student | None) -> Student:
+def _student(person: Person, folder: str, stored: _Stored, source: str, earlier: Student | None) -> Student:
     """Return the student with this work. What was known about the same files before is carried over."""
     handin, upload, work, fault = stored
-    student = Student(person, handin.late, handin.label, folder, handin.time, work, work, fault)
-    if earlier and (fault or _has_same_files(earlier, upload, work)):
-        return student._replace(upload=earlier.upload, submitted=handin.time or earlier.submitted)
-    return student
+    student = Student(person, handin.late, handin.label, folder, handin.time, work, work, fault, source)
+    if not earlier:
+        return student
+    if fault or _has_same_files(earlier, upload, work):
+        submitted = handin.time or earlier.submitted
+        return student._replace(upload=earlier.upload, submitted=submitted, replaced=earlier.replaced)
+    return student._replace(replaced={**earlier.replaced, earlier.work: earlier.export})
+
+
+def _is_older(student: Student, current: Student) -> bool:
+    """Return whether this work's export was given before, and another export has replaced the work since."""
+    if not student.work or not current.work or student.upload == current.upload:
+        return False
+    return current.replaced.get(student.work) == student.export and current.export != student.export
 
 
 def _wanted(key: Key) -> list[str]:
@@ -138,6 +151,7 @@ def _wanted(key: Key) -> list[str]:
 
 
 def _may_be(name: str, wanted: str) -> bool:
+    """Return whether a file with this name could be taken for the wanted one."""
     titles = {names.base_name(path).lower().partition(".")[0] for path in (name, wanted)}
     return len(titles) == 1 or bool(answer_files.fit(name, wanted))
 

@@ -1,11 +1,14 @@
 """One run over a class: store the export's work, grade what changed, and write what people read."""
 
 import contextlib
+import math
 import os
-from collections.abc import Callable, Iterator, Sequence
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from datetime import date
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import quote
 
 from autograder.authoring.model_answers import staff_key
@@ -18,14 +21,13 @@ from autograder.classroom.adjustments import (
 from autograder.classroom.database import Origin, digest_of
 from autograder.classroom.exports.model import Export
 from autograder.classroom.exports.read import open_export
-from autograder.classroom.publish import Writer
+from autograder.classroom.file_names import SUBMISSION, student_file
+from autograder.classroom.publish import Outcome, Writer
 from autograder.classroom.records import Memory, Record, Team, teams_of
-from autograder.classroom.results_folder import STUDENTS, SUBMISSION, ResultsFolder, format_of, open_for_run
+from autograder.classroom.results_folder import ResultsFolder, open_for_run
 from autograder.classroom.roster import has_all_files, roster_of
 from autograder.classroom.similarity import Work, similarity_files
-from autograder.classroom.spreadsheets.gradebook import Gradebook
-from autograder.classroom.spreadsheets.groups import read_groups, with_members
-from autograder.classroom.spreadsheets.table import read_sheet
+from autograder.classroom.state import format_of
 from autograder.classroom.stored import StoredClass
 from autograder.classroom.summary import Summary
 from autograder.classroom.times import read_zone
@@ -38,14 +40,20 @@ from autograder.key.model import Key
 from autograder.key.policies import policies_of
 from autograder.key.store import dump_key
 
-# Given how many there are to grade, a context in which to call once for each.
+if TYPE_CHECKING:
+    from autograder.classroom.spreadsheets.gradebook import Gradebook
+
+# Results are saved this often. Several at a time cost half as much each, and a kill loses little grading.
+_SAVE_EVERY_SECONDS = 0.1
+
+# Takes the number of submissions to grade. Its context gives a function to call after each.
 Progress = Callable[[int], contextlib.AbstractContextManager[Callable[[], None]]]
 Say = Callable[[str], None]
 
 
 @dataclass(frozen=True)
 class Options:
-    """Where one is None or empty, what the folder remembers holds."""
+    """The command's options. For one that is None or empty, the folder's memory applies."""
 
     assignment: Path
     export: Path | None
@@ -69,18 +77,19 @@ class Options:
 
 
 class Counts(NamedTuple):
-    """What a run read, from the export or with none from the folder."""
+    """What a run read: the export, or without one the whole class."""
 
     # Empty with no export.
     platform: str
     submissions: int
     students: int
-    # How many of those submissions had to be graded, and how many of earlier exports.
+    # How many of those submissions had to be graded, and how many from earlier exports had to be too.
     graded: int
     regraded: int
 
 
 def grade_class(options: Options, say: Say, progress: Progress) -> tuple[Counts, Summary]:
+    """Grade whoever needs it and write the class's folder. Return what was read, and what came of it."""
     key, out = staff_key(options.assignment), options.out.resolve()
     if options.export and not options.export.exists():
         raise AutograderError(f"No such file or folder: {options.export.resolve()}")
@@ -91,32 +100,28 @@ def grade_class(options: Options, say: Say, progress: Progress) -> tuple[Counts,
     with open_for_run(out, key.name, options.inputs) as folder:
         memory = folder.memory
         _take_settings(options, memory)
-        lost = replace_extensions(options.extensions, memory) if options.extensions else []
+        dropped_extensions = replace_extensions(options.extensions, memory) if options.extensions else []
         given = _take_export(options, folder, key)
-        gradebook = _gradebook(options, key, memory)
-        if gradebook and memory.platform == "Moodle":
-            # Moodle's export has no times, but its worksheet has.
-            for id, time in gradebook.submission_times().items():
-                memory.students[id] = memory.students[id]._replace(submitted=time)
-            memory.granted = gradebook.granted_extensions()
+        gradebook = _take_gradebook(options, key, memory)
         memory.grader, memory.faults = digest_of(setup.key + setup.engine.encode()), {}
         due = _plan(folder, key)
         stored = StoredClass(out, folder.database, memory, key)
         writer = Writer(folder, stored)
-        writer.notices += lost
+        writer.notices += dropped_extensions
         _take_overrides(options, memory, writer, say)
         _check_policies(options, stored, say)
         # Until the workers have proved their confinement, nothing of an earlier run is touched.
         with _workers(options, setup, len(due), say) as workers:
-            _start(folder, writer, setup.key, due)
+            # First, since a student who is remembered but has no folder counts as dropped.
+            folder.make_student_folders(student.folder for student in memory.students.values())
+            writer.start(setup.key, gradebook.download if gradebook else None)
+            _write_all_but(due, folder, writer)
             if due:
                 with _out_of_reach(folder, workers), progress(len(due)) as advance:
-                    for done in workers.run(_jobs(folder, due)):
-                        _take(done, due[done.number], folder, writer)
-                        advance()
+                    for batch in _batches(workers.run(_jobs(folder, due)), advance):
+                        writer.write(_keep(batch, due, folder))
         summary = writer.finish(gradebook)
-        for name, content in similarity_files(key, _works(stored)).items():
-            folder.write(name, content)
+        folder.write(similarity_files(key, _works(stored)))
         folder.database.forget_unused(memory)
         return _counts(memory, given, due), summary
 
@@ -125,6 +130,8 @@ def _take_settings(options: Options, memory: Memory) -> None:
     if options.published is not None:
         memory.published = options.published
     if options.groups:
+        from autograder.classroom.spreadsheets.groups import read_groups
+
         memory.groups = read_groups(*options.groups)
     if options.timezone:
         try:
@@ -142,15 +149,18 @@ def _take_export(options: Options, folder: ResultsFolder, key: Key) -> set[str] 
     """Store the export's work and add its students. Return their ids, or None if there is no export."""
     memory = folder.memory
     if not options.export:
-        roster = roster_of(Export(memory.platform, [], []), folder, key)
+        roster = roster_of(Export(memory.platform, [], []), "", folder, key)
         if not roster.students:
             raise AutograderError(f"{folder.path} holds no students. Give the submissions too.")
         memory.students = roster.students
         memory.notices += roster.notices
         return None
     with open_export(options.export, key, folder.path, memory.students) as export:
-        export = with_members(export, memory.groups)
-        roster = roster_of(export, folder, key)
+        if memory.groups:
+            from autograder.classroom.spreadsheets.groups import with_members
+
+            export = with_members(export, memory.groups)
+        roster = roster_of(export, str(options.export.resolve()), folder, key)
     share_marks(folder.path, memory.students, roster.students)
     memory.platform, memory.students = export.platform, roster.students
     memory.notices = [*export.notices, *roster.notices]
@@ -199,13 +209,24 @@ def _check_policies(options: Options, stored: StoredClass, say: Say) -> None:
         say("Not applied: SubmissionLimit. It needs Gradescope's own metadata.")
 
 
-def _gradebook(options: Options, key: Key, memory: Memory) -> Gradebook | None:
-    """Never remembered: uploading an old download would undo newer grades in its other columns."""
+def _take_gradebook(options: Options, key: Key, memory: Memory) -> "Gradebook | None":
+    """Return the download that this run was given, if any. Note it in the memory, with Moodle's times."""
     if not options.gradebook:
         return None
+    from autograder.classroom.spreadsheets.gradebook import Gradebook
+    from autograder.classroom.spreadsheets.table import read_sheet
+
     people = [student.person for student in memory.students.values()]
     content = read_sheet(options.gradebook)
-    return Gradebook(content, str(options.gradebook), key, memory.platform, people, options.column)
+    gradebook = Gradebook(content, str(options.gradebook), key, memory.platform, people, options.column)
+    memory.gradebook_file, memory.gradebook_column = options.gradebook.name, options.column
+    memory.gradebook_day = date.today().isoformat()
+    if memory.platform == "Moodle":
+        # Moodle's export has no times, but its worksheet has.
+        for id, submitted in gradebook.submission_times().items():
+            memory.students[id] = memory.students[id]._replace(submitted=submitted)
+        memory.granted = gradebook.granted_extensions()
+    return gradebook
 
 
 def _workers(
@@ -218,21 +239,20 @@ def _workers(
     return LocalWorkers(setup, min(options.jobs or usable_cores(), count))
 
 
-def _start(folder: ResultsFolder, writer: Writer, key: bytes, due: list[Team]) -> None:
-    """Save the class as it now is, and take away every grade that no longer holds."""
+def _write_all_but(due: list[Team], folder: ResultsFolder, writer: Writer) -> None:
+    """Remove every grade that no longer holds, and write the files of those who need no grading."""
     students = folder.memory.students
-    # First, since a student who is remembered but has no folder counts as dropped.
-    folder.make_folders([student.folder for student in students.values()])
-    writer.start(key)
     waiting = {student.person.id for team in due for student in team}
     settled = [student for id, student in students.items() if id not in waiting]
-    folder.withdraw_all_but({student.folder for student in settled})
+    folder.withdraw_class_files()
+    folder.withdraw_students_but({student.folder for student in settled})
     folder.remove_empty_folders_but({student.folder for student in students.values()})
     writer.write_stored(settled)
 
 
 def _out_of_reach(folder: ResultsFolder, workers: Workers) -> contextlib.AbstractContextManager[None]:
-    """The folder is closed to other users, but only root can run student code as one."""
+    """Return a context that hides the results, if student code could otherwise learn their sizes."""
+    # The folder is closed to other users, but only root can run student code as one.
     runs_as_us = os.name == "posix" and os.geteuid() != 0
     return folder.hiding_results() if runs_as_us and workers.reveal_file_sizes else contextlib.nullcontext()
 
@@ -244,15 +264,32 @@ def _jobs(folder: ResultsFolder, due: list[Team]) -> Iterator[Job]:
         yield Job(number, upload)
 
 
-def _take(done: Done, team: Team, folder: ResultsFolder, writer: Writer) -> None:
-    for student in team:
-        record = None
-        if done.report:
-            record = Record(student.upload, student.work, folder.memory.grader, done.report, done.profile)
-            folder.database.keep_record(student.person.id, record, done.page)
-        else:
-            folder.memory.faults[student.person.id] = done.fault
-        writer.write(student, record, done.page)
+def _batches(results: Iterable[Done], advance: Callable[[], None]) -> Iterator[list[Done]]:
+    """Yield the results in lists. One waits only if it comes soon after the last list was saved."""
+    batch, saved_at = [], -math.inf
+    for done in results:
+        advance()
+        batch.append(done)
+        if time.monotonic() >= saved_at + _SAVE_EVERY_SECONDS:
+            yield batch
+            batch, saved_at = [], time.monotonic()
+    yield batch
+
+
+def _keep(batch: list[Done], due: list[Team], folder: ResultsFolder) -> list[Outcome]:
+    """Store a record, or note the fault, for each member of each team. Return their outcomes."""
+    memory, outcomes = folder.memory, []
+    with folder.database.transaction():
+        for done in batch:
+            for student in due[done.number]:
+                record = None
+                if done.report:
+                    record = Record(student.upload, student.work, memory.grader, done.report, done.profile)
+                    folder.database.keep_record(student.person.id, record, done.page)
+                else:
+                    memory.faults[student.person.id] = done.fault
+                outcomes.append(Outcome(student, record, done.page))
+    return outcomes
 
 
 def _works(stored: StoredClass) -> Iterator[Work]:
@@ -261,7 +298,7 @@ def _works(stored: StoredClass) -> Iterator[Work]:
         if record := stored.current_record(team[0]):
             ids = tuple(student.person.id for student in team)
             name = ", ".join(student.person.name for student in team if student.person.name)
-            page = f"{STUDENTS}/{quote(team[0].folder, safe='')}/{SUBMISSION}"
+            page = student_file(quote(team[0].folder, safe=""), SUBMISSION)
             yield Work(ids, name, record.profile, record.report, page)
 
 

@@ -9,7 +9,7 @@ from autograder.classroom.grades import NO_OVERRIDE, TOTAL, Grade
 from autograder.classroom.late import Deadlines
 from autograder.classroom.marking.marks import Mark
 from autograder.classroom.records import Memory, Record, Student
-from autograder.classroom.results_folder import clear_errors, open_database
+from autograder.classroom.state import clear_errors, open_database
 from autograder.key.model import Key
 from autograder.key.policies import policies_of
 from autograder.key.store import load_key
@@ -17,7 +17,7 @@ from autograder.report.model import NO_ANSWER, Report
 
 
 class StoredClass:
-    """Threads may share one. Its records follow a run that is under way, and its `memory` does not."""
+    """Threads may share one. While a run is under way, its records are current but its `memory` is not."""
 
     def __init__(self, path: Path, database: Database, memory: Memory, key: Key) -> None:
         self.path = path
@@ -44,20 +44,21 @@ class StoredClass:
         record = self.record(student.person.id)
         if not record or student.fault or record.work != student.work:
             return None
-        stands = record.grader == self.memory.grader or student.person.id in self._not_regraded
-        return record if stands else None
+        is_current = record.grader == self.memory.grader or student.person.id in self._not_regraded
+        return record if is_current else None
 
     def grade(self, student: Student, marks: Mapping[str, Mark]) -> Grade | None:
-        """Return a student's grade with those of these marks that hold, or None if they have no grade."""
+        """Return a student's grade with the marks that fit their work, or None if they have no grade."""
         return self.grade_from(self.current_record(student), student, marks)
 
     def grade_from(self, record: Record | None, student: Student, marks: Mapping[str, Mark]) -> Grade | None:
+        """Return the grade that this record gives. Without one, only a total that staff set is a grade."""
         id = student.person.id
         overrides, late = self.memory.overrides.get(id, {}), self.deadlines.late.get(id)
         if record:
-            holding = {task: mark for task, mark in marks.items() if mark.digest == _digest_for(task, record)}
+            valid = {task: mark for task, mark in marks.items() if mark.digest == _digest_for(task, record)}
             is_regraded = id not in self._not_regraded
-            return Grade(student.person, record.report, overrides, holding, late, is_regraded)
+            return Grade(student.person, record.report, overrides, valid, late, is_regraded)
         if overrides.get(TOTAL, NO_OVERRIDE).score is not None:
             return Grade(student.person, Report(self.key.title, ()), overrides, late=late)
         return None

@@ -1,25 +1,27 @@
 """The files about the whole class, which a run writes last."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from autograder.classroom import results_folder as files
+from autograder.classroom import file_names
 from autograder.classroom.exports.model import Notice
 from autograder.classroom.findings import Findings
 from autograder.classroom.grades import TOTAL, Grade, number
 from autograder.classroom.pages.report import report_page
 from autograder.classroom.records import Student
 from autograder.classroom.results_folder import ResultsFolder
-from autograder.classroom.spreadsheets.gradebook import Gradebook
 from autograder.classroom.spreadsheets.table import to_csv
 from autograder.classroom.stored import StoredClass
 
+if TYPE_CHECKING:
+    from autograder.classroom.spreadsheets.gradebook import Gradebook
+
 
 class StudentScores(NamedTuple):
-    """The little of a Grade that the class's sheets need."""
+    """The part of a Grade that the class's tables need."""
 
-    # By task. It has the TOTAL only if that is final.
-    scores: dict[str, float]
+    # It has the TOTAL only if that is final.
+    by_task: dict[str, float]
     pending: tuple[str, ...] = ()
     # For a grade that an earlier rubric gave, the points that it is out of.
     earlier_maximum: float | None = None
@@ -49,6 +51,7 @@ class Summary(NamedTuple):
     mean: float
     moves: list[Move]
     notices: list[Notice]
+    # What was filled in, in words.
     gradebook: str | None
 
 
@@ -56,80 +59,81 @@ def write_class_files(
     folder: ResultsFolder,
     stored: StoredClass,
     findings: Findings,
-    standings: Mapping[str, StudentScores],
-    gradebook: Gradebook | None,
+    graded: Mapping[str, StudentScores],
+    gradebook: "Gradebook | None",
     notices: list[Notice],
 ) -> Summary:
-    """Return what was written. A student without a standing has no grade."""
+    """Write the files, and return their gist. `graded` has, by id, each student who has a grade."""
     findings.rows.sort(key=lambda row: row.order)
     students = [row.student for row in findings.rows]
     maximum, before = findings.maxima[TOTAL], folder.memory.scores
-    totals = {id: standing.scores[TOTAL] for id, standing in standings.items() if TOTAL in standing.scores}
-    pending = standings.keys() - totals.keys()
-    missing = {student.person.id for student in students} - standings.keys()
+    totals = {id: scores.by_task[TOTAL] for id, scores in graded.items() if TOTAL in scores.by_task}
+    pending = graded.keys() - totals.keys()
+    missing = {student.person.id for student in students} - graded.keys()
     # Students without a grade come first.
     notices = sorted(notices, key=lambda notice: (notice.subject not in missing, notice))
-    maxima = {id: standing.earlier_maximum for id, standing in standings.items() if standing.earlier_maximum}
+    maxima = {id: scores.earlier_maximum for id, scores in graded.items() if scores.earlier_maximum}
     scaled = [total * maximum / maxima[id] if id in maxima else total for id, total in totals.items()]
     mean = sum(scaled) / max(len(scaled), 1)
-    filled = None
+    files, filled = {}, None
     if gradebook:
         filled = gradebook.fill(totals, maximum, pending, maxima)
         notices += filled.notices
-        folder.write(files.GRADEBOOK, filled.content)
+        files[file_names.GRADEBOOK] = filled.content
     moves = [
         move
         for student in students
-        if student.person.id in standings
-        for move in _moves(student, before.get(student.person.id, {}), standings[student.person.id])
+        if student.person.id in graded
+        for move in _moves(student, before.get(student.person.id, {}), graded[student.person.id])
     ]
     if moves:
-        folder.write(files.CHANGES, to_csv([Move._fields, *moves]))
-    folder.write(files.PROBLEMS, to_csv([Notice._fields, *notices]))
-    folder.write(files.REPORT, report_page(findings, notices))
-    folder.write(files.GRADES, to_csv(_grades(students, standings, findings.tasks, stored)))
+        files[file_names.CHANGES] = to_csv([Move._fields, *moves])
+    files[file_names.PROBLEMS] = to_csv([Notice._fields, *notices])
+    files[file_names.REPORT] = report_page(findings, notices)
+    files[file_names.GRADES] = to_csv(_grades_table(students, graded, findings.tasks, stored))
+    folder.write(files)
     # Only now, so that the run which finishes an interrupted one lists every move.
     folder.memory.scores = {id: scores for id, scores in before.items() if id in missing}
-    folder.memory.scores |= {id: standing.scores for id, standing in standings.items()}
+    folder.memory.scores |= {id: scores.by_task for id, scores in graded.items()}
     return Summary(
         totals, len(pending), len(missing), maximum, mean, moves, notices, filled and filled.summary
     )
 
 
-def _grades(
-    students: list[Student], standings: Mapping[str, StudentScores], tasks: list[str], stored: StoredClass
+def _grades_table(
+    students: list[Student], graded: Mapping[str, StudentScores], tasks: list[str], stored: StoredClass
 ) -> list[list[str]]:
     deadlines = stored.deadlines
     header = ["id", "name", *tasks, "total"]
-    more = []
+    extra_columns = []
     if stored.key.questions:
-        more.append("pending")
+        extra_columns.append("pending")
     if deadlines.timed or any(student.late is not None for student in students):
-        more.append("late")
+        extra_columns.append("late")
     if deadlines.timed and deadlines.penalty:
-        more.append("late_percent")
-    table = [header + more]
+        extra_columns.append("late_percent")
+    table = [header + extra_columns]
     for student in students:
         id = student.person.id
-        standing, lateness = standings.get(id, StudentScores({})), deadlines.late.get(id)
+        scores, lateness = graded.get(id, StudentScores({})), deadlines.late.get(id)
         is_late = lateness is not None if id in deadlines.timed else student.late
         cells = {
-            "pending": " ".join(standing.pending),
+            "pending": " ".join(scores.pending),
             "late": {True: "yes", False: "no", None: ""}[is_late],
             "late_percent": number(lateness.percent if lateness else 0),
         }
-        scores = [_cell(standing.scores, task) for task in (*tasks, TOTAL)]
-        table.append([id, student.person.name, *scores, *(cells[column] for column in more)])
+        points = [_cell(scores.by_task, task) for task in (*tasks, TOTAL)]
+        table.append([id, student.person.name, *points, *(cells[column] for column in extra_columns)])
     return table
 
 
-def _moves(student: Student, before: Mapping[str, float], standing: StudentScores) -> list[Move]:
+def _moves(student: Student, before: Mapping[str, float], scores: StudentScores) -> list[Move]:
     """Return the scores that changed. A first mark, and the total that waited for it, are no change."""
-    after = standing.scores
+    after = scores.by_task
     tasks = [task for task in {**after, **before} if task != TOTAL]
     had_total = TOTAL in before
     return [
-        Move(*student.person[:2], task or "total", _cell(before, task), _cell(after, task))
+        Move(student.person.id, student.person.name, task or "total", _cell(before, task), _cell(after, task))
         for task in (*tasks, TOTAL)
         if before.get(task, 0) != after.get(task, 0) and (had_total or task in before)
     ]

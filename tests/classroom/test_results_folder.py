@@ -11,7 +11,7 @@ import pytest
 
 from autograder.classroom.marking.store import Seen, open_store
 from autograder.classroom.publish import rewrite
-from autograder.classroom.results_folder import open_database
+from autograder.classroom.state import open_database
 from autograder.classroom.stored import open_class, revision
 from autograder.errors import AutograderError
 from tests.classroom.classes import (
@@ -168,6 +168,7 @@ def test_marks_then_overrides_then_deductions(tmp_path, out):
         mark(out, id, task, points)
     assert rewrite(out, publish=True).pending == 1
     assert totals(out) == {"a": 8, "b": 9, "c": ""} and not (out / "changes.csv").read_text().count("why")
+    assert (out / "gradebook.csv").read_text() == "Student,ID,hw0 (1)\nA,a,8\nB,b,9\n"
     results = read_results(out / "students/b/results.json")
     assert results["score"] == sum(test["score"] for test in results["tests"]) == 9
 
@@ -179,6 +180,24 @@ def test_marks_then_overrides_then_deductions(tmp_path, out):
     assert totals(out) == {"a": "", "b": 7.5, "c": ""}
     assert "mark on why does not count" in notices(out)["a"]
     assert "mark on variance does not count" in notices(out)["b"]
+
+    grade_class(
+        assignment, None, out, "--overrides", write_files(tmp_path, {"t.csv": "id,score\nc,3"}) / "t.csv"
+    )
+    mark(out, "c", "why", 5)
+    assert rewrite(out).totals["c"] == 3
+    assert "from 4 to 9, but an override sets their total" in notices(out)["c"]
+
+
+def test_a_remembered_gradebook_that_no_longer_fits_does_not_stop_publishing(
+    assignment, export, tmp_path, out
+):
+    write_files(tmp_path, {"book.csv": "Student,ID,hw0 (1)\nA,a,\n"})
+    grade_class(assignment, export, out, "--gradebook", tmp_path / "book.csv")
+    shutil.rmtree(out / "students/a")
+    grade_class(assignment, None, out)
+    assert rewrite(out, publish=True).totals == {"b": 8, "c": 12}
+    assert not (out / "gradebook.csv").exists() and "give it again" in notices(out)["gradebook.csv"]
 
 
 @linux

@@ -16,6 +16,7 @@ from tests.classroom.classes import (
     finished,
     grade_class,
     has_ended,
+    notices,
     patched,
     read_csv,
     start_class,
@@ -112,10 +113,27 @@ def test_a_smaller_export_adds_to_the_class(tmp_path, out):
     write_assignment(tmp_path, RUBRIC.replace("points=8", "points=4"))
     said = grade_class(assignment, late, out)
     assert "Regraded 2 earlier submissions" in said and "total 20 -> 16" in said
-    assert totals(out) == {"41": 16, "42": 7, "43": 12} and not (out / "gradebook.csv").exists()
+    assert totals(out) == {"41": 16, "42": 7, "43": 12}
+    assert [row["hw0 (1)"] for row in read_csv(out / "gradebook.csv")] == ["16", "7", "12"]
     assert "Score: 16/16" in (out / "students/41/feedback.html").read_text("utf-8")
     assert "0 to grade" in grade_class(assignment, first, out, "--unpublished")
     assert "So far" in (out / "students/41/feedback.html").read_text("utf-8")
+
+
+def test_the_first_export_given_again_does_not_replace_late_work(assignment, export, tmp_path, out):
+    grade_class(assignment, export, out)
+    grade_class(assignment, write_files(tmp_path / "late", {"b.py": RIGHT}), out)
+    assert "0 to grade" in grade_class(assignment, export, out)
+    assert totals(out)["b"] == 20 and "the later one still counts" in notices(out)["b"]
+    shutil.rmtree(out / "students/b")
+    grade_class(assignment, export, out)
+    assert totals(out)["b"] == 8
+
+
+def test_a_student_may_go_back_to_earlier_work(assignment, tmp_path, out):
+    for export, work, total in [("one", RIGHT, 20), ("one", ODD, 12), ("one", RIGHT, 20), ("two", ODD, 12)]:
+        grade_class(assignment, write_files(tmp_path / export, {"a.py": work}), out)
+        assert totals(out) == {"a": total}
 
 
 def test_a_canvas_group_is_graded_for_every_member(assignment, tmp_path, out):

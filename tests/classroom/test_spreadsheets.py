@@ -381,3 +381,34 @@ def test_no_cell_is_a_formula_whatever_the_spreadsheet_splits_on(cells, delimite
     text = io.StringIO(to_csv([cells]).decode("utf-8-sig"), newline="")
     read = [cell for row in csv.reader(text, delimiter=delimiter) for cell in row]
     assert not [cell for cell in read if cell.lstrip().startswith(("=", "+", "-", "@"))]
+
+
+@pytest.mark.parametrize(
+    ("platform", "column", "download", "upload"),
+    [
+        (
+            "Canvas",
+            None,
+            "Student,ID,Section,Quiz (7),hw0 (8),Final Score\nPoints Possible,,,5,10,(read only)\n"
+            "Ann,51,A,5,1,6\nBo,52,A,4,2,6\n",
+            "Student,ID,Section,hw0 (8)\nPoints Possible,,,10\nAnn,51,A,7.5\n",
+        ),
+        (
+            "Moodle",
+            None,
+            "Identifier;Full name;Grade;Maximum Grade;Last modified (grade);Feedback comments\n"
+            "Participant 51;Ann;;10,00;-;Old\nParticipant 52;Bo;2,00;10,00;-;\n",
+            "Identifier;Full name;Grade;Maximum Grade;Last modified (grade)\nParticipant 51;Ann;7,5;10,00;-\n",
+        ),
+        (
+            "Blackboard",
+            "hw0",
+            "Username,Name game [Total Pts: 5 Score] |7,hw0 [Total Pts: 10 Score] |8\n51,5,\n52,4,2\n",
+            "Username,hw0 [Total Pts: 10 Score] |8\n51,7.5\n",
+        ),
+    ],
+)
+def test_an_earlier_download_gives_only_our_grades(key, platform, column, download, upload):
+    book = Gradebook(download.encode(), "b.csv", key, platform, [Person("51", "Ann")], column, "2027-02-05")
+    filled = book.fill({"51": 15}, 20)
+    assert filled.content.decode().splitlines() == upload.splitlines() and "2027-02-05" in filled.summary

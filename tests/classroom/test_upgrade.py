@@ -52,8 +52,14 @@ def test_earlier_grades_stand_until_their_export_is_given(export, tmp_path, out)
     write_files(export, {"c.py": RIGHT})
     grade_class(assignment, export, out)
     assert totals(out) == {"a": 16, "b": 13.5, "c": 11, "d": 4, "e": 16}
-    assert notices(out).keys() == {"c", "Kept from earlier exports"}
+    assert "Not regraded" not in str(notices(out))
     assert "Their submission changed" in notices(out)["c"]
+
+
+def test_a_total_that_was_set_before_the_upgrade_is_listed_when_its_tasks_move(export, tmp_path, out):
+    grade_class(write_assignment(tmp_path, RUBRIC.replace("points=12", "points=13")), export, out)
+    assert totals(out)["c"] == 11
+    assert "from 12 to 13, but an override sets their total" in notices(out)["c"]
 
 
 def test_a_task_that_is_gone_stays_in_earlier_grades_only(tmp_path, out):

@@ -4,7 +4,7 @@ import flask
 from flask import request
 from werkzeug.wrappers import Response
 
-from autograder.classroom import results_folder as files
+from autograder.classroom import file_names as files
 from autograder.classroom.findings import Findings, ScoreRow, worth
 from autograder.classroom.grades import Grade
 from autograder.classroom.marking import forms

@@ -1,5 +1,7 @@
 """Fills in the instructor's own gradebook download, and changes nothing in it but the grades."""
 
+import csv
+import io
 import json
 import re
 from collections import Counter
@@ -16,6 +18,8 @@ from autograder.key.model import Key
 
 # Each student's id, by the line of their row.
 Matches = dict[int, str]
+# The grades to fill in, by the line of their row.
+Grades = dict[int, float]
 # One part of a Status in Moodle's worksheet, whose parts are joined by dashes.
 _GRANTED = re.compile(r"Extension granted until:? *(.+?)(?: - |$)")
 
@@ -28,8 +32,18 @@ class Filled(NamedTuple):
 
 class Gradebook:
     def __init__(
-        self, content: bytes, label: str, key: Key, platform: str, people: list[Person], column: str | None
+        self,
+        content: bytes,
+        label: str,
+        key: Key,
+        platform: str,
+        people: list[Person],
+        column: str | None,
+        given_on: str = "",
     ) -> None:
+        """`given_on` is the day of an earlier run that was given this download, which may now be stale."""
+        self.download = content
+        self._given_on = given_on
         # Bytes of any other encoding pass through untouched.
         self._encoding = json.detect_encoding(content)
         try:
@@ -71,12 +85,12 @@ class Gradebook:
         earlier_maxima: Mapping[str, float] | None = None,
     ) -> Filled:
         """Return the gradebook with these final totals. Those in `earlier_maxima` are out of other points."""
-        layout, text = self._layout, self._text
+        layout = self._layout
         points = to_number(layout.points)
-        mark, delimiter = self._decimal_mark(), layout.table.delimiter
-        pieces, position, notices, replaced, filled = [], 0, [], 0, 0
+        grades: Grades = {}
+        notices = []
         for row in layout.students:
-            id, old = self._matches.get(row.line, ""), row.text(layout.column)
+            id = self._matches.get(row.line, "")
             if why := self._why_left(row, id, totals, pending):
                 cause = f"Line {row.line} of the gradebook is left as it was: {why}."
                 notices.append(Notice(_who(row), cause))
@@ -85,35 +99,64 @@ class Gradebook:
             factor = (points or maximum) / out_of if out_of else 1
             grade = round(totals[id] * factor, 2 if factor != 1 else 5)
             if layout.platform == "Moodle" and points and grade > points:
-                notices.append(
-                    Notice(id, f"Moodle takes no grade over {number(points)}, so {number(grade)} was cut.")
-                )
+                cause = f"Moodle takes no grade over {number(points)}, so {number(grade)} was cut."
+                notices.append(Notice(id, cause))
                 grade = points
-            new = number(grade).replace(".", mark)
-            # Spreadsheets may leave out a row's last, empty cells.
-            _, start, end = row.cells[min(layout.column, len(row.cells) - 1)]
-            missing = max(layout.column - len(row.cells) + 1, 0)
-            if delimiter in new or (not missing and text.startswith('"', start)):
-                new = f'"{new}"'
-            if to_number(old) != grade:
-                pieces += [text[position : end if missing else start], delimiter * missing, new]
-                position = end
-                replaced += to_number(old) is not None
-            filled += 1
+            grades[row.line] = grade
         matched = set(self._matches.values())
         cause = "Graded, but no one row of the gradebook is theirs."
         notices += [Notice(person.id, cause) for person in self._people if person.id not in matched]
-        summary = (
-            f"Filled in {filled} of {len(layout.students)} rows of '{layout.table.header[layout.column]}'"
-        )
+        text = self._only_grades(grades) if self._given_on else self._whole_with(grades)
+        return Filled(text.encode(self._encoding, "surrogateescape"), self._summary(grades, maximum), notices)
+
+    def _whole_with(self, grades: Grades) -> str:
+        """Return the download with only these grades' cells changed."""
+        layout, text = self._layout, self._text
+        mark, delimiter = self._decimal_mark(), layout.table.delimiter
+        pieces, position = [], 0
+        for row in layout.students:
+            if row.line not in grades or to_number(row.text(layout.column)) == grades[row.line]:
+                continue
+            new = number(grades[row.line]).replace(".", mark)
+            # Spreadsheets may leave out a row's last, empty cells.
+            missing = max(layout.column - len(row.cells) + 1, 0)
+            _, start, end = row.cells[-1 if missing else layout.column]
+            was_quoted = not missing and text.startswith('"', start)
+            if was_quoted or delimiter in new:
+                new = f'"{new}"'
+            pieces += [text[position : end if missing else start], delimiter * missing, new]
+            position = end
+        return "".join([*pieces, text[position:]])
+
+    def _only_grades(self, grades: Grades) -> str:
+        """Return just these grades and what identifies them. Any other cell could undo a newer entry."""
+        layout, mark = self._layout, self._decimal_mark()
+        columns = [at for at in range(len(layout.table.header)) if at not in layout.other_grades]
+        left_alone = {row.line for row in layout.students} - grades.keys()
+        text = io.StringIO()
+        writer = csv.writer(text, delimiter=layout.table.delimiter)
+        writer.writerow(layout.table.header[at] for at in columns)
+        for row in layout.table.rows:
+            cells = {at: row.text(at) for at in columns}
+            if row.line in grades:
+                cells[layout.column] = number(grades[row.line]).replace(".", mark)
+            if row.line not in left_alone:
+                writer.writerow(cells.values())
+        return text.getvalue()
+
+    def _summary(self, grades: Grades, maximum: float) -> str:
+        layout, points = self._layout, to_number(self._layout.points)
+        title = layout.table.header[layout.column]
+        summary = f"Filled in {len(grades)} of {len(layout.students)} rows of '{title}'"
         if points and maximum and points != maximum:
             summary += f", scaled from {number(maximum)} points to the column's {number(points)}"
         elif not points:
             summary += f", out of {number(maximum)}, since the file gives that column no points"
-        summary += f". {replaced} of them had another grade before." if replaced else "."
-        return Filled(
-            "".join([*pieces, text[position:]]).encode(self._encoding, "surrogateescape"), summary, notices
-        )
+        if self._given_on:
+            return f"{summary}. It holds only those, since the download was given on {self._given_on}."
+        before = {row.line: to_number(row.text(layout.column)) for row in layout.students}
+        replaced = sum(before[line] not in (None, grade) for line, grade in grades.items())
+        return f"{summary}. {replaced} of them had another grade before." if replaced else f"{summary}."
 
     def _why_left(self, row: CsvRow, id: str, totals: Mapping[str, float], pending: Collection[str]) -> str:
         """Return why a row gets no grade, or "" if it gets one."""
@@ -145,7 +188,7 @@ def _who(row: CsvRow) -> str:
 
 
 def _by_identity(layout: Layout, platform: str, people: list[Person], label: str) -> Matches:
-    """Through the one column that holds the most ids, and for the rest through e-mail addresses."""
+    """Return the matches by the one column that holds the most ids, and for the rest by e-mail address."""
     columns = layout.identity
     if layout.platform == "Canvas" and platform != "plain":
         # Canvas's own numbers are in its exports and nowhere else.
@@ -165,24 +208,27 @@ def _by_identity(layout: Layout, platform: str, people: list[Person], label: str
 
 
 def _join(rows: list[CsvRow], column: int, people: list[tuple[str, str]]) -> Matches:
-    """Rows and people that share a value which nobody else has, even once a spreadsheet has changed it."""
+    """Return the rows and people that share a value which nobody else has, even if a spreadsheet changed it.
+
+    `people` holds pairs of a value and an id.
+    """
     matches: Matches = {}
     cells = [(row.text(column), row.line) for row in rows]
     written = Counter(loose_id(text) for text, _ in cells)
+    known = Counter(loose_id(text) for text, _ in people)
     for spelling in (str, loose_id):
         in_rows, in_class = (Counter(spelling(text) for text, _ in side) for side in (cells, people))
         ids = {spelling(text): id for text, id in people if text and in_class[spelling(text)] == 1}
-        known = Counter(loose_id(text) for text, _ in people)
         for text, line in cells:
             # A lone 7 in the file could be either of the class's 7 and 007.
-            sure = known[loose_id(text)] <= written[loose_id(text)] or not re.fullmatch(r"[1-9]\d*", text)
-            if sure and in_rows[spelling(text)] == 1 and spelling(text) in ids:
+            is_sure = known[loose_id(text)] <= written[loose_id(text)] or not re.fullmatch(r"[1-9]\d*", text)
+            if is_sure and in_rows[spelling(text)] == 1 and spelling(text) in ids:
                 matches.setdefault(line, ids[spelling(text)])
     return matches
 
 
 def _by_participant(layout: Layout, people: list[Person]) -> Matches:
-    """A group's number can equal a participant's, so the name must agree as well."""
+    """Return Moodle's matches. A group's number can equal a participant's, so the name must agree too."""
     names = [(squeezed(person.name), person.id) for person in people]
     alike = Counter(name for name, _ in names)
     by_name = {name: id for name, id in names if name and alike[name] == 1}
@@ -204,6 +250,6 @@ def _by_participant(layout: Layout, people: list[Person]) -> Matches:
 
 
 def _is_within(cell: str, name: str) -> bool:
-    """Whether each word of the cell is in the name. Letters that an old encoding has lost fit anything."""
+    """Return whether each word of the cell is in the name. Letters lost to an encoding fit anything."""
     words = [squeezed(word) for word in re.split("[\\s,?\udc80-\udcff\ufffd]+", cell)]
     return bool(cell) and all(word in squeezed(name) for word in words)

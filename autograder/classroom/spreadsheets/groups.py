@@ -52,9 +52,7 @@ def _add_groups(path: Path, groups: Groups) -> None:
 
 
 def with_members(export: Export, groups: Groups) -> Export:
-    """Gives each group's submission to its members, except those who have one of their own."""
-    if not groups:
-        return export
+    """Return the export with each group's submission given to those members who have none of their own."""
     if export.platform in ("Gradescope", "Moodle"):
         raise AutograderError(f"Leave out --groups: {export.platform}'s own files name each group's members.")
     found = dict(_group_handins(export, groups))
@@ -74,7 +72,7 @@ def with_members(export: Export, groups: Groups) -> Export:
 
 
 def _group_handins(export: Export, groups: Mapping[str, Mapping[str, str]]) -> Iterator[tuple[str, str]]:
-    """Each one's id and group. Canvas gives it the group's name, squeezed, and one member's id."""
+    """Yield the id and group of each group's submission. Canvas uses one member's id and the group's name."""
     group_of = {id: group for group, members in groups.items() for id in members}
     for id, name, _ in export.people:
         if export.platform != "Canvas":

@@ -18,6 +18,7 @@ _CANVAS_ASSIGNMENT = re.compile(r"(.*) \((\d+)\)", re.DOTALL)
 _BLACKBOARD_ASSIGNMENT = re.compile(r"(.*) \[[^]:]*: \D*(?P<points>\d[\d.,]*)[^]]*\] \|(\d+)")
 # Where a column has no points, Canvas writes "(read only)" in the teacher's language.
 _READ_ONLY = re.compile(r"[(（]\D+[)）]")
+_CLOSING_BRACKETS = (")", "）")
 # What Moodle's languages write under "Grade can be changed", when it cannot.
 _NO = re.compile(
     "no|non|nein|nee|nej|nei|não|nie|ne|nem|nu|ei|ez|nē|jo|na|hayır|tidak|không|hindi"
@@ -35,6 +36,8 @@ class Layout(NamedTuple):
     column: int
     # The column's points, as they are written.
     points: str
+    # The columns whose grades or comments an upload would change too.
+    other_grades: Collection[int]
     # In a Moodle worksheet, the column of participants, and those that may hold a group's name.
     participant: int = 0
     groups: Sequence[int] = ()
@@ -64,7 +67,12 @@ def _other(table: Table, label: str, column: str) -> Layout:
     # Other columns of numbers are grades, which could equal an id by chance.
     identity = [i for i, title in enumerate(table.header) if i != at and _IDENTITY.search(title)]
     blackboard = _BLACKBOARD_ASSIGNMENT.fullmatch(table.header[at])
-    return Layout("other", table, table.rows, identity, at, blackboard["points"] if blackboard else "")
+    # An assignment's title may have a word such as "name" in it.
+    kept = {at, *(i for i in identity if not _BLACKBOARD_ASSIGNMENT.fullmatch(table.header[i]))}
+    others = set(range(len(table.header))) - kept
+    return Layout(
+        "other", table, table.rows, identity, at, blackboard["points"] if blackboard else "", others
+    )
 
 
 def _is_canvas(row: CsvRow, _: CsvRow | None) -> bool:
@@ -79,9 +87,9 @@ def _canvas(table: Table, label: str, key: Key, column: str | None) -> Layout:
     assignments = {
         i: m[1] for i, title in enumerate(table.header) if (m := _CANVAS_ASSIGNMENT.fullmatch(title))
     }
+    with_grades = [i for i, title in enumerate(titles) if i not in identity and title != "section"]
     if column:
-        others = [i for i, title in enumerate(titles) if i not in identity and title != "section"]
-        at = _chosen(table.header, others, label, column)
+        at = _chosen(table.header, with_grades, label, column)
     else:
         found = [
             i for i, title in assignments.items() if squeezed(title) in map(squeezed, (key.title, key.name))
@@ -98,22 +106,22 @@ def _canvas(table: Table, label: str, key: Key, column: str | None) -> Layout:
     if any(_READ_ONLY.fullmatch(cell) for cell in above):
         raise AutograderError(f"Canvas computes '{table.header[at]}' itself. Choose another --column.")
     points = next((cell for cell in above if re.search(r"\d", cell)), "")
-    return Layout("Canvas", table, students, identity, at, points)
+    return Layout("Canvas", table, students, identity, at, points, set(with_grades) - {at})
 
 
 def _is_moodle(row: CsvRow, below: CsvRow | None) -> bool:
-    """Titles are in the teacher's language, so other than English ones are known by what is under them."""
+    """Return whether this is a worksheet's header. One that is not in English is known by the row below."""
     if {"identifier", "grade"} <= set(map(squeezed, row.texts)):
         return True
     if not below or PARTICIPANT.fullmatch(row.text(0)) or not PARTICIPANT.fullmatch(below.text(0)):
         return False
     # As in "Last modified (grade)".
-    has_brackets = any(title.endswith((")", "）")) for title in row.texts[5:])
+    has_brackets = any(title.endswith(_CLOSING_BRACKETS) for title in row.texts[5:])
     return has_brackets and any(_is_maximum([below], at) for at in range(3, len(row.cells)))
 
 
 def _is_maximum(rows: list[CsvRow], at: int) -> bool:
-    """Moodle writes the grade, then one maximum for all, then words such as whether it can be changed."""
+    """Return whether column `at` is Moodle's maximum: one number for all, between a grade and words."""
     return bool(to_number(rows[0].text(at))) and all(
         to_number(row.text(at)) == to_number(rows[0].text(at))
         and (not row.text(at - 1) or to_number(row.text(at - 1)) is not None)
@@ -149,7 +157,10 @@ def _moodle(table: Table, label: str, column: str | None) -> Layout:
         # The name comes first. The group comes just before the grade, or else before the marker.
         identity, groups = list(range(1, at)), list(range(max(at - 2, 2), at))
     locked = _locked(table, students, maximum_of[at])
-    return Layout("Moodle", table, students, identity, at, points, participant, groups, locked)
+    # The feedback comments follow "Last modified (grade)", which the import needs.
+    times = [i for i, title in enumerate(table.header) if i > at and title.endswith(_CLOSING_BRACKETS)]
+    comments = range(times[-1] + 1, len(table.header)) if times else ()
+    return Layout("Moodle", table, students, identity, at, points, comments, participant, groups, locked)
 
 
 def _locked(table: Table, students: list[CsvRow], maximum: int) -> set[int]:
@@ -163,7 +174,7 @@ def _locked(table: Table, students: list[CsvRow], maximum: int) -> set[int]:
 
 
 def _titled(header: list[str], column: str) -> list[int]:
-    """By its whole title, or else by the name or the number in a Canvas or Blackboard title."""
+    """Return the columns with this title, or else with this name or number in a platform's title."""
     whole = [at for at, title in enumerate(header) if title.casefold() == column.strip().casefold()]
     parts = (
         _CANVAS_ASSIGNMENT.fullmatch(title) or _BLACKBOARD_ASSIGNMENT.fullmatch(title) for title in header
@@ -173,6 +184,7 @@ def _titled(header: list[str], column: str) -> list[int]:
 
 
 def _chosen(header: list[str], allowed: Sequence[int], label: str, column: str) -> int:
+    """Return the one allowed column that --column names."""
     found = [at for at in _titled(header, column) if at in allowed]
     if len(found) != 1:
         choices = listed([f"'{header[at]}'" for at in found or allowed], most=30)
