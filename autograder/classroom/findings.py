@@ -11,10 +11,10 @@ from autograder.classroom.grades import TOTAL, Grade
 from autograder.classroom.records import Student
 from autograder.report.model import FIX_FIRST, INHERITED, Report, Result, by_task
 
-# How diagnoses begin that leave staff nothing to find out.
+# The beginnings of the diagnoses that explain a mistake fully, so that no sample of it is needed.
 _EXPLAINED = ("wrong-", "nothing-returned", "parts-swapped", "too-large", "changed-arguments")
 # The mistake is in another task, and is counted there.
-_SECOND_HAND = (FIX_FIRST, INHERITED)
+_CAUSED_ELSEWHERE = (FIX_FIRST, INHERITED)
 _NOT_STARTED = ("unattempted", "missing")
 # Python's own words, which may be in a result or in a note about loading.
 _NO_PACKAGE = re.compile(r"ModuleNotFoundError: No module named '(\w+)")
@@ -50,7 +50,7 @@ class ScoreRow(NamedTuple):
 
     @property
     def order(self) -> tuple[list[Any], str]:
-        """By id, with s2 before s10."""
+        """Return a key that sorts by id, with s2 before s10."""
         parts = re.split(r"([0-9]{1,30})", self.person.id.casefold())
         return [int(part) if at % 2 else part for at, part in enumerate(parts)], self.person.id
 
@@ -64,7 +64,7 @@ class Sample(NamedTuple):
 
     @property
     def rank(self) -> tuple[bool, int, str]:
-        """The shortest code is the easiest to read."""
+        """Return a key that sorts first those with a public case, and then the shortest code."""
         return not self.example, len(self.code), self.handin
 
 
@@ -187,7 +187,7 @@ class Findings:
                 mistake.by_output[output].add(sample)
 
     def _learn_tasks(self, report: Report) -> None:
-        """An instructor's own suite may bring tests that the key does not list."""
+        """Note the points of any new task. An instructor's own suite may bring tests that the key lacks."""
         for task, results in by_task(report.results).items():
             self.maxima.setdefault(task, worth(results))
             if all(result.extra_credit for result in results):
@@ -212,7 +212,7 @@ def _is_a_mistake(result: Result) -> bool:
     if result.passed or result.is_manual or result.visibility == "hidden":
         return False
     waits_for_values = result.is_loop_free and result.outcome == "wrong" and not result.diagnosis
-    return not (waits_for_values or result.outcome in _NOT_STARTED or result.diagnosis in _SECOND_HAND)
+    return not (waits_for_values or result.outcome in _NOT_STARTED or result.diagnosis in _CAUSED_ELSEWHERE)
 
 
 def _headline(result: Result, report: Report) -> str:
@@ -236,12 +236,14 @@ def _flags(report: Report) -> Iterator[str]:
 
 def _losses(grade: Grade) -> Iterator[Loss]:
     for task, results in grade.by_task.items():
-        lost = round(worth(results) - grade.scores.get(task, worth(results)), 6)
         failed = next((result for result in results if not result.passed), None)
-        if lost <= 0 or failed is None or failed.extra_credit:
+        if failed is None or failed.extra_credit or task not in grade.scores:
             continue
-        cause = "Marked by staff." if failed.is_manual else _headline(failed, grade.report)
-        yield Loss(lost, task, cause)
+        lost = round(worth(results) - grade.scores[task], 6)
+        if lost > 0:
+            yield Loss(
+                lost, task, "Marked by staff." if failed.is_manual else _headline(failed, grade.report)
+            )
 
 
 def _remarks(grade: Grade) -> Iterator[str]:

@@ -29,7 +29,7 @@ class Deadlines:
             raise AutograderError(f"--due: {problem}.") from None
         self._extensions = self._extensions_by_id()
         for members in teams_of(memory.students.values()):
-            self._judge(members)
+            self._check_team(members)
 
     def _extensions_by_id(self) -> dict[str, list[Extension]]:
         ids = Ids(student.person for student in self._memory.students.values())
@@ -50,8 +50,8 @@ class Deadlines:
                 found.setdefault(id, []).append(Extension(due))
         return found
 
-    def _judge(self, members: Team) -> None:
-        """A group shares one score, so it has the latest of its members' due dates, as on Gradescope."""
+    def _check_team(self, members: Team) -> None:
+        """Note whether a team was late. It has the latest of its members' due dates, as on Gradescope."""
         ids = [member.person.id for member in members]
         extensions = [extension for id in ids for extension in self._extensions.get(id, ())]
         submitted = self._submitted(members[0], extensions)
@@ -61,15 +61,16 @@ class Deadlines:
                 self.notices += [Notice(id, cause) for id in ids]
             return
         self.timed.update(ids)
-        due = max([with_fixed_offset(self._due), *map(self._extended, extensions)])
+        due = max([with_fixed_offset(self._due), *map(self._extended_due, extensions)])
         if submitted > due:
             self.late.update(dict.fromkeys(ids, Lateness(submitted, due, self.penalty)))
 
-    def _extended(self, extension: Extension) -> datetime:
+    def _extended_due(self, extension: Extension) -> datetime:
         start = read_time(extension.due, self._memory.timezone) if extension.due else self._due
         return with_fixed_offset(start + timedelta(days=extension.days)) + timedelta(hours=extension.hours)
 
     def _submitted(self, student: Student, extensions: Iterable[Extension]) -> datetime | None:
+        """Return when the work came in, by staff's sheet or else the export, or None if neither says."""
         from_staff = [extension.submitted for extension in extensions if extension.submitted]
         try:
             times = [read_time(text, self._memory.timezone) for text in from_staff or [student.submitted]]

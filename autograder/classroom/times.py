@@ -38,7 +38,7 @@ def read_time(text: str, default_zone: str = "") -> datetime:
 
 
 def read_typed_time(text: str, default_zone: str) -> datetime:
-    """As `read_time`, but a time that the clocks skip or repeat is refused too."""
+    """Return a time that staff typed. Unlike `read_time`, this refuses one that the clocks skip or repeat."""
     time = read_time(text, default_zone)
     if time.utcoffset() != time.replace(fold=1).utcoffset():
         raise ValueError(f"the clocks change around '{shown(text)}'; give its offset, such as -05:00")

@@ -23,17 +23,18 @@ _TOO_LARGE = "Part of it is too large to show here. It is whole in the upload."
 _NEXT_VERSION = {"cell_type": "markdown", "source": "---\n\n*Another file has this answer:*"}
 _ADDRESS = re.compile(r"\b0x[0-9a-fA-F]{6,}")
 
-Cell = dict[str, Any]
+# A cell or an output, as a notebook has it.
+JsonObject = dict[str, Any]
 
 
 class AnswerBuilder:
     def __init__(self) -> None:
-        self._cells: list[Cell] = []
+        self._cells: list[JsonObject] = []
         self._places: list[str] = []
         self._notes: dict[str, None] = {}
         self._room = {"text": MAX_TEXT, "pictures": MAX_PICTURES, "outputs": _MAX_ALL_OUTPUT_TEXT}
-        # Covers what is too large to keep, too, so that a change there is a change of the answer.
-        self._contents: list[str] = []
+        # Of each part, even one too large to keep, so that a change there is a change of the answer.
+        self._digests: list[str] = []
 
     @property
     def has_picture(self) -> bool:
@@ -48,34 +49,34 @@ class AnswerBuilder:
         """Add one file's cells. What repeats an earlier cell or an earlier file is left out."""
         if len(cells) > MAX_CELLS:
             self.note(_TOO_LARGE)
-        whole = (_whole(cell, find) for cell in cells[:MAX_CELLS])
-        distinct = {_content_of(cell): cell for cell in whole}
+        uncut = (_as_json(cell, find) for cell in cells[:MAX_CELLS])
+        distinct = {_cell_digest(cell): cell for cell in uncut}
         self._places.append(place)
-        if distinct.keys() <= set(self._contents):
+        if distinct.keys() <= set(self._digests):
             return
         if self._cells:
             self._cells.append(dict(_NEXT_VERSION))
             self.note("Several files answer this, and staff see each.")
-        self._contents += distinct
+        self._digests += distinct
         self._keep(distinct.values())
 
     def add_picture(self, picture: Picture, place: str) -> None:
         self._places.append(place)
         if not any(picture in pictures_in(cell) for cell in self._cells):
             cell = markdown_cell("![](attachment:file)", {"file": picture}, lambda address: None)
-            self._contents.append(_content_of(cell))
+            self._digests.append(_cell_digest(cell))
             self._keep([cell])
 
     def depend_on(self, content: bytes) -> None:
         """Make the digest change with something that may be part of the answer, and cannot be shown."""
-        self._contents.append(hashlib.sha256(content).hexdigest())
+        self._digests.append(hashlib.sha256(content).hexdigest())
 
     def answer(self) -> WrittenAnswer:
-        digest = _digest(self._contents) if self._contents else NO_ANSWER.digest
+        digest = _digest(self._digests) if self._digests else NO_ANSWER.digest
         note = " ".join(list(self._notes)[:_MAX_NOTES])
         return WrittenAnswer(self._cells, digest, names.listed(self._places), note)
 
-    def _keep(self, cells: Iterable[Cell]) -> None:
+    def _keep(self, cells: Iterable[JsonObject]) -> None:
         for cell in cells:
             if len(self._cells) >= MAX_CELLS:
                 self.note(_TOO_LARGE)
@@ -85,17 +86,17 @@ class AnswerBuilder:
                 bundles = {name: self._fitting(bundle) for name, bundle in cell["attachments"].items()}
                 kept["attachments"] = {name: bundle for name, bundle in bundles.items() if bundle}
             if "outputs" in cell:
-                kept["outputs"] = [self._output(output) for output in self._chosen(cell["outputs"])]
+                kept["outputs"] = [self._output(output) for output in self._first_and_last(cell["outputs"])]
             self._cells.append(kept)
 
-    def _chosen(self, outputs: list[Cell]) -> list[Cell]:
+    def _first_and_last(self, outputs: list[JsonObject]) -> list[JsonObject]:
         """Return the first and last of very many outputs. A plot usually follows a long log."""
         if len(outputs) <= _MAX_OUTPUTS:
             return outputs
         self.note(_TOO_LARGE)
         return outputs[: _MAX_OUTPUTS // 2] + outputs[-_MAX_OUTPUTS // 2 :]
 
-    def _output(self, output: Cell) -> Cell:
+    def _output(self, output: JsonObject) -> JsonObject:
         if "data" in output:
             return {**output, "data": self._fitting(output["data"])}
         if "text" in output:
@@ -103,6 +104,7 @@ class AnswerBuilder:
         return {**output, "traceback": [self._cut(output["traceback"][0], "outputs", _MAX_OUTPUT_TEXT)]}
 
     def _fitting(self, bundle: dict[str, str]) -> dict[str, str]:
+        """Return those forms of an output for which there is still room."""
         kept = {}
         for media_type, content in bundle.items():
             kind = "pictures" if media_type.startswith("image/") else "outputs"
@@ -123,14 +125,14 @@ class AnswerBuilder:
         return f"{text[: room // 2]}\n[...]\n{text[len(text) - room // 2 :]}"
 
 
-def _whole(cell: DocumentCell, find: Callable[[str], Picture | None]) -> Cell:
+def _as_json(cell: DocumentCell, find: Callable[[str], Picture | None]) -> JsonObject:
     text = cell.text.strip("\n").rstrip()
     if cell.is_code:
         return {"cell_type": "code", "source": text, "outputs": list(cell.outputs())}
     return markdown_cell(text, cell.attachments(), find)
 
 
-def _content_of(cell: Cell) -> str:
+def _cell_digest(cell: JsonObject) -> str:
     """Return a digest that saving or running the cell again leaves as it is."""
     outputs = [output for output in cell.get("outputs", ()) if output.get("name") != "stderr"]
     # Where one stream's output is divided depends on timing.

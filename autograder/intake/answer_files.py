@@ -8,14 +8,16 @@ from autograder.intake import names
 
 _READABLE = r"(?:\.csv|\.tsv|\.txt|\.npy){0,3}"
 _FOREIGN = r"\.(?:xlsx?|ods|numbers|npz|pkl|pickle|pt|json|parquet|gz)"
-_NAME = re.compile(rf"(?P<stem>.+?){_READABLE}(?P<foreign>{_FOREIGN})?")
+# Compiled on first use, since most assignments have no answer file.
+_NAME = rf"(?P<stem>.+?){_READABLE}(?P<foreign>{_FOREIGN})?"
 # Words that mark a similar name as another file, such as the handout's `sample_predictions.csv`.
 _OTHER_PURPOSES = {"sample", "example", "template", "train", "training", "val", "valid", "validation", "dev"}
 
 
 class Fit(NamedTuple):
-    """How well a name speaks for its file. The least is the best."""
+    """How well a name matches the wanted one. The least is the best."""
 
+    # In a format that is not read, such as .xlsx.
     is_foreign: bool
     is_set_aside: bool
     likeness: names.Likeness
@@ -24,7 +26,7 @@ class Fit(NamedTuple):
 def fit(name: str, wanted: str) -> Fit | None:
     """Return how well `name` fits the file that is wanted, or None if it is some other file."""
     own_name, wanted_name = names.base_name(name), names.base_name(wanted)
-    own, right = _NAME.fullmatch(own_name.lower()), _NAME.fullmatch(wanted_name.lower())
+    own, right = re.fullmatch(_NAME, own_name.lower()), re.fullmatch(_NAME, wanted_name.lower())
     if not own or not right or "." in own["stem"].replace(right["stem"], ""):
         return None
     likeness = names.likeness(own["stem"], right["stem"])

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from autograder.intake import limits, names
 from autograder.intake.choose import Candidate, NameMatch, finalists
-from autograder.intake.layout import Tree, safe_path
 from autograder.intake.names import Likeness
+from autograder.intake.paths import PathTree, safe_path
 from autograder.intake.progress import Progress
 from autograder.intake.sources import DataFile, File
 from autograder.intake.subpackages import rebuilt
@@ -65,22 +65,23 @@ def _choose_all(
     """Return the version of each student file that is graded, the notes, and the paths that are missing."""
     progress = Progress(modules, "", tasks, expected.definitions)
     rivals: dict[str, list[File]] = {path: [] for path in expected.student_files}
-    strangers = []
+    unmatched = []
     for file in modules:
-        role = _role(file.path, expected, file.text)
-        if role is None:
-            strangers.append(file)
-        elif role in rivals:
-            rivals[role].append(file)
+        namesake = _named_after(file.path, expected, file.text)
+        if namesake is None:
+            unmatched.append(file)
+        elif namesake in rivals:
+            rivals[namesake].append(file)
     chosen: dict[str, File] = {}
     missing: list[str] = []
-    damaged = sorted(faults, key=lambda name: _role(name, expected) not in rivals)[: limits.FAULTS_SHOWN]
+    student_files_first = sorted(faults, key=lambda name: _named_after(name, expected) not in rivals)
+    damaged = student_files_first[: limits.FAULTS_SHOWN]
     notes = [f"Left out: {names.shown(name)} {faults[name]}." for name in damaged]
-    explained = {_role(name, expected) for name in damaged}
+    explained = {_named_after(name, expected) for name in damaged}
     for path, files in rivals.items():
         own_tasks = _tasks_in(path, expected)
         if not files and path not in explained:
-            files = [file for file in strangers if not file.written_by]
+            files = [file for file in unmatched if not file.written_by]
         files = [file for file in files if _may_be_version(file, path, own_tasks)]
         if len(files) > limits.CANDIDATES:
             raise limits.too_large(limits.CANDIDATES, f"files that might be {path}")
@@ -95,7 +96,7 @@ def _choose_all(
 
 
 def _may_be_version(file: File, path: str, tasks: set[str]) -> bool:
-    """Return the answer of a quick look, so that the usual upload need not be parsed."""
+    """Return whether the file is named like `path` or seems to define its tasks. This parses nothing."""
     return _likeness(file.path, path) <= Likeness.RENAMED or _defined(tasks, file.text) > 0
 
 
@@ -129,7 +130,7 @@ def _candidate(file: File, path: str, progress: Progress, tasks: set[str]) -> Ca
     return Candidate(file, filled, name_match, likeness is Likeness.EXACT, place)
 
 
-def _role(name: str, expected: Expected, text: str = "") -> str | None:
+def _named_after(name: str, expected: Expected, text: str = "") -> str | None:
     """Return the file of the handout that an uploaded file is named after, if any."""
 
     def fit(path: str) -> tuple[int, ...]:
@@ -186,11 +187,11 @@ class _Placer:
     def __init__(self, chosen: Mapping[str, File], expected: Expected) -> None:
         self._expected = expected
         self._handout_paths = (*expected.student_files, *expected.given)
-        self._tree = Tree()
+        self._tree = PathTree()
         for path in self._handout_paths:
             self._tree.claim(path)
         self._moves: list[_Move] = []
-        # What else a folder may be that holds a package's files under another name.
+        # Further moves that may be meant, where a package's files lie in a folder of another name.
         self._alternatives: list[_Move] = []
         for path, file in chosen.items():
             self._learn(_folder(file.path), _folder(path))
@@ -198,6 +199,7 @@ class _Placer:
         self.data: dict[str, bytes] = {}
 
     def _learn(self, uploaded: Folder, handout: Folder) -> None:
+        """Note that these are one folder, and so are the folders around them while their names agree."""
         while True:
             self._moves.append(_Move(uploaded, handout))
             if not handout:
@@ -225,6 +227,7 @@ class _Placer:
                 self.modules[path] = self._source(best)
 
     def add_helpers(self, modules: list[File]) -> None:
+        """Lay out the other modules: where they lay, and wherever else an import may look for them."""
         packages = {path.partition("/")[0] for path in self._handout_paths if "/" in path}
         imported = {name for file in modules if self._alternatives for name in _imported(file.text)}
         imported = {name for name in imported - packages if not is_always_there(name)}
@@ -287,6 +290,7 @@ class _Placer:
 
 
 def _applied(moves: list[_Move], file: File | DataFile) -> list[Folder]:
+    """Return the distinct folders to which these moves take the file."""
     folder = _folder(file.path)
     return list(dict.fromkeys(place for move in moves if (place := move.apply(folder)) is not None))
 

@@ -11,7 +11,7 @@ from autograder.submission import Expected, Ungradable
 
 
 class NameMatch(IntEnum):
-    """How well a name speaks for its file, best first."""
+    """Whether a file has the module's name in its own, or is marked as old. The best is first."""
 
     NAMED = 0
     UNRELATED = 1
@@ -20,9 +20,10 @@ class NameMatch(IntEnum):
 
 class Candidate(NamedTuple):
     file: File
+    # The tasks that it fills in.
     filled: frozenset[str]
     name_match: NameMatch
-    exact: bool
+    is_exact: bool
     # Among files with the exact name, the least wins.
     place: tuple[int, ...]
 
@@ -45,9 +46,8 @@ def choose(
     chosen = best[0]
     others = [f"{c.file.label} ({len(c.filled)} filled in)" for c in everyone if c is not chosen]
     progress_made = f"{len(chosen.filled)} of {len(tasks)} tasks filled in"
-    return chosen, f"Graded {chosen.file.label}, with {progress_made}" + (
-        f", rather than {names.listed(others)}." if others else "."
-    )
+    passed_over = f", rather than {names.listed(others)}" if others else ""
+    return chosen, f"Graded {chosen.file.label}, with {progress_made}{passed_over}."
 
 
 def finalists(everyone: list[Candidate]) -> list[Candidate]:
@@ -56,37 +56,40 @@ def finalists(everyone: list[Candidate]) -> list[Candidate]:
     started = [candidate for candidate in everyone if candidate.filled]
     current = [candidate for candidate in started if candidate.name_match != NameMatch.SET_ASIDE] or started
     if not current:
-        return [min(everyone, key=lambda c: (c.name_match, not c.exact, c.file.is_notebook))]
-    kinds = [[c for c in current if c.file.is_notebook == notebook] for notebook in (False, True)]
+        return [min(everyone, key=lambda c: (c.name_match, not c.is_exact, c.file.is_notebook))]
+    modules = [candidate for candidate in current if not candidate.file.is_notebook]
+    notebooks = [candidate for candidate in current if candidate.file.is_notebook]
     # `max` keeps the first of equals, so the module wins a tie.
-    return max(
-        (_leaders(kind) for kind in kinds if kind),
-        key=lambda leaders: (max(len(c.filled) for c in leaders), len(leaders) == 1, -leaders[0].name_match),
-    )
+    return max((_leaders(kind) for kind in (modules, notebooks) if kind), key=_merit)
+
+
+def _merit(leaders: list[Candidate]) -> tuple[int, bool, int]:
+    """Return a key that is greatest for the most tasks, then for a single version, then for the best name."""
+    return max(len(candidate.filled) for candidate in leaders), len(leaders) == 1, -leaders[0].name_match
 
 
 def _best_named_first(candidate: Candidate) -> tuple[object, ...]:
     file = candidate.file
-    return candidate.name_match, not candidate.exact, bool(file.written_by), candidate.place, file.path
+    return candidate.name_match, not candidate.is_exact, bool(file.written_by), candidate.place, file.path
 
 
 def _candidate(file: File, filled: frozenset[str], module: str) -> Candidate:
     title = names.stem(file.path).lower()
     name_match = NameMatch.NAMED if module.lower() in title else NameMatch.UNRELATED
-    if names.is_set_aside(file.path):
+    if not names.is_code(file.path) or names.says_set_aside(file.path, ""):
         name_match = NameMatch.SET_ASIDE
     place = (file.path.count("/"), bool(file.written_by))
     return Candidate(file, filled, name_match, title == module.lower(), place)
 
 
 def _leaders(kind: list[Candidate]) -> list[Candidate]:
-    """Among modules, or among notebooks, those that nothing tells apart. They arrive best named first."""
+    """Return the best of these modules or notebooks, which come best named first, and any that tie."""
     peers = [candidate for candidate in kind if candidate.name_match == kind[0].name_match]
-    amounts = {candidate.filled for candidate in peers}
-    furthest = [c for c in peers if not any(c.filled < other for other in amounts)]
+    filled_sets = {candidate.filled for candidate in peers}
+    furthest = [c for c in peers if not any(c.filled < other for other in filled_sets)]
     first = furthest[0]
-    if first.exact:
-        furthest = [c for c in furthest if c.exact and c.place == first.place]
+    if first.is_exact:
+        furthest = [c for c in furthest if c.is_exact and c.place == first.place]
     if len(furthest) == 1:
         return furthest
     versions: dict[bytes, Candidate] = {}

@@ -22,7 +22,7 @@ _HALVES_OF_A_NUMBER = re.compile(r"-?\d+(?:,\d+(?:[Ee][+-]?\d+)?)?", re.ASCII)
 _SAMPLE_ROWS = 100
 
 
-class Form(NamedTuple):
+class FileSpec(NamedTuple):
     """What a task asks of its file."""
 
     rows: int
@@ -58,15 +58,15 @@ class Table(NamedTuple):
         return index < len(self.titles) and _INDEX_TITLE.fullmatch(squeezed(self.titles[index])) is not None
 
 
-def table_of(grid: Grid, form: Form) -> Table:
+def table_of(grid: Grid, spec: FileSpec) -> Table:
     """Return the rows below any title and header."""
-    rows = _upright(grid.rows, form)
-    if grid.delimiter == "," and not form.is_id:
+    rows = _upright(grid.rows, spec)
+    if grid.delimiter == "," and not spec.is_id:
         rows = _with_decimal_commas(rows)
     if not rows:
         raise Unreadable("is empty. Write one prediction on each line")
     width = Counter(map(_width, reversed(rows))).most_common(1)[0][0]
-    start = _first_data_row(rows, width, form)
+    start = _first_data_row(rows, width, spec)
     above = rows[start - 1] if start else GridRow(0, [])
     titles = above.cells[: _width(above)] if _width(above) >= width else []
     table = Table(titles, rows[start:], max(width, len(titles)), above.line)
@@ -82,21 +82,21 @@ def table_of(grid: Grid, form: Form) -> Table:
     return table
 
 
-def id_column(table: Table, form: Form) -> int:
+def id_column(table: Table, spec: FileSpec) -> int:
     """Return the column with the right title, or else the only one that holds the ids."""
-    assert form.is_id
-    if titled := table.titled(form.id_column):
+    assert spec.is_id
+    if titled := table.titled(spec.id_column):
         return titled[0]
     sample = table.sample()
-    found = {index: len(set(filter(form.is_id, sample.column(index)))) for index in range(table.width)}
+    found = {index: len(set(filter(spec.is_id, sample.column(index)))) for index in range(table.width)}
     columns = [index for index in found if 2 * found[index] > len(sample.rows)]
     if not columns or table.width == 1:
         raise Unreadable(
             f"has no column of the test set's ids: line {table.rows[0].line} is "
             f"{quoted(','.join(table.rows[0].cells))}. Write each id beside its prediction, "
-            f"under the header {form.id_column or 'id'},{form.column or 'prediction'}"
+            f"under the header {spec.id_column or 'id'},{spec.column or 'prediction'}"
         )
-    title = form.id_column or "id"
+    title = spec.id_column or "id"
     counters = [index for index in columns if _may_count_rows(table, index)]
     columns = [index for index in columns if index not in counters]
     # A lone column beside them holds the predictions, even if they look like ids.
@@ -110,24 +110,24 @@ def id_column(table: Table, form: Form) -> int:
         for index in columns
     }
     best = [index for index in columns if ranks[index] == max(ranks.values())]
-    complete = [index for index in best if len(set(filter(form.is_id, table.column(index)))) == form.rows]
+    complete = [index for index in best if len(set(filter(spec.is_id, table.column(index)))) == spec.rows]
     if len({tuple(table.column(index)) for index in complete}) > 1:
         raise Unreadable(f"has {len(complete)} columns that could be the ids. Title the right one {title}")
     return (complete or best)[0]
 
 
-def value_column(table: Table, form: Form, ids: int | None) -> int:
+def value_column(table: Table, spec: FileSpec, ids: int | None) -> int:
     """Return the column with the right title, or else the only one that does not number the rows."""
-    columns = table.titled(form.column)
+    columns = table.titled(spec.column)
     if not columns:
-        taken = {ids, *table.titled(form.id_column)}
+        taken = {ids, *table.titled(spec.id_column)}
         columns = [index for index in range(table.width) if index not in taken and any(table.column(index))]
         columns = [index for index in columns[:-1] if not _numbers_rows(table, index)] + columns[-1:]
         if len(columns) > 1 and table.has_index_title(columns[-1]):
             del columns[-1]
         if len(columns) > 1:
             columns = [
-                index for index in columns if _is_right_kind(table.sample().column(index), form)
+                index for index in columns if _is_right_kind(table.sample().column(index), spec)
             ] or columns
     if len(columns) == 1:
         return columns[0]
@@ -135,7 +135,7 @@ def value_column(table: Table, form: Form, ids: int | None) -> int:
         raise Unreadable("has ids but no predictions. Write each prediction beside its id")
     first = table.rows[0]
     shown = [quoted(table.titles[index] if table.titles else first.cell(index)) for index in columns]
-    fix = f"Keep only one, or title the right one {form.column}" if form.column else "Keep only one"
+    fix = f"Keep only one, or title the right one {spec.column}" if spec.column else "Keep only one"
     if not table.titles:
         fix += ". If a comma is your decimal mark, write a point instead"
     raise Unreadable(
@@ -169,16 +169,16 @@ def _width(row: GridRow) -> int:
     return width
 
 
-def _upright(rows: list[GridRow], form: Form) -> list[GridRow]:
+def _upright(rows: list[GridRow], spec: FileSpec) -> list[GridRow]:
     """Return a table that runs along its lines as one that runs down them."""
     width = _width(rows[-1]) if rows else 0
     if len(rows) > ROWS_ABOVE_HEADER:
         return rows
     wide = [row for row in rows if _width(row) == width]
-    runs_along = len(wide) <= 2 and len(wide) < form.rows and (width > 3 or width == form.rows > len(rows))
+    runs_along = len(wide) <= 2 and len(wide) < spec.rows and (width > 3 or width == spec.rows > len(rows))
     if not runs_along:
         return rows
-    kept = min(width, most_rows(form.rows))
+    kept = min(width, most_rows(spec.rows))
     return [GridRow(wide[-1].line, [row.cells[index] for row in wide]) for index in range(kept)]
 
 
@@ -188,7 +188,7 @@ def most_rows(expected: int) -> int:
 
 
 def _with_decimal_commas(rows: list[GridRow]) -> list[GridRow]:
-    """Return one column of numbers such as 0,53 whole, where they cannot be two columns."""
+    """Return the rows with numbers such as 0,53 joined again, if they cannot be two columns."""
     joined = [GridRow(row.line, [",".join(row.cells)]) for row in rows]
     is_number = [_HALVES_OF_A_NUMBER.fullmatch(row.cells[0]) is not None for row in joined]
     start = [*is_number, True].index(True)
@@ -203,26 +203,27 @@ def _with_decimal_commas(rows: list[GridRow]) -> list[GridRow]:
     return joined if has_one_title or is_ragged or has_leading_zero else rows
 
 
-def _first_data_row(rows: list[GridRow], width: int, form: Form) -> int:
+def _first_data_row(rows: list[GridRow], width: int, spec: FileSpec) -> int:
+    """Return the index of the first row below any title and header."""
     top = rows[: ROWS_ABOVE_HEADER + 1]
-    wanted_titles = {squeezed(title) for title in (form.id_column, form.column) if title}
+    wanted_titles = {squeezed(title) for title in (spec.id_column, spec.column) if title}
     repeats = Counter(row.cell(width - 1) for row in rows)
     for at, row in enumerate(top):
         if _width(row) < width or not wanted_titles.isdisjoint(
             map(squeezed, row.cells[: limits.TABLE_COLUMNS])
         ):
             continue
-        if _is_numbered_header(row, is_spare=len(rows) - at == form.rows + 1):
+        if _is_numbered_header(row, is_spare=len(rows) - at == spec.rows + 1):
             return at + 1
         is_values = _width(row) == width and (
-            _holds_value(row.cells, form) or repeats[row.cells[width - 1]] > 1
+            _holds_value(row.cells, spec) or repeats[row.cells[width - 1]] > 1
         )
         if is_values and not _is_above_header(top[at + 1 :], wanted_titles):
             # A row that lacks its prediction is still a row.
-            while at and form.is_id and form.is_id(rows[at - 1].cell(0)) and _width(rows[at - 1]) < width:
+            while at and spec.is_id and spec.is_id(rows[at - 1].cell(0)) and _width(rows[at - 1]) < width:
                 at -= 1
             return at
-        is_rare_label = len(rows) - at == form.rows and not _holds_value(rows[-1].cells, form)
+        is_rare_label = len(rows) - at == spec.rows and not _holds_value(rows[-1].cells, spec)
         if is_rare_label and not _VALUE_TITLE.fullmatch(squeezed(row.cell(width - 1))):
             return at
     if len(rows) == 1:
@@ -230,17 +231,17 @@ def _first_data_row(rows: list[GridRow], width: int, form: Form) -> int:
     return 1
 
 
-def _is_right_kind(cells: list[str], form: Form) -> bool:
+def _is_right_kind(cells: list[str], spec: FileSpec) -> bool:
     """Return whether any cell could be a prediction, which none in a column of remarks could."""
-    return any(_holds_value([cell], form) if form.is_numeric else form.is_label(cell) for cell in cells)
+    return any(_holds_value([cell], spec) if spec.is_numeric else spec.is_label(cell) for cell in cells)
 
 
-def _holds_value(cells: Collection[str], form: Form) -> bool:
+def _holds_value(cells: Collection[str], spec: FileSpec) -> bool:
     return any(
         NUMBER.fullmatch(cell)
         or cell.lower() in _VALUE_WORDS
-        or form.is_label(cell)
-        or (form.is_id and form.is_id(cell))
+        or spec.is_label(cell)
+        or (spec.is_id and spec.is_id(cell))
         for cell in cells
     )
 
@@ -251,7 +252,10 @@ def _is_above_header(below: list[GridRow], wanted_titles: set[str]) -> bool:
 
 
 def _is_numbered_header(row: GridRow, is_spare: bool) -> bool:
-    """Return whether these are the titles 0, 1, ... that pandas gives to columns without names."""
+    """Return whether these are the titles 0, 1, ... that pandas gives to columns without names.
+
+    `is_spare` says that the file has exactly one row too many.
+    """
     has_index = not row.cells[0]
     titles = row.cells[has_index : _width(row)]
     is_numbered = titles == [str(number) for number in range(len(titles))]

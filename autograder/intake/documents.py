@@ -1,18 +1,15 @@
 """Any file that may hold written answers, as cells: a notebook, Markdown, or a script's comments."""
 
-import json
 import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from autograder.intake import limits
 from autograder.intake.pictures import MEDIA_TYPES, Picture
-from autograder.intake.skim import Shape, decoded, skim
+from autograder.intake.skim import Shape, decoded, load
 from autograder.intake.tree import Unreadable
 from autograder.key.questions import ANSWER_TAG
 
-# Up to this size, decoding a whole notebook is quicker than skimming it, and takes little memory.
-_SMALL_BYTES = limits.MB
 MAX_LINES = 500_000
 _SHOWN_TYPES = (
     *dict.fromkeys(MEDIA_TYPES.values()),
@@ -76,16 +73,9 @@ class DocumentCell(NamedTuple):
                 yield {"output_type": "error", "traceback": [traceback]}
 
 
-def is_notebook(content: bytes) -> bool:
-    return content[:1000].lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n").startswith(b"{")
-
-
 def notebook_cells(content: bytes, steps: limits.Allowance) -> list[DocumentCell]:
     try:
-        if len(content) <= _SMALL_BYTES:
-            notebook = json.loads(content.decode(json.detect_encoding(content), "replace"), strict=False)
-        else:
-            notebook = skim(content, {"cells": [_CELL]}, steps)
+        notebook = load(content, {"cells": [_CELL]}, steps)
         return [_notebook_cell(cell, number) for number, cell in enumerate(notebook["cells"], 1)]
     except (KeyError, TypeError, ValueError, RecursionError) as error:
         raise Unreadable("is not a readable notebook") from error
@@ -131,7 +121,7 @@ def _bundle(data: Any) -> dict[str, str]:
 def _text(value: Any, separator: str = "") -> str:
     """Return a string, or a list of them, as one with LF line ends. Any other value is no text."""
     # Each line of a list takes many times its own size once it is decoded.
-    if isinstance(value, memoryview) and len(value) > _SMALL_BYTES and bytes(value).count(b'",') > MAX_LINES:
+    if isinstance(value, memoryview) and len(value) > limits.MB and bytes(value).count(b'",') > MAX_LINES:
         return "[Too large to show.]"
     try:
         value = decoded(value)

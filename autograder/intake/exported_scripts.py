@@ -28,6 +28,7 @@ def _translate(text: str, number: int | None, growth: Allowance) -> tuple[Cell, 
 
 
 def _restore(lines: list[str], growth: Allowance) -> tuple[list[str], list[Written]]:
+    """Return the lines with the hidden code put back as Python, and the files that it writes."""
     scanner, result, written = Scanner(), list[str](), []
     # Colab marks where a cell with magics starts, but not where it ends. Markdown surely ends it.
     in_marked_cell = False
@@ -65,7 +66,7 @@ def _restore(lines: list[str], growth: Allowance) -> tuple[list[str], list[Writt
 
 
 def _commented_cell(lines: list[str], start: int) -> str | None:
-    """A cell that opens with a cell magic is commented out whole, its blank lines too."""
+    """Return the cell at `start` if it opens with a cell magic, for which Colab comments out all of it."""
     following = (lines[index] for index in range(start, len(lines)))
     comments = takewhile(lambda line: line[:2] in ("#", "# ") and not line.startswith(_COLAB_MARK), following)
     cell = [line[2:] for line in comments]

@@ -13,6 +13,9 @@ from autograder.intake.sources import DataFile, File, Writing, read_file
 from autograder.intake.tree import Unreadable
 from autograder.submission import Expected, Source, Submission, Ungradable
 
+# The last part of a path in quotation marks.
+_FILE_NAME = r"""[/"']([^/"'\n]{1,255})(?=["'])"""
+
 
 class _Contents(NamedTuple):
     """An upload whose code has been read, which is far smaller without its notebooks' outputs."""
@@ -22,6 +25,8 @@ class _Contents(NamedTuple):
     # Every file that is not code, with what is wrong with it, or "".
     others: dict[str, str]
     names: tuple[str, ...]
+    # The data files that were not read.
+    left_out: list[str]
 
 
 def read_submission(
@@ -87,7 +92,12 @@ def _read_code(upload: Upload) -> _Contents:
             files.append(writing.as_module(uploaded))
         else:
             data.append(writing.as_data(upload.data))
-    return _Contents(files, data, dict(sorted(others.items())), tuple(upload.names))
+    left_out = [name for name, reason in upload.unread.items() if not reason and _is_data(name)]
+    return _Contents(files, data, dict(sorted(others.items())), tuple(upload.names), left_out)
+
+
+def _is_data(name: str) -> bool:
+    return not names.is_code(name) and not names.is_document(name)
 
 
 def _submission(
@@ -103,7 +113,22 @@ def _submission(
             if not has_answers:
                 raise
             submission = _answers_alone(contents, module, str(problem) if tasks else "")
-    return replace(submission, notes=(*submission.notes, *_answer_notes(submission, expected)))
+    notes = *_answer_notes(submission, expected), *_left_out_notes(contents, submission)
+    return replace(submission, notes=(*submission.notes, *notes)) if notes else submission
+
+
+def _left_out_notes(contents: _Contents, submission: Submission) -> Iterator[str]:
+    """Yield a note if the code names a data file that was uploaded, but that it will not find."""
+    if not contents.left_out:
+        return
+    absent = set(map(names.base_name, contents.left_out)) - set(map(names.base_name, submission.data))
+    named = absent.intersection(name for file in contents.files for name in re.findall(_FILE_NAME, file.text))
+    if named:
+        yield (
+            f"Your code cannot open {names.listed(sorted(map(names.shown, named)))} here. "
+            f"Data files cannot be links, and are limited to {limits.DATA_FILE_BYTES // limits.MB} MB each, "
+            f"{limits.DATA_BYTES // limits.MB} MB together, and {limits.DATA_FILES:,} files."
+        )
 
 
 def _several_files(
@@ -192,7 +217,7 @@ def _main_file(
 
 
 def _may_hold_work(file: File, module: str, tasks: Collection[str]) -> bool:
-    """Return the answer of a quick look that parses nothing, and errs towards yes."""
+    """Return whether the file may define or import a task. This parses nothing, and errs towards yes."""
     text = file.text
     top_level_names = {task.partition(".")[0] for task in tasks}
     if not names.is_code(file.path):

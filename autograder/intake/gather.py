@@ -4,7 +4,7 @@ import contextlib
 import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 
 from autograder.errors import AutograderError
 from autograder.intake import answer_files, limits, names
@@ -17,13 +17,12 @@ if TYPE_CHECKING:
 # Enough unread files to tell a student what was found, and a suite which files are there.
 _UNREAD_KEPT = 1000
 # A folder's data files beyond this many are likely a data set, which must not crowd out other folders' files.
-_CROWD = 100
+_MANY_FILES = 100
 _DEFINITION = rb"(?:def|class) +[A-Za-z_]\w{0,200}[(:\[]"
 _IMPORT = rb"(?:from +[\w.]{1,200} +)?import +[\w., ]{0,500}"
 
 ONE_MODULE = Expected()
 
-Key = TypeVar("Key", bound=tuple[object, ...])
 Value = TypeVar("Value")
 
 
@@ -55,25 +54,24 @@ def gather(path: Path, module: str, expected: Expected = ONE_MODULE) -> Upload:
 
 def sift(files: Mapping[str, bytes], module: str, expected: Expected = ONE_MODULE) -> Upload:
     """Return the upload that these relative names and contents make."""
-    return sift_parts(
-        [("", folder_of("", (InMemory(name, files[name]) for name in files)))], module, expected
-    )
+    folder = folder_of("", (InMemory(name, files[name]) for name in files))
+    return sift_parts([("", folder)], module, expected)
 
 
 def sift_parts(parts: Iterable[tuple[str, Node]], module: str, expected: Expected = ONE_MODULE) -> Upload:
     """Return the upload that these files and folders make, each under its name. A folder's may be empty."""
     with contextlib.ExitStack() as stack:
-        return _Sieve(module, expected, stack).run(parts)
+        return _Gatherer(module, expected, stack).run(parts)
 
 
-class _Shortlist(Generic[Key, Value]):
+class _Shortlist(Generic[Value]):
     """Keeps the values with the smallest keys, so that memory does not grow with the number of files."""
 
     def __init__(self, length: int) -> None:
         self._length = length
-        self._items: list[tuple[Key, Value]] = []
+        self._items: list[tuple[Any, Value]] = []
 
-    def add(self, key: Key, value: Value) -> None:
+    def add(self, key: tuple[object, ...], value: Value) -> None:
         self._items.append((key, value))
         if len(self._items) > 2 * self._length:
             self._trim()
@@ -93,25 +91,26 @@ class _File(NamedTuple):
     size: int
 
 
-class _Sieve:
+class _Gatherer:
     """One pass over an upload, within the limits. Code is read as it is found, and data at the end."""
 
     def __init__(self, module: str, expected: Expected, stack: contextlib.ExitStack) -> None:
         self._module, self._stack = module.lower(), stack
         self._student_stems = {names.stem(path).lower() for path in expected.student_files} or {self._module}
         self._answer_names, self._has_questions = expected.answer_files, expected.has_questions
-        self._answers = _Shortlist[tuple[answer_files.Fit, int, str], _File](limits.ANSWER_FILES)
+        self._answers: _Shortlist[_File] = _Shortlist(limits.ANSWER_FILES)
         self._entries = limits.Allowance(limits.ENTRIES, "files and folders")
         self._names = limits.Allowance(limits.ALL_NAMES_CHARACTERS, "characters in its files' names")
         self._code_files = limits.Allowance(limits.CODE_FILES, "modules and notebooks")
         self._code_bytes = limits.Allowance(limits.READ_BYTES, "bytes of modules and notebooks")
         self._code: dict[str, bytes] = {}
         self._tests: dict[str, bytes] = {}
-        self._unread = _Shortlist[tuple[bool, int, str], tuple[str, str]](_UNREAD_KEPT)
-        self._data = _Shortlist[tuple[bool, int, int, str], _File](limits.DATA_FILES)
-        self._waiting = _Shortlist[tuple[int, str], _File](limits.ARCHIVES)
-        self._archives: Archives | None = None
+        self._unread: _Shortlist[tuple[str, str]] = _Shortlist(_UNREAD_KEPT)
+        self._data: _Shortlist[_File] = _Shortlist(limits.DATA_FILES)
+        # Archives that wait to be opened, and the names of those that have been.
+        self._unopened: _Shortlist[_File] = _Shortlist(limits.ARCHIVES)
         self._opened: list[str] = []
+        self._archives: Archives | None = None
         self._files_seen = 0
 
     def run(self, parts: Iterable[tuple[str, Node]]) -> Upload:
@@ -122,12 +121,13 @@ class _Sieve:
             else:
                 top |= self._children(node.with_own_links())
         self._walk(top, "")
+        # A lone file may be the module, whatever it is called.
         if self._files_seen == 1 and not self._code:
             for file in self._data.best():
                 self._take_unnamed_code(file)
         # Archives go last, and small ones first, so a data set cannot use up the limits before code is read.
         for depth in range(1, limits.ARCHIVE_DEPTH + 2):
-            waiting, self._waiting = self._waiting, _Shortlist(limits.ARCHIVES)
+            waiting, self._unopened = self._unopened, _Shortlist(limits.ARCHIVES)
             for file in waiting.best():
                 self._unpack(file, depth)
         self._take_imported_tests()
@@ -159,7 +159,7 @@ class _Sieve:
         if prefix.count("/") > limits.FOLDER_DEPTH:
             raise limits.too_large(limits.FOLDER_DEPTH, "levels of folders")
         in_environment = not names.ENVIRONMENT_MARKS.isdisjoint(children)
-        others = _Shortlist[tuple[int, str], _File](limits.DATA_FILES)
+        others: _Shortlist[_File] = _Shortlist(limits.DATA_FILES)
         for own_name in sorted(children):
             node, name = children[own_name], prefix + own_name
             if not own_name or any(map(names.is_clutter, own_name.split("/"))):
@@ -176,9 +176,9 @@ class _Sieve:
             else:
                 self._take(_File(name, node, node.size), others)
         for rank, file in enumerate(others.best()):
-            self._data.add((rank >= _CROWD, len(names.folders(file.name)), file.size, file.name), file)
+            self._data.add((rank >= _MANY_FILES, len(names.folders(file.name)), file.size, file.name), file)
 
-    def _take(self, file: _File, data: _Shortlist[tuple[int, str], _File]) -> None:
+    def _take(self, file: _File, data: _Shortlist[_File]) -> None:
         self._files_seen += 1
         if names.is_code(file.name):
             self._take_code(file)
@@ -191,7 +191,7 @@ class _Sieve:
             else:
                 data.add((file.size, file.name), file)
         if names.is_archive(file.name):
-            self._waiting.add((file.size, file.name), file)
+            self._unopened.add((file.size, file.name), file)
         elif names.base_name(file.name).lower().partition(".")[0] in self._student_stems:
             self._take_unnamed_code(file)
 
@@ -254,6 +254,7 @@ class _Sieve:
         self._walk(children, file.name + "/")
 
     def _is_data_set(self, archive: _File) -> bool:
+        """Return whether this archive surely holds no work, and so stays packed."""
         if any(answer_files.fit(archive.name.removesuffix(".zip"), name) for name in self._answer_names):
             return False
         if self._code and "data" in names.folders(archive.name.lower()):

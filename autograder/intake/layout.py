@@ -1,17 +1,12 @@
-"""Places an upload's files in one tree, whose paths are safe to write under any folder."""
+"""Places the files of an upload for a one-module assignment where its code will look for them."""
 
 import os
-import re
-import zlib
 from typing import NamedTuple
 
-from autograder.intake import limits, names
+from autograder.intake import names
+from autograder.intake.paths import PathTree, safe_path
 from autograder.intake.sources import DataFile, File
 from autograder.submission import Source
-
-# What a file's name cannot hold. The last range is half a surrogate pair.
-_FORBIDDEN = re.compile(r'[\0-\x1f\\<>:"|?*\ud800-\udfff]' if os.name == "nt" else r"[\0\\\ud800-\udfff]")
-_PART_BYTES = 255
 
 
 class Layout(NamedTuple):
@@ -24,7 +19,7 @@ class Layout(NamedTuple):
 
 def lay_out(main: File, files: list[File], data: list[DataFile], module: str) -> Layout:
     """Return the tree in which `main` is graded. Of files that want one path, the nearest wins."""
-    tree = Tree()
+    tree = PathTree()
     path = _own_path(main)
     if not tree.claim(path):
         path = names.base_name(path)
@@ -55,35 +50,6 @@ def module_paths(file: File, module: str) -> list[str]:
     if former.lower() == module.lower():
         stems.append(module)
     return [_path_as(file, stem) for stem in dict.fromkeys(stems)]
-
-
-class Tree:
-    def __init__(self) -> None:
-        self._files: set[str] = set()
-        self._folders: set[str] = set()
-
-    def claim(self, path: str) -> bool:
-        """Reserve `path` for a file. Return False if it is taken, clashes, or is past a limit."""
-        if path.count("/") > limits.FOLDER_DEPTH or len(path.encode()) > limits.PATH_BYTES:
-            return False
-        folders = {path[: slash.start()] for slash in re.finditer("/", path)}
-        is_taken = path in self._files or path in self._folders
-        if is_taken or not self._files.isdisjoint(folders):
-            return False
-        if len(self._files) + len(self._folders) + len(folders - self._folders) >= limits.TREE_ENTRIES:
-            return False
-        self._files.add(path)
-        self._folders |= folders
-        return True
-
-    def has_folder(self, path: str) -> bool:
-        return path in self._folders
-
-    def has_module_on(self, parts: tuple[str, ...]) -> bool:
-        """Return whether an import by these parts of a path ends at a module, or passes through one."""
-        starts = ("/".join(parts[:end]) for end in range(1, min(len(parts), limits.FOLDER_DEPTH) + 1))
-        is_package = "/".join([*parts, "__init__.py"]) in self._files
-        return is_package or any(f"{start}.py" in self._files for start in starts)
 
 
 def precedence(file: File, main: File) -> tuple[int, bool, tuple[int, int, int, str]]:
@@ -133,24 +99,3 @@ def _own_path(file: File) -> str:
 
 def _path_as(file: File, stem: str) -> str:
     return safe_path(names.folders(file.path), stem + _extension(file))
-
-
-def safe_path(folders: list[str], file_name: str) -> str:
-    parts: list[str] = []
-    for folder in folders:
-        if folder == "..":
-            del parts[-1:]
-        elif folder not in ("", "."):
-            parts.append(folder)
-    return "/".join(map(_safe_part, [*parts, file_name]))
-
-
-def _safe_part(part: str) -> str:
-    if part in ("", ".", ".."):
-        return "_"
-    part = _FORBIDDEN.sub("_", part)
-    encoded = part.encode()
-    if len(encoded) <= _PART_BYTES:
-        return part
-    # The checksum keeps long names apart, and the end keeps the extension.
-    return f"{zlib.crc32(encoded):08x}{part[-50:]}"

@@ -63,17 +63,17 @@ def is_document(name: str) -> bool:
 
 
 def may_be_code(name: str) -> bool:
-    """Code that lost its extension looks like this, and so does much else."""
+    """Return whether this could be code that lost its extension. Much else looks the same."""
     return PurePosixPath(name).suffix.lower() in ("", ".txt", ".json")
 
 
 def is_clutter(part: str) -> bool:
-    """A file or folder that tools made: hidden ones, Mac twins, checkpoints, installed packages."""
+    """Return whether a tool made this file or folder, as it does hidden ones and installed packages."""
     return (part.startswith(".") and part != "..") or part.lower() in _TOOL_FOLDERS
 
 
 def is_test(name: str, content: bytes, module: str) -> bool:
-    """The handout's checker and pytest files. A name is not enough: `train_test.py` may be a helper."""
+    """Return whether this is the handout's checker or a test. `train_test.py` alone may be a helper."""
     title = import_name(name).lower()
     if title == module.lower() or ".ipynb" in base_name(name).lower():
         return False
@@ -89,41 +89,41 @@ def is_handouts_checker(name: str, content: bytes, module: str) -> bool:
     return title in ("conftest", f"test_{module.lower()}") or (title == "check" and b'"_checker' in content)
 
 
-def is_set_aside(name: str) -> bool:
-    """Whether the name says that this is not the final work, as in `knn_old.py` or `backup/knn.py`."""
-    return not is_code(name) or says_set_aside(name, "")
-
-
 def says_set_aside(name: str, expected: str) -> bool:
     """Return whether the name has a word such as `old` that the expected name lacks."""
     return not _SET_ASIDE.isdisjoint(set(words(name)) - set(words(expected)))
 
 
 def stem(name: str) -> str:
+    """Return a module's or notebook's name without its extensions, and any other file's whole."""
     match = _CODE.fullmatch(base_name(name))
     return match[1] if match else base_name(name)
 
 
 def import_name(name: str) -> str:
-    """`utils (1).py` was `utils.py` until it was downloaded twice."""
+    """Return the name that code imports the file by: `utils` for a second download, `utils (1).py`."""
     return _COPY_NUMBER.sub("", stem(name))
 
 
 def folders(name: str) -> list[str]:
-    """The folders that would hold the file if each archive were unpacked where it lies."""
+    """Return the folders that would hold the file if each archive were unpacked where it lies."""
     return [part for part in name.split("/")[:-1] if not is_archive(part)]
 
 
 def nearest_first(name: str) -> tuple[int, str]:
+    """Return a key that sorts first the file in the fewest folders."""
     return name.count("/"), name
 
 
 def shown(name: str) -> str:
-    """One short printable line, whatever the name holds."""
+    """Return the name as one short printable line."""
     short = name if len(name) <= 100 else "..." + name[-97:]
+    if short.isprintable():
+        return short
     return "".join(letter if letter.isprintable() else "?" for letter in short)
 
 
 def listed(items: list[str], most: int = 8) -> str:
+    """Return words such as "a, b and c", or "a, b and more"."""
     items = [*items[:most], "more"] if len(items) > most else items
     return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))

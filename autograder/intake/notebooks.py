@@ -4,12 +4,10 @@ import json
 from typing import Any
 
 from autograder.intake import limits
-from autograder.intake.skim import Damaged, Shape, decoded, skim
+from autograder.intake.skim import Damaged, Shape, decoded, load
 from autograder.intake.tree import Unreadable
 from autograder.submission import Cell
 
-# Up to this size, decoding a whole notebook is quicker than skimming it, and takes little memory.
-_SMALL_BYTES = limits.MB
 # Formats 2 and 3 keep their cells in worksheets, and their code under "input".
 _CELLS: Shape = [{"cell_type": None, "source": None, "input": None}]
 _NOTEBOOK: Shape = {"nbformat": None, "cells": _CELLS, "worksheets": [{"cells": _CELLS}]}
@@ -19,7 +17,7 @@ def code_cells(content: bytes, allowance: limits.CodeAllowance) -> list[Cell]:
     """Return the code as the student typed it. Nothing depends on metadata, outputs or the kernel's name."""
     try:
         cells = []
-        for number, cell in enumerate(_cells_of(_load(content, allowance)), start=1):
+        for number, cell in enumerate(_cells_of(load(content, _NOTEBOOK, allowance.json_steps)), start=1):
             if _short(cell.get("cell_type")) == "code":
                 cells.append(Cell(_code_in(cell, allowance), number))
         return cells
@@ -27,13 +25,6 @@ def code_cells(content: bytes, allowance: limits.CodeAllowance) -> list[Cell]:
         raise Unreadable(f"is a damaged notebook: its JSON breaks at line {error.lineno}") from error
     except (AttributeError, KeyError, TypeError, ValueError, RecursionError) as error:
         raise Unreadable("is not a notebook: it has no readable list of cells") from error
-
-
-def _load(content: bytes, allowance: limits.CodeAllowance) -> Any:
-    if len(content) <= _SMALL_BYTES:
-        # Editors leave real tabs and line ends in strings, which strict JSON forbids.
-        return json.loads(content.decode(json.detect_encoding(content), "replace"), strict=False)
-    return skim(content, _NOTEBOOK, allowance.json_steps)
 
 
 def _cells_of(notebook: Any) -> Any:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from autograder.intake import answer_files, columns, limits, names, tree
-from autograder.intake.columns import Form, Table, quoted
+from autograder.intake.columns import FileSpec, Table, quoted
 from autograder.intake.grids import NUMBER, GridRow, read_grid
 from autograder.intake.spreadsheets import loose_id
 from autograder.submission import Submission
@@ -68,13 +68,13 @@ def read_predictions(
     known_ids = _Known(() if ids is None else ids)
     known_labels = _Known(() if labels is None else labels)
     is_numeric = labels is not None and not known_labels.texts
-    form = Form(
+    spec = FileSpec(
         count, id_column, column, None if ids is None else known_ids.has, known_labels.has, is_numeric
     )
     try:
         grid = read_grid(submission.data[path], columns.most_rows(count), known_ids.exact)
-        table = columns.table_of(grid, form)
-        cells = _in_file_order(table, form) if ids is None else _in_id_order(table, form, known_ids)
+        table = columns.table_of(grid, spec)
+        cells = _in_file_order(table, spec) if ids is None else _in_id_order(table, spec, known_ids)
         _check_filled(cells)
         if known_labels.texts:
             predictions = _as_labels(cells, known_labels)
@@ -109,25 +109,25 @@ def _find(submission: Submission, file_name: str) -> str:
     return versions[0]
 
 
-def _in_file_order(table: Table, form: Form) -> list[GridRow]:
+def _in_file_order(table: Table, spec: FileSpec) -> list[GridRow]:
     """Return the predictions, each as a row of one cell."""
-    if len(table.rows) != form.rows:
-        is_cut_short = len(table.rows) > 2 * form.rows
-        found = f"more than {2 * form.rows:,}" if is_cut_short else f"{len(table.rows):,}"
+    if len(table.rows) != spec.rows:
+        is_cut_short = len(table.rows) > 2 * spec.rows
+        found = f"more than {2 * spec.rows:,}" if is_cut_short else f"{len(table.rows):,}"
         header = f" below its header, {quoted(','.join(table.titles))} on line {table.header_line}"
         raise tree.Unreadable(
             f"has {found} predictions{header if table.titles else ''}, "
-            f"but the test set has {form.rows:,} rows. Write one for each row, in order"
+            f"but the test set has {spec.rows:,} rows. Write one for each row, in order"
         )
-    values = columns.value_column(table, form, None)
+    values = columns.value_column(table, spec, None)
     columns.check_order(table, values)
     return [GridRow(row.line, [row.cell(values)]) for row in table.rows]
 
 
-def _in_id_order(table: Table, form: Form, ids: _Known) -> list[GridRow]:
+def _in_id_order(table: Table, spec: FileSpec, ids: _Known) -> list[GridRow]:
     """Return the predictions, each as a row of one cell."""
-    id_index = columns.id_column(table, form)
-    values = columns.value_column(table, form, id_index)
+    id_index = columns.id_column(table, spec)
+    values = columns.value_column(table, spec, id_index)
     positions = [ids.position(cell) for cell in table.column(id_index)]
     found: dict[int, GridRow] = {}
     for row, position in zip(table.rows, positions, strict=True):

@@ -12,7 +12,7 @@ from autograder.intake.sources import File
 from autograder.loading.statements import attempted, statements_of
 from autograder.submission import Definition, Source
 
-_BORROWING = re.compile(
+_IMPORT = re.compile(
     r"^from +(?P<dots>\.{0,50})(?P<module>\w[\w.]{0,999}) +import *(?P<names>\([^()]*\)|(?:.*\\\n){0,999}.*)"
     r"""|^__run__\((?P<quote>['"])(?P<script>.{1,999}?)(?P=quote)""",
     re.MULTILINE,
@@ -21,7 +21,7 @@ _DEFINITION = re.compile(r"^(?:def|class) +(\w+)", re.MULTILINE)
 _DEEPEST_IMPORT = 20
 
 
-class _Borrowing(NamedTuple):
+class _Import(NamedTuple):
     """A `from ... import`, or a `%run`."""
 
     # Where the other file may be, from the folder that is searched.
@@ -48,16 +48,17 @@ class Progress:
         return filled - _untouched(file.source, self._starters) if filled and self._starters else filled
 
     def filled(self, file: File, depth: int = 0) -> frozenset[str]:
+        """Return the tasks that the file fills in, itself or through what it imports."""
         if id(file) in self._known:
             return self._known[id(file)]
         # Known early, so that modules which import each other come to an end.
         filled = self._known[id(file)] = self.own(file)
         text = file.text
         defined_here = self._tasks_of(match[1] for match in _DEFINITION.finditer(text))
-        for borrowing in self._borrowings(text) if depth < _DEEPEST_IMPORT else ():
-            if other := self._find(borrowing.paths, file):
+        for statement in self._imports(text) if depth < _DEEPEST_IMPORT else ():
+            if other := self._find(statement.paths, file):
                 filled_there = self.filled(other, depth + 1)
-                taken = (filled_there if borrowing.tasks is None else borrowing.tasks) - defined_here
+                taken = (filled_there if statement.tasks is None else statement.tasks) - defined_here
                 filled = (filled - taken) | (taken & filled_there)
         self._known[id(file)] = filled
         return filled
@@ -67,26 +68,28 @@ class Progress:
         wanted = set(top_level_names)
         return frozenset(task for task in self._tasks if task.partition(".")[0] in wanted)
 
-    def _borrowings(self, text: str) -> Iterator[_Borrowing]:
-        for match in _BORROWING.finditer(text):
+    def _imports(self, text: str) -> Iterator[_Import]:
+        for match in _IMPORT.finditer(text):
             if script := match["script"]:
-                yield _Borrowing([script, f"{script}.py"], None)
+                yield _Import([script, f"{script}.py"], None)
                 continue
             stem = "../" * (len(match["dots"]) - 1) + match["module"].replace(".", "/")
             paths = [f"{stem}/__init__.py", f"{stem}.py", f"{stem}.ipynb"]
             if "*" in match["names"]:
-                yield _Borrowing(paths, None)
+                yield _Import(paths, None)
             elif tasks := self._tasks_of(word[0] for word in re.finditer(r"\w+", match["names"])):
-                yield _Borrowing(paths, tasks)
+                # A package that was uploaded as loose files has lost its folder.
+                may_be_loose = "/" not in stem and not match["dots"]
+                yield _Import([*paths, "__init__.py"] if may_be_loose else paths, tasks)
 
-    def _find(self, paths: list[str], user: File) -> File | None:
-        """Return the first of these files in the user's folder, or else in the nearest folder around it."""
-        folders = module_paths(user, "")[0].split("/")[:-1]
+    def _find(self, paths: list[str], importer: File) -> File | None:
+        """Return the first of these files in the importer's folder, or in the nearest one around it."""
+        folders = module_paths(importer, "")[0].split("/")[:-1]
         for depth in range(len(folders), -1, -1):
             for path in paths:
                 there = self._files_at.get(posixpath.normpath("/".join([*folders[:depth], path])), [])
-                if others := [file for file in there if file is not user]:
-                    return min(others, key=lambda file: precedence(file, user))
+                if others := [file for file in there if file is not importer]:
+                    return min(others, key=lambda file: precedence(file, importer))
         return None
 
 

@@ -2,13 +2,14 @@
 
 import re
 
-_MARK = re.compile(r"""\\.?|'''|\"\"\"|['"#()\[\]{}]""")
+_MARK = r"""\\.?|'''|\"\"\"|['"#()\[\]{}]"""
 
 
 class Scanner:
-    """Is fed one line at a time."""
+    """Follows quotation marks, brackets and backslashes, a line at a time."""
 
     def __init__(self) -> None:
+        self._marks = re.compile(_MARK)
         self.quote = ""
         self.depth = 0
         self.continued = False
@@ -21,7 +22,7 @@ class Scanner:
 
     def feed(self, line: str) -> None:
         self.continued = False
-        for match in _MARK.finditer(line):
+        for match in self._marks.finditer(line):
             mark = match[0]
             if mark == "\\":
                 self.continued = True

@@ -11,11 +11,13 @@ from autograder.intake import limits
 # A dict stands for an object of which those keys are wanted, a list for an array, and None for any value.
 Shape = dict[str, "Shape"] | list["Shape"] | None
 
-# Each repeat is bounded, because the matcher keeps a record for every turn of a group.
-_SPACE = re.compile(rb"[ \t\r\n]*")
-_STRING_PART = re.compile(rb'[^"\\]*(?:\\.[^"\\]*){0,1000}', re.DOTALL)
-_UNTIL_A_BRACKET = re.compile(rb'(?:[^"\[\]{}]+|"[^"\\]*(?:\\.[^"\\]*){0,20}"){0,500}', re.DOTALL)
-_WORD = re.compile(rb"[\w.+-]+")
+# Up to this size, decoding a whole file is quicker than skimming it, and takes little memory.
+_SMALL_BYTES = limits.MB
+# The patterns are compiled on first use. Each repeat is bounded, since the matcher records every turn.
+_SPACE = rb"[ \t\r\n]*"
+_STRING_PART = rb'(?s)[^"\\]*(?:\\.[^"\\]*){0,1000}'
+_UNTIL_A_BRACKET = rb'(?s)(?:[^"\[\]{}]+|"[^"\\]*(?:\\.[^"\\]*){0,20}"){0,500}'
+_WORD = rb"[\w.+-]+"
 _LONGEST_KEY = 100
 # What a wanted value or an array's item costs, in steps. Unlike a skipped one, it takes memory.
 _KEPT = 10
@@ -25,6 +27,16 @@ class Damaged(ValueError):
     def __init__(self, lineno: int) -> None:
         super().__init__(f"The JSON breaks at line {lineno}.")
         self.lineno = lineno
+
+
+def load(content: bytes, shape: Shape, steps: limits.Allowance) -> Any:
+    """Return all of a small JSON file, or the skimmed parts of a large one."""
+    return load_whole(content) if len(content) <= _SMALL_BYTES else skim(content, shape, steps)
+
+
+def load_whole(content: bytes) -> Any:
+    # Editors leave real tabs and line ends in strings, which strict JSON forbids.
+    return json.loads(content.decode(json.detect_encoding(content), "replace"), strict=False)
 
 
 def skim(content: bytes, shape: Shape, steps: limits.Allowance) -> Any:
@@ -48,6 +60,7 @@ def decoded(value: Any) -> Any:
 class _Skimmer:
     def __init__(self, content: bytes, steps: limits.Allowance) -> None:
         self._content, self._view, self._steps = content, memoryview(content), steps
+        self._compiled = {text: re.compile(text) for text in (_SPACE, _STRING_PART, _UNTIL_A_BRACKET, _WORD)}
         self._at = 3 if content.startswith(b"\xef\xbb\xbf") else 0
 
     def read(self, shape: Shape) -> Any:
@@ -106,8 +119,8 @@ class _Skimmer:
                 raise self._damaged()
         self._at += 1
 
-    def _pass(self, pattern: re.Pattern[bytes]) -> None:
-        match = pattern.match(self._content, self._at)
+    def _pass(self, pattern: bytes) -> None:
+        match = self._compiled[pattern].match(self._content, self._at)
         if not match:
             raise self._damaged()
         self._at = match.end()

@@ -1,7 +1,6 @@
 """From the bytes of one file to Python. Its content decides whether it is a module or a notebook."""
 
 import io
-import re
 import tokenize
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
@@ -80,20 +79,24 @@ class Writing(NamedTuple):
         return DataFile(self.path, b"".join([first, *pieces]), self.written_by)
 
 
+def holds_a_notebook(content: bytes) -> bool:
+    """Return whether the content starts as a JSON object does, in UTF-8 or UTF-16."""
+    start = content[:1000].replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe").lstrip()
+    return start.startswith(b"{") and start[1:].lstrip().startswith((b'"', b"}"))
+
+
 def read_file(path: str, content: bytes, allowance: limits.CodeAllowance) -> tuple[File, list[Writing]]:
     """Return the file as Python, and what it writes."""
     start = content[:1000].removeprefix(b"\xef\xbb\xbf").lstrip().lower()
     for signatures, kind in _SIGNATURES.items():
         if start.startswith(signatures):
             raise Unreadable(f"is {kind}, not Python code or a notebook")
-    # Without the zero bytes, this also sees a notebook saved as UTF-16.
-    is_notebook = re.match(rb'[\xff\xfe]*\s*\{\s*["}]', start.replace(b"\0", b"")) is not None
+    is_notebook = holds_a_notebook(content)
     if is_notebook:
         from autograder.intake.notebooks import code_cells
 
-        pieces = _with_earlier_versions(
-            list(_translate_cells(code_cells(content, allowance), allowance.growth))
-        )
+        translated = _translate_cells(code_cells(content, allowance), allowance.growth)
+        pieces = _with_earlier_versions(list(translated))
     else:
         pieces = list(translate_script(_decode(content, allowance), allowance.growth))
     cells = []

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from autograder.host import quiet
 from autograder.intake import names
-from autograder.intake.layout import Tree
+from autograder.intake.paths import PathTree
 from autograder.intake.sources import File
 from autograder.loading.syntax import is_always_there
 from autograder.submission import Source
@@ -28,19 +28,19 @@ class _Wanted(NamedTuple):
     taken: set[str]
 
 
-def rebuilt(modules: Mapping[str, Source], loose: list[File], tree: Tree, root: str) -> dict[str, Source]:
+def rebuilt(modules: Mapping[str, Source], loose: list[File], tree: PathTree, root: str) -> dict[str, Source]:
     """Return a second path for each loose file that an import would otherwise fail to find.
 
     `root` is the folder that imports start from. The paths are claimed in `tree`.
     """
-    shelf = _Shelf(loose)
+    loose_files = _LooseFiles(loose)
     added: dict[str, Source] = {}
     importers = list(modules.items())
     for importer, source in importers:
         for wanted in _wanted_by(importer, "\n".join(cell.text for cell in source.cells), root):
             if tree.has_module_on(wanted.parts):
                 continue
-            for path, file in shelf.candidates(wanted, tree, root):
+            for path, file in loose_files.candidates(wanted, tree, root):
                 if tree.claim(path):
                     added[path] = file.source
                     importers.append((path, file.source))
@@ -48,7 +48,7 @@ def rebuilt(modules: Mapping[str, Source], loose: list[File], tree: Tree, root: 
     return added
 
 
-class _Shelf:
+class _LooseFiles:
     """The loose files, by the name that each is imported under, with the names that it offers."""
 
     def __init__(self, files: list[File]) -> None:
@@ -59,12 +59,17 @@ class _Shelf:
             if name == "__init__":
                 offered |= {bound for match in _IMPORT.finditer(file.text) for _, bound in _items(match)}
             self._files.setdefault(name, []).append((file, offered))
+        self._init = next((file for file, _ in self._files.get("__init__", ())), None)
+        self._exported = self._imported_from_siblings(self._init) if self._init else set()
 
-    def candidates(self, wanted: _Wanted, tree: Tree, root: str) -> Iterator[tuple[str, File]]:
-        """Yield the files that have what is taken, so that a library's module is not taken for a namesake."""
+    def candidates(self, wanted: _Wanted, tree: PathTree, root: str) -> Iterator[tuple[str, File]]:
+        """Yield paths for the files that offer what is imported. One that only has the name is no match."""
         path = "/".join(wanted.parts)
         folder = path.rpartition("/")[0]
         if folder == root:
+            # A package at the top would hide a library of its name, so it must surely be the student's.
+            if self._init and wanted.taken and wanted.taken <= self._exported:
+                yield f"{path}/__init__.py", self._init
             return
         places = {wanted.parts[-1]: f"{path}.py"}
         # With an `__init__.py`, a folder at the top would hide a library of its name.
@@ -75,8 +80,21 @@ class _Shelf:
                 if offered & wanted.taken or "*" in wanted.taken or (wanted.taken and "*" in offered):
                     yield place, file
 
+    def _imported_from_siblings(self, init: File) -> set[str]:
+        """Return the names that an `__init__.py` takes from the loose files, by relative imports."""
+        taken: dict[str, set[str]] = {}
+        for match in _IMPORT.finditer(init.text):
+            if match["dots"] == "." and match["module"] in self._files:
+                taken.setdefault(match["module"], set()).update(bound for _, bound in _items(match))
+        imported: set[str] = set()
+        for module, listed in taken.items():
+            _, offered = self._files[module][0]
+            imported |= listed | offered if "*" in listed else listed
+        return imported - {"*"}
+
 
 def _wanted_by(importer: str, text: str, root: str) -> Iterator[_Wanted]:
+    """Yield each module that the code's imports may mean, except Python's own and the usual libraries."""
     attributes: dict[str, set[str]] = {}
     for owner, attribute in _ATTRIBUTE.findall(text):
         attributes.setdefault(owner, set()).add(attribute)

@@ -85,7 +85,7 @@ def decompressed(file: IO[bytes]) -> Iterator[bytes] | None:
 
 
 def _from_xz(file: IO[bytes]) -> Iterator[bytes]:
-    """LZMAFile has no limit on memory."""
+    """Yield the content in chunks. LZMAFile is not used, since it has no limit on memory."""
     import lzma
 
     decompressor = lzma.LZMADecompressor(memlimit=_XZ_MEMORY)

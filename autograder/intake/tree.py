@@ -77,14 +77,17 @@ class InMemory(Node):
 
 
 class OnDisk(Node):
-    """Its `path` starts from a folder that its siblings share, since a folder may hold very many files."""
+    """Its `path` is only its name. Siblings, which may be very many, share one string for their folder."""
 
-    __slots__ = ("_folder", "_is_folder", "_is_link", "_links_within")
+    __slots__ = ("_folder", "_is_folder", "_is_link", "_links_within", "_name")
 
     def __init__(self, folder: str, path: str, is_folder: bool, is_link: bool, links_within: str) -> None:
         super().__init__(path)
         self._folder, self._is_folder, self._is_link = folder, is_folder, is_link
         self._links_within = links_within
+        # Unzipping what Windows zipped can leave a whole path, with its backslashes, as one name.
+        name = os.fsencode(tidy_path(path)).decode(errors="backslashreplace")
+        self._name = path if name == path else name
 
     @classmethod
     def at(cls, path: Path) -> "OnDisk":
@@ -96,9 +99,7 @@ class OnDisk(Node):
 
     @property
     def name(self) -> str:
-        # Unzipping what Windows zipped can leave a whole path, with its backslashes, as one name.
-        name = os.fsencode(tidy_path(self.path)).decode(errors="backslashreplace")
-        return self.path if name == self.path else name
+        return self._name
 
     @property
     def is_folder(self) -> bool:
@@ -171,6 +172,9 @@ def folder_of(name: str, files: Iterable[Node]) -> Node:
 
 def tidy_path(path: str) -> str:
     """Return a relative path joined by `/`, with accents composed. macOS stores them apart."""
+    is_plain_name = path.isascii() and "/" not in path and "\\" not in path and path != "."
+    if is_plain_name:
+        return path
     parts = unicodedata.normalize("NFC", path).replace("\\", "/").split("/")
     tidy = "/".join(part for part in parts if part not in ("", "."))
     # An archive may list very many paths, so an unchanged one is not kept twice.

@@ -11,13 +11,13 @@ from autograder.intake.answer_places import Placed, Placer
 from autograder.intake.documents import (
     MAX_LINES,
     DocumentCell,
-    is_notebook,
     notebook_cells,
     script_cells,
     text_of,
 )
 from autograder.intake.gather import Upload
 from autograder.intake.pictures import Picture, is_picture, picture_of
+from autograder.intake.sources import holds_a_notebook
 from autograder.intake.tree import Unreadable
 from autograder.key.model import Key
 from autograder.key.questions import Question
@@ -80,7 +80,7 @@ class _Search:
         self._add(builder, current or versions, pictures)
         is_blank = not versions and not pictures
         if is_blank or (question.wants_code and not builder.has_picture):
-            self._guess(builder, with_text=is_blank, with_plots=question.wants_code)
+            self._add_unplaced(builder, with_text=is_blank, with_plots=question.wants_code)
         if not is_blank and (loose := self._loose_text()):
             builder.note(f"Text under no question is not shown here: {loose}.")
         self._note_unsearched(builder, is_blank)
@@ -97,7 +97,7 @@ class _Search:
         for name in pictures:
             builder.add_picture(picture_of(name, self._upload.data[name]), names.shown(name))
 
-    def _guess(self, builder: AnswerBuilder, with_text: bool, with_plots: bool) -> None:
+    def _add_unplaced(self, builder: AnswerBuilder, with_text: bool, with_plots: bool) -> None:
         """Add what belongs to no question, in place of what this one lacks."""
         versions = self._unplaced(with_text, with_plots)
         pictures = [name for name in self._pictures if not self._question_named_by(name)]
@@ -109,7 +109,7 @@ class _Search:
         return names.listed([version.place for version in self._unplaced(with_text=True, with_plots=False)])
 
     def _note_unsearched(self, builder: AnswerBuilder, is_blank: bool) -> None:
-        """Any answer may point to a report. Two that point to different ones are different answers."""
+        """Name the files that could not be searched. An answer may point to a report, so it depends on it."""
         unsearched = [name for name in self._unsearched if is_blank or names.is_document(name)]
         if unsearched:
             builder.note(f"Not searched for answers: {names.listed(list(map(names.shown, unsearched)))}.")
@@ -133,7 +133,7 @@ class _Search:
                 self._unsearched.append(name)
 
     def _cells_of(self, name: str, content: bytes) -> list[Placed]:
-        if name in self._upload.files and is_notebook(content):
+        if name in self._upload.files and holds_a_notebook(content):
             cells = notebook_cells(content, self._json_steps)
             self._lines.spend(sum(cell.text.count("\n") + 1 for cell in cells))
             return list(self._placer.place(cells))
@@ -160,13 +160,17 @@ class _Search:
         return [version for version in placed if version.cells] or [v for v in tagged if v.cells]
 
     def _unplaced(self, with_text: bool, with_plots: bool) -> list[_Version]:
+        """Return each file's prose, plots or both that lie under no question."""
+
+        def is_wanted(cell: DocumentCell) -> bool:
+            return (with_plots and cell.shows_a_plot()) if cell.is_code else with_text
+
         versions = []
         for name, cells in self._documents:
             loose = (cell for cell, question in cells if question is None)
-            shown = [
-                cell for cell in loose if (with_plots and cell.shows_a_plot() if cell.is_code else with_text)
-            ]
-            versions += [_Version(name, shown)] if shown else []
+            shown = list(filter(is_wanted, loose))
+            if shown:
+                versions.append(_Version(name, shown))
         return versions
 
     def _question_named_by(self, picture: str) -> str | None:

@@ -37,6 +37,14 @@ def test_files_past_the_limits_are_only_named(monkeypatch):
     assert (sorted(submission.files), submission.notes) == (sorted([*sizes, "knn.py"]), ())
 
 
+def test_the_student_is_told_of_a_left_out_file_that_their_code_names(monkeypatch):
+    monkeypatch.setattr(limits, "DATA_FILE_BYTES", 10)
+    code = module() + b"\nweights = open('fitted/w 2.npy'), open('small.npy')"
+    files = {"knn.py": code, "fitted/w 2.npy": bytes(11), "unused.npy": bytes(11), "small.npy": b"1"}
+    [note] = read(files).notes
+    assert note.startswith("Your code cannot open w 2.npy here.")
+
+
 def test_a_data_set_does_not_crowd_out_other_files():
     images = {f"images/{number}.png": b"x" for number in range(3 * limits.DATA_FILES)}
     data = read(images | {"src/knn.py": module(), "src/fitted/w.npy": bytes(1000)}).data

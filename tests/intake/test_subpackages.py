@@ -58,7 +58,25 @@ def test_a_package_beside_the_work_is_rebuilt(tmp_path, expected, module, statem
         ("from numpy.linalg import norm", {"linalg.py": "def norm(): ..."}),
         ("from IPython.display import display", {"display.py": "def display(): ..."}),
         ("from torch import softmax", {"__init__.py": "def softmax(): ..."}),
+        ("from torch import softmax", {"__init__.py": "from .ops import *", **OPS}),
     ],
 )
 def test_a_namesake_does_not_stand_for_a_library(statement, helpers):
     assert read(statement, "0", helpers, Expected()).modules.keys() == helpers.keys()
+
+
+@pytest.mark.parametrize("init", ["from .ops import f", "from .ops import *"])
+@pytest.mark.parametrize(("expected", "module"), [(Expected(), "layers"), (PACKAGE, "net.layers")])
+def test_a_loose_init_makes_a_package_at_the_top(init, expected, module, tmp_path):
+    submission = read("from mylib import f", "f()", {"__init__.py": init, **OPS}, expected)
+    assert result_in_python(submission, module, tmp_path) == "7"
+
+
+def test_a_module_that_only_imports_its_tasks_from_such_a_package_is_graded(tmp_path):
+    files = {
+        "layers.py": b"from mylib import forward",
+        "__init__.py": b"from .work import *",
+        "work.py": b"def forward():\n    return 7",
+    }
+    submission = read_upload(files, "layers", ["forward"])
+    assert submission.path == "layers.py" and result_in_python(submission, "layers", tmp_path) == "7"

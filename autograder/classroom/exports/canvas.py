@@ -24,6 +24,7 @@ class _File(NamedTuple):
 
 
 def read(items: list[Node], expected: list[str]) -> Export | None:
+    """Return the export, or None if these names only look like Canvas's. `expected` has files' names."""
     readings = [_readings(item) for item in items]
     sure = [found[0] for found in readings if len(found) == 1 and found[0].attachment]
     typical = [sorted(numbers)[len(sure) // 2] for numbers in zip(*map(_numbers, sure), strict=True)]
@@ -47,7 +48,7 @@ def read(items: list[Node], expected: list[str]) -> Export | None:
 
 
 def _readings(item: Node) -> list[_File]:
-    """A name may end in a number, as `team_2` does, and a file's name may start with one."""
+    """Return each way to split the name. A student's may end in a number, and a file's start with one."""
     match = NAME.fullmatch(item.name)
     assert match
     name, id, attachment = match["name"] or "", match["id"], match["attachment"]
@@ -68,7 +69,7 @@ def _numbers(file: _File) -> tuple[int, int]:
 
 
 def _oddness(file: _File, typical: list[int]) -> float:
-    """Canvas counts users and attachments upwards, so one class's numbers are large and of like size."""
+    """Return how unlikely a reading is. One class's user and attachment numbers are large, and alike."""
     user, attachment = _numbers(file)
     if not typical:
         return -math.log(user * (attachment or user) ** 2)
@@ -76,7 +77,7 @@ def _oddness(file: _File, typical: list[int]) -> float:
 
 
 def _newest(files: list[_File], expected: list[str], notices: list[Notice]) -> list[_File]:
-    """Newest first. Canvas adds `-1` to a name that was used before, so such a file replaces its namesake."""
+    """Return the current files, newest first. Canvas adds `-1` to a name that was used before."""
     given = {file.name for file in files} | set(expected)
     # Files from different subpackages may share a name, and then neither replaces the other.
     given -= {name for name in expected if expected.count(name) > 1}

@@ -69,6 +69,7 @@ def _load(item: Node) -> dict[str, dict[str, Any]]:
 
 
 def _lines(lines: Iterable[bytes], left_out: tuple[bytes, ...]) -> Iterator[bytes]:
+    """Yield the lines of YAML, without the fields that start as `left_out` does."""
     skipping = False
     for line in lines:
         if skipping and line.startswith(_WITHIN_A_FIELD):

@@ -23,12 +23,12 @@ _SYSTEM_FILES = re.compile(
 _MAX_WRAPPERS = 10
 # An export may be as large as this many of the largest uploads.
 _UPLOADS = 20
-_NAMED_FILES = (moodle.NAME, moodle.read), (blackboard.NAME, blackboard.read), (canvas.NAME, canvas.read)
+_KNOWN_BY_NAMES = (moodle.NAME, moodle.read), (blackboard.NAME, blackboard.read), (canvas.NAME, canvas.read)
 
 
 @contextlib.contextmanager
 def open_export(path: Path, key: Key, out: Path, known: Collection[str] = ()) -> Iterator[Export]:
-    """The class's folder, `out`, may lie directly inside the export. `known` has the ids that it holds."""
+    """Yield the export. The class's folder, `out`, may lie directly inside it, and has the ids in `known`."""
     with contextlib.ExitStack() as stack:
         archives = Archives(stack, _blame_platform, _UPLOADS)
         given, folder = _root(path.resolve(), archives)
@@ -40,7 +40,7 @@ def open_export(path: Path, key: Key, out: Path, known: Collection[str] = ()) ->
             if depth == 0 and _has_known_ids([given], known) and not _has_known_ids(items, known):
                 items = [given]  # It is one student's own folder.
                 break
-            if not (inner := _wrapped(items, key, archives, known)):
+            if not (inner := _class_inside(items, key, archives, known)):
                 break
             folder = inner
             outside = (item for item in items if item.name != folder.name)
@@ -48,7 +48,7 @@ def open_export(path: Path, key: Key, out: Path, known: Collection[str] = ()) ->
         if known and depth > 0 and not export and not _has_known_ids(items, known):
             cause = "Read as a folder of new students. If it is one student's, leave only one version in it."
             notices.append(Notice(folder.name, cause))
-        export = _latest_attempts(export or _plain(items, key))
+        export = _latest_attempts(export or _as_plain_folder(items, key))
         if not export.handins:
             raise AutograderError(f"{path} holds no submissions.")
         yield export._replace(notices=notices + export.notices)
@@ -78,11 +78,12 @@ def _opened(file: Node, archives: Archives) -> Node | None:
 
 
 def _blame_platform(path: str, reason: str) -> Exception:
-    """The platform made the export, so its damage must not become a student's zero."""
+    """Return an error that is no student's fault, and so never a zero."""
     return AutograderError(f"The export's {path} {reason}; download the export again.")
 
 
 def _submitted(folder: Node, out: str, notices: list[Notice]) -> list[Node]:
+    """Return the folder's entries that may be work, and add a notice for each doubtful one that is not."""
     items = []
     for item in sorted(folder.children(), key=lambda child: child.name):
         if _SYSTEM_FILES.fullmatch(item.name) or (isinstance(item, OnDisk) and item.location == out):
@@ -97,13 +98,14 @@ def _submitted(folder: Node, out: str, notices: list[Notice]) -> list[Node]:
 
 
 def _as_platform(items: list[Node], key: Key) -> Export | None:
+    """Return the export if these entries are named as a platform names them."""
     if export := gradescope.read(items):
         return export
     work = sum(not _is_paperwork(item) for item in items)
-    for pattern, read in _NAMED_FILES:
-        ours = [item for item in items if pattern.fullmatch(item.name)]
+    for pattern, read in _KNOWN_BY_NAMES:
+        matching = [item for item in items if pattern.fullmatch(item.name)]
         # A few names in a plain folder may look like a platform's by chance.
-        if ours and 2 * len(ours) >= work and (export := read(ours, _file_names(key))):
+        if matching and 2 * len(matching) >= work and (export := read(matching, _file_names(key))):
             cause = f"Not graded: {export.platform} does not name a submission like this."
             strays = [Notice(item.name, cause) for item in items if not pattern.fullmatch(item.name)]
             return export._replace(notices=export.notices + strays)
@@ -117,7 +119,7 @@ def _file_names(key: Key) -> list[str]:
     return [names.base_name(path) for path in (*code, *expected.given, *expected.answer_files)]
 
 
-def _wrapped(items: list[Node], key: Key, archives: Archives, known: Collection[str]) -> Node | None:
+def _class_inside(items: list[Node], key: Key, archives: Archives, known: Collection[str]) -> Node | None:
     """Return the folder or archive that holds the class, unless it is the work of a class of one."""
     work = [
         item for item in items if item.is_folder or names.is_archive(item.name) or names.is_code(item.name)
@@ -175,7 +177,7 @@ def _is_paperwork(item: Node) -> bool:
     return not item.is_folder and _PAPERWORK.fullmatch(item.name) is not None
 
 
-def _plain(items: list[Node], key: Key) -> Export:
+def _as_plain_folder(items: list[Node], key: Key) -> Export:
     notices = []
     answer_name = next(iter(key.expected.answer_files), None)
     with_code = {_plain_id(item) for item in items if not _is_paperwork(item)}

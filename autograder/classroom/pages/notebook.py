@@ -5,7 +5,6 @@ nbconvert takes many times as long as grading does, and passes a student's HTML 
 
 import base64
 import contextlib
-import json
 import re
 import time
 from collections.abc import Iterable, Iterator, Mapping
@@ -18,7 +17,7 @@ from autograder.classroom.pages.highlight import highlight
 from autograder.classroom.pages.markup import cleaned, markdown_html
 from autograder.classroom.pages.terminal import terminal_html
 from autograder.intake import limits
-from autograder.intake.skim import Shape, decoded, skim
+from autograder.intake.skim import Shape, decoded, load_whole, skim
 from autograder.report.text import printable
 
 _MAX_CELLS = 2_000
@@ -55,7 +54,7 @@ def notebook_html(content: bytes, room: int) -> str:
     pieces = []
     for number, cell in enumerate(cells[:_MAX_CELLS], 1):
         pieces.append(f'<div class="cell"><b>{number}</b><div>')
-        for piece in _cell(cell, deadline):
+        for piece in _cell_html(cell, deadline):
             reserved = _ROOM_FOR_TEXT if piece.startswith("<img") else 0
             pieces.append(piece if len(piece) <= room - reserved else _NO_ROOM)
             room -= len(pieces[-1])
@@ -71,7 +70,7 @@ def cells_html(cells: Iterable[Mapping[str, Any]]) -> Markup:
     parts = []
     for cell in cells:
         kind = "code" if cell["cell_type"] == "code" else "prose"
-        parts.append(f'<div class="{kind}">{"".join(_cell(cell, deadline))}</div>')
+        parts.append(f'<div class="{kind}">{"".join(_cell_html(cell, deadline))}</div>')
     return Markup("".join(parts))
 
 
@@ -79,7 +78,7 @@ def _cells_in(content: bytes) -> Any:
     is_large = len(content) > _MAX_DECODED_BYTES
     if is_large or _has_many_values(content):
         return skim(content, _SHOWN, limits.CodeAllowance().json_steps)["cells"]
-    notebook = json.loads(content.decode(json.detect_encoding(content), "replace"), strict=False)
+    notebook = load_whole(content)
     if "cells" not in notebook:
         import nbformat  # It is slow to import, and only formats before 4 need it.
 
@@ -94,12 +93,12 @@ def _has_many_values(content: bytes) -> bool:
     return sum(map(content.count, (b",", b"[", b"{"))) > _MAX_DECODED_VALUES
 
 
-def _cell(cell: Mapping[str, Any], deadline: float) -> Iterator[str]:
+def _cell_html(cell: Mapping[str, Any], deadline: float) -> Iterator[str]:
     source = _joined(cell.get("source"))
     kind = _joined(cell.get("cell_type"))
     if kind == "code":
         yield f"<pre>{_cached_highlight(_cut(source, _MAX_TEXT))}</pre>"
-        yield from (_output(output, deadline) for output in _first_and_last(cell.get("outputs") or []))
+        yield from (_output_html(output, deadline) for output in _first_and_last(cell.get("outputs") or []))
         return
     pictures = [{media: data} for media, data in _PASTED.findall(source)]
     source = _PASTED.sub("", source)
@@ -130,7 +129,7 @@ def _first_and_last(outputs: list[dict[str, Any]]) -> list[dict[str, Any]]:
     return [*outputs[: _MAX_OUTPUTS // 2], gap, *outputs[-_MAX_OUTPUTS // 2 :]]
 
 
-def _output(output: dict[str, Any], deadline: float) -> str:
+def _output_html(output: dict[str, Any], deadline: float) -> str:
     data = output.get("data") or {}
     if picture := _picture(data):
         return picture
@@ -159,6 +158,7 @@ def _formatted(data: dict[str, Any], deadline: float) -> str:
 
 
 def _picture(data: dict[str, Any]) -> str:
+    """Return the <img> for an output or attachment, or "" if it is no picture."""
     kind = next((kind for kind in (*_PICTURES, _SVG) if kind in data), None)
     if kind is None:
         return ""
@@ -172,6 +172,7 @@ def _picture(data: dict[str, Any]) -> str:
 
 
 def _joined(text: Any, separator: str = "") -> str:
+    """Return a notebook's text, which may be a string, a list of them, or still undecoded."""
     if isinstance(text, memoryview) and len(text) > _MAX_VALUE_BYTES:
         return "[Too large to show.]"
     text = decoded(text)

@@ -12,6 +12,7 @@ from markupsafe import escape
 from autograder.classroom.pages.highlight import highlight
 from autograder.intake import answer_files, names
 from autograder.intake.gather import Upload
+from autograder.intake.sources import holds_a_notebook
 from autograder.report.text import printable
 
 _MAX_FILES = 20
@@ -71,8 +72,7 @@ def _table_top(content: bytes) -> str:
 
 def _code_html(content: bytes, room: int) -> str:
     """Return a notebook in about `room` characters, or a module with its line numbers."""
-    is_notebook = content[:100].lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n").startswith(b"{")
-    if is_notebook:
+    if holds_a_notebook(content):
         from autograder.classroom.pages.notebook import notebook_html
 
         # However a notebook is malformed, its grade stands, and its text is shown instead.

@@ -129,7 +129,7 @@ def _check_score(override: Override, task: str, maxima: Mapping[str, float]) -> 
 
 
 def _check_not_merged(override: Override, task_above: str, maxima: Mapping[str, float]) -> None:
-    """A blank task means the total. But merged cells are saved as one cell, with blank ones below it."""
+    """Refuse a blank task that may be a merged cell of the task above. Any other blank means the total."""
     points = max(override.score or 0, override.points_off)
     if task_above != TOTAL and override.changes_score and points <= maxima[task_above]:
         raise ValueError(f"the task is blank, as under merged cells; write {task_above} or total")

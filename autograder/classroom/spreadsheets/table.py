@@ -17,6 +17,7 @@ from autograder.report.text import printable
 
 MAX_BYTES = 64_000_000
 _NUMBER = re.compile(r"(?:\d{1,9}(?:[.,]\d*)?|[.,]\d+)(?:[Ee][+-]0\d)?", re.ASCII)
+_PLAIN_NUMBER = re.compile(r"-?[\d.]+")
 # A spreadsheet may also start a cell after a semicolon, a tab or a line end.
 _FORMULA = re.compile(r"(^|[;\t\n])(?=[ \"]*[=+\-@＝＋－＠])")
 
@@ -42,7 +43,7 @@ class CsvRow(NamedTuple):
 class Table(NamedTuple):
     delimiter: str
     header: list[str]
-    # Without the empty ones.
+    # Without blank rows.
     rows: list[CsvRow]
 
     def check_not_split(self, row: CsvRow, seems_split: bool = False) -> None:
@@ -92,45 +93,49 @@ def _decoded(content: bytes, path: Path) -> str:
 
 
 def columns_of(header: list[str], titles: Mapping[str, Sequence[str]]) -> dict[str, int]:
-    """Where each column is, given the titles that it may have, best first."""
+    """Return the index of each column that is there. `titles` has the possible titles, best first."""
     found = list(map(squeezed, header))
-    return {name: found.index(t) for name, known in titles.items() for t in reversed(known) if t in found}
+    columns: dict[str, int] = {}
+    for name, known in titles.items():
+        if present := [title for title in known if title in found]:
+            columns[name] = found.index(present[0])
+    return columns
 
 
 def find_table(text: str, label: str, is_header: Callable[[CsvRow, CsvRow | None], bool]) -> Table | None:
-    """`is_header` is given a row and the one below. It settles the delimiter and skips any title."""
+    """Return the table under the first row that `is_header` accepts, with whichever delimiter gives one.
+
+    `is_header` is given a row and the one below.
+    """
     for delimiter in ",;\t|":
         top = list(islice(_rows(text, delimiter), ROWS_ABOVE_HEADER))
         for at, row in enumerate(top):
             if is_header(row, top[at + 1] if at + 1 < len(top) else None):
                 rows = list(islice(_rows(text, delimiter), at + 1, None))
-                for checked in rows:
-                    if any(text.startswith('"', c.start) and text[c.end - 1] != '"' for c in checked.cells):
-                        raise AutograderError(
-                            f"{label}, line {checked.line}: a quotation mark is not closed."
-                        )
+                _check_quotes(rows, text, label)
                 return Table(delimiter, row.texts, rows)
     return None
 
 
+def _check_quotes(rows: list[CsvRow], text: str, label: str) -> None:
+    for row in rows:
+        if any(text.startswith('"', cell.start) and text[cell.end - 1] != '"' for cell in row.cells):
+            raise AutograderError(f"{label}, line {row.line}: a quotation mark is not closed.")
+
+
 def _rows(text: str, delimiter: str) -> Iterator[CsvRow]:
     mark = re.escape(delimiter)
-    field = re.compile(
-        rf'(?: *"([^"]*(?:""[^"]*)*)"(?= *(?:[{mark}\r\n]|\Z))|([^{mark}\r\n]*)) *({mark}|\r*\n|\r|\Z)'
-    )
+    quoted = rf' *"(?P<quoted>[^"]*(?:""[^"]*)*)"(?= *(?:[{mark}\r\n]|\Z))'
+    field = re.compile(rf"(?:{quoted}|(?P<plain>[^{mark}\r\n]*)) *(?P<after>{mark}|\r*\n|\r|\Z)")
     cells: list[CsvCell] = []
     line = 1
     for match in field.finditer(text):
-        quoted = match[1] is not None
-        value = match[1].replace('""', '"') if quoted else match[2]
-        cells.append(
-            CsvCell(
-                trimmed(value),
-                match.start(),
-                match.end(1) + 1 if quoted else match.end(2),
-            )
-        )
-        if match[3] != delimiter:
+        if match["quoted"] is None:
+            value, end = match["plain"], match.end("plain")
+        else:
+            value, end = match["quoted"].replace('""', '"'), match.end("quoted") + 1
+        cells.append(CsvCell(trimmed(value), match.start(), end))
+        if match["after"] != delimiter:
             if any(cell.text for cell in cells):
                 yield CsvRow(line, cells)
             line += max(text.count("\n", cells[0].start, match.end()), 1)
@@ -138,15 +143,17 @@ def _rows(text: str, delimiter: str) -> Iterator[CsvRow]:
 
 
 def to_number(text: str) -> float | None:
-    """With a point or a comma as its decimal mark."""
+    """Return the number, whose decimal mark may be a point or a comma, or None if this is none."""
     return float(text.replace(",", ".")) if _NUMBER.fullmatch(text) else None
 
 
 def to_csv(rows: Iterable[Sequence[str]]) -> bytes:
-    """No cell can become a formula. A byte-order mark, where it matters, tells Excel that this is UTF-8."""
-    text = io.StringIO()
-    csv.writer(text).writerows(
-        [cell if re.fullmatch(r"-?[\d.]+", cell) else _FORMULA.sub(r"\1'", printable(cell)) for cell in row]
-        for row in rows
-    )
-    return text.getvalue().encode("ascii" if text.getvalue().isascii() else "utf-8-sig")
+    """Return the rows as CSV. Unless that is ASCII, a byte-order mark tells Excel that it is UTF-8."""
+    buffer = io.StringIO()
+    csv.writer(buffer).writerows(map(_never_a_formula, row) for row in rows)
+    text = buffer.getvalue()
+    return text.encode("ascii" if text.isascii() else "utf-8-sig")
+
+
+def _never_a_formula(cell: str) -> str:
+    return cell if _PLAIN_NUMBER.fullmatch(cell) else _FORMULA.sub(r"\1'", printable(cell))
