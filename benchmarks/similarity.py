@@ -10,7 +10,7 @@ from multiprocessing.pool import Pool
 from pathlib import Path
 
 from autograder.authoring.cache import cached_key
-from autograder.classroom.similarity import Work, similarity_files
+from autograder.classroom.similarity.files import Work, similarity_files
 from autograder.classroom.similarity.profile import profile_of
 from autograder.key.model import Key
 from autograder.report.model import Report
@@ -27,7 +27,7 @@ def similarity(bench: object, sizes: tuple[int, ...] = (1_000, 10_000)) -> None:
     whole = cached_key(FOLDER)
     # Workers are sent the key again and again, and need none of its cases.
     key = replace(whole, data={}, tasks=tuple(replace(task, checks=(), slope=None) for task in whole.tasks))
-    sources = list(_class_of(key, max(sizes)))
+    sources = [*_original_and_copy(), *_class_of(max(sizes) - 2)]
     rows = []
     for size in sizes:
         works: list[Work] = []
@@ -36,11 +36,12 @@ def similarity(bench: object, sizes: tuple[int, ...] = (1_000, 10_000)) -> None:
             reading = seconds(partial(works.extend, _works(pool, key, sources[:size])))
         comparing = seconds(partial(similarity_files, key, works))
         tracemalloc.start()
-        files = similarity_files(key, [*works, works[0]._replace(ids=("copy",))])
+        files = similarity_files(key, works)
         megabytes = (tracemalloc.get_traced_memory()[1] + sum(len(work.profile) for work in works)) / 1e6
         tracemalloc.stop()
-        # Among so many rewritings of so few originals, other pairs are as alike as a copy.
-        require(b"\ncopy,s0," in files["similarity.csv"], True)
+        # The copy must outrank the many pairs that have one or two whole functions in common by chance.
+        first_pair = files["similarity.csv"].splitlines()[1].split(b",")[:2]
+        require(first_pair, [b"s0", b"s1"])
         rows.append([size, reading, comparing, reading + comparing, round(megabytes)])
     header = ["Students", "Reading their code, s", "Comparing and writing, s", "Both, s", "Peak, MB"]
     table(f"Similarity on {key.name}, on {CORES} cores", header, rows)
@@ -52,7 +53,13 @@ def _works(pool: Pool, key: Key, sources: list[str]) -> Iterator[Work]:
         yield Work((f"s{number}",), "", profile, Report(key.title, ()))
 
 
-def _class_of(key: Key, size: int) -> Iterator[str]:
+def _original_and_copy() -> tuple[str, str]:
+    """Return a solution with mistakes of its own, and a disguised copy of it."""
+    original = (FOLDER / "svm.py").read_text("utf-8").replace(" + ", " - ").replace(" * ", " / ")
+    return original, disguised(original, random.Random(0))
+
+
+def _class_of(size: int) -> Iterator[str]:
     """Yield modules in which each function is one of many rewritings of the course's solutions."""
     rng = random.Random(0)
     originals = [path.read_text("utf-8") for path in (FOLDER / "svm.py", *sorted(FOLDER.glob("alt*/*.py")))]

@@ -26,7 +26,7 @@ from autograder.classroom.publish import Outcome, Writer
 from autograder.classroom.records import Memory, Record, Team, teams_of
 from autograder.classroom.results_folder import ResultsFolder, open_for_run
 from autograder.classroom.roster import has_all_files, roster_of
-from autograder.classroom.similarity import Work, similarity_files
+from autograder.classroom.similarity.files import Work, similarity_files
 from autograder.classroom.state import format_of
 from autograder.classroom.stored import StoredClass
 from autograder.classroom.summary import Summary

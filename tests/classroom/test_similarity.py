@@ -12,9 +12,8 @@ from dataclasses import replace
 import pytest
 
 from autograder.authoring.cache import cached_key
-from autograder.classroom.similarity import Work, similarity_files
-from autograder.classroom.similarity.fragments import Kind
-from autograder.classroom.similarity.profile import KIND_BITS, LINE_BITS, fragments_in, profile_of
+from autograder.classroom.similarity.files import Work, similarity_files
+from autograder.classroom.similarity.profile import fragments_in, is_style, profile_of
 from autograder.intake.find import read_upload
 from autograder.report.model import Report, Result
 from autograder.submission import Submission
@@ -102,13 +101,35 @@ def pairs_of(key, sources):
 
 
 def logic_of(profile):
-    fragments = fragments_in(profile) >> LINE_BITS
-    return set(fragments[fragments % (1 << KIND_BITS) == Kind.LOGIC].tolist())
+    hashes = fragments_in(profile).hashes
+    return set(hashes[~is_style(hashes)].tolist())
 
 
 def test_names_helpers_and_spellings_leave_the_logic_as_it_is(key):
     assert len(logic_of(profile(key, ORIGINAL))) > 20
     assert logic_of(profile(key, BY_HAND)) == logic_of(profile(key, ORIGINAL))
+
+
+@pytest.mark.parametrize(
+    ("plain", "other"),
+    [
+        ("return np.maximum(0, x @ k)", "relu = lambda v: np.maximum(v, 0); return relu(x.dot(k))"),
+        ("return np.maximum(0, x @ k)", "def relu(v): return np.maximum(v, 0)\n    return relu(x.dot(k))"),
+        ("return np.sqrt(((x - k) ** 2).sum(1))", "return np.linalg.norm(x - k, axis=1)"),
+        ("return np.square(x - k).sum()", "gap = x - k; return gap @ gap"),
+        ("return x[:k] - y_train[range(k)]", "return -np.take(y_train, np.arange(0, k)) + x[0:k, ...]"),
+        ("return np.exp(x @ k)", "cache = {}; cache['z'] = x @ k; return np.exp(cache['z'])"),
+    ],
+)
+def test_another_way_to_write_a_step_keeps_its_logic(key, plain, other):
+    start = "import numpy as np\ndef predict(x_train, y_train, x, k):\n    "
+    assert set() < logic_of(profile(key, start + plain)) <= logic_of(profile(key, start + other))
+
+
+def test_a_method_of_the_students_own_is_a_helper(key):
+    start = "class predict:\n    def fit(self, x):\n        return "
+    helper = "self.soften(x - 1).sum()\n    def soften(self, z):\n        return 1 / abs(z)"
+    assert logic_of(profile(key, start + "(1 / abs(x - 1)).sum()")) < logic_of(profile(key, start + helper))
 
 
 @pytest.mark.parametrize("form", ["notebook", "helper's file", "alias", "syntax error"])
@@ -136,10 +157,26 @@ def test_disguised_copies_rank_first(key):
     assert all({f"s{n}", f"c{n}"} in top for n in range(15))
 
 
-def test_every_member_of_a_ring_is_listed(key):
-    ring = {f"c{n}": disguised(ORIGINAL, random.Random(n)) for n in range(12)}
-    inside = [pair for pair in pairs_of(key, honest_class(200) | ring) if pair <= ring.keys()]
+def test_a_copy_outranks_a_pair_that_shares_one_long_trick(key):
+    trick = " + ".join(f"np.tanh(np.roll(np.cumsum(x * {n}), k) / {n + 1}).std()" for n in range(2, 9))
+    sources = honest_class(40)
+    for id in "s1", "s2":
+        sources[id] = sources[id].replace("    return h1", f"    bonus = {trick}\n    return h1 + bonus")
+    sources["copy"] = disguised(sources["s3"], random.Random(0))
+    assert pairs_of(key, sources)[:2] == [{"copy", "s3"}, {"s1", "s2"}]
+
+
+@pytest.mark.parametrize(("size", "others"), [(4, 30), (12, 40), (12, 200)])
+def test_every_member_of_a_ring_is_listed(key, size, others):
+    ring = {f"c{n}": disguised(ORIGINAL, random.Random(n)) for n in range(size)}
+    inside = [pair for pair in pairs_of(key, honest_class(others) | ring) if pair <= ring.keys()]
     assert set().union(*inside) == ring.keys()
+
+
+def test_a_class_of_copies_in_pairs_has_them_all_listed(key):
+    sources = honest_class(8)
+    sources |= {f"copy of {id}": source for id, source in sources.items()}
+    assert all({id, f"copy of {id}"} in pairs_of(key, sources)[:8] for id in honest_class(8))
 
 
 def test_the_skeleton_and_what_most_share_count_for_nothing(key):
@@ -185,12 +222,13 @@ def test_the_page_shows_both_sides_as_text(key):
     [
         "return " + "x + " * 900 + "x",
         "return predict(again(x))\ndef again(x):\n    return again(again(x))",
-        "x = x + 1\n    " * 30_000 + "return x",
+        "def f(v): return -v\n    return g(x)" + "\n" * 99 + "def g(x):\n    return f(x)",
+        "x = x + 1\n    " * 21_000 + "return x",
         "match x:\n        case [a, *b] if a: return {**a, 1: f'{b!r:>{k}}', 2: lambda: 0x"
         + "f" * 5000
         + "}",
     ],
-    ids=["deep", "recursive", "long", "rare syntax"],
+    ids=["deep", "recursive", "inner helper elsewhere", "long", "rare syntax"],
 )
 def test_odd_code_is_compared_as_far_as_it_can_be(key, body):
     source = f"def rmse(y, p):\n    return abs(y - p).max() / 7\ndef predict(x, k):\n    {body}\n"

@@ -2,112 +2,136 @@
 
 Each variable stands for the operations that made its value, and each helper for its body. So names, the order
 of statements, temporary variables and helpers make no difference to a fragment of *logic*. What that leaves
-out, such as `x.sum()` for `np.sum(x)` or which values get a name, makes fragments of *style*.
+out, such as `x.sum()` for `np.sum(x)` or a variable's name, makes fragments of *style*.
 """
 
 import ast
-from collections.abc import Callable, Mapping, Sequence
-from enum import IntEnum
-from typing import Any
+from collections.abc import Callable, Container, Mapping, Sequence
+from typing import Any, NamedTuple
 
-from autograder.classroom.similarity import operations
-from autograder.classroom.similarity.listing import Block
-from autograder.classroom.similarity.operations import Value, code_for, combined, leaf
+from autograder.classroom.similarity.compared_code import Block
+from autograder.classroom.similarity.listing import Listing
+from autograder.classroom.similarity.operations import (
+    CHAINED,
+    CONVERSIONS,
+    IGNORED_KEYWORDS,
+    INVERSES,
+    MIRRORED,
+    OPERATORS,
+    SYNONYMS,
+    Value,
+    combined,
+    hash_of,
+    leaf,
+)
 
+# In one task. This ends recursion.
 _MAX_HELPER_CALLS = 30
-_NOTHING, _NEW_AXIS, _ALL, _TWO, _HALF = map(leaf, ("None", "newaxis", ":", "2", "0.5"))
+# Of one sum or product.
 _MAX_TERMS = 8
-_ONE = leaf("1")
-_ZEROS = leaf("0"), leaf("zeros")
-_LENGTH = leaf(f"size {code_for('0')}")
-_SHAPE = code_for("shape")
+# Any number from here on is taken to stand for infinity.
+_HUGE = 1e15
+_NONE, _ALL, _ZERO, _HALF, _ONE, _TWO = map(leaf, ("None", ":", "0", "0.5", "1", "2"))
+_NEW_AXES = _NONE, leaf("newaxis")
+_WHOLE_AXES = _ALL, leaf("Ellipsis")
+_ZEROS = _ZERO, leaf("zeros")
+_LENGTH = leaf("len")
+_SHAPE = hash_of("shape")
+
+Function = ast.FunctionDef | ast.Lambda
 
 
-class Kind(IntEnum):
-    LOGIC = 0
-    STYLE = 1
-    # Names and comments.
-    WORDS = 2
-    # What a task returned, if no known mistake explains it.
-    WRONG_ANSWER = 3
+class _InnerHelper(NamedTuple):
+    function: Function
+    # Of the block that holds it.
+    offset: int
 
 
 class Reader:
-    """Follows the flow of values through one graded function or class.
+    """Follows the flow of values through a submission, one graded function or class at a time.
 
-    `show` is given each block that is read. It returns what to add to a line's number in its file, to get
-    that in the listing.
+    A method that is not among `given_methods` is the student's own, and is read like any other helper.
     """
 
-    def __init__(self, helpers: Mapping[str, Block], show: Callable[[Block], int]) -> None:
-        # By kind, each fragment's hash and its line in the listing.
-        self.found: tuple[dict[int, int], ...] = tuple({} for _ in Kind)
-        self._logic, self._style, self._words, _ = self.found
-        self._helpers, self._show = helpers, show
+    def __init__(self, helpers: Mapping[str, Block], given_methods: Container[str], listing: Listing) -> None:
+        # Each fragment's line in the listing. A value holds one fragment of logic for each depth.
+        self.logic: dict[Value, int] = {}
+        self.style: dict[int, int] = {}
+        self._helpers = helpers
+        self._given_methods = given_methods
+        self._listing = listing
         self._helper_calls = 0
-        self._globals: dict[str, Value] = {}
-        self._variables = self._globals
+        # Nested functions and lambdas by name, and the student's own methods by a dot and their name.
+        self._inner_helpers: dict[str, _InnerHelper] = {}
+        self._constants: dict[str, Value] = {}
+        self._globals = self._variables = self._constants
         # The name under which each imported module or function was defined.
         self._imported = {"np": "numpy"}
-        self._offset = self._line = 0
-        self._returned = self._previous = _NOTHING
-        self._shape_of: dict[Value, Value] = {}
+        # What turns a line's number in its file into that in the listing.
+        self._offset = 0
+        self._line = 0
+        self._returned = _NONE
+        # The terms of each sum and product that has been read.
         self._terms: dict[tuple[str, Value], list[Value]] = {}
 
     def set_up(self, statements: Sequence[ast.stmt]) -> None:
-        for node in statements:
-            if isinstance(node, ast.Assign):
-                self._globals.update((ast.unparse(name), self._value(node.value)) for name in node.targets)
-            elif isinstance(node, ast.Import | ast.ImportFrom):
-                self._import(node)
+        """Read the imports and constants, which give meaning to names in every task."""
+        self._run(statements)
+
+    def start_task(self) -> None:
+        self.logic, self.style = {}, {}
+        self._helper_calls = 0
+        self._inner_helpers = {}
+        self._globals = self._variables = dict(self._constants)
 
     def read(self, block: Block) -> None:
-        self._offset = self._show(block)
+        self._offset = self._listing.add(block)
         self._run([block.node])
 
-    def _run(self, statements: Sequence[ast.AST]) -> None:
+    # Statements
+
+    def _run(self, statements: Sequence[ast.stmt]) -> None:
         for node in statements:
-            if isinstance(node, ast.stmt):
-                self._line = node.lineno + self._offset
+            self._line = node.lineno + self._offset
             _STATEMENTS.get(type(node), Reader._other_statement)(self, node)
 
     def _other_statement(self, node: ast.AST) -> None:
         for child in ast.iter_child_nodes(node):
             if isinstance(child, ast.expr):
                 self._value(child)
-            else:
+            elif isinstance(child, ast.stmt):
                 self._run([child])
+            else:
+                self._other_statement(child)
 
     def _import(self, node: ast.Import | ast.ImportFrom) -> None:
-        self._imported.update((alias.asname or alias.name, alias.name) for alias in node.names)
+        for alias in node.names:
+            self._imported[alias.asname or alias.name.partition(".")[0]] = alias.name
 
-    def _function(
-        self, node: ast.FunctionDef, arguments: Sequence[Value] = (), named: Mapping[str, Value] = {}
-    ) -> Value:
-        """Return what the function returns. A parameter that is not given is known by its position."""
-        outer = self._variables, self._returned
-        self._variables, self._returned = dict(self._variables), _NOTHING
-        for position, parameter in enumerate(
-            (*node.args.posonlyargs, *node.args.args, *node.args.kwonlyargs)
-        ):
-            given = arguments[position] if position < len(arguments) else named.get(parameter.arg)
-            self._variables[parameter.arg] = given or leaf(f"parameter {position}")
+    def _class(self, node: ast.ClassDef) -> None:
+        for method in node.body:
+            if type(method) is ast.FunctionDef and method.name not in self._given_methods:
+                self._inner_helpers[f".{method.name}"] = _InnerHelper(method, self._offset)
         self._run(node.body)
-        returned = self._returned
-        self._variables, self._returned = outer
-        return returned
+
+    def _define(self, node: ast.FunctionDef) -> None:
+        """Read the body now, since the function may be handed on and never called by its name."""
+        if self._variables is not self._globals:
+            self._inner_helpers[node.name] = _InnerHelper(node, self._offset)
+        self._result_of(node, [], {})
 
     def _return(self, node: ast.Return) -> None:
         if node.value:
             self._returned = self._value(node.value)
-            self._note_statement("return", self._returned)
 
     def _assign(self, node: ast.Assign) -> None:
         value = node.value
         for target in node.targets:
+            if type(value) is ast.Lambda and type(target) is ast.Name:
+                self._inner_helpers[target.id] = _InnerHelper(value, self._offset)
             if type(target) is ast.Tuple and type(value) is ast.Tuple and len(target.elts) == len(value.elts):
-                for part, known in zip(target.elts, list(map(self._value, value.elts)), strict=True):
-                    self._bind(part, known)
+                for part, part_value in zip(target.elts, self._values(value.elts), strict=True):
+                    self._bind(part, part_value)
             else:
                 self._bind(target, self._value(value))
 
@@ -118,14 +142,14 @@ class Reader:
 
     def _augmented_assign(self, node: ast.AugAssign) -> None:
         operands = [self._value(node.target), self._value(node.value)]
-        self._bind(node.target, self._apply(_name_of(node.op), operands, "in place"))
+        self._bind(node.target, self._apply(OPERATORS[type(node.op)], operands, "in place"))
 
     def _for(self, node: ast.For) -> None:
-        self._bind(node.target, self._make("each", [self._value(node.iter)]))
+        self._bind(node.target, self._note("each", [self._value(node.iter)]))
         self._run(node.body)
 
     def _if(self, node: ast.If | ast.While) -> None:
-        self._note_statement("if", self._make("if", [self._value(node.test)]))
+        self._note("if", [self._value(node.test)])
         self._run(node.body)
         self._run(node.orelse)
 
@@ -136,220 +160,287 @@ class Reader:
     def _bind(self, target: ast.expr, value: Value) -> None:
         if type(target) is ast.Name:
             self._variables[target.id] = value
-            self._words[code_for(target.id)] = self._line
-            self._note_statement("name", value)
+            self.style[hash_of(target.id)] = self._line
         elif type(target) is ast.Subscript:
-            entries = self._make("store", [self._value(target.slice), value])
-            self._note_statement("store", entries)
-            if type(target.value) is ast.Name:
-                self._variables[target.value.id] = self._make("update", [self._value(target.value), entries])
+            self._store(target, value)
         elif type(target) is ast.Attribute:
             self._variables[f".{target.attr}"] = value
-            self._words[code_for(target.attr)] = self._line
-            self._note_statement("field", value)
+            self.style[hash_of(target.attr)] = self._line
         elif isinstance(target, ast.Tuple | ast.List):
             for position, part in enumerate(target.elts):
-                self._bind(part, self._entry(value, leaf(str(position)), "unpacked"))
+                self._bind(part, self._entry(value, leaf(str(position))))
 
-    def _note_statement(self, role: str, value: Value) -> None:
-        """Note that this value has a statement of its own, and which came before it."""
-        self._style[hash((code_for(role), value[1]))] = self._line
-        self._style[hash((self._previous[1], value[1], 0))] = self._line
-        self._previous = value
+    def _store(self, target: ast.Subscript, value: Value) -> None:
+        entries = self._note("store", [self._index(target), value])
+        if name := _named_entry(target):
+            self._variables[name] = value
+        elif type(target.value) is ast.Name:
+            self._variables[target.value.id] = self._note("update", [self._value(target.value), entries])
+
+    # Expressions
 
     def _value(self, node: Any) -> Value:
         if type(node) is ast.Name:
             return self._variables.get(node.id) or self._global(node.id)
         return _EXPRESSIONS.get(type(node), Reader._other_expression)(self, node)
 
+    def _values(self, nodes: Sequence[ast.expr | None]) -> list[Value]:
+        return list(map(self._value, nodes))
+
     def _global(self, name: str) -> Value:
-        """A helper may be handed on, or hold methods, without being called by its name."""
-        if name in self._helpers and self._helper_calls < _MAX_HELPER_CALLS:
-            return self._helper(self._helpers[name], [], {})
-        return leaf(name)
+        """Return a name's value if it is no variable. A helper may be handed on without being called."""
+        return self._helper_result(name, [], {}) or leaf(name)
 
     def _other_expression(self, node: ast.AST | None) -> Value:
         if node is None:
-            return _NOTHING
-        children = (child for child in ast.iter_child_nodes(node) if isinstance(child, ast.expr))
-        return self._make(type(node).__name__, list(map(self._value, children)))
+            return _NONE
+        children = [child for child in ast.iter_child_nodes(node) if isinstance(child, ast.expr)]
+        return self._note(type(node).__name__, self._values(children))
 
     def _constant(self, node: ast.Constant) -> Value:
         value = node.value
-        if isinstance(value, int | float) and abs(value) >= 1e15:
-            return leaf("large")
+        if isinstance(value, (int, float)) and abs(value) >= _HUGE:
+            return leaf("inf")
         return leaf(str(value).removesuffix(".0")[:100])
 
     def _binary(self, node: ast.BinOp) -> Value:
-        return self._apply(_name_of(node.op), [self._value(node.left), self._value(node.right)], "sign")
+        return self._compute(OPERATORS[type(node.op)], [self._value(node.left), self._value(node.right)])
 
     def _unary(self, node: ast.UnaryOp) -> Value:
-        if type(node.operand) is ast.Constant:
-            return combined(_name_of(node.op), [self._constant(node.operand)])
-        return self._apply(_name_of(node.op), [self._value(node.operand)], "sign")
+        # Not noted, since `a + -b` is `a - b`.
+        return combined(OPERATORS[type(node.op)], [self._value(node.operand)])
 
     def _compare(self, node: ast.Compare) -> Value:
-        return self._apply(
-            _name_of(node.ops[0]), list(map(self._value, [node.left, *node.comparators])), "sign"
-        )
+        return self._compute(OPERATORS[type(node.ops[0])], self._values([node.left, *node.comparators]))
 
     def _sequence(self, node: ast.Tuple | ast.List) -> Value:
-        return self._make("sequence", list(map(self._value, node.elts)))
+        return self._note("sequence", self._values(node.elts))
 
     def _slice(self, node: ast.Slice) -> Value:
         if not (node.lower or node.upper or node.step):
             return _ALL
-        return self._make("slice", list(map(self._value, (node.lower, node.upper, node.step))))
+        start = self._value(node.lower) if node.lower else _ZERO
+        return self._note("slice", [start, self._value(node.upper), self._value(node.step)])
 
     def _comprehension(self, node: ast.ListComp | ast.GeneratorExp | ast.SetComp) -> Value:
         for loop in node.generators:
-            self._bind(loop.target, self._make("each", [self._value(loop.iter)]))
+            self._bind(loop.target, self._note("each", [self._value(loop.iter)]))
             for condition in loop.ifs:
-                self._make("if", [self._value(condition)])
+                self._note("if", [self._value(condition)])
         return self._apply("collect", [self._value(node.elt)], "comprehension")
 
     def _subscript(self, node: ast.Subscript) -> Value:
-        whole = self._value(node.value)
-        indices = list(map(self._value, node.slice.elts if type(node.slice) is ast.Tuple else [node.slice]))
-        chosen = [index for index in indices if index not in (_NOTHING, _NEW_AXIS)]
-        while chosen and chosen[-1] == _ALL:
-            chosen.pop()
-        if not chosen:
-            return self._convert("index", [whole, *indices])
-        if len(indices) > len(chosen):
-            self._convert("index", [whole, *indices])
-        return self._entry(whole, chosen[0] if len(chosen) == 1 else self._make("sequence", chosen), "index")
+        if stored := self._variables.get(_named_entry(node)):
+            return stored
+        whole, index = self._value(node.value), self._index(node)
+        return whole if index == _ALL else self._entry(whole, index)
 
-    def _entry(self, whole: Value, index: Value, spelling: str) -> Value:
-        if whole[0] == _SHAPE and whole in self._shape_of:
-            return self._apply(f"size {index[0]}", [self._shape_of[whole]], spelling)
-        return self._make("entry", [whole, index])
+    def _index(self, node: ast.Subscript) -> Value:
+        """Return which entries are chosen. New axes and trailing colons choose none, so they are style."""
+        if type(node.slice) is not ast.Tuple:
+            index = self._value(node.slice)
+            return _ALL if index in _NEW_AXES else index
+        written = self._values(node.slice.elts)
+        chosen = [index for index in written if index not in _NEW_AXES]
+        while chosen and chosen[-1] in _WHOLE_AXES:
+            chosen.pop()
+        if len(chosen) < len(written):
+            self._note_spelling("index", combined("sequence", written))
+        if len(chosen) > 1:
+            return self._note("sequence", chosen)
+        return chosen[0] if chosen else _ALL
+
+    def _entry(self, whole: Value, index: Value) -> Value:
+        if whole[0] != _SHAPE:
+            return self._note("entry", [whole, index])
+        # A size can be read from any array that has it, so which one it came from is style.
+        self._note_spelling("size", whole)
+        return _LENGTH if index == _ZERO else leaf(f"size {index[0]}")
 
     def _attribute(self, node: ast.Attribute) -> Value:
         if self._is_imported(node.value):
             return leaf(node.attr)
-        if type(node.value) is ast.Name and node.value.id == "self":
+        if _is_self(node.value):
             return self._variables.get(f".{node.attr}") or leaf("field")
-        owner = self._value(node.value)
         if node.attr == "shape":
-            shape = combined("shape", [owner])
-            self._shape_of[shape] = owner
-            return shape
-        return self._apply(node.attr, [owner], "attribute")
+            return combined("shape", [self._value(node.value)])
+        return self._apply(node.attr, [self._value(node.value)], "attribute")
 
     def _is_imported(self, node: ast.expr) -> bool:
         while type(node) is ast.Attribute:
             node = node.value
         return type(node) is ast.Name and node.id in self._imported and node.id not in self._variables
 
+    # Calls
+
     def _call(self, node: ast.Call) -> Value:
-        called, operands = node.func, list(map(self._value, node.args))
-        named = {keyword.arg or "": self._value(keyword.value) for keyword in node.keywords}
-        if type(called) is ast.Attribute and not self._is_imported(called.value):
-            return self._method(called, operands, named)
+        called = node.func
+        operands = self._values(node.args)
+        named = {}
+        for keyword in node.keywords:
+            named[keyword.arg or ""] = self._value(keyword.value)
         if type(called) is ast.Attribute:
+            if not self._is_imported(called.value):
+                return self._method(called, operands, named)
             name = called.attr
+        elif type(called) is ast.Name:
+            name = self._imported.get(called.id, called.id)
         else:
-            name = self._imported.get(called.id, called.id) if type(called) is ast.Name else "call"
-        if name in self._helpers and self._helper_calls < _MAX_HELPER_CALLS:
-            return self._helper(self._helpers[name], operands, named)
-        return self._library(name, operands, named, "function")
+            name = "call"
+        return self._helper_result(name, operands, named) or self._library(name, operands, named, "function")
 
     def _method(self, called: ast.Attribute, operands: list[Value], named: dict[str, Value]) -> Value:
         if called.attr == "append" and type(called.value) is ast.Name:
             self._variables[called.value.id] = self._apply("collect", operands, "append")
-            return _NOTHING
-        return self._library(called.attr, [self._value(called.value), *operands], named, "method")
+            return _NONE
+        operands = [self._value(called.value), *operands]
+        if _is_self(called.value) and (result := self._helper_result(f".{called.attr}", operands, named)):
+            return result
+        return self._library(called.attr, operands, named, "method")
 
-    def _helper(self, helper: Block, operands: list[Value], named: dict[str, Value]) -> Value:
+    def _helper_result(self, name: str, operands: list[Value], named: dict[str, Value]) -> Value | None:
+        """Return what the student's helper of this name returns, or None if there is none to read."""
+        is_helper = name in self._inner_helpers or name in self._helpers
+        if not is_helper or self._helper_calls >= _MAX_HELPER_CALLS:
+            return None
         self._helper_calls += 1
         caller = self._offset, self._line
-        self._offset = self._show(helper)
-        if isinstance(helper.node, ast.FunctionDef):
-            returned = self._function(helper.node, operands, named)
+        if name in self._inner_helpers:
+            function, self._offset = self._inner_helpers[name]
+            result = self._result_of(function, operands, named)
         else:
-            self._run([helper.node])
-            returned = self._make("object", operands)
+            helper = self._helpers[name]
+            self._offset = self._listing.add(helper)
+            if isinstance(helper.node, ast.FunctionDef):
+                result = self._result_of(helper.node, operands, named)
+            else:
+                self._run([helper.node])
+                result = self._note("object", operands)
         self._offset, self._line = caller
-        return returned
+        return result
+
+    def _result_of(self, function: Function, operands: list[Value], named: dict[str, Value]) -> Value:
+        """Return what the function returns. A parameter that is not given is known by its position."""
+        outer = self._variables, self._returned
+        self._variables, self._returned = dict(self._variables), _NONE
+        parameters = *function.args.posonlyargs, *function.args.args, *function.args.kwonlyargs
+        for position, parameter in enumerate(parameters):
+            given = operands[position] if position < len(operands) else named.get(parameter.arg)
+            self._variables[parameter.arg] = given or leaf(f"parameter {position}")
+        if isinstance(function, ast.Lambda):
+            self._returned = self._value(function.body)
+        else:
+            self._run(function.body)
+        result = self._returned
+        self._variables, self._returned = outer
+        return result
 
     def _library(self, name: str, operands: list[Value], named: dict[str, Value], spelling: str) -> Value:
         if named:
             spelling = " ".join([spelling, *named])
-            operands += [named[word] for word in sorted(named) if word not in operations.IGNORED_KEYWORDS]
-        if name in operations.CONVERSIONS and operands:
-            return self._convert(f"{name} {spelling}", operands)
-        if name == "len":
-            return self._apply(f"size {code_for('0')}", operands, name)
+            operands += [named[word] for word in sorted(named) if word not in IGNORED_KEYWORDS]
+        if name in CONVERSIONS and operands:
+            self._note_spelling(spelling, combined(name, operands))
+            return operands[0]
         return self._apply(name, operands, spelling)
 
-    def _convert(self, spelling: str, operands: list[Value]) -> Value:
-        converted = combined(spelling, operands)
-        self._style[converted[1]] = self._style[converted[2]] = self._line
-        return operands[0]
+    # Operations
 
     def _apply(self, name: str, operands: list[Value], spelling: str) -> Value:
-        """Return the result of an operation under its usual name, and note how it was written."""
-        written = code_for(name), code_for(spelling), operands[0][0] if operands else 0
-        name = operations.SYNONYMS.get(name, name)
-        if name in operations.MIRRORED:
-            name, operands = operations.MIRRORED[name], operands[::-1]
-        elif len(operands) == 2:
-            first, second = operands
-            if (name == "power" and second == _TWO) or (name == "multiply" and first == second):
-                name, operands = "square", [first]
-            elif name == "power" and second == _HALF:
-                name, operands = "sqrt", [first]
-        value = self._make(name, operands)
-        self._style[hash((written, value[1]))] = self._line
+        """Return the result of an operation, and note how it was written."""
+        value = self._compute(SYNONYMS.get(name, name), operands)
+        self._note_spelling(name + spelling, value)
         return value
 
-    def _make(self, operation: str, operands: list[Value]) -> Value:
-        if operation in operations.CHAINED and len(operands) == 2:
-            return self._chain(operation, *operands)
-        # A size can be read from any array that has it.
-        if operation in ("zeros", "ones") or operation.startswith("size "):
-            return leaf(operation)
-        if operation == "mean":
-            return self._make("divide", [self._make("sum", operands), _LENGTH])
-        if operation == "where" and len(operands) == 3:
-            return self._make("update", [operands[2], self._make("store", operands[:2])])
-        return self._note_logic(combined(operation, operands), operands)
+    def _compute(self, operation: str, operands: list[Value]) -> Value:
+        return _REWRITTEN.get(operation, Reader._note)(self, operation, operands)
 
-    def _chain(self, operation: str, first: Value, second: Value) -> Value:
+    def _note_spelling(self, spelling: str, value: Value) -> None:
+        self.style[hash((hash_of(spelling), value[1]))] = self._line
+
+    def _note(self, operation: str, operands: list[Value]) -> Value:
+        """Return the result of an operation, which is a fragment of the first line that computes it."""
+        value = combined(operation, operands)
+        self.logic.setdefault(value, self._line)
+        return value
+
+    def _chain(self, operation: str, operands: list[Value]) -> Value:
+        if len(operands) != 2:
+            return self._note(operation, operands)
+        first, second = operands
+        if operation == "multiply" and first == second:
+            return self._note("square", [first])
         if operation == "add" and (first in _ZEROS or second in _ZEROS):
             return second if first in _ZEROS else first
-        chain = operations.CHAINED[operation]
-        added = self._terms.get((chain, second), [second])
-        if operation != chain:
-            added = [combined(f"inverse under {chain}", [term]) for term in added]
+        chain = CHAINED[operation]
+        earlier = self._terms.get((chain, first)) or [first]
+        later = self._terms.get((chain, second)) or [second]
+        if operation in INVERSES:
+            later = [combined(INVERSES[operation], [term]) for term in later]
         is_reciprocal = operation == "divide" and first == _ONE
-        earlier = [] if is_reciprocal else self._terms.get((chain, first), [first])
-        terms = [*earlier, *added][:_MAX_TERMS]
-        value = operations.in_any_order(chain, terms)
+        terms = later if is_reciprocal else (earlier + later)[:_MAX_TERMS]
+        value = self._note(chain, terms)
         self._terms[chain, value] = terms
-        return self._note_logic(value, terms)
-
-    def _note_logic(self, value: Value, operands: list[Value]) -> Value:
-        logic, line = self._logic, self._line
-        logic[value[1]] = logic[value[2]] = logic[value[3]] = line
-        # These remain when the other operands are rewritten.
-        for operand in operands if len(operands) > 1 else ():
-            logic[hash((value[0], operand[1], 1))] = logic[hash((value[0], operand[2], 2))] = line
         return value
 
+    def _power(self, operation: str, operands: list[Value]) -> Value:
+        if operands[1:] == [_TWO]:
+            return self._note("square", operands[:1])
+        if operands[1:] == [_HALF]:
+            return self._note("sqrt", operands[:1])
+        return self._note(operation, operands)
 
-def _name_of(operator: ast.AST) -> str:
-    return operations.OPERATORS.get(type(operator)) or type(operator).__name__
+    def _mirrored(self, operation: str, operands: list[Value]) -> Value:
+        return self._note(MIRRORED[operation], operands[::-1])
+
+    def _mean(self, operation: str, operands: list[Value]) -> Value:
+        return self._chain("divide", [self._note("sum", operands), _LENGTH])
+
+    def _dot(self, operation: str, operands: list[Value]) -> Value:
+        if len(operands) == 2 and operands[0] == operands[1]:
+            return self._sum_of_squares(operands[:1])
+        return self._note(operation, operands)
+
+    def _norm(self, operation: str, operands: list[Value]) -> Value:
+        return self._note("sqrt", [self._sum_of_squares(operands)])
+
+    def _sum_of_squares(self, operands: list[Value]) -> Value:
+        return self._note("sum", [self._note("square", operands[:1]), *operands[1:]])
+
+    def _range(self, operation: str, operands: list[Value]) -> Value:
+        starts_at_zero = len(operands) == 2 and operands[0] == _ZERO
+        return self._note(operation, operands[1:] if starts_at_zero else operands)
+
+    def _where(self, operation: str, operands: list[Value]) -> Value:
+        if len(operands) != 3:
+            return self._note(operation, operands)
+        condition, chosen, otherwise = operands
+        return self._note("update", [otherwise, self._note("store", [condition, chosen])])
+
+    def _sized(self, operation: str, operands: list[Value]) -> Value:
+        """Return the operation without its operands, since a size can be read from any array that has it."""
+        return leaf(operation)
+
+
+def _is_self(node: ast.expr) -> bool:
+    return type(node) is ast.Name and node.id == "self"
+
+
+def _named_entry(node: ast.Subscript) -> str:
+    """Return a name for an entry such as `grads["W"]`, which serves as a variable, or "" for any other."""
+    if type(node.slice) is ast.Constant and type(node.slice.value) is str and type(node.value) is ast.Name:
+        return f"{node.value.id}[{node.slice.value}]"
+    return ""
 
 
 _STATEMENTS: dict[type[ast.AST], Callable[[Reader, Any], object]] = {
     ast.Assign: Reader._assign,
     ast.AnnAssign: Reader._annotated_assign,
     ast.AugAssign: Reader._augmented_assign,
+    ast.ClassDef: Reader._class,
     ast.Expr: Reader._expression_statement,
     ast.For: Reader._for,
-    ast.FunctionDef: Reader._function,
+    ast.FunctionDef: Reader._define,
     ast.If: Reader._if,
     ast.Import: Reader._import,
     ast.ImportFrom: Reader._import,
@@ -371,4 +462,16 @@ _EXPRESSIONS: dict[type[ast.AST], Callable[[Reader, Any], Value]] = {
     ast.Subscript: Reader._subscript,
     ast.Tuple: Reader._sequence,
     ast.UnaryOp: Reader._unary,
+}
+# Operations that have another way to be written, and are read as one of the two.
+_REWRITTEN: dict[str, Callable[[Reader, str, list[Value]], Value]] = {
+    **dict.fromkeys(CHAINED, Reader._chain),
+    **dict.fromkeys(MIRRORED, Reader._mirrored),
+    **dict.fromkeys(("len", "ones", "zeros"), Reader._sized),
+    "dot": Reader._dot,
+    "mean": Reader._mean,
+    "norm": Reader._norm,
+    "power": Reader._power,
+    "range": Reader._range,
+    "where": Reader._where,
 }

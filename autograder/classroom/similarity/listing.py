@@ -1,96 +1,77 @@
-"""The code of a submission that is compared: what the tasks grade, and the helpers that it may call."""
+"""What staff are shown of a submission: for each task, its blocks and the helpers that it calls."""
 
 import ast
-import re
-import warnings
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from typing import NamedTuple
 
-from autograder.key.model import Key, TaskKind
-from autograder.loading.parsing import UNREADABLE, TokenBudget, parse, parse_whole
-from autograder.submission import Source, Submission, module_of
-
-# Several times the largest real solution. Code past either is not compared.
-MAX_CHARACTERS, MAX_LINES = 300_000, 20_000
-TOP_LEVEL = "(top level)"
-_DEFINES = re.compile(r"^(?:def|class|import|from) |\blambda\b", re.MULTILINE)
+from autograder.classroom.similarity.compared_code import MAX_CHARACTERS, MAX_LINES, Block
+from autograder.classroom.similarity.operations import hash_of
 
 
-class Block(NamedTuple):
-    """A top-level statement, and all the lines of its file or cell."""
+class Excerpt(NamedTuple):
+    """Lines of one file or cell. The listing's lines count from 0 through all of a submission's excerpts."""
 
-    node: ast.stmt
-    lines: list[str]
-    # Such as "knn.ipynb, cell 4".
+    # The graded function or class that these lines are, or serve.
+    task: str
     place: str
+    first_line: int
+    # Docstrings and the handout's own comments are left as empty lines.
+    text: str
 
 
-class Code(NamedTuple):
-    # By the name of the function or class that is graded.
-    graded: dict[str, list[Block]]
-    helpers: dict[str, Block]
-    # Imports and constants, which give meaning to names in the rest.
-    setup: list[ast.stmt]
+class TooMuchCode(Exception):
+    pass
 
 
-def code_of(key: Key, submission: Submission) -> Code:
-    has_variables = any(task.kind is TaskKind.VARIABLE for task in key.tasks)
-    targets = {name.partition(".")[0] for name in key.target_names}
-    called = {task.target.name for task in key.tasks if task.kind is TaskKind.CALL}
-    code = Code({}, {}, [])
-    for block in _blocks(key, submission, has_variables):
+class Listing:
+    def __init__(self, given_comments: Container[str]) -> None:
+        self.excerpts: list[Excerpt] = []
+        self.length = 0
+        # The line of each of the current task's comments, by its hash.
+        self.comments: dict[int, int] = {}
+        self._given_comments = given_comments
+        self._task = ""
+        self._characters = 0
+        self._offsets: dict[ast.stmt, int] = {}
+
+    def start_task(self, task: str) -> None:
+        self._task, self._offsets, self.comments = task, {}, {}
+
+    def add(self, block: Block) -> int:
+        """Add the block, once. Return what turns a line's number in its file into that in the listing."""
         node = block.node
-        if isinstance(node, ast.FunctionDef | ast.ClassDef):
-            # A suite may test more than the names that it imports.
-            if node.name in targets or not key.tasks:
-                code.graded[node.name] = [block]
-            else:
-                code.helpers[node.name] = block
-        elif isinstance(node, ast.Import | ast.ImportFrom) or _is_constant(node):
-            code.setup.append(node)
-        elif isinstance(node, ast.Assign) and (name := getattr(node.targets[0], "id", "")) in called:
-            code.graded[name] = [block]
-        elif has_variables:
-            code.graded.setdefault(TOP_LEVEL, []).append(block)
-    return code
+        if node not in self._offsets:
+            lines = block.lines[node.lineno - 1 : node.end_lineno]
+            self._characters += sum(map(len, lines))
+            if self.length + len(lines) > MAX_LINES or self._characters > MAX_CHARACTERS:
+                raise TooMuchCode
+            for docstring in _docstrings(node):
+                start, end = docstring.lineno - node.lineno, (docstring.end_lineno or 0) - node.lineno + 1
+                lines[start:end] = [""] * (end - start)
+            self._take_comments(lines)
+            self._offsets[node] = self.length - node.lineno
+            self.excerpts.append(Excerpt(self._task, block.place, node.lineno, "\n".join(lines)))
+            self.length += len(lines)
+        return self._offsets[node]
 
-
-def _is_constant(node: ast.stmt) -> bool:
-    return isinstance(node, ast.Assign) and isinstance(node.value, ast.Constant)
-
-
-def _blocks(key: Key, submission: Submission, has_variables: bool) -> Iterator[Block]:
-    characters_left, lines_left = MAX_CHARACTERS, MAX_LINES
-    for source in _sources(key, submission):
-        for cell in source.cells:
-            is_wanted = has_variables or _DEFINES.search(cell.text)
-            if not is_wanted or cell.text in key.handout_code:
+    def _take_comments(self, lines: list[str]) -> None:
+        """Note the student's own comments, whatever their spacing and case, and blank the handout's."""
+        for number, line in enumerate(lines):
+            if "#" not in line:
                 continue
-            lines = cell.text[:characters_left].split("\n")[:lines_left]
-            text = "\n".join(lines)
-            characters_left, lines_left = characters_left - len(text), lines_left - len(lines)
-            place = f"{source.name}, cell {cell.number}" if cell.number else source.name
-            yield from (Block(node, lines, place) for node in _statements(text))
+            if line.strip() in self._given_comments:
+                lines[number] = ""
+            elif comment := "".join(line.partition("#")[2].lower().split()).strip("#"):
+                self.comments[hash_of(f"#{comment}")] = self.length + number
 
 
-def _sources(key: Key, submission: Submission) -> list[Source]:
-    """Return the student's modules that the graded files import, and then those files."""
-    modules = submission.modules
-    graded = [modules[path] for path in key.student_files if path in modules] or [submission.main]
-    others = {path: modules[path] for path in modules if path not in (*key.student_files, *key.given)}
-    if not others:
-        return graded
-    text = "\n".join(cell.text for source in graded for cell in source.cells)
-    imported = set(re.findall(r"\w+", " ".join(re.findall(r"(?m)^[ \t]*(?:import|from) .*", text))))
-    helpers = [source for path, source in others.items() if module_of(path).rpartition(".")[2] in imported]
-    return [*helpers, *graded]
-
-
-def _statements(text: str) -> list[ast.stmt]:
-    """Return those that parse. The grader's own parser is slower, and is needed only after an error."""
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        try:
-            return list(parse_whole(text))
-        except UNREADABLE:
-            return [node for node in parse(text, TokenBudget()) if isinstance(node, ast.stmt)]
+def _docstrings(node: ast.stmt) -> Iterator[ast.stmt]:
+    """Yield those of a function, or of a class and its methods, that have lines of their own."""
+    if not isinstance(node, ast.FunctionDef | ast.ClassDef):
+        return
+    first = node.body[0]
+    if type(first) is ast.Expr and type(first.value) is ast.Constant and first.lineno > node.lineno:
+        yield first
+    if type(node) is ast.ClassDef:
+        for method in node.body:
+            yield from _docstrings(method)

@@ -5,10 +5,14 @@ from collections.abc import Sequence
 from functools import lru_cache
 from zlib import crc32
 
-# Hashes of the tree of operations that makes a value, cut off at a depth of 1, 2, 3 and 4.
-Value = tuple[int, int, int, int]
+# Hashes of the tree of operations that makes a value, cut off at each depth from 1 to DEPTH.
+Value = tuple[int, int, int, int, int]
+DEPTH = 5
 
+_KINDS_OF_OPERATOR = ast.operator, ast.unaryop, ast.cmpop
+# Each operator's name: that of NumPy's function for it, or else Python's own.
 OPERATORS: dict[type[ast.AST], str] = {
+    **{operator: operator.__name__ for kind in _KINDS_OF_OPERATOR for operator in kind.__subclasses__()},
     ast.Add: "add",
     ast.Sub: "subtract",
     ast.Mult: "multiply",
@@ -32,6 +36,7 @@ SYNONYMS = {
     "T": "transpose",
     "t": "transpose",
     "arange": "range",
+    "xrange": "range",
     "absolute": "abs",
     "fabs": "abs",
     "amax": "max",
@@ -39,6 +44,7 @@ SYNONYMS = {
     "average": "mean",
     "pow": "power",
     "true_divide": "divide",
+    "take": "entry",
     "identity": "eye",
     "zeros_like": "zeros",
     "ones_like": "ones",
@@ -46,9 +52,11 @@ SYNONYMS = {
     "empty": "zeros",
 }
 MIRRORED = {"less": "greater", "less_equal": "greater_equal"}
-COMMUTATIVE = {"equal", "not_equal", "maximum", "minimum", "logical_and", "logical_or"}
+COMMUTATIVE = {"add", "multiply", "equal", "not_equal", "maximum", "minimum", "logical_and", "logical_or"}
 # However a sum or a product is bracketed, or spread over statements, it has the same terms.
 CHAINED = {"add": "add", "subtract": "add", "multiply": "multiply", "divide": "multiply"}
+# Subtracting is adding the negative, and dividing is multiplying by the reciprocal.
+INVERSES = {"subtract": "negative", "divide": "reciprocal"}
 # These change only a value's type or shape, and are easily added or taken away.
 CONVERSIONS = {
     *("float", "int", "list", "tuple", "array", "asarray", "astype", "copy", "item", "tolist", "float64"),
@@ -58,34 +66,32 @@ IGNORED_KEYWORDS = {"keepdims", "keepdim", "dtype"}
 
 
 @lru_cache(maxsize=10_000)
-def code_for(word: str) -> int:
-    """Return a hash that is the same in every process, as Python's own hash of a tuple of numbers is."""
+def hash_of(word: str) -> int:
+    """Return a hash that is the same in every process, as Python's own is for tuples of numbers."""
     return crc32(word.encode(errors="replace"))
 
 
 @lru_cache(maxsize=10_000)
 def leaf(word: str) -> Value:
-    code = code_for(word)
-    return code, code, code, code
-
-
-def in_any_order(operation: str, terms: Sequence[Value]) -> Value:
-    code = code_for(operation)
-    one, two, three, _ = map(sum, zip(*terms, strict=False))
-    return code, hash((code, one)), hash((code, two)), hash((code, three))
+    """Return a value that has no operands, such as a constant or a parameter."""
+    own = hash_of(word)
+    return own, own, own, own, own
 
 
 def combined(operation: str, operands: Sequence[Value]) -> Value:
-    code = code_for(operation)
+    """Return the operation's result. Its hash at each depth is made from the operands' at one depth less."""
+    own = hash_of(operation)
     # Nearly all have one operand or two, for which the general way takes twice as long.
-    match operands:
-        case []:
-            return leaf(operation)
-        case [a]:
-            return code, hash((code, a[0])), hash((code, a[1])), hash((code, a[2]))
-        case [a, b] if operation in COMMUTATIVE:
-            return code, hash((code, a[0] + b[0])), hash((code, a[1] + b[1])), hash((code, a[2] + b[2]))
-        case [a, b]:
-            return code, hash((code, a[0], b[0])), hash((code, a[1], b[1])), hash((code, a[2], b[2]))
-    one, two, three, _ = zip(*operands, strict=False)
-    return code, hash((code, one)), hash((code, two)), hash((code, three))
+    if len(operands) == 1:
+        a1, a2, a3, a4, _ = operands[0]
+        return own, hash((own, a1)), hash((own, a2)), hash((own, a3)), hash((own, a4))
+    if len(operands) == 2:
+        (a1, a2, a3, a4, _), (b1, b2, b3, b4, _) = operands
+        if operation in COMMUTATIVE:
+            return own, hash((own, a1 + b1)), hash((own, a2 + b2)), hash((own, a3 + b3)), hash((own, a4 + b4))
+        return own, hash((own, a1, b1)), hash((own, a2, b2)), hash((own, a3, b3)), hash((own, a4, b4))
+    if not operands:
+        return leaf(operation)
+    by_depth = zip(*operands, strict=False)
+    one, two, three, four, _ = map(sum, by_depth) if operation in COMMUTATIVE else by_depth
+    return own, hash((own, one)), hash((own, two)), hash((own, three)), hash((own, four))
