@@ -31,7 +31,7 @@ def run_in_a_clone(script, folder):
 
 
 def test_make_demo_installs_and_grades(tmp_path):
-    script = INSTALLATION.text.replace("make test", "command -v autograder")
+    script = f"{INSTALLATION.text}command -v autograder"
     assert run_in_a_clone(script, tmp_path).endswith(f"{tmp_path}/.venv/bin/autograder\n")
     assert read_results(tmp_path / "results.json")["score"] == 63
 
