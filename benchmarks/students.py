@@ -47,12 +47,12 @@ _PLOTS, _PLOT_BYTES = 6, 30_000
 class Work(NamedTuple):
     """One student's code. The `preamble` holds the imports and helpers."""
 
-    preamble: str
+    preamble: list[str]
     tasks: dict[str, str]
 
     @property
     def module(self) -> str:
-        return "\n\n\n".join([self.preamble, *self.tasks.values()]) + "\n"
+        return "\n\n\n".join(["\n".join(self.preamble), *self.tasks.values()]) + "\n"
 
 
 def is_wrong(number: int) -> bool:
@@ -81,7 +81,7 @@ def work_of(folder: Path, key: Key, number: int) -> Work:
     shared = {name: text for style in used for name, text in style.items() if name not in key.names}
     slip = SLIPS[key.name][number // 3 % 2] if is_wrong(number) else None
     tasks = {name: _personal(style[name], number, slip) for name, style in chosen.items()}
-    return Work("\n".join(shared.values()), tasks)
+    return Work(list(shared.values()), tasks)
 
 
 @cache
@@ -111,7 +111,8 @@ def _filled_in(folder: Path, key: Key, work: Work) -> nbformat.NotebookNode:
     """Return the handout's notebook with this work in it, and plots in its last cells' outputs."""
     notebook = copy.deepcopy(_solved_notebook(folder, key.module))
     code = [cell for cell in notebook.cells if cell.cell_type == "code"]
-    preamble = [work.preamble]
+    given = _statements(folder / f"{key.module}.py").values()
+    preamble = [statement for statement in work.preamble if statement not in given]
     for cell in code:
         if "# BEGIN SOLUTION" in cell.source:
             names = [getattr(node, "name", "") for node in ast.parse(cell.source).body]

@@ -12,6 +12,10 @@ from autograder.loading.statements import Statement
 Choose = Callable[[str, list[Statement]], Sequence[Statement]]
 
 
+def _all(name: str, binders: list[Statement]) -> Sequence[Statement]:
+    return binders
+
+
 class NameGraph:
     def __init__(self, statements: Sequence[Statement], ineffective: Collection[Statement] = ()) -> None:
         """The `ineffective` statements failed or were undone. They count only where no other binds a name."""
@@ -25,7 +29,9 @@ class NameGraph:
             for name, found in binders.items()
         }
 
-    def needed_for(self, roots: Iterable[str], choose: Choose = lambda _, binders: binders) -> set[Statement]:
+    def needed_for(
+        self, roots: Iterable[str], choose: Choose = _all, with_annotations: bool = True
+    ) -> set[Statement]:
         """Return the statements that bind the `roots`, those that bind what these read, and so on."""
         needed: set[Statement] = set()
         seen = {*roots, ANY_NAME}
@@ -35,12 +41,13 @@ class NameGraph:
             for statement in choose(name, self.binders[name]) if name in self.binders else ():
                 if statement not in needed:
                     needed.add(statement)
-                    fresh = statement.names.reads - seen
+                    reads = statement.names.reads if with_annotations else statement.reads_outside_annotations
+                    fresh = reads - seen
                     seen |= fresh
                     pending += fresh
         return needed
 
-    def in_force(self, roots: Iterable[str], choose: Choose = lambda _, binders: binders) -> set[Statement]:
+    def in_force(self, roots: Iterable[str], choose: Choose = _all) -> set[Statement]:
         """As `needed_for`, but without statements whose value was replaced before anything read it."""
         needed: set[Statement] = set()
         # Each name, and whether it is read while loading, and so perhaps before it is replaced.

@@ -86,7 +86,8 @@ class Relevance:
     def state_of(self, root: str) -> set[str]:
         """Return the names that `root` reaches whose values another statement could change in place."""
         state: set[str] = set()
-        for statement in self._program.graph.needed_for([root]):
+        # An alias such as `Params = dict[str, Matrix]` holds nothing that the code uses.
+        for statement in self._program.graph.needed_for([root], with_annotations=False):
             if self.imports_own_module(statement):
                 state |= self._names_from_own_modules
             elif not statement.is_import and (statement in self.handout or not statement.is_constant):

@@ -153,6 +153,12 @@ class Statement:
         )
 
     @cached_property
+    def reads_outside_annotations(self) -> frozenset[str]:
+        if not self.defines or isinstance(self.node, Broken):
+            return self.names.reads
+        return names_in(f"from __future__ import annotations\n{self.text}").reads
+
+    @cached_property
     def imports(self) -> list[Import]:
         """Those at any depth."""
         found = []
