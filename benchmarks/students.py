@@ -37,7 +37,10 @@ SLIPS = {
     "hw1_knn": (Slip("accuracy", "100 * {}"), Slip("l1_distances", "{} + 1")),
     "hw2_svm": (Slip("linear_scores", "{} - b"), Slip("max_norm", "{} / c")),
     "hw3_regression": (Slip("mean_squared_error", "{} / 2"), Slip("gradient_descent", "{} - lr")),
-    "hw4_likelihood": (Slip("estimator_covariance", "{} / variance"), Slip("gaussian_log_likelihood", "{} + 1")),
+    "hw4_likelihood": (
+        Slip("estimator_covariance", "{} / variance"),
+        Slip("gaussian_log_likelihood", "{} + 1"),
+    ),
     "hw5_logistic": (Slip("kl_divergence", "{} / np.log(2)"), Slip("ls_svm_fit", "{} / len(X)")),
     "hw6_networks": (Slip("threshold_predict", "-{}"), Slip("forward", "{} + 1")),
 }
@@ -116,7 +119,9 @@ def _filled_in(folder: Path, key: Key, work: Work) -> nbformat.NotebookNode:
     for cell in code:
         if "# BEGIN SOLUTION" in cell.source:
             names = [getattr(node, "name", "") for node in ast.parse(cell.source).body]
-            cell.source = "\n\n\n".join([*preamble, *(work.tasks[name] for name in names if name in work.tasks)])
+            cell.source = "\n\n\n".join(
+                [*preamble, *(work.tasks[name] for name in names if name in work.tasks)]
+            )
             preamble = []
     noise = random.Random(work.module)
     for cell in code[-_PLOTS:]:

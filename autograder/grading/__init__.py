@@ -147,11 +147,21 @@ def _missing(tasks: Sequence[Task], message: str) -> tuple[Result, ...]:
     return tuple(blank._replace(outcome="missing", message=message) for blank in blanks)
 
 
+def _notes_on_given_files(key: Key, submission: Submission) -> Iterator[str]:
+    """A fault may lie in a file that the student was not asked to change."""
+    for path in sorted(key.given.keys() & submission.modules.keys()):
+        theirs = "\n".join(cell.text for cell in submission.modules[path].cells)
+        if theirs.split() != _text_of(key.given[path]).split():
+            yield f"Your {path} differs from the one that was handed out, and yours was used."
+
+
 def _joined(key: Key, submission: Submission, parts: Sequence[Report]) -> Report:
     """Return one Report, with the tasks in the rubric's order and a suite's tests after them."""
     order = {task.name: position for position, task in enumerate(key.tasks)}
     results = (result for part in parts for result in part.results)
-    notes = (*submission.notes, *(note for part in parts for note in part.notes))
+    notes = [*submission.notes, *(note for part in parts for note in part.notes)]
+    if key.given and not all(result.passed for part in parts for result in part.public):
+        notes += _notes_on_given_files(key, submission)
     return Report(
         key.title,
         tuple(sorted(results, key=lambda result: len(order) if result.visibility else order[result.task])),

@@ -34,7 +34,8 @@ class LatePenalty:
 
     def applied(self, score: float, submitted: datetime, due: datetime) -> float:
         """Return what is left of `score`."""
-        return round(score * (100 - self.percent(submitted, due)) / 100, 6)
+        # A suite may give a negative score, which being late must not raise.
+        return round(score - max(score, 0) * self.percent(submitted, due) / 100, 6)
 
     def notice(self, submitted: datetime, due: datetime) -> str:
         """In percent only: an amount of points would give the hidden total away."""

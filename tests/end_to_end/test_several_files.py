@@ -69,6 +69,7 @@ STUDENTS = {
     "loose": ({"Layers (1).py": LAYERS, "sgd.py.txt": SGD, "predictions (2).csv": TABLE}, 15),
     "helped": ({"layers.py": LAYERS.replace(".maths", ".mine"), "mine.py": PACKAGE["maths.py"]}, 5),
     "tied": ({"layers (1).py": LAYERS, "layers (2).py": LAYERS + "x = 1\n", "sgd.py": SGD}, 2),
+    "edited": ({**HANDOUT, "net/maths.py": "def twice(x):\n    return x\n"}, 14),
     "table": ({"predictions.csv": TABLE}, 8),
     "short": ({"layers.py": LAYERS, "sgd.py": WRONG_SGD, "predictions.csv": TABLE[:-12]}, 5),
     "wrong": ({"my_sgd.py": WRONG_SGD}, 0),
@@ -90,6 +91,7 @@ def assignment(tmp_path_factory):
     [
         ("zipped", "net/layers.py"),
         ("loose", "Graded Layers (1).py as net/layers.py."),
+        ("edited", "Your net/maths.py differs from the one that was handed out"),
         ("tied", "layers (1).py and layers (2).py hold different work"),
         ("short", "predictions.csv lacks 1 of the test set's 20 ids: '10'."),
     ],

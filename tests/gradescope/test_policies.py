@@ -1,5 +1,6 @@
 import json
 from dataclasses import asdict, replace
+from datetime import datetime, timedelta
 
 import pytest
 from hypothesis import example, given
@@ -225,3 +226,8 @@ def test_over_any_history_nothing_visible_depends_on_hidden_points(apply, limit,
         return [visible(results) for upload, _, results in played if upload not in OUTRIGHT]
 
     assert seen(events) == seen([(wait, 0 if isinstance(upload, int) else upload) for wait, upload in events])
+
+
+def test_being_late_never_raises_a_negative_score():
+    due = datetime(2030, 1, 1)
+    assert LatePenalty(percent_per_day=10).applied(-5, due + timedelta(days=2), due) == -5

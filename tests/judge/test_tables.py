@@ -10,9 +10,11 @@ import pytest
 import scipy.sparse
 
 from autograder.authoring.build import build_key
+from autograder.grading import grade
 from autograder.judge.compare import is_close
 from autograder.judge.tolerance import Rules
 from autograder.key.store import dump_key
+from autograder.submission import Submission
 from autograder.values import wire
 from autograder.values.answers import encode_answer
 from tests.judge.libraries import attempts_at
@@ -217,3 +219,20 @@ LARGE = scipy.sparse.eye(10**5, format="csr")
 def test_what_may_stand_for_what(actual, expected, options, passes):
     actual, expected = (wire.decode(encode_answer(value)) for value in (actual, expected))
     assert is_close(actual, expected, Rules(**options)) is passes
+
+
+def test_a_dense_array_of_a_million_entries_stands_for_a_sparse_matrix(sandbox, tmp_path):
+    rubric = """
+        from autograder.authoring import Assignment
+        import kit
+
+        assignment = Assignment(kit, title="Kit", seed=1, packages=["scipy"])
+
+        @assignment.task(points=1, cases=(1, 1))
+        def identity(rng, size):
+            return (int(rng.integers(990, 1000)),)
+    """
+    solution = "import scipy.sparse\n\ndef identity(n):\n    return scipy.sparse.identity(n)\n"
+    key = build_key(write_files(tmp_path / "hw", {"rubric.py": dedent(rubric), "kit.py": solution}))
+    dense = Submission.of_text("kit.py", "from numpy import eye as identity\n")
+    assert grade(key, dense, sandbox).score == 1
