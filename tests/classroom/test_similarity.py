@@ -118,6 +118,11 @@ def test_names_helpers_and_spellings_leave_the_logic_as_it_is(key):
         ("return np.sqrt(((x - k) ** 2).sum(1))", "return np.linalg.norm(x - k, axis=1)"),
         ("return np.square(x - k).sum()", "gap = x - k; return gap @ gap"),
         ("return x[:k] - y_train[range(k)]", "return -np.take(y_train, np.arange(0, k)) + x[0:k, ...]"),
+        ("a, b, c = x; return a @ b + c", "c, (a, b) = x; return a @ b + c"),
+        ("a, b, c = x; return a @ b + c", "return x[2] @ x[0] + x[1]"),
+        ("return np.exp(x) / k", "def both(): return k, np.exp(x)\n    b, a = both(); return a / b"),
+        ("return np.concatenate((x, k), axis=1)", "return np.hstack([x, k])"),
+        ("for t in reversed(range(len(x))): k += t", "for t in range(x.shape[0] - 1, -1, -1): k += t"),
         ("return np.exp(x @ k)", "cache = {}; cache['z'] = x @ k; return np.exp(cache['z'])"),
     ],
 )

@@ -32,11 +32,12 @@ _MAX_TERMS = 8
 # Any number from here on is taken to stand for infinity.
 _HUGE = 1e15
 _NONE, _ALL, _ZERO, _HALF, _ONE, _TWO = map(leaf, ("None", ":", "0", "0.5", "1", "2"))
+_MINUS_ONE = combined("negative", [_ONE])
 _NEW_AXES = _NONE, leaf("newaxis")
 _WHOLE_AXES = _ALL, leaf("Ellipsis")
 _ZEROS = _ZERO, leaf("zeros")
 _LENGTH = leaf("len")
-_SHAPE = hash_of("shape")
+_SHAPE, _PART = hash_of("shape"), hash_of("part")
 
 Function = ast.FunctionDef | ast.Lambda
 
@@ -73,6 +74,8 @@ class Reader:
         self._returned = _NONE
         # The terms of each sum and product that has been read.
         self._terms: dict[tuple[str, Value], list[Value]] = {}
+        # And the parts of each tuple and list, in their latest order.
+        self._parts: dict[Value, list[Value]] = {}
 
     def set_up(self, statements: Sequence[ast.stmt]) -> None:
         """Read the imports and constants, which give meaning to names in every task."""
@@ -168,7 +171,7 @@ class Reader:
             self.style[hash_of(target.attr)] = self._line
         elif isinstance(target, ast.Tuple | ast.List):
             for position, part in enumerate(target.elts):
-                self._bind(part, self._entry(value, leaf(str(position))))
+                self._bind(part, self._part(value, position))
 
     def _store(self, target: ast.Subscript, value: Value) -> None:
         entries = self._note("store", [self._index(target), value])
@@ -214,7 +217,12 @@ class Reader:
         return self._compute(OPERATORS[type(node.ops[0])], self._values([node.left, *node.comparators]))
 
     def _sequence(self, node: ast.Tuple | ast.List) -> Value:
-        return self._note("sequence", self._values(node.elts))
+        """Return a tuple or list. The order in which it packs its parts is style."""
+        parts = self._values(node.elts)
+        self._note_spelling("order", combined("sequence", parts))
+        packed = self._note("pack", parts)
+        self._parts[packed] = parts
+        return packed
 
     def _slice(self, node: ast.Slice) -> Value:
         if not (node.lower or node.upper or node.step):
@@ -232,8 +240,11 @@ class Reader:
     def _subscript(self, node: ast.Subscript) -> Value:
         if stored := self._variables.get(_named_entry(node)):
             return stored
-        whole, index = self._value(node.value), self._index(node)
-        return whole if index == _ALL else self._entry(whole, index)
+        whole = self._value(node.value)
+        if type(node.slice) is ast.Constant and type(node.slice.value) is int:
+            return self._part(whole, node.slice.value)
+        index = self._index(node)
+        return whole if index == _ALL else self._note("entry", [whole, index])
 
     def _index(self, node: ast.Subscript) -> Value:
         """Return which entries are chosen. New axes and trailing colons choose none, so they are style."""
@@ -250,12 +261,17 @@ class Reader:
             return self._note("sequence", chosen)
         return chosen[0] if chosen else _ALL
 
-    def _entry(self, whole: Value, index: Value) -> Value:
+    def _part(self, whole: Value, position: int) -> Value:
+        """Return a part of a tuple, such as a layer's cache. Its position is as free a choice as a name."""
+        if position < len(parts := self._parts.get(whole, [])):
+            return parts[position]
+        if whole[0] == _PART:
+            return whole
         if whole[0] != _SHAPE:
-            return self._note("entry", [whole, index])
+            return self._note("part", [whole])
         # A size can be read from any array that has it, so which one it came from is style.
         self._note_spelling("size", whole)
-        return _LENGTH if index == _ZERO else leaf(f"size {index[0]}")
+        return leaf(f"size {position}") if position else _LENGTH
 
     def _attribute(self, node: ast.Attribute) -> Value:
         if self._is_imported(node.value):
@@ -368,8 +384,6 @@ class Reader:
         if len(operands) != 2:
             return self._note(operation, operands)
         first, second = operands
-        if operation == "multiply" and first == second:
-            return self._note("square", [first])
         if operation == "add" and (first in _ZEROS or second in _ZEROS):
             return second if first in _ZEROS else first
         chain = CHAINED[operation]
@@ -385,10 +399,13 @@ class Reader:
 
     def _power(self, operation: str, operands: list[Value]) -> Value:
         if operands[1:] == [_TWO]:
-            return self._note("square", operands[:1])
+            return self._square("square", operands)
         if operands[1:] == [_HALF]:
             return self._note("sqrt", operands[:1])
         return self._note(operation, operands)
+
+    def _square(self, operation: str, operands: list[Value]) -> Value:
+        return self._chain("multiply", operands[:1] * 2)
 
     def _mirrored(self, operation: str, operands: list[Value]) -> Value:
         return self._note(MIRRORED[operation], operands[::-1])
@@ -405,9 +422,11 @@ class Reader:
         return self._note("sqrt", [self._sum_of_squares(operands)])
 
     def _sum_of_squares(self, operands: list[Value]) -> Value:
-        return self._note("sum", [self._note("square", operands[:1]), *operands[1:]])
+        return self._note("sum", [self._square("square", operands), *operands[1:]])
 
     def _range(self, operation: str, operands: list[Value]) -> Value:
+        if operands[1:] == [_MINUS_ONE, _MINUS_ONE]:
+            return self._note("reversed", [self._note(operation, [_LENGTH])])
         starts_at_zero = len(operands) == 2 and operands[0] == _ZERO
         return self._note(operation, operands[1:] if starts_at_zero else operands)
 
@@ -416,6 +435,10 @@ class Reader:
             return self._note(operation, operands)
         condition, chosen, otherwise = operands
         return self._note("update", [otherwise, self._note("store", [condition, chosen])])
+
+    def _along_any_axis(self, operation: str, operands: list[Value]) -> Value:
+        """Return the operation on its first operand alone, since its name may imply the rest."""
+        return self._note(operation, operands[:1])
 
     def _sized(self, operation: str, operands: list[Value]) -> Value:
         """Return the operation without its operands, since a size can be read from any array that has it."""
@@ -468,10 +491,12 @@ _REWRITTEN: dict[str, Callable[[Reader, str, list[Value]], Value]] = {
     **dict.fromkeys(CHAINED, Reader._chain),
     **dict.fromkeys(MIRRORED, Reader._mirrored),
     **dict.fromkeys(("len", "ones", "zeros"), Reader._sized),
+    **dict.fromkeys(("concatenate", "split"), Reader._along_any_axis),
     "dot": Reader._dot,
     "mean": Reader._mean,
     "norm": Reader._norm,
     "power": Reader._power,
     "range": Reader._range,
+    "square": Reader._square,
     "where": Reader._where,
 }

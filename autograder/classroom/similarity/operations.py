@@ -45,6 +45,8 @@ SYNONYMS = {
     "pow": "power",
     "true_divide": "divide",
     "take": "entry",
+    **dict.fromkeys(("hstack", "vstack", "column_stack", "cat"), "concatenate"),
+    **dict.fromkeys(("hsplit", "vsplit", "array_split", "chunk"), "split"),
     "identity": "eye",
     "zeros_like": "zeros",
     "ones_like": "ones",
@@ -52,7 +54,17 @@ SYNONYMS = {
     "empty": "zeros",
 }
 MIRRORED = {"less": "greater", "less_equal": "greater_equal"}
-COMMUTATIVE = {"add", "multiply", "equal", "not_equal", "maximum", "minimum", "logical_and", "logical_or"}
+COMMUTATIVE = {
+    "pack",
+    "add",
+    "multiply",
+    "equal",
+    "not_equal",
+    "maximum",
+    "minimum",
+    "logical_and",
+    "logical_or",
+}
 # However a sum or a product is bracketed, or spread over statements, it has the same terms.
 CHAINED = {"add": "add", "subtract": "add", "multiply": "multiply", "divide": "multiply"}
 # Subtracting is adding the negative, and dividing is multiplying by the reciprocal.

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from autograder.classroom.similarity.profile import Fragments, Hashes, is_style, starts_a_run
 
 # Style is easier to change than logic.
-_STYLE_WEIGHT = 0.3
+_STYLE_WEIGHT = 0.1
 # Each student's total evidence is moved this far towards the median, so that a little evidence scores little.
 _SHRINKAGE = 1 / 3
 # A student's likeliest partners are sought among this many holders of their rarest fragments.
@@ -26,7 +26,7 @@ _PARTNERS = 8
 _BACKGROUND_PARTNERS = 3
 # In times the class's median. A higher background is no habit of the class, but a ring of copies.
 _MAX_BACKGROUND = 1.5
-_LEAST_SCORE = 0.04
+_LEAST_SCORE = 0.01
 
 Floats = NDArray[np.float64]
 
