@@ -49,8 +49,10 @@ class Override(NamedTuple):
     def applied(self, score: float) -> float:
         """Return what becomes of `score`. A deduction stops at zero."""
         start = score if self.score is None else self.score
-        deduction = start * self.percent_off / 100 + self.points_off
-        return round(start - min(deduction, max(start, 0)), 6)
+        # A suite may give a negative score.
+        at_stake = max(start, 0)
+        deduction = at_stake * self.percent_off / 100 + self.points_off
+        return round(start - min(deduction, at_stake), 6)
 
 
 NO_OVERRIDE = Override(None, "")

@@ -43,8 +43,10 @@ from autograder.key.store import dump_key
 if TYPE_CHECKING:
     from autograder.classroom.spreadsheets.gradebook import Gradebook
 
-# Results are saved this often. Several at a time cost half as much each, and a kill loses little grading.
-_SAVE_EVERY_SECONDS = 0.1
+# Results are saved several at a time, which costs less for each. Workers have little work in hand
+# meanwhile, so a batch is small. Results that come slowly are saved at once.
+_BATCH_SIZE = 8
+_BATCH_SECONDS = 0.1
 
 # Takes the number of submissions to grade. Its context gives a function to call after each.
 Progress = Callable[[int], contextlib.AbstractContextManager[Callable[[], None]]]
@@ -265,12 +267,12 @@ def _jobs(folder: ResultsFolder, due: list[Team]) -> Iterator[Job]:
 
 
 def _batches(results: Iterable[Done], advance: Callable[[], None]) -> Iterator[list[Done]]:
-    """Yield the results in lists. One waits only if it comes soon after the last list was saved."""
+    """Yield the results in batches, and call `advance` as each result arrives."""
     batch, saved_at = [], -math.inf
     for done in results:
         advance()
         batch.append(done)
-        if time.monotonic() >= saved_at + _SAVE_EVERY_SECONDS:
+        if len(batch) == _BATCH_SIZE or time.monotonic() >= saved_at + _BATCH_SECONDS:
             yield batch
             batch, saved_at = [], time.monotonic()
     yield batch

@@ -412,3 +412,8 @@ def test_an_earlier_download_gives_only_our_grades(key, platform, column, downlo
     book = Gradebook(download.encode(), "b.csv", key, platform, [Person("51", "Ann")], column, "2027-02-05")
     filled = book.fill({"51": 15}, 20)
     assert filled.content.decode().splitlines() == upload.splitlines() and "2027-02-05" in filled.summary
+
+
+@pytest.mark.parametrize(("score", "left"), [(10, 4), (1, 0), (-4, -4)])
+def test_a_deduction_stops_at_zero_and_never_raises_a_score(score, left):
+    assert Override(None, "", points_off=1, percent_off=50).applied(score) == left

@@ -30,7 +30,7 @@ class ShownTask(NamedTuple):
 
     @property
     def hidden_loss(self) -> float:
-        return round(sum(check.max_score - check.score for check in self.checks if check.hidden), 6)
+        return round(sum(max(check.max_score - check.score, 0) for check in self.checks if check.hidden), 6)
 
     @property
     def feedback(self) -> str:
@@ -44,7 +44,7 @@ class ShownTask(NamedTuple):
 
 
 def shown_task(grade: Grade, name: str, checks: list[Result], is_for_staff: bool = False) -> ShownTask:
-    """`checks` are those of the task's results that the reader may see."""
+    """Return the task as one reader sees it. `checks` are those of its results that they may see."""
     results, override, mark = grade.by_task[name], grade.overrides.get(name), grade.marks.get(name)
     answer = grade.report.answers.get(name, NO_ANSWER) if results[0].is_manual else None
     is_by_hand = answer or (override and override.changes_score) or (mark and mark.has_score)
@@ -56,7 +56,7 @@ def shown_task(grade: Grade, name: str, checks: list[Result], is_for_staff: bool
         passed = all(check.passed for check in checks)
     extra_credit = results[0].extra_credit
     return ShownTask(
-        name, score, maximum, extra_credit, passed, (*checks,), override, mark, answer, is_for_staff
+        name, score, maximum, extra_credit, passed, tuple(checks), override, mark, answer, is_for_staff
     )
 
 
@@ -69,7 +69,7 @@ _shared_section = lru_cache(maxsize=512)(_section)
 
 
 def explanation(checks: Sequence[Result], is_for_staff: bool = False) -> str:
-    """Return the causes. A page lists each check's points, so those for loop-free code need theirs too."""
+    """Return the causes of lost points, including those of the checks for loop-free code."""
     text = task_feedback(checks, show_hidden=is_for_staff)
     for check in checks:
         cause = check.message.partition("\n")[0]
