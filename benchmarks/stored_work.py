@@ -1,25 +1,40 @@
 """What a class's folder costs: keeping the work, regrading from it, and publishing."""
 
 from functools import partial
-from typing import TYPE_CHECKING
+from pathlib import Path
+from typing import Any
 
+from autograder.authoring.cache import cached_key
 from autograder.classroom.publish import rewrite
+from benchmarks.lines import without_search
 from benchmarks.measure import AUTOGRADER, require, run, seconds, table
 from benchmarks.workloads import HEADLINE
 
-if TYPE_CHECKING:
-    from benchmarks.__main__ import Bench
+# Each class's size, and the megabytes of its notebooks.
+CLASSES = {"1,000 modules": (1000, None), "200 notebooks of 0.4 MB": (200, 0.4)}
 
 
-def stored_work(bench: "Bench") -> None:
-    rows = []
-    for label, size, megabytes in (("1,000 modules", 1000, None), ("200 notebooks of 0.4 MB", 200, 0.4)):
-        students, out = bench.students(size, megabytes), next(bench.places)
-        command = partial(run, [AUTOGRADER, "grade-class", HEADLINE, students, "--out", out])
-        first, again = seconds(command), seconds(command)
-        publishing = seconds(partial(rewrite, out, publish=True))
-        require(len(rewrite(out).totals), size)
-        state = sum(file.stat().st_size for file in (out / "state").iterdir())
-        rows.append([label, first, again, publishing, state / 1e6])
-    header = ["Class", "First run, s", "Nothing changed, s", "Publishing, s", "state/, MB"]
-    table("The class's folder", header, rows)
+def stored_work(bench: Any) -> None:
+    rows = [[label, *_measure(bench, size, megabytes)] for label, (size, megabytes) in CLASSES.items()]
+    times = ["First run, s", "Nothing changed, s", "Regrade with no export, s", "Publishing, s"]
+    table("The class's folder", ["Class", *times, "state/, MB"], rows)
+
+
+def _measure(bench: Any, size: int, megabytes: float | None) -> list[float]:
+    assignment, out = without_search(HEADLINE, next(bench.places)), next(bench.places)
+    students = bench.students(size, megabytes)
+
+    def grade_class(*export: Path, graded: int) -> None:
+        said = run([AUTOGRADER, "grade-class", assignment, *export, "--out", out])
+        require(f": {graded} to grade" in said, True)
+
+    cached_key(assignment)
+    first = seconds(partial(grade_class, students, graded=size))
+    unchanged = seconds(partial(grade_class, students, graded=0))
+    with open(assignment / "rubric.py", "a", encoding="utf-8") as rubric:
+        rubric.write("assignment.title += ', mended'\n")
+    cached_key(assignment)
+    regrade = seconds(partial(grade_class, graded=size))
+    publishing = seconds(lambda: require(len(rewrite(out, publish=True).totals), size))
+    state = sum(file.stat().st_size for file in (out / "state").rglob("*"))
+    return [first, unchanged, regrade, publishing, state / 1e6]

@@ -106,26 +106,26 @@ def grade_class(options: Options, say: Say, progress: Progress) -> tuple[Counts,
         given = _take_export(options, folder, key)
         gradebook = _take_gradebook(options, key, memory)
         memory.grader, memory.faults = digest_of(setup.key + setup.engine.encode()), {}
-        due = _plan(folder, key)
+        to_grade = _plan(folder, key)
         stored = StoredClass(out, folder.database, memory, key)
         writer = Writer(folder, stored)
         writer.notices += dropped_extensions
         _take_overrides(options, memory, writer, say)
         _check_policies(options, stored, say)
         # Until the workers have proved their confinement, nothing of an earlier run is touched.
-        with _workers(options, setup, len(due), say) as workers:
+        with _workers(options, setup, len(to_grade), say) as workers:
             # First, since a student who is remembered but has no folder counts as dropped.
             folder.make_student_folders(student.folder for student in memory.students.values())
             writer.start(setup.key, gradebook.download if gradebook else None)
-            _write_all_but(due, folder, writer)
-            if due:
-                with _out_of_reach(folder, workers), progress(len(due)) as advance:
-                    for batch in _batches(workers.run(_jobs(folder, due)), advance):
-                        writer.write(_keep(batch, due, folder))
+            _write_all_but(to_grade, folder, writer)
+            if to_grade:
+                with _out_of_reach(folder, workers), progress(len(to_grade)) as advance:
+                    for batch in _batches(workers.run(_jobs(folder, to_grade)), advance):
+                        writer.write(_keep(batch, to_grade, folder))
         summary = writer.finish(gradebook)
         folder.write(similarity_files(key, _works(stored)))
         folder.database.forget_unused(memory)
-        return _counts(memory, given, due), summary
+        return _counts(memory, given, to_grade), summary
 
 
 def _take_settings(options: Options, memory: Memory) -> None:
@@ -172,16 +172,16 @@ def _take_export(options: Options, folder: ResultsFolder, key: Key) -> set[str] 
 def _plan(folder: ResultsFolder, key: Key) -> list[Team]:
     """Return who is to be graded, and note whose earlier grade has to stand."""
     memory, origins = folder.memory, folder.database.origins()
-    due, memory.not_regraded = [], []
+    to_grade, memory.not_regraded = [], []
     for id, student in memory.students.items():
         origin = origins.get(id)
         if student.fault or origin == Origin(student.work, memory.grader):
             continue
         if has_all_files(student, folder.database, key):
-            due.append(student)
+            to_grade.append(student)
         elif origin and origin.work == student.work:
             memory.not_regraded.append(id)
-    return teams_of(due)
+    return teams_of(to_grade)
 
 
 def _take_overrides(options: Options, memory: Memory, writer: Writer, say: Say) -> None:
@@ -241,10 +241,10 @@ def _workers(
     return LocalWorkers(setup, min(options.jobs or usable_cores(), count))
 
 
-def _write_all_but(due: list[Team], folder: ResultsFolder, writer: Writer) -> None:
+def _write_all_but(to_grade: list[Team], folder: ResultsFolder, writer: Writer) -> None:
     """Remove every grade that no longer holds, and write the files of those who need no grading."""
     students = folder.memory.students
-    waiting = {student.person.id for team in due for student in team}
+    waiting = {student.person.id for team in to_grade for student in team}
     settled = [student for id, student in students.items() if id not in waiting]
     folder.withdraw_class_files()
     folder.withdraw_students_but({student.folder for student in settled})
@@ -259,8 +259,8 @@ def _out_of_reach(folder: ResultsFolder, workers: Workers) -> contextlib.Abstrac
     return folder.hiding_results() if runs_as_us and workers.reveal_file_sizes else contextlib.nullcontext()
 
 
-def _jobs(folder: ResultsFolder, due: list[Team]) -> Iterator[Job]:
-    for number, team in enumerate(due):
+def _jobs(folder: ResultsFolder, to_grade: list[Team]) -> Iterator[Job]:
+    for number, team in enumerate(to_grade):
         upload = folder.database.upload(team[0].work)
         assert upload is not None
         yield Job(number, upload)
@@ -278,12 +278,12 @@ def _batches(results: Iterable[Done], advance: Callable[[], None]) -> Iterator[l
     yield batch
 
 
-def _keep(batch: list[Done], due: list[Team], folder: ResultsFolder) -> list[Outcome]:
+def _keep(batch: list[Done], to_grade: list[Team], folder: ResultsFolder) -> list[Outcome]:
     """Store a record, or note the fault, for each member of each team. Return their outcomes."""
     memory, outcomes = folder.memory, []
     with folder.database.transaction():
         for done in batch:
-            for student in due[done.number]:
+            for student in to_grade[done.number]:
                 record = None
                 if done.report:
                     record = Record(student.upload, student.work, memory.grader, done.report, done.profile)
@@ -304,9 +304,9 @@ def _works(stored: StoredClass) -> Iterator[Work]:
             yield Work(ids, name, record.profile, record.report, page)
 
 
-def _counts(memory: Memory, given: set[str] | None, due: list[Team]) -> Counts:
+def _counts(memory: Memory, given: set[str] | None, to_grade: list[Team]) -> Counts:
     ids = memory.students.keys() if given is None else given
     submissions = teams_of(memory.students[id] for id in ids)
-    graded = sum(team[0].person.id in ids for team in due)
+    graded = sum(team[0].person.id in ids for team in to_grade)
     platform = "" if given is None else memory.platform
-    return Counts(platform, len(submissions), len(ids), graded, len(due) - graded)
+    return Counts(platform, len(submissions), len(ids), graded, len(to_grade) - graded)

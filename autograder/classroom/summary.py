@@ -66,18 +66,22 @@ def write_class_files(
     """Write the files, and return their gist. `graded` has, by id, each student who has a grade."""
     findings.rows.sort(key=lambda row: row.order)
     students = [row.student for row in findings.rows]
-    maximum, before = findings.maxima[TOTAL], folder.memory.scores
+    maximum, before = findings.maximum, folder.memory.scores
     totals = {id: scores.by_task[TOTAL] for id, scores in graded.items() if TOTAL in scores.by_task}
     pending = graded.keys() - totals.keys()
     missing = {student.person.id for student in students} - graded.keys()
     # Students without a grade come first.
     notices = sorted(notices, key=lambda notice: (notice.subject not in missing, notice))
-    maxima = {id: scores.earlier_maximum for id, scores in graded.items() if scores.earlier_maximum}
-    scaled = [total * maximum / maxima[id] if id in maxima else total for id, total in totals.items()]
+    earlier_maxima = {id: scores.earlier_maximum for id, scores in graded.items() if scores.earlier_maximum}
+    scaled = [
+        total * maximum / earlier_maxima[id] if id in earlier_maxima else total
+        for id, total in totals.items()
+    ]
     mean = sum(scaled) / max(len(scaled), 1)
+
     files, filled = {}, None
     if gradebook:
-        filled = gradebook.fill(totals, maximum, pending, maxima)
+        filled = gradebook.fill(totals, maximum, pending, earlier_maxima)
         notices += filled.notices
         files[file_names.GRADEBOOK] = filled.content
     moves = [
@@ -92,12 +96,12 @@ def write_class_files(
     files[file_names.REPORT] = report_page(findings, notices)
     files[file_names.GRADES] = to_csv(_grades_table(students, graded, findings.tasks, stored))
     folder.write(files)
+
     # Only now, so that the run which finishes an interrupted one lists every move.
     folder.memory.scores = {id: scores for id, scores in before.items() if id in missing}
     folder.memory.scores |= {id: scores.by_task for id, scores in graded.items()}
-    return Summary(
-        totals, len(pending), len(missing), maximum, mean, moves, notices, filled and filled.summary
-    )
+    about_gradebook = filled.summary if filled else None
+    return Summary(totals, len(pending), len(missing), maximum, mean, moves, notices, about_gradebook)
 
 
 def _grades_table(
