@@ -1,4 +1,4 @@
-"""One import of a suite, with one host. It lasts until the tests end or the host is lost."""
+"""Times and scores a suite's tests, from one import of it until the tests end or the host is lost."""
 
 import math
 from collections.abc import Iterable, Iterator
@@ -10,7 +10,7 @@ from autograder.key.suite import Suite, SuiteTest
 from autograder.sandbox.answers import Failure
 from autograder.sandbox.session import Session
 from autograder.suites.crossing import Crossing
-from autograder.suites.decorators import hide_errors_text, leaderboard_entry, note_on_score, score_set_by
+from autograder.suites.decorators import hide_errors_text, leaderboard_entry, score_set_by
 from autograder.suites.faults import CannotGrade, cause_of, is_suites_fault, obstacle_of
 from autograder.suites.frameworks import framework_of
 from autograder.suites.guards import OVERRAN
@@ -20,8 +20,8 @@ from autograder.suites.verdicts import result_of
 
 # CPU time for one call, unless a test class or its module sets AUTOGRADER_SECONDS.
 CALL_SECONDS = 10.0
-# A test of many quick calls may take this many times as long as another.
-_STRETCH = 3
+# Time spent between the two processes may extend a test's limit up to this multiple.
+_MAX_EXTENSION = 3
 
 
 class ClassRunner:
@@ -67,25 +67,26 @@ class ClassRunner:
         seconds = float(next(settings, CALL_SECONDS))
         if not 0 < seconds < math.inf:
             raise broken_suite(self._session.key.name, RubricError("AUTOGRADER_SECONDS must be above zero"))
-        latest = self._progress.limit(_STRETCH * seconds).deadline
+        latest = self._progress.limit(_MAX_EXTENSION * seconds).deadline
         self._crossing.begin(self._progress.limit(seconds), latest)
 
     def record(self, test: SuiteTest, function: Any, ending: Ending, output: str) -> None:
         failure, text = self._judge(test, ending)
-        score = score_set_by(function, test.points)
         has_failed = bool(failure or ending.text)
-        if has_failed:
-            # Partial credit is often explained by failing. Full marks and a failure contradict each other.
-            is_partial = ending.error and not self.client.failure and score != test.points
-            score = score if is_partial and score else 0.0
-        elif score is None:
-            score = test.points
+        set_score = score_set_by(function)
+        if set_score is None:
+            score = 0.0 if has_failed else test.points
+        elif has_failed and (ending.error is None or self.client.failure):
+            # A skip, a hang or a crash earns nothing, and escapes no penalty.
+            score = min(set_score.points, 0.0)
+        else:
+            # As under gradescope-utils, a score stands even if the test goes on to raise.
+            score = set_score.points
         if test.leaderboard and not has_failed and (entry := leaderboard_entry(function, test.leaderboard)):
             self._progress.leaderboard.append(entry)
-        passed = not has_failed and score == test.points
-        output = "\n\n".join(
-            filter(None, [shortened(output).rstrip("\n"), text, note_on_score(function, test.points)])
-        )
+        passed = not has_failed and score >= test.points
+        paragraphs = [shortened(output).rstrip("\n"), text, set_score.note if set_score else ""]
+        output = "\n\n".join(filter(None, paragraphs))
         result = result_of(test, failure, output, score, passed, hide_errors_text(function))
         self._progress.settle(test, result)
 
@@ -93,24 +94,27 @@ class ClassRunner:
         ending = ending or Ending(text="Your code keeps this test from running.")
         for test, function in tests:
             failure, text = self._judge(test, ending)
-            self._progress.settle(
-                test, result_of(test, failure, text, hidden_text=hide_errors_text(function))
-            )
+            result = result_of(test, failure, text, hide_errors=hide_errors_text(function))
+            self._progress.settle(test, result)
 
     def _judge(self, test: SuiteTest, ending: Ending) -> tuple[Failure | None, str]:
-        """Return the cause of a failure, or else the test's own words for it."""
+        """Return the student's failure if it has a known cause, or else the test's own message.
+
+        Raise if the test ended for a reason that is not the student's fault.
+        """
         if self.client.fault:
             raise self.client.fault
         if obstacle := obstacle_of(ending.error, self.client, self._suite):
             raise CannotGrade.because(test, obstacle)
-        if self.client.failure is OVERRAN and not self.client.touched and not self._progress.is_hurried:
+        overran_alone = self.client.failure is OVERRAN and not self.client.touched
+        if overran_alone and not self._progress.is_short_of_time:
             slow = RubricError("it ran out of time by itself; raise AUTOGRADER_SECONDS")
             raise broken_suite(self._session.key.name, slow)
         if failure := cause_of(ending.error, self.client, self._suite):
             return failure, ""
         # A class may depend on what a failed test of another class should have stored.
-        inherited = self._progress.has_failures and not isinstance(ending.error, OSError)
-        if is_suites_fault(ending.error, self.client.touched or inherited, self._suite):
+        may_follow_a_failure = self._progress.has_failures and not isinstance(ending.error, OSError)
+        if is_suites_fault(ending.error, self.client.touched or may_follow_a_failure, self._suite):
             assert ending.error
             raise broken_suite(self._session.key.name, ending.error)
         return None, ending.text

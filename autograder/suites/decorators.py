@@ -7,9 +7,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from autograder.report.model import LeaderboardEntry
+from autograder.suites.proxies import is_proxy
 
 _SET_BY_TESTS = ("__score__", "__leaderboard_value__")
 _MAX_LEADERBOARD_TEXT = 100
+# Far above any real score, and low enough that no total overflows.
+_MAX_SCORE = 1e9
 
 
 class FoundTest(NamedTuple):
@@ -23,9 +26,17 @@ class FoundTest(NamedTuple):
     markers: Mapping[str, Any] = {}
     default_points: float = 0.0
 
-    def setting(self, name: str, default: Any = None) -> Any:
-        """Return what a marker or a decorator, such as "weight", gives this test."""
-        return self.markers.get(name, getattr(self.function, f"__{name}__", default))
+    def setting(self, name: str) -> Any:
+        """Return what a marker or a decorator, such as "weight", gives this test, or None."""
+        return self.markers.get(name, getattr(self.function, f"__{name}__", None))
+
+
+class SetScore(NamedTuple):
+    """What a test gave to `set_score`. As on Gradescope, it may be negative or exceed the weight."""
+
+    points: float
+    # For the test's output, if it gave something that cannot be a score.
+    note: str = ""
 
 
 def forget_scores(function: Any) -> None:
@@ -35,29 +46,27 @@ def forget_scores(function: Any) -> None:
             vars(layer).pop(name, None)
 
 
-def score_set_by(function: Any, points: float) -> float | None:
-    """Return what the test gave to `set_score`, as a number from 0 to `points`."""
-    scores = _set_by(function, "__score__")
-    return min(max(_finite(scores[0]) or 0.0, 0.0), points) if scores else None
-
-
-def note_on_score(function: Any, points: float) -> str:
-    """Return a sentence if the test has set a score that cannot stand as it is."""
-    given = [_finite(score) for score in _set_by(function, "__score__")[:1]]
-    if not given or given[0] == score_set_by(function, points):
-        return ""
-    return f"The test set a score that is no number from 0 to {points:g}, so it was brought within those."
+def score_set_by(function: Any) -> SetScore | None:
+    """Return the score that the test has set, or None if it has set none."""
+    given = _stored_on(function, "__score__")
+    if given is None:
+        return None
+    points = _finite(given)
+    if points is None or abs(points) > _MAX_SCORE:
+        return SetScore(0.0, "The test set a score that is not a usable number, so it counts as 0.")
+    return SetScore(points)
 
 
 def leaderboard_entry(function: Any, column: str) -> LeaderboardEntry | None:
     """Return what the test gave to `set_leaderboard_value`, if a leaderboard can show it."""
-    given = next(iter(_set_by(function, "__leaderboard_value__")), None)
+    given = _stored_on(function, "__leaderboard_value__")
     value = given[:_MAX_LEADERBOARD_TEXT] if type(given) is str else _finite(given)
     order = "asc" if getattr(function, "__leaderboard_sort_order__", None) == "asc" else "desc"
     return None if value is None else LeaderboardEntry(column, value, order)
 
 
 def hide_errors_text(function: Any) -> Any:
+    """Return the message that `hide_errors` shows in place of a failure's details, or None."""
     return getattr(function, "__hide_errors__", None)
 
 
@@ -69,12 +78,14 @@ def _layers(function: Any) -> Iterator[Any]:
         function = vars(function).get("__wrapped__")
 
 
-def _set_by(function: Any, name: str) -> list[Any]:
-    return [vars(layer)[name] for layer in _layers(function) if name in vars(layer)]
+def _stored_on(function: Any, name: str) -> Any:
+    """Return the attribute of the outermost layer that has it, or None."""
+    return next((vars(layer)[name] for layer in _layers(function) if name in vars(layer)), None)
 
 
 def _finite(value: Any) -> float | None:
-    if issubclass(type(value), str | bytes) or hasattr(type(value), "_remote_"):
+    """Return the value as a finite float, or None. Student code is never asked to convert it."""
+    if issubclass(type(value), str | bytes) or is_proxy(value):
         return None
     try:
         number = float(value.item() if type(value) is np.ndarray else value)

@@ -1,4 +1,4 @@
-"""The two ways to run tests. pytest takes longer to import than most gradings take, so it waits its turn."""
+"""The two ways to run tests. Each is imported only when needed, since pytest is slow to import."""
 
 from collections.abc import Sequence
 from pathlib import Path

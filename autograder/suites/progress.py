@@ -7,7 +7,8 @@ from autograder.key.suite import SuiteTest
 from autograder.report.model import LeaderboardEntry, Result
 from autograder.sandbox.process import Limit
 
-_CALLS_A_TEST = 6
+# A test's time by the clock, as a multiple of one call's CPU time.
+_CLOCK_MULTIPLE = 6
 # Of the grading time, each test leaves this much for every test after it.
 _RESERVED_SECONDS = 1.0
 
@@ -18,17 +19,20 @@ class Progress:
         self.leaderboard: list[LeaderboardEntry] = []
         self.pending: list[SuiteTest] = []
         self.deadline = 0.0
-        # Whether the grading time has cut the present test's own time short.
-        self.is_hurried = False
+        # Whether the deadline leaves the current test less than its usual time.
+        self.is_short_of_time = False
 
     def start(self, tests: Iterable[SuiteTest], deadline: float) -> None:
         self.pending, self.deadline = list(tests), deadline
 
-    def limit(self, seconds: float) -> Limit:
-        left, tests = self.deadline - time.monotonic(), max(len(self.pending), 1)
-        share = left - (tests - 1) * min(left / tests, _RESERVED_SECONDS)
-        self.is_hurried = share < _CALLS_A_TEST * seconds
-        return Limit(seconds, time.monotonic() + min(share, _CALLS_A_TEST * seconds))
+    def limit(self, call_seconds: float) -> Limit:
+        """Return the limit of a test that starts now, and whose calls may each take `call_seconds`."""
+        time_left = self.deadline - time.monotonic()
+        test_count = max(len(self.pending), 1)
+        reserved = (test_count - 1) * min(time_left / test_count, _RESERVED_SECONDS)
+        available, usual = time_left - reserved, _CLOCK_MULTIPLE * call_seconds
+        self.is_short_of_time = available < usual
+        return Limit(call_seconds, time.monotonic() + min(available, usual))
 
     def settle(self, test: SuiteTest, result: Result) -> None:
         self.results[test.id] = result

@@ -1,4 +1,4 @@
-"""How a test ended, and whom a framework tells."""
+"""What unittest and pytest report to the grader: how each test ended."""
 
 import random
 import traceback
@@ -51,6 +51,7 @@ def seed_for(title: str) -> None:
 
 
 def ending_of(error: BaseException) -> Ending:
+    """Return the Ending of a test that raised. An AssertionError shows only its message."""
     if type(error) is AssertionError and len(error.args) == 1 and error.args[0] is None:
         error.args = ()  # As `self.fail()` leaves it.
     kind = "" if type(error) is AssertionError else type(error).__name__
@@ -76,6 +77,7 @@ def shortened(text: str) -> str:
 
 
 def broken_suite(name: str, error: BaseException) -> RubricError:
+    """Return the error that tells staff what is wrong with their suite, and at which of its lines."""
     frames = traceback.walk_tb(error.__traceback__)
     own = [(frame.f_code.co_filename, line) for frame, line in frames if is_suites(frame.f_globals)]
     text = str(error) if isinstance(error, RubricError) else ending_of(error).text

@@ -23,17 +23,17 @@ _OUT_OF_TIME = Failure("timeout", None, "Timed out: earlier tests used up the gr
 
 
 class SuiteRun:
-    """Run the visible tests first, since student code has a memory."""
+    """The visible tests run first, so that student code cannot show what a hidden one passed it."""
 
     def __init__(self, suite: Suite, session: Session, only: Collection[str]) -> None:
         self._suite = suite
         self._session = session
         self._tests = select_tests(suite, only)
         self._visible = [test for test in self._tests if test.visibility == "visible"]
-        unseen = [test for test in self._tests if test.visibility != "visible"]
+        others = [test for test in self._tests if test.visibility != "visible"]
         # Students see a leaderboard whatever its test's visibility.
-        self._visible += [test for test in unseen if test.leaderboard]
-        self._hidden = [test for test in unseen if not test.leaderboard]
+        self._visible += [test for test in others if test.leaderboard]
+        self._hidden = [test for test in others if not test.leaderboard]
         self._progress = Progress()
         self._stack = ExitStack()
         self._runner: ClassRunner | None = None
@@ -48,7 +48,7 @@ class SuiteRun:
 
     @property
     def results(self) -> tuple[Result, ...]:
-        """Those of the tests that have been run, in the suite's order."""
+        """The results of the tests that have been run, in the suite's order."""
         settled = self._progress.results
         return tuple(settled[test.id] for test in self._tests if test.id in settled and not test.leaderboard)
 
@@ -73,17 +73,16 @@ class SuiteRun:
         while progress.pending and time.monotonic() < deadline:
             if self._runner is None or self._runner.has_lost_host:
                 self.pause()
-                self._runner = self._stack.enter_context(
-                    ClassRunner(self._suite, self._session, progress).opened()
-                )
+                runner = ClassRunner(self._suite, self._session, progress)
+                self._runner = self._stack.enter_context(runner.opened())
             with suppress(TryAgain):
                 self._runner.run()
         for test in progress.pending[:]:
             progress.settle(test, result_of(test, _OUT_OF_TIME))
         if self._suite.absent_packages and progress.has_failures:
-            self._refuse_to_blame_imports()
+            self._require_imported_packages()
 
-    def _refuse_to_blame_imports(self) -> None:
+    def _require_imported_packages(self) -> None:
         """Raise if the student imports what may be a package that the suite lists and this machine lacks."""
         program = self._session.program
         for package in sorted(_packages_imported(program) - {*program.own_words, *self._suite.modules}):
@@ -94,6 +93,7 @@ class SuiteRun:
 
 
 def _packages_imported(program: Program) -> set[str]:
+    """Return the top-level packages that the student's code imports."""
     statements = (statement.node for path in program.sources for statement in program.statements_in(path))
     modules = []
     for node in (node for tree in statements if isinstance(tree, ast.AST) for node in ast.walk(tree)):

@@ -8,17 +8,13 @@ from autograder.report.model import Result
 from autograder.sandbox.answers import Failure
 
 
-def _blank(test: SuiteTest) -> Result:
-    hidden = test.visibility != "visible"
-    blank = Result(test.task, test.name, hidden, 0.0, test.points, "wrong")
-    return blank._replace(number=test.number, visibility=test.visibility, tags=test.tags)
-
-
 def blank_results(suite: Suite, only: Collection[str]) -> list[Result]:
+    """Return a Result of no points for each selected test that can earn any."""
     return [_blank(test) for test in select_tests(suite, only) if not test.leaderboard]
 
 
 def select_tests(suite: Suite, only: Collection[str]) -> list[SuiteTest]:
+    """Return the tests of the tasks in `only`, or all tests if it is empty."""
     return [test for test in suite.tests if not only or test.task in only]
 
 
@@ -28,19 +24,39 @@ def result_of(
     output: str = "",
     score: float = 0.0,
     passed: bool = False,
-    hidden_text: Any = None,
+    hide_errors: Any = None,
 ) -> Result:
-    """Return a test's Result. `hidden_text` is the message of `hide_errors`, which replaces all else."""
+    """Return a test's Result. The message of `hide_errors`, if there is one, replaces all other text."""
     result = _blank(test)._replace(score=round(score, 6))
     output = output.strip()
     if failure:
         result = result._replace(outcome=failure.outcome, diagnosis=failure.slug)
     elif passed:
         result = result._replace(outcome="passed")
-    if hidden_text:
-        return result._replace(message="" if result.passed else str(hidden_text))
-    cause = failure.explain(with_detail=not result.hidden) if failure else ""
-    if not result.hidden:
-        return result._replace(message=cause or output, example=output if cause and not hidden_text else "")
-    verdict = "" if result.passed else "Partly right." if result.score else "This test failed."
-    return result._replace(message=cause or verdict, example=output)
+    if hide_errors:
+        return result._replace(message="" if result.passed else str(hide_errors))
+    if failure:
+        return result._replace(message=failure.explain(with_detail=not result.hidden), example=output)
+    if result.hidden:
+        return result._replace(message=_hidden_message(result), example=output)
+    return result._replace(message=output)
+
+
+def _hidden_message(result: Result) -> str:
+    if result.passed:
+        return ""
+    return "Partly right." if 0 < result.score < result.max_score else "This test failed."
+
+
+def _blank(test: SuiteTest) -> Result:
+    return Result(
+        task=test.task,
+        check=test.name,
+        hidden=test.visibility != "visible",
+        score=0.0,
+        max_score=test.points,
+        outcome="wrong",
+        number=test.number,
+        visibility=test.visibility,
+        tags=test.tags,
+    )

@@ -58,6 +58,12 @@ QUIRKS = suite("""
         @partial_credit(4)
         def test_under(self, set_score): set_score(-1)
         @partial_credit(4)
+        def test_none(self, set_score): set_score(None)
+        @partial_credit(4)
+        def test_huge(self, set_score): set_score(1e308)
+        @partial_credit(0)
+        def test_penalty_then_hangs(self, set_score): set_score(-2); m.hang(); set_score(0)
+        @partial_credit(4)
         def test_then_fails(self, set_score): set_score(4); self.fail()
         @partial_credit(4)
         def test_full_then_crashes(self, set_score): set_score(99); m.boom()
@@ -115,18 +121,27 @@ def test_no_test_vanishes(results):
     assert "1 != 2 (n=2)" in by_name(tests)["subtests"]["output"]
 
 
-def test_scores_are_finite_clamped_and_never_full_after_a_failure(results):
-    expected = {"float32": 1.5, "int64": 4, "nan": 0, "over": 4, "under": 0, "then_fails": 0, "wrapped": 1}
-    assert scores(of_class(results, "Scores")) == expected | {
+def test_scores_are_finite_and_an_accident_earns_none(results):
+    assert scores(of_class(results, "Scores")) == {
+        "float32": 1.5,
+        "int64": 4,
+        "nan": 0,
+        "huge": 0,
+        "none": 4,
+        "over": 99,
+        "under": -1,
+        "then_fails": 4,
+        "full_then_crashes": 99,
+        "wrapped": 1,
         "veiled": 0,
-        "full_then_crashes": 0,
         "explained": 3,
         "banked": 1,
         "after_a_hang": 0,
+        "penalty_then_hangs": -2,
     }
     assert by_name(results)["explained"]["output"] == "One case is wrong."
     assert by_name(results)["then_fails"]["output"] == "An assertion failed."
-    assert endings(results)["nan"] == "wrong" and "from 0 to 4" in by_name(results)["over"]["output"]
+    assert endings(results)["nan"] == "wrong" and "not a usable number" in by_name(results)["nan"]["output"]
     assert results["leaderboard"] == [{"name": "small", "value": 0.5, "order": "desc"}]
 
 
