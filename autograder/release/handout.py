@@ -9,7 +9,7 @@ from autograder.authoring.handed_out import StudentFile, model_answers, student_
 from autograder.authoring.lesson import LESSON, parts_of, read_lesson
 from autograder.authoring.locate import has_rubric
 from autograder.authoring.rubric import open_rubric
-from autograder.authoring.suite.student_files import solution_of
+from autograder.authoring.suite.solutions import solution_of
 from autograder.authoring.vocabulary import Assignment
 from autograder.errors import RubricError
 from autograder.key.model import Key

@@ -11,7 +11,7 @@ from autograder.authoring.markers import skeleton_of
 from autograder.authoring.suite.folder import Folder
 from autograder.authoring.suite.plain import run_plainly
 from autograder.authoring.suite.settings import Question, Settings, read_settings
-from autograder.authoring.suite.student_files import solution_of, versions_in
+from autograder.authoring.suite.solutions import solution_of, versions_in
 from autograder.authoring.suite.travel import defines_all
 from autograder.errors import RubricError
 from autograder.key.model import Key

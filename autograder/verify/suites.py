@@ -7,7 +7,7 @@ from textwrap import shorten
 from typing import NamedTuple
 
 from autograder.authoring.suite.plain import PlainResult, run_plainly
-from autograder.authoring.suite.student_files import solution_of
+from autograder.authoring.suite.solutions import solution_of
 from autograder.errors import AutograderError, RubricError
 from autograder.grading import grade
 from autograder.intake.find import read_upload

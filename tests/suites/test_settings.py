@@ -83,6 +83,55 @@ def test_they_are_never_guessed(tmp_path, imports, files, line):
     assert suite_of(tmp_path, {"suite.yaml": asked}).modules[0] == "twice"
 
 
+MORE = {"more.py": "K = 3\ndef triple(x): return 3 * x"}
+CHECKED = f"from twice import double\ncheck_submitted_files(['twice.py'])\n{TEST}"
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "    def test_b(self): self.assertEqual(more.triple(1), 3)\nimport more",
+        "    def test_b(self): more.triple(1)\nimport more",
+        "    def test_b(self): self.assertEqual(double(1), 2); self.assertEqual(K, 3)\nfrom more import *",
+        "    def test_b(self):\n        from more import triple as f\n        y = f(1)\n        assert double(1)\n"
+        "        if y != 3: self.fail()",
+        "    def setUp(self): self.f = m.triple\n    def check(self, y): assert y\n"
+        "    def test_b(self): self.check(double(1)); self.check(self.f(1))\nimport more as m",
+        "    def test_b(self): assert __import__('more').K",
+        "import pytest, more\n@pytest.fixture\ndef y(): return more.triple(1)\ndef test_b(y): assert y",
+        "import pytest, more\n@pytest.mark.parametrize('f', [more.triple])\ndef test_b(f): assert f(1)",
+    ],
+)
+def test_a_tested_module_that_the_suite_does_not_ask_for_is_asked_about(tmp_path, code):
+    assert line_asked_for(tmp_path, suite(CHECKED + code) | MORE) == "student_files: [twice.py, more.py]"
+    assert suite_of(tmp_path, {"suite.yaml": "student_files: [twice.py]"}).student_files == ("twice.py",)
+
+
+def test_a_module_that_run_autograder_omits_earns_nobody_its_points(tmp_path):
+    other = f"{HEADER}from more import triple as double\n{TEST.replace('4)', '6)')}"
+    files = FILES | MORE | {"tests/test_more.py": other, "r.py": f"{RUNNER}JSONTestRunner().run({FOUND})"}
+    files["run_autograder"] = "cp /autograder/submission/twice.py .\npython3 r.py"
+    work = {"twice.py": SOLUTION, "more.py": "def triple(x): pass"}
+    done = run(tmp_path, files, work)
+    assert done.returncode and not (tmp_path / "results.json").exists()
+    assert graded(tmp_path, {"suite.yaml": done.stderr.splitlines()[-1]}, work)["score"] == 3
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "def test_b(self): self.assertEqual(double(more.K), more.triple(2))",
+        "def test_b(self): x = more.triple(1); y = double(x); self.assertEqual(y, 2 * more.K)",
+        "def test_b(self): x = [more.K]; double(x); self.assertEqual(x, [3])",
+        "def test_b(self): more.triple(0); self.assertTrue(double(1))",
+        "def setUp(self): self.y = double(3)\n    def test_b(self): self.assertEqual(self.y, more.triple(2))",
+    ],
+)
+def test_a_helper_needs_no_line(tmp_path, code):
+    found = suite_of(tmp_path, suite(f"import more\n{CHECKED}    {code}") | MORE)
+    assert found.student_files == ("twice.py",)
+
+
 @pytest.mark.parametrize(
     ("code", "files"),
     [

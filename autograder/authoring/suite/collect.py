@@ -7,7 +7,8 @@ from typing import NamedTuple
 from autograder.authoring.suite.folder import ALWAYS_INSTALLED, Folder, is_library
 from autograder.authoring.suite.runner import Runner
 from autograder.authoring.suite.settings import Settings
-from autograder.authoring.suite.student_files import solution_files, student_files
+from autograder.authoring.suite.solutions import solution_files
+from autograder.authoring.suite.student_files import student_files
 from autograder.authoring.suite.travel import Solutions, travelling_files
 from autograder.errors import RubricError
 from autograder.key.suite import Framework, Suite

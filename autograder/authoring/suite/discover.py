@@ -22,7 +22,7 @@ from autograder.authoring.suite.packages import (
 from autograder.authoring.suite.plain import list_plainly
 from autograder.authoring.suite.runner import Runner
 from autograder.authoring.suite.settings import VISIBILITIES, Question, Settings, read_settings
-from autograder.authoring.suite.student_files import skeletons_of, solution_of
+from autograder.authoring.suite.solutions import skeletons_of, solution_of
 from autograder.errors import RubricError
 from autograder.key.model import Key
 from autograder.key.suite import Framework, Suite, SuiteTest

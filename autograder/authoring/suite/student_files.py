@@ -1,27 +1,25 @@
-"""Which files students hand in, and where the instructor's own versions of them are."""
+"""Which files students hand in, and the names under which the tests import them."""
 
 import ast
 import posixpath
 import re
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from pathlib import Path, PurePosixPath
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from autograder.authoring.markers import skeleton_of, solution_blocks
 from autograder.authoring.suite.folder import Folder, is_library
 from autograder.authoring.suite.literals import argument_of, texts_in
+from autograder.authoring.suite.omissions import tested_by_themselves
 from autograder.authoring.suite.packages import listed_requirements
 from autograder.authoring.suite.runner import Runner
-from autograder.authoring.suite.settings import Question, Settings, read_settings
+from autograder.authoring.suite.settings import Question, Settings
 from autograder.errors import RubricError
-from autograder.key.suite import Suite
 from autograder.requirements import distribution_of
 from autograder.submission import module_of
 from autograder.suites.sources import Script, called_name
 
 _CODE = (".py", ".ipynb")
 _FILE_NAME = re.compile(r"(?<![\w./*{}%-])(?:/autograder/\w+/|\./)?((?:\w+/)*\w[\w-]*\.py)\b")
-_SOLUTION_FOLDERS = ("solution", "solutions")
 
 
 class StudentFiles(NamedTuple):
@@ -47,65 +45,62 @@ def student_files(
 ) -> StudentFiles:
     """Return the files that the suite says are the student's. `graded` are those of a rubric beside it."""
     scripts = folder.closure(tests)
-    said = settings.student_files or [*_checked_for(scripts), *runner.commands.uploads]
-    paths = list(dict.fromkeys(file for path in (*graded, *said) for file in _files_at(folder, path, tests)))
+    named = settings.student_files or [*_checked_for(scripts), *runner.commands.uploads]
+    paths = list(dict.fromkeys(file for path in (*graded, *named) for file in _files_at(folder, path, tests)))
     others = [path for path in paths if not path.endswith(_CODE)]
     code = [f"{posixpath.splitext(path)[0]}.py" for path in paths if path.endswith(_CODE)]
     if not code and settings.student_files:
         raise RubricError("student_files names no .py file, no notebook, and no folder that holds one")
     code = code or [_only_candidate(folder, runner, tests, others)]
-    own = (script for script in scripts if script.file not in code)
-    imported = list(dict.fromkeys(name for script in own for name in _names_imported(script)))
+
+    suites_own = (script for script in scripts if script.file not in code)
+    imported = list(dict.fromkeys(name for script in suites_own for name in _names_imported(script)))
     found: dict[str, str] = {}
     for path in code:
         for module in _import_names(folder, path, import_folders, imported):
-            found.setdefault(module, max(path, _file_of(module, path), key=lambda path: path.count("/")))
+            # An upload named layers.py belongs in net/ if the tests import net.layers.
+            deepest = max(path, _path_of(module, path), key=lambda path: path.count("/"))
+            found.setdefault(module, deepest)
     # The main module is the rubric's, or else the first that the tests import.
     order = sorted(found, key=lambda module: (found[module] not in graded, module not in imported))
-    modules = {m: found[m] for m in order if _may_be_used(folder, m, found[m], imported)}
+    modules = {name: found[name] for name in order if _may_be_used(folder, name, found[name], imported)}
     if not modules:
         raise RubricError("its tests import none of the student's files")
     others += [path for path in found.values() if path not in modules.values()]
-    tree = [_file_of(module, found[module]) for module in (*modules, *found)]
+    if not settings.student_files:
+        _ask_about_omissions(folder, tests, modules, others)
+
+    tree = [_path_of(module, found[module]) for module in (*modules, *found)]
     has_packages = any("/" in path for path in tree)
     return StudentFiles(modules, others, list(dict.fromkeys(tree)) if has_packages else [])
 
 
-def solution_files(folder: Folder, settings: Settings, paths: Collection[str]) -> dict[str, str]:
-    """Return the instructor's own version of each of these student files, where the folder has one."""
-    if settings.solution:
-        return versions_in(folder, settings.solution, paths)
-    homes = [home for home in (".", *_SOLUTION_FOLDERS) if home in folder.folders]
-    return {path: file for home in homes for path, file in versions_in(folder, home, paths).items()}
+def _ask_about_omissions(
+    folder: Folder, tests: Sequence[str], modules: Mapping[str, str], others: Sequence[str]
+) -> None:
+    """Raise if the suite tests a module of the folder that is not among the student's `modules`."""
+    scripts = folder.closure(tests, modules)
+    test_code = [s for s in scripts if _is_test_code(s.file, tests) or _runs_student_code(s, modules)]
+    accounted_for = {*modules.values(), *others, *(script.file for script in test_code)}
+    imported = (name for script in test_code for name in _names_imported(script) if name not in modules)
+    files = {name: file for name in imported if (file := folder.file_of(name))}
+    unaccounted = {name: file for name, file in files.items() if file not in accounted_for}
+    if unaccounted and (tested := tested_by_themselves(folder, test_code, modules, unaccounted)):
+        names = " and ".join(tested)
+        doubt = f"it tests {names}, which it does not ask students for. Keep only the files that they write."
+        raise Question(doubt, "student_files", [*modules.values(), *tested, *others])
 
 
-def solution_of(path: Path, suite: Suite) -> dict[str, bytes]:
-    """Return the instructor's own work, by the paths at which the tests expect a student's."""
-    found = solution_files(Folder(path), read_settings(path), suite.student_files)
-    return {name: (path / file).read_bytes() for name, file in found.items()}
+def _runs_student_code(script: Script, modules: Collection[str]) -> bool:
+    """Return whether the script is a harness that imports the student's modules for the tests."""
+    imports_theirs = script.computes_imports or any(name in modules for name in _names_imported(script))
+    return script.is_harness and imports_theirs
 
 
-def skeletons_of(folder: Folder, settings: Settings, paths: Collection[str]) -> dict[str, str]:
-    """Return the code that students start from: the starter, or else the solution less its marked blocks."""
-    code = [path for path in paths if path.endswith(".py")]
-    skeletons = {}
-    for path, file in solution_files(folder, settings, code).items():
-        if solution_blocks(folder.text(file), file):
-            skeletons[path] = skeleton_of(folder.text(file), file)
-    starter = versions_in(folder, settings.starter, code) if settings.starter else {}
-    return skeletons | {path: folder.text(file) for path, file in starter.items()}
-
-
-def versions_in(folder: Folder, home: str, paths: Iterable[str]) -> dict[str, str]:
-    """Return the file for each of these paths that one inner folder has, there or by its bare name."""
-    if home not in folder.folders:
-        raise RubricError(f"it has no folder {home}, which suite.yaml names")
-    found = {}
-    for path in paths:
-        places = (str(PurePosixPath(home, name)) for name in (path, posixpath.basename(path)))
-        if file := next((place for place in places if place in folder.files), None):
-            found[path] = file
-    return found
+def _is_test_code(file: str, tests: Collection[str]) -> bool:
+    """Return whether the file is a test, a conftest.py, or lies with the tests in a folder such as tests/."""
+    test_folders = tuple(f"{test.partition('/')[0]}/" for test in tests if re.match(r"test\w*/", test))
+    return file in tests or file.endswith("conftest.py") or file.startswith(test_folders)
 
 
 def _checked_for(scripts: Iterable[Script]) -> Iterator[str]:
@@ -115,7 +110,8 @@ def _checked_for(scripts: Iterable[Script]) -> Iterator[str]:
             if called_name(call) == "check_submitted_files" and (paths := argument_of(call, 0, "paths")):
                 for path in texts_in(script, paths) or ():
                     inside = posixpath.normpath(re.sub(r"^/autograder/\w+/", "", path))
-                    yield from [] if inside.startswith(("/", ".")) else [inside]
+                    if not inside.startswith(("/", ".")):
+                        yield inside
 
 
 def _files_at(folder: Folder, path: str, tests: Collection[str]) -> list[str]:
@@ -134,28 +130,14 @@ def _may_be_used(folder: Folder, module: str, path: str, imported: Collection[st
     return is_reached and path in folder.files and bool(folder.script(path).bound - {""})
 
 
-def _file_of(module: str, path: str) -> str:
-    """Return the path that a module's name spells. `path` is its real one."""
+def _path_of(module: str, path: str) -> str:
+    """Return the path that goes with a module's dotted name. Its real `path` tells if it is a package."""
     return module.replace(".", "/") + ("/__init__.py" if path.endswith("__init__.py") else ".py")
 
 
 def _only_candidate(folder: Folder, runner: Runner, tests: Sequence[str], others: Sequence[str]) -> str:
-    """Return the one file that the tests import or name, besides libraries and the files among them."""
-    homes = tuple({f"{file.partition('/')[0]}/" for file in tests if re.match(r"test\w*/", file)})
-    own = {*tests, *runner.commands.python_scripts}
-    packages = {f"{distribution_of(text).replace('-', '_')}.py" for text in listed_requirements(folder)}
-    candidates: dict[str, str] = {}
-    for script in folder.closure(tests):
-        for path in (*_files_imported(folder, script), *_files_named(script)):
-            file = folder.file_of(module_of(path)) or path
-            is_there = file in folder.files
-            if file in own or (is_there and file.startswith(homes)) or file.endswith("conftest.py"):
-                continue
-            if package := _package_around(folder, file, tests):
-                candidates[package] = package
-            elif not file.endswith("__init__.py") and (is_there or path.lower() not in packages):
-                candidates.setdefault(file if is_there else posixpath.basename(path), path)
-    paths = list(candidates.values())
+    """Return the one file that could be the student's. If there are several, or none, ask."""
+    paths = _candidates(folder, runner, tests)
     # Of a package, students may write any part.
     if len(paths) == 1 and paths[0] not in folder.folders:
         return paths[0]
@@ -167,6 +149,25 @@ def _only_candidate(folder: Folder, runner: Runner, tests: Sequence[str], others
     if unknown:
         doubt += f" If {' or '.join(unknown)} is a package, install it instead."
     raise Question(doubt, "student_files", [*paths, *others])
+
+
+def _candidates(folder: Folder, runner: Runner, tests: Sequence[str]) -> list[str]:
+    """Return the files and packages that the tests import or name, but for libraries and test code."""
+    required = {f"{distribution_of(text).replace('-', '_')}.py" for text in listed_requirements(folder)}
+    # A file that the folder lacks counts once, by whatever paths the tests name it.
+    candidates: dict[str, str] = {}
+    for script in folder.closure(tests):
+        for path in (*_files_imported(folder, script), *_files_named(script)):
+            file = folder.file_of(module_of(path)) or path
+            is_there = file in folder.files
+            if is_there and (_is_test_code(file, tests) or file in runner.commands.python_scripts):
+                continue
+            is_required_package = not is_there and path.lower() in required
+            if package := _package_around(folder, file, tests):
+                candidates[package] = package
+            elif not file.endswith(("__init__.py", "conftest.py")) and not is_required_package:
+                candidates.setdefault(file if is_there else posixpath.basename(path), path)
+    return list(candidates.values())
 
 
 def _package_around(folder: Folder, file: str, tests: Collection[str]) -> str | None:
@@ -185,13 +186,13 @@ def _names_imported(script: Script) -> Iterator[str]:
 
 
 def _files_imported(folder: Folder, script: Script) -> Iterator[str]:
+    """Yield the path of each module that the script imports, whether or not the folder has it."""
     for module, names in script.imports():
         file = folder.file_of(module)
         if file is None and is_library(module):
             continue
-        is_bare_package = file is None and (
-            not module or folder.is_package(module) or module in folder.folders
-        )
+        is_a_folder = not module or folder.is_package(module) or module in folder.folders
+        is_bare_package = file is None and is_a_folder
         inner = [f"{module}.{name}".lstrip(".") for name in names]
         submodules = [name for name in inner if is_bare_package or folder.file_of(name)]
         if file and file.endswith("__init__.py") and not submodules:
@@ -221,12 +222,9 @@ def _import_names(
     # The tests may put any folder above it on the path.
     tops = {name.partition(".")[0] for name in imported}
     parts = module_of(path).split(".")
-    if names := [
-        ".".join(parts[at:])
-        for at, part in enumerate(parts)
-        if part in tops and not _is_foreign(folder, part)
-    ]:
-        return names[:1]
+    for start, part in enumerate(parts):
+        if part in tops and not _is_foreign(folder, part):
+            return [".".join(parts[start:])]
     namesakes = [name for name in imported if name.rpartition(".")[2] == parts[-1] and not is_library(name)]
     # In `from knn import knn`, the second is a function.
     namesakes = [name for name in namesakes if not _is_attribute(folder, name, parts[-1])]
@@ -238,6 +236,7 @@ def _is_foreign(folder: Folder, module: str) -> bool:
 
 
 def _is_attribute(folder: Folder, name: str, stem: str) -> bool:
+    """Return whether a dotted name is that of something in a module, and not of a module."""
     parent = name.rpartition(".")[0]
     file = folder.file_of(parent)
     return parent.rpartition(".")[2] == stem or bool(file and not file.endswith("__init__.py"))
