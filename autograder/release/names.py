@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterator
 from typing import NamedTuple
 
-_OWNERS = ("self", "cls")
+_SELF_NAMES = ("self", "cls")
 _ASKS_FOR_FIXTURES = ("usefixtures", "getfixturevalue")
 
 
@@ -52,7 +52,11 @@ class Scope(NamedTuple):
                     found.update(Name(owner, name) for name in names for owner in self.outer)
         return found
 
-    def reads(self, node: ast.AST) -> set[Name]:
+    def reads(self, *nodes: ast.AST) -> set[Name]:
+        """Return every definition that the code may refer to."""
+        return {name for node in nodes for name in self._reads(node)}
+
+    def _reads(self, node: ast.AST) -> set[Name]:
         is_function = isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef)
         stores = (n.id for n in ast.walk(node) if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store))
         declared = (name for n in ast.walk(node) if isinstance(n, ast.Global) for name in n.names)
@@ -64,7 +68,7 @@ class Scope(NamedTuple):
                 case ast.Name(name, ast.Load()) if name not in local:
                     found.update(self._anywhere(name))
                 case ast.Attribute(ast.Name(owner) | ast.Attribute(_, owner), name):
-                    owners = self.family if owner in _OWNERS else [self.modules.get(owner, owner)]
+                    owners = self.family if owner in _SELF_NAMES else [self.modules.get(owner, owner)]
                     found.update(Name(owner, name) for owner in owners)
                 case ast.Attribute(ast.Call(ast.Name("super" | "type")), name):
                     found.update(Name(owner, name) for owner in self.family)
@@ -76,19 +80,21 @@ class Scope(NamedTuple):
         return found
 
     def fixture(self, name: str) -> set[Name]:
+        """Return each place where pytest may find the fixture."""
         return {*self._anywhere(name), *(Name(owner, name) for owner in ("conftest", *self.family))}
 
     def _anywhere(self, name: str) -> Iterator[Name]:
         return (Name(owner, name) for owner in (self.own, *self.outer))
 
     def _holders_of(self, node: ast.AST) -> Iterator[Name]:
+        """Yield the variable that changes when this attribute or item does."""
         match node:
-            case ast.Attribute(ast.Name(owner), name) if owner in _OWNERS:
+            case ast.Attribute(ast.Name(owner), name) if owner in _SELF_NAMES:
                 yield from (Name(owner, name) for owner in self.family[:1])
             case ast.Attribute(inner) | ast.Subscript(inner):
                 yield from self._holders_of(inner)
             # A call on a module, such as `np.random.seed(0)`, changes nothing of the suite's.
-            case ast.Name(name) if name not in _OWNERS and name not in self.modules:
+            case ast.Name(name) if name not in _SELF_NAMES and name not in self.modules:
                 yield from self._anywhere(name)
 
 

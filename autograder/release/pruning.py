@@ -10,160 +10,185 @@ from autograder.key.suite import SuiteTest
 from autograder.release.names import Name, Scope, scope_of
 
 # These often prepare the inputs of several tests, so each of their statements is judged by itself.
-_SETS_UP = re.compile(r"setUp(Class|Module)?|setup_(method|class|function|module)")
-# The frameworks use these by their names. pytest's hooks for reporting are not among them.
-_USED_UNASKED = re.compile(
+_SET_UP = re.compile(r"setUp(Class|Module)?|setup_(method|class|function|module)")
+# The frameworks find these by their names. pytest's hooks for reporting are not among them.
+_IMPLICITLY_USED = re.compile(
     r"\*|__\w+__|tear_?[dD]own\w*|load_tests|pytestmark|pytest_(plugins|configure|generate_tests|addoption)"
 )
 
-
-class _Definition(NamedTuple):
-    file: str
-    # The name of its class, if it has one.
-    owner: str
-    function: str
+_Function = ast.FunctionDef | ast.AsyncFunctionDef
 
 
-class _Part(NamedTuple):
+class Part(NamedTuple):
     """A statement that is kept or dropped."""
 
+    file: str
     node: ast.stmt
     # The class or the set-up function that it stands in.
     parent: ast.stmt | None
     binds: set[Name]
     reads: set[Name]
-    is_always_needed: bool
+    # Whether it is needed even if nothing reads what it binds.
+    is_root: bool
+    is_test: bool = False
+    # Whether each statement of its body is a Part too.
+    is_split: bool = False
 
 
-def pruned(
-    sources: Mapping[str, bytes], kept: Collection[SuiteTest], others: Collection[SuiteTest]
-) -> dict[str, ast.Module]:
-    """Return each module with only the `kept` tests, and the statements that they use at any remove."""
-    trees = {file: ast.parse(source, file) for file, source in sources.items()}
-    reader = _Reader(kept, others, trees.values())
-    parts = [part for file, tree in trees.items() for part in reader.parts_of(file, tree)]
-    needed: set[ast.stmt | None] = {None}
+class _TestName(NamedTuple):
+    file: str
+    # Empty for a test that is in no class.
+    class_name: str
+    function: str
+
+
+def needed_parts(
+    trees: Mapping[str, ast.Module], kept: Collection[SuiteTest], dropped: Collection[SuiteTest]
+) -> list[Part]:
+    """Return the `kept` tests, and the statements that they use directly or indirectly."""
+    splitter = _Splitter(kept, dropped, trees.values())
+    parts = [part for file, tree in trees.items() for part in splitter.parts_of(file, tree)]
+    needed: set[ast.stmt] = set()
     names: set[Name] = set()
     while added := [part for part in parts if _is_now_needed(part, needed, names)]:
         needed.update(part.node for part in added)
         names.update(*(part.reads for part in added))
+    return [part for part in parts if part.node in needed]
+
+
+def prune(
+    trees: Mapping[str, ast.Module], kept: Collection[SuiteTest], dropped: Collection[SuiteTest]
+) -> None:
+    """Remove from the modules every statement that the `kept` tests do not need."""
+    parts = needed_parts(trees, kept, dropped)
+    needed = {part.node for part in parts}
     for tree in trees.values():
         tree.body = [node for node in tree.body if node in needed]
-    for parent in {part.parent for part in parts}:
-        if isinstance(parent, ast.ClassDef | ast.FunctionDef):
-            parent.body = [node for node in parent.body if node in needed] or [ast.Pass()]
-    return trees
+    for part in parts:
+        if part.is_split and isinstance(part.node, ast.ClassDef | ast.FunctionDef):
+            part.node.body = [node for node in part.node.body if node in needed] or [ast.Pass()]
 
 
-def _is_now_needed(part: _Part, needed: Collection[ast.stmt | None], names: set[Name]) -> bool:
-    is_asked_for = part.is_always_needed or not names.isdisjoint(part.binds)
-    return is_asked_for and part.parent in needed and part.node not in needed
+def _is_now_needed(part: Part, needed: Collection[ast.stmt], names: set[Name]) -> bool:
+    is_wanted = part.is_root or not names.isdisjoint(part.binds)
+    has_a_place = part.parent is None or part.parent in needed
+    return is_wanted and has_a_place and part.node not in needed
 
 
-class _Reader:
+class _Splitter:
+    """Splits modules into Parts."""
+
     def __init__(
-        self, kept: Iterable[SuiteTest], others: Iterable[SuiteTest], trees: Iterable[ast.Module]
+        self, kept: Iterable[SuiteTest], dropped: Iterable[SuiteTest], trees: Iterable[ast.Module]
     ) -> None:
-        self._kept = set(map(_definition_of, kept))
-        self._others = set(map(_definition_of, others))
+        self._kept = set(map(_name_of, kept))
+        self._dropped = set(map(_name_of, dropped))
         classes = (node for tree in trees for node in ast.walk(tree) if isinstance(node, ast.ClassDef))
         # Each class's name, with that of one of its bases.
         self._bases = {
             (node.name, ast.unparse(base).rpartition(".")[2]) for node in classes for base in node.bases
         }
 
-    def parts_of(self, file: str, tree: ast.Module) -> Iterator[_Part]:
+    def parts_of(self, file: str, tree: ast.Module) -> Iterator[Part]:
         path = PurePosixPath(file)
-        name = path.parent.name if path.stem == "__init__" else path.stem
-        tree.body = [one for statement in tree.body for one in _one_name_each(statement)]
-        return self._parts_in(tree.body, None, file, scope_of(name, tree))
+        module = path.parent.name if path.stem == "__init__" else path.stem
+        tree.body = [single for statement in tree.body for single in _one_import_each(statement)]
+        return self._parts_in(tree.body, None, file, scope_of(module, tree))
 
     def _parts_in(
         self, body: list[ast.stmt], parent: ast.stmt | None, file: str, scope: Scope
-    ) -> Iterator[_Part]:
+    ) -> Iterator[Part]:
         for node in body:
             if isinstance(node, ast.ClassDef) and self._has_tests(node):
-                header = (*node.bases, *node.keywords, *node.decorator_list)
-                reads = {name for part in header for name in scope.reads(part)}
-                inner_names = {inner.name for inner in ast.walk(node) if isinstance(inner, ast.ClassDef)}
-                is_kept = any(test.file == file and test.owner in inner_names for test in self._kept)
-                yield _Part(node, parent, {Name(scope.own, node.name)}, reads, is_kept)
-                yield from self._parts_in(
-                    node.body, node, file, scope.inside(node.name, self._family(node.name))
-                )
-            elif isinstance(node, ast.FunctionDef) and _SETS_UP.fullmatch(node.name):
-                yield _Part(
-                    node,
-                    parent,
-                    set(),
-                    {name for part in node.decorator_list for name in scope.reads(part)},
-                    True,
-                )
-                yield from self._parts_in(
-                    node.body, node, file, scope.of_methods().inside(f"{scope.own}.{node.name}", scope.family)
-                )
-            elif isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
-                yield self._function(node, parent, file, scope)
+                reads = scope.reads(*node.bases, *node.keywords, *node.decorator_list)
+                names = _classes_in(node)
+                has_kept_test = any(test.file == file and test.class_name in names for test in self._kept)
+                binds = {Name(scope.own, node.name)}
+                yield Part(file, node, parent, binds, reads, is_root=has_kept_test, is_split=True)
+                family = (*self._superclasses(node.name), *self._subclasses(node.name))
+                yield from self._parts_in(node.body, node, file, scope.inside(node.name, family))
+            elif isinstance(node, ast.FunctionDef) and _SET_UP.fullmatch(node.name):
+                reads = scope.reads(*node.decorator_list)
+                yield Part(file, node, parent, set(), reads, is_root=True, is_split=True)
+                inner_scope = scope.of_methods().inside(f"{scope.own}.{node.name}", scope.family)
+                yield from self._parts_in(node.body, node, file, inner_scope)
+            elif isinstance(node, _Function):
+                yield self._function_part(node, parent, file, scope)
             else:
                 binds = {Name(scope.own, node.name)} if isinstance(node, ast.ClassDef) else scope.binds(node)
-                is_future = isinstance(node, ast.ImportFrom) and node.module == "__future__"
-                is_needed = is_future or not binds or any(_USED_UNASKED.fullmatch(name) for _, name in binds)
-                # A docstring may tell of the tests that are dropped.
-                is_prose = isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
-                yield _Part(node, parent, binds, scope.reads(node), is_needed and not is_prose)
+                yield Part(file, node, parent, binds, scope.reads(node), _is_root_statement(node, binds))
 
-    def _function(
-        self, node: ast.FunctionDef | ast.AsyncFunctionDef, parent: ast.stmt | None, file: str, scope: Scope
-    ) -> _Part:
-        # A test may be inherited, or be made from this function under a numbered name.
-        made = re.compile(rf"{node.name}(_\d.*)?")
-        heirs = self._related(scope.own, is_upwards=False) if scope.family else [""]
-        tests = {t for t in self._kept | self._others if t.owner in heirs and made.fullmatch(t.function)}
-        own = {t for t in tests if t == (file, scope.own if scope.family else "", node.name)}
-        # Namesakes in other files are other tests, but those in subclasses share this code.
-        tests = own | {t for t in tests if t.owner not in ("", scope.own)} if own else tests
-        reads = scope.of_methods().reads(node).union(*map(scope.reads, (node.args, *node.decorator_list)))
+    def _function_part(self, node: _Function, parent: ast.stmt | None, file: str, scope: Scope) -> Part:
+        tests = self._tests_made_from(node, file, scope)
+        reads = scope.of_methods().reads(node) | scope.reads(node.args, *node.decorator_list)
         if tests or node.decorator_list:
-            reads.update(*(scope.fixture(argument.arg) for argument in node.args.args))
+            reads.update(*(scope.fixture(parameter.arg) for parameter in node.args.args))
         if tests:
-            return _Part(node, parent, set(), reads, tests.isdisjoint(self._others))
-        options = [
-            inner
-            for part in node.decorator_list
-            for inner in ast.walk(part)
-            if isinstance(inner, ast.keyword)
-        ]
-        aliases = [
-            str(o.value.value) for o in options if o.arg == "name" and isinstance(o.value, ast.Constant)
-        ]
-        is_needed = any(option.arg == "autouse" for option in options) or _USED_UNASKED.fullmatch(node.name)
-        return _Part(
-            node, parent, {Name(scope.own, name) for name in (node.name, *aliases)}, reads, bool(is_needed)
-        )
+            return Part(file, node, parent, set(), reads, tests.isdisjoint(self._dropped), is_test=True)
+        options = _decorator_options(node)
+        names = [node.name]
+        if isinstance(alias := options.get("name"), ast.Constant):
+            names.append(str(alias.value))
+        is_root = "autouse" in options or bool(_IMPLICITLY_USED.fullmatch(node.name))
+        return Part(file, node, parent, {Name(scope.own, name) for name in names}, reads, is_root)
+
+    def _tests_made_from(self, node: _Function, file: str, scope: Scope) -> set[_TestName]:
+        """Return the tests that run this function: itself, inherited, or copied under a numbered name."""
+        class_name = scope.own if scope.family else ""
+        heirs = self._subclasses(class_name)
+        pattern = re.compile(rf"{node.name}(_\d.*)?")
+        known = self._kept | self._dropped
+        tests = {test for test in known if test.class_name in heirs and pattern.fullmatch(test.function)}
+        itself = _TestName(file, class_name, node.name)
+        if itself not in tests:
+            return tests
+        # Namesakes in other files are other tests, but those in subclasses share this code.
+        return {test for test in tests if test == itself or test.class_name != class_name}
 
     def _has_tests(self, node: ast.ClassDef) -> bool:
-        names = {inner.name for inner in ast.walk(node) if isinstance(inner, ast.ClassDef)}
-        names.update(self._related(node.name, is_upwards=False))
-        return any(test.owner in names for test in self._kept | self._others)
+        names = {*_classes_in(node), *self._subclasses(node.name)}
+        return any(test.class_name in names for test in self._kept | self._dropped)
 
-    def _family(self, name: str) -> tuple[str, ...]:
-        return (*self._related(name, is_upwards=True), *self._related(name, is_upwards=False))
+    def _superclasses(self, name: str) -> list[str]:
+        return _reachable(name, self._bases)
 
-    def _related(self, name: str, is_upwards: bool) -> list[str]:
-        """Return the class, and then its bases or its subclasses at any remove."""
-        links = self._bases if is_upwards else {(base, heir) for heir, base in self._bases}
-        found = [name]
-        for known in found:
-            found += sorted({far for near, far in links if near == known}.difference(found))
-        return found
+    def _subclasses(self, name: str) -> list[str]:
+        return _reachable(name, {(base, subclass) for subclass, base in self._bases})
 
 
-def _definition_of(test: SuiteTest) -> _Definition:
+def _reachable(start: str, links: Collection[tuple[str, str]]) -> list[str]:
+    """Return `start`, and then all that the links lead to from it."""
+    found = [start]
+    for name in found:
+        found += sorted({target for source, target in links if source == name}.difference(found))
+    return found
+
+
+def _is_root_statement(node: ast.stmt, binds: Collection[Name]) -> bool:
+    # A docstring may tell of the tests that are dropped.
+    if isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant):
+        return False
+    is_future = isinstance(node, ast.ImportFrom) and node.module == "__future__"
+    return is_future or not binds or any(_IMPLICITLY_USED.fullmatch(bound.name) for bound in binds)
+
+
+def _classes_in(node: ast.ClassDef) -> set[str]:
+    """Return the class's name, and those of the classes inside it."""
+    return {inner.name for inner in ast.walk(node) if isinstance(inner, ast.ClassDef)}
+
+
+def _decorator_options(function: _Function) -> dict[str | None, ast.expr]:
+    nodes = (node for decorator in function.decorator_list for node in ast.walk(decorator))
+    return {node.arg: node.value for node in nodes if isinstance(node, ast.keyword)}
+
+
+def _name_of(test: SuiteTest) -> _TestName:
+    # An id may end with the number of a case, or of a namesake.
     *classes, function = re.sub(r"\[\d+\]$|-\d+$", "", test.id.partition("::")[2]).split(".")
-    return _Definition(test.file, classes[-1] if classes else "", function)
+    return _TestName(test.file, classes[-1] if classes else "", function)
 
 
-def _one_name_each(statement: ast.stmt) -> list[ast.stmt]:
+def _one_import_each(statement: ast.stmt) -> list[ast.stmt]:
     if isinstance(statement, ast.ImportFrom):
         return [ast.ImportFrom(statement.module, [alias], statement.level) for alias in statement.names]
     if isinstance(statement, ast.Import):

@@ -4,7 +4,7 @@ import ast
 import posixpath
 from collections.abc import Collection, Mapping, Sequence
 from importlib.util import decode_source
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from autograder.authoring.handed_out import StudentFile, lines_beyond, marked_lines
 from autograder.authoring.markers import skeleton_of
@@ -16,7 +16,8 @@ from autograder.authoring.suite.travel import defines_all
 from autograder.errors import RubricError
 from autograder.key.model import Key
 from autograder.key.suite import Suite, SuiteTest
-from autograder.release.pruning import pruned
+from autograder.release.pruning import prune
+from autograder.release.shared_data import shared_data
 from autograder.suites.sources import Script, called_name
 
 _PYTEST_INI = """\
@@ -73,33 +74,22 @@ def visible_tests(path: Path, key: Key, suite: Suite, work: Mapping[str, bytes])
     folder, settings = Folder(path), read_settings(path)
     conftests = [file for file in suite.files if posixpath.basename(file) == "conftest.py"]
     scripts = folder.closure([*suite.test_files, *conftests], suite.modules)
-    sources = {
-        s.file: suite.files[s.file] for s in scripts if s.file in suite.files and s.file not in suite.provided
-    }
+    test_code = (script.file for script in scripts if script.file not in suite.provided)
+    sources = {file: suite.files[file] for file in test_code if file in suite.files}
     shown = [test for test in suite.tests if _is_for_students(test, folder.script(test.file))]
-    unseen = [test for test in suite.tests if test not in shown]
-    code = _code_for(folder, suite, sources, shown, unseen)
+    code = _code_for(folder, suite, sources, shown, [test for test in suite.tests if test not in shown])
     for file in code:
         if file not in suite.test_files and defines_all(code[file].decode(), suite.names):
             raise RubricError(f"its visible tests use {file}, which holds a solution. Hide those tests.")
 
-    data = _data_named_in(folder, suite, code)
-    allowed = {*folder.matching(settings.handout_files), *key.data}
-    hidden = [test for test in suite.tests if test.visibility != "visible" or test.leaderboard]
-    shared = (
-        set(_data_named_in(folder, suite, _code_for(folder, suite, sources, hidden, ()))) if hidden else set()
-    )
-    if doubtful := sorted(shared.intersection(data) - allowed):
-        doubt = (
-            f"hidden tests may read {', '.join(doubtful)} too. Split that, or go on if it holds no secret."
-        )
+    allowed = {*folder.matching(settings.handout_files), *settings.handout_files, *key.data}
+    shared = _shared_with_hidden_tests(folder, suite, sources, shown, code)
+    if doubtful := [name for name in shared if name not in allowed]:
+        doubt = f"hidden tests use {', '.join(doubtful)} too. Split that, or go on if it holds no secret."
         raise Question(doubt, "handout_files", [*settings.handout_files, *doubtful])
-    whole = [
-        *suite.provided,
-        *data,
-        *(file for file in allowed if file in suite.files and file not in sources),
-    ]
-    files = {**{file: suite.files[file] for file in whole}, **code}
+    listed = (file for file in allowed if file in suite.files and file not in sources)
+    unchanged = [*suite.provided, *_data_named_in(folder, suite, code), *listed]
+    files = {file: suite.files[file] for file in unchanged} | code
     _check_by_running(suite, files, work, shown)
     return files
 
@@ -130,16 +120,19 @@ def _require_markers(file: StudentFile, suite: Suite, settings: Settings) -> Non
         is_withheld = any(node.lineno <= line <= (node.end_lineno or 0) for line in file.withheld)
         is_tested = getattr(node, "name", None) in suite.words
         is_import = isinstance(node, ast.Import | ast.ImportFrom) or file.path.endswith("__init__.py")
-        if (has_code and is_tested and not is_withheld) or not (
-            file.withheld or (is_import and not has_code)
-        ):
+        is_unmarked_answer = has_code and is_tested and not is_withheld
+        is_in_unmarked_file = not file.withheld and (has_code or not is_import)
+        if is_unmarked_answer or is_in_unmarked_file:
             what = f"{node.name} in {file.path}" if hasattr(node, "name") else file.path
             doubt = f"{what} has no solution markers. Add them, or go on if students are to have that code."
             raise Question(doubt, "handout_files", [*settings.handout_files, file.path])
 
 
 def _is_for_students(test: SuiteTest, script: Script) -> bool:
-    """A leaderboard's inputs are held out, and only Gradescope has a folder of submitted files."""
+    """Return whether the test goes into the handout.
+
+    A leaderboard's inputs are held out, and only Gradescope has a folder of submitted files.
+    """
     functions = (node for node in script.nodes if isinstance(node, ast.FunctionDef))
     own = [node for node in functions if test.id.endswith((f".{node.name}", f"::{node.name}"))]
     calls = (node for function in own for node in ast.walk(function) if isinstance(node, ast.Call))
@@ -147,27 +140,42 @@ def _is_for_students(test: SuiteTest, script: Script) -> bool:
     return test.visibility == "visible" and not test.leaderboard and not looks_for_uploads
 
 
+def _shared_with_hidden_tests(
+    folder: Folder,
+    suite: Suite,
+    sources: Mapping[str, bytes],
+    shown: Sequence[SuiteTest],
+    code: Mapping[str, bytes],
+) -> list[str]:
+    """Return the data files, and the tables in the handout's `code`, that may hold hidden cases."""
+    hidden = [test for test in suite.tests if test.visibility != "visible" or test.leaderboard]
+    if not hidden:
+        return []
+    hidden_data = _data_named_in(folder, suite, _code_for(folder, suite, sources, hidden, ()))
+    files = [file for file in _data_named_in(folder, suite, code) if file in hidden_data]
+    scripts = [Script(file, source) for file, source in sources.items()]
+    tables = shared_data(folder, suite, scripts, shown, hidden)
+    return [*files, *(f"{file}::{name}" for file, name in tables if file in code)]
+
+
 def _code_for(
     folder: Folder,
     suite: Suite,
     sources: Mapping[str, bytes],
     kept: Sequence[SuiteTest],
-    others: Sequence[SuiteTest],
+    dropped: Sequence[SuiteTest],
 ) -> dict[str, bytes]:
     """Return the modules that the `kept` tests need, each cut down to that."""
-    trees = pruned(sources, kept, others)
+    trees = {file: ast.parse(source, file) for file, source in sources.items()}
+    prune(trees, kept, dropped)
     for node in (node for tree in trees.values() for node in ast.walk(tree)):
         if isinstance(node, ast.Constant) and isinstance(node.value, str):
             node.value = node.value.replace("/autograder/source", ".").replace("/autograder/submission", ".")
     code = {file: f"{ast.unparse(tree)}\n".encode() for file, tree in trees.items()}
     tests = {test.file for test in kept}
     # Python and pytest import these for any test that lies below them.
-    above = (
-        f"{folder}/{name}".removeprefix("./")
-        for test in tests
-        for folder in map(str, Path(test).parents)
-        for name in ("__init__.py", "conftest.py")
-    )
+    places = [place for test in sorted(tests) for place in PurePosixPath(test).parents]
+    above = (str(place / name) for place in places for name in ("__init__.py", "conftest.py"))
     starts = [*sorted(tests), *(file for file in above if file in suite.files)]
     code = dict.fromkeys(starts, b"") | code
     used = folder.closure(starts, suite.modules, lambda file: Script(file, code.get(file, b"")))
@@ -183,18 +191,14 @@ def _check_by_running(
     suite: Suite, files: Mapping[str, bytes], work: Mapping[str, bytes], shown: Collection[SuiteTest]
 ) -> None:
     """Refuse files that hold a test which is not to be shown, or in which a test has ceased to pass."""
-    handed_out = suite._replace(
-        files=files, test_files=tuple(file for file in suite.test_files if file in files)
-    )
+    test_files = tuple(file for file in suite.test_files if file in files)
+    handed_out = suite._replace(files=files, test_files=test_files)
     results = run_plainly(handed_out, work) if handed_out.test_files else {}
     for test in suite.tests:
         if test.id in results and test not in shown:
             raise RubricError(f"{test.id} cannot be told from the visible tests. Give it a file of its own.")
-    failing = {
-        test: result
-        for test in shown
-        if (result := results.get(test.id, results.get(test.file))) and not result.passed
-    }
+    own_results = {test: results.get(test.id) or results.get(test.file) for test in shown}
+    failing = {test: result for test, result in own_results.items() if result and not result.passed}
     whole = run_plainly(suite, work) if failing else {}
     for test, result in failing.items():
         if test.id in whole and whole[test.id].passed:

@@ -5,6 +5,7 @@ import subprocess
 import sys
 
 import pytest
+import yaml
 
 from autograder.authoring.new import STARTER
 from autograder.errors import RubricError
@@ -109,6 +110,94 @@ HIDDEN = "@visibility('hidden')\ndef test_b(): assert load()\n"
 def test_what_would_leak_or_break_is_refused(tmp_path, files, cause):
     with pytest.raises(RubricError, match=cause):
         handout_of(write_files(tmp_path, {"twice.py": SOLUTION, "tests/test_it.py": TEST} | files))
+
+
+def shared(definitions, visible, hidden, parameters=""):
+    tests = f"def test_a({parameters}):\n    {visible}\n@visibility('hidden')\ndef test_b({parameters}):\n    {hidden}"
+    return {"twice.py": SOLUTION, "tests/test_it.py": f"{HEADER}import numpy as np\n{definitions}\n{tests}"}
+
+
+SET_UP = """
+class T(unittest.TestCase):
+    def setUp(self): self.X = np.array([1, 777])
+    def test_a(self): self.assertEqual(double(self.X[0]), 2)
+    @visibility("hidden")
+    def test_b(self): self.assertTrue(double(self.X).all())
+"""
+FIRST, LAST = "assert double(X[0])", "assert double(X[-1])"
+
+
+@pytest.mark.parametrize(
+    ("files", "name"),
+    [
+        (shared("X = [1, 777]", FIRST, LAST), "X"),
+        (shared("X = [1]\nX.append(777)", FIRST, LAST), "X"),
+        (shared("X = '1 777'.split()", FIRST, LAST), "X"),
+        (shared("A = 1\nB = 777\nX = [A, B]", FIRST, LAST), "X"),
+        (shared("X = np.random.default_rng(777).normal(size=9)", FIRST, LAST), "X"),
+        (shared("A, B = 1, 777", "assert double(A)", "assert double(B)"), "B"),
+        (shared("X = [1, 777]", "for x in X:\n        if x < 9: assert double(x)", LAST), "X"),
+        (shared("X = [(1, 777)]", "for x, y in X: assert double(x)", LAST), "X"),
+        (shared("class X: a = 1; b = 777", "assert double(X.a)", "assert double(X.b)"), "X"),
+        (shared("@pytest.fixture\ndef X(): return [1, 777]", FIRST, LAST, "X"), "X"),
+        (shared("def x(i): return {0: 1, 1: 777}[i]", "assert double(x(0))", "assert double(x(1))"), "x"),
+        (shared("def run(i): assert double(777 if i else 1)", "run(0)", "run(1)"), "run"),
+        (shared("def run(i): assert double([1, 777][i])", "run(0)", "run(1)"), "run"),
+        (shared("X = []\ndef add(x): X.append(x)\nadd(1)\nadd(777)", FIRST, LAST), "add"),
+        (shared(SET_UP, "pass", "pass"), "X"),
+    ],
+)
+def test_data_in_code_that_hidden_tests_share_is_asked_about(tmp_path, files, name):
+    with pytest.raises(RubricError) as refusal:
+        handout_of(write_files(tmp_path, files))
+    assert yaml.safe_load(str(refusal.value).splitlines()[-1]) == {
+        "handout_files": [f"tests/test_it.py::{name}"]
+    }
+
+
+def test_a_shared_table_goes_out_only_by_its_own_name(tmp_path):
+    files = shared("from cases import X", FIRST, LAST) | {"tests/cases.py": "X = [1, 777]"}
+    with pytest.raises(RubricError, match=r"tests/cases\.py::X") as refusal:
+        handout_of(write_files(tmp_path, files | {"suite.yaml": "handout_files: [tests]"}))
+    write_files(tmp_path, {"suite.yaml": str(refusal.value).splitlines()[-1]})
+    assert handout_of(tmp_path).files["tests/cases.py"] == b"X = [1, 777]\n"
+
+
+HARMLESS = """
+import os, sys
+sys.path.insert(0, os.path.join(os.path.dirname(__file__), ".."))
+np.random.seed(0)
+TOLERANCE = 1e-6
+CASES = [(1, 2), (2, 4)]
+
+def draw(seed): return np.random.default_rng(seed).normal(size=(5, 3))
+def check(got, expected, scale=2.0):
+    "Fail unless they are near."
+    if np.max(abs(got - expected)) > TOLERANCE * scale: pytest.fail(f"Got {got}.")
+
+@pytest.fixture
+def pair(): return np.array([1, 2]), np.array([2, 4])
+def test_pair(pair):
+    x, y = pair
+    np.testing.assert_allclose(double(x), y)
+@pytest.mark.parametrize("x, y", CASES)
+def test_cases(x, y): assert double(x) == y
+@visibility("hidden")
+def test_more(pair): assert double(pair[0][0] + CASES[0][0] + 777)
+
+class T(unittest.TestCase):
+    def setUp(self):
+        self.X = np.array([[1, 2], [3, 4]])
+        self.six = double(3)
+    def test_a(self): self.assertEqual(double(self.X.copy()).sum() + self.six, 26)
+    @visibility("hidden")
+    def test_b(self): self.assertTrue(double(self.X[0] + self.six + 777).all())
+"""
+
+
+def test_what_the_visible_tests_use_in_full_needs_no_line(tmp_path):
+    files = shared(HARMLESS, "check(double(draw(0)), 2 * draw(0))", "check(double(draw(777)), 2 * draw(777))")
+    assert b"777" not in handout_of(write_files(tmp_path, files)).files["tests/test_it.py"]
 
 
 def test_a_starter_stands_in_for_markers(tmp_path):
