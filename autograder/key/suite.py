@@ -30,7 +30,7 @@ class SuiteTest(NamedTuple):
 class Suite(NamedTuple):
     """An instructor's gradescope-utils or pytest suite. Paths start at the top of its folder."""
 
-    # The whole folder, but for the solution.
+    # The whole folder, without the solution.
     files: Mapping[str, bytes]
     test_files: tuple[str, ...]
     # The student's modules, the main one first, and the names that the suite takes from that one.

@@ -45,10 +45,10 @@ class Plugin:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_pycollect_makeitem(self, obj: object) -> list[pytest.Item] | None:
-        """A function of the student's is no test, though it be called `test_model`."""
-        stands_in = is_proxy(obj) or issubclass(type(obj), mock.NonCallableMock)
-        is_real = type(obj) in (FunctionType, type) and obj.__module__ in self._student_modules
-        return [] if stands_in or is_real else None
+        """Collect none of the student's functions and classes, even one called `test_model`."""
+        is_stand_in = is_proxy(obj) or issubclass(type(obj), mock.NonCallableMock)
+        is_students = type(obj) in (FunctionType, type) and obj.__module__ in self._student_modules
+        return [] if is_stand_in or is_students else None
 
     def pytest_configure(self, config: pytest.Config) -> None:
         for marker, decorator in _MARKERS.items():
@@ -76,14 +76,15 @@ def run_pytest(folder: Path, arguments: Iterable[str], plugin: Plugin, others: I
 def list_test_files(folder: Path, start: str, paths: Iterable[str]) -> list[str]:
     """Return the files that pytest would collect if it started in `start`. None is imported."""
     lister = _Lister()
+    arguments = [str(folder / path) for path in paths]
     with working_folder(folder / start):
-        run_pytest(
-            folder, ["--noconftest", "--collect-only", *(str(folder / path) for path in paths)], lister
-        )
+        run_pytest(folder, ["--noconftest", "--collect-only", *arguments], lister)
     return [file.relative_to(folder).as_posix() for file in lister.files if file.is_relative_to(folder)]
 
 
 class _Unread(pytest.Module):
+    """A test file that is collected without being imported."""
+
     def collect(self) -> list[pytest.Item]:
         return []
 

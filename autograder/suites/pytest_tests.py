@@ -42,7 +42,8 @@ def run_tests(suite: Suite, folder: Path, pending: Sequence[SuiteTest], recorder
     for fault in runner.errors:
         if isinstance(fault, KeyboardInterrupt | AutograderError):
             raise fault
-    if len(runner.pending) == len(tests):
+    has_recorded = len(runner.pending) < len(tests)
+    if not has_recorded:
         ending = _ending_of(runner.errors[0]) if runner.errors else None
         recorder.record_unrun([(test, None) for test in tests], ending)
 
@@ -78,9 +79,8 @@ class _Finder(_Collector):
         if isinstance(collector, pytest.Class) and not issubclass(collector.obj, unittest.TestCase):
             has_tests = any(map(collector.funcnamefilter, dir(collector.obj)))
             if has_tests and collector.obj.__init__ is not object.__init__:
-                self.errors.append(
-                    RubricError(f"pytest leaves out {collector.nodeid}, for it has an __init__")
-                )
+                problem = f"pytest leaves out {collector.nodeid}, because it has an __init__"
+                self.errors.append(RubricError(problem))
 
     def pytest_make_parametrize_id(self, val: object) -> str | None:
         """Name one of the student's functions as pytest would, though only a mock stands for it here."""
@@ -147,10 +147,11 @@ class _Runner(_Collector):
         report = yield
         self._output = report.capstdout + report.capstderr
         if self._ending is None and not report.passed:
-            # With no exception, it was expected to fail and did not.
-            self._ending = (
-                _ending_of(call.excinfo.value) if call.excinfo else Ending(text=str(report.longrepr))
-            )
+            if call.excinfo:
+                self._ending = _ending_of(call.excinfo.value)
+            else:
+                # It was expected to fail, and did not.
+                self._ending = Ending(text=str(report.longrepr))
         return report
 
     def _run(self, item: pytest.Item, following: pytest.Item | None, found: FoundTest) -> None:
@@ -162,18 +163,18 @@ class _Runner(_Collector):
         except pytest.exit.Exception as error:
             self._recorder.record(self.pending.pop(found.id), found.function, ending_of(error), "")
             raise
-        self._recorder.record(
-            self.pending.pop(found.id), found.function, self._ending or Ending(), self._output
-        )
+        ending = self._ending or Ending()
+        self._recorder.record(self.pending.pop(found.id), found.function, ending, self._output)
 
     def _fail_tests_under(self, path: Path, ending: Ending) -> None:
-        """Record the tests that a failed import costs. If it lost the host, later imports say nothing."""
+        """Fail the tests of a failed import. If the host is lost, stop: later imports would fail too."""
         tests = [test for test in self.pending.values() if (self._folder / test.file).is_relative_to(path)]
+        if not tests:
+            return
         for test in tests:
             del self.pending[test.id]
-        if tests:
-            self._recorder.record_unrun([(test, None) for test in tests], ending)
-        if tests and self._recorder.has_lost_host:
+        self._recorder.record_unrun([(test, None) for test in tests], ending)
+        if self._recorder.has_lost_host:
             pytest.exit("The host is lost.")
 
 

@@ -25,7 +25,7 @@ def find_tests(suite: Suite, folder: Path) -> list[FoundTest]:
     ]
 
 
-def plain_tests(suite: Suite) -> list[str]:
+def uncollected_tests(suite: Suite) -> list[str]:
     """Return the functions and classes that look like tests, though unittest neither runs nor uses them."""
     scripts = {file: Script(file, suite.files[file]) for file in suite.test_files}
     nodes = [node for script in scripts.values() for node in script.nodes]

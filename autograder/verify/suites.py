@@ -38,9 +38,8 @@ def check_suite(key: Key, suite: Suite, folder: Path, sandbox: Sandbox) -> Secti
     solution = solution_of(folder, suite)
     advice = list(_notes_on_files(key, suite))
     if missing := _unsolved(suite, solution):
-        advice.append(
-            f"They were not run. Add your solution as {' and '.join(missing)} to see that it passes."
-        )
+        names = " and ".join(missing)
+        advice.append(f"They were not run. Add your solution as {names} to see that it passes.")
         return Section("suite", f"loads, with {tests}", advice=advice)
     try:
         comparison = _compare(key, suite, solution, sandbox)
@@ -50,12 +49,10 @@ def check_suite(key: Key, suite: Suite, folder: Path, sandbox: Sandbox) -> Secti
         skeleton = solution | {path: text.encode() for path, text in key.skeletons.items()}
         if skeleton != solution:
             finding += ", and its skeleton earns 0"
-            problems += [
-                f"The skeleton earns {points}" for points in _points_earned(key, suite, skeleton, sandbox)
-            ]
+            unearned = _points_earned(key, suite, skeleton, sandbox)
+            problems += [f"The skeleton earns {points}" for points in unearned]
         else:
             advice.append("The solution has no markers, so there is no skeleton to try.")
-            # A test of a solution that is missing from student_files would give everyone its points.
             blank = {path: b"pass\n" for path in solution if path.endswith(".py")}
             advice += [f"Empty work earns {points}" for points in _points_earned(key, suite, blank, sandbox)]
     except (Ungradable, AutograderError) as problem:
@@ -66,7 +63,7 @@ def check_suite(key: Key, suite: Suite, folder: Path, sandbox: Sandbox) -> Secti
 def require_sound_suite(key: Key, suite: Suite, folder: Path) -> None:
     """Raise if the suite lacks a package, or scores the solution otherwise than a plain run does."""
     if suite.absent_packages:
-        raise RubricError(f"The suite of {key.name} cannot be bundled. {_absent(suite)}")
+        raise RubricError(f"The suite of {key.name} cannot be bundled. {_advice_to_install(suite)}")
     solution = solution_of(folder, suite)
     if _unsolved(suite, solution):
         return
@@ -77,9 +74,8 @@ def require_sound_suite(key: Key, suite: Suite, folder: Path) -> None:
         except Ungradable as problem:
             raise RubricError(f"The solution of {key.name} cannot be graded. {problem}") from None
     if differences:
-        raise RubricError(
-            "\n".join([f"The suite of {key.name} would not grade as it does plainly.", *differences])
-        )
+        heading = f"The suite of {key.name} would not grade as it does plainly."
+        raise RubricError("\n".join([heading, *differences]))
 
 
 def _compare(key: Key, suite: Suite, solution: Mapping[str, bytes], sandbox: Sandbox) -> _Comparison:
@@ -88,26 +84,23 @@ def _compare(key: Key, suite: Suite, solution: Mapping[str, bytes], sandbox: San
     differing = [
         test for test, result in confined.items() if _differs(test, result, _plain_result(plain, test))
     ]
-    again = run_plainly(suite, solution, seed=1) if differing else plain
+    reseeded = run_plainly(suite, solution, seed=1) if differing else plain
     known = {title for test in suite.tests for title in (test.id, test.file)}
     unlisted = [f"The test {title} exists only in a plain run." for title in plain if title not in known]
     comparison = _Comparison(unlisted, [], [])
     for test, result in confined.items():
-        theirs = _plain_result(plain, test)
-        ours = f"{result.message}\n{result.example}".strip()
-        if theirs.earned(test.points) != _plain_result(again, test).earned(test.points):
+        expected = _plain_result(plain, test)
+        plain_score = expected.earned(test.points)
+        output = f"{result.message}\n{result.example}".strip()
+        if plain_score != _plain_result(reseeded, test).earned(test.points):
             comparison.by_chance.append(test.name)
         elif test in differing:
-            plainly, here = (
-                _verdict(theirs.passed, theirs.earned(test.points)),
-                _verdict(result.passed, result.score),
-            )
-            reason = shorten(theirs.message if result.passed else ours, _MAX_REASON)
-            comparison.differences.append(
-                f"The test {test.name} {plainly} plainly, but {here} confined. {reason}".strip()
-            )
-        elif result.score < test.points or not (result.passed or _is_skipped_for_nothing(test, result)):
-            comparison.failures.append(f"The solution fails the test {test.name}\n{ours}".strip())
+            plainly, here = _verdict(expected.passed, plain_score), _verdict(result.passed, result.score)
+            reason = shorten(expected.message if result.passed else output, _MAX_REASON)
+            difference = f"The test {test.name} {plainly} plainly, but {here} confined. {reason}"
+            comparison.differences.append(difference.strip())
+        elif not result.passed and not _is_skipped_and_unweighted(test, result):
+            comparison.failures.append(f"The solution fails the test {test.name}\n{output}".strip())
     return comparison
 
 
@@ -125,7 +118,7 @@ def _verdict(passed: bool, score: float) -> str:
     return f"{'passes' if passed else 'fails'} with {counted(score, 'point')}"
 
 
-def _is_skipped_for_nothing(test: SuiteTest, result: Result) -> bool:
+def _is_skipped_and_unweighted(test: SuiteTest, result: Result) -> bool:
     return not test.points and f"{result.example}{result.message}".startswith("Skipped")
 
 
@@ -136,6 +129,7 @@ def _results(key: Key, suite: Suite, work: Mapping[str, bytes], sandbox: Sandbox
 
 
 def _points_earned(key: Key, suite: Suite, work: Mapping[str, bytes], sandbox: Sandbox) -> list[str]:
+    """Return a phrase for each test on which the work earns something."""
     results = _results(key, suite, work, sandbox).values()
     return [f"{r.score:g} of {r.max_score:g} points for the test {r.check}" for r in results if r.score > 0]
 
@@ -144,13 +138,13 @@ def _unsolved(suite: Suite, solution: Mapping[str, bytes]) -> list[str]:
     return [path for path in map(suite.path_of, suite.modules) if path not in solution]
 
 
-def _absent(suite: Suite) -> str:
+def _advice_to_install(suite: Suite) -> str:
     return f"Install {listed(list(suite.absent_packages))} here, or take each out of requirements.txt."
 
 
 def _notes_on_files(key: Key, suite: Suite) -> Iterator[str]:
     if suite.absent_packages:
-        yield _absent(suite)
+        yield _advice_to_install(suite)
     if given := [*suite.provided, *(file for file in key.data if file in suite.files)]:
         yield f"Student code can read {listed(given, most=10)}."
     named_as_tests = (file for file in suite.files if Path(file).match("test_*.py"))

@@ -255,6 +255,14 @@ def test_tests_that_are_picked_in_code_are_asked_for(tmp_path):
     assert line_asked_for(tmp_path, FILES | {"run_tests.py": script}) == "tests: [tests/test_it.py]"
 
 
+def test_tests_with_unusual_names_are_found_or_asked_for(tmp_path):
+    source = "import twice\ndef test_a(): assert twice.double(1) == 2"
+    files = {"test_utils.py": "def close(a, b): pass", "suite.yaml": "student_files: [twice.py]"}
+    found = suite_of(tmp_path / "usual", files | {"test.py": source})
+    assert [test.id for test in found.tests] == ["test.py::test_a"]
+    assert line_asked_for(tmp_path / "unusual", files | {"checks.py": source}) == "tests: [checks.py]"
+
+
 def test_a_plain_function_beside_a_test_case_is_never_ignored(tmp_path):
     files = {
         "tests/test_it.py": f"{HEADER}from twice import double\n{TEST}def test_b(): assert double(3) == 6"

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from autograder.authoring.suite.folder import ALWAYS_INSTALLED, Folder, is_library
 from autograder.authoring.suite.runner import Runner
-from autograder.authoring.suite.settings import Settings
+from autograder.authoring.suite.settings import Question, Settings
 from autograder.authoring.suite.solutions import solution_files
 from autograder.authoring.suite.student_files import student_files
 from autograder.authoring.suite.travel import Solutions, travelling_files
@@ -24,14 +24,14 @@ class Collected(NamedTuple):
     libraries: set[str]
     # The files that student code may open.
     data: dict[str, bytes]
-    # As in StudentFiles.
+    # If the student's work lies in packages, its paths as an upload has them.
     tree: list[str]
 
 
 def collect(
     folder: Folder, settings: Settings, runner: Runner, framework: Framework, graded: Sequence[str]
 ) -> Collected:
-    """`graded` are the student's files in the rubric, if there is one."""
+    """Return the folder's suite. `graded` are the student's files in the rubric, if there is one."""
     tests = _test_files(folder, settings, runner, framework)
     conftests = _conftests(folder, tests) if framework == "pytest" else []
     import_folders = runner.import_folders(tests, framework)
@@ -48,14 +48,13 @@ def collect(
     names = {module: _names_taken(scripts, module, solved.get(module)) for module in modules}
     solutions = Solutions(folder, students, names, solved)
     files = travelling_files(folder, scripts, solutions, has_rubric=bool(graded))
-    behind = folder.closure([script.file for script in solved.values()], modules)
+    solution_scripts = folder.closure([script.file for script in solved.values()], modules)
+    givable = files.keys() - set(tests)
     if settings.given_files is None:
-        used = [*(script.file for script in behind), *folder.data_named_in(behind)]
-        given = [
-            file for file in used if file in files and file not in tests and not solutions.holds_one(file)
-        ]
+        used = [*(script.file for script in solution_scripts), *folder.data_named_in(solution_scripts)]
+        given = [file for file in used if file in givable and not solutions.holds_one(file)]
     else:
-        given = _declared_as_given(folder, settings.given_files, files, tests)
+        given = [file for file in _declared_as_given(folder, settings.given_files, files) if file in givable]
 
     suite = Suite(
         files=files,
@@ -69,10 +68,9 @@ def collect(
         import_folders=import_folders,
         working_folder=runner.working_folder,
     )
-    users = (*scripts, *behind, *map(folder.script, suite.provided))
-    imported = {module.partition(".")[0] for script in users for module, _ in script.imports()}
-    foreign = imported - ALWAYS_INSTALLED - set(modules)
-    libraries = {name for name in foreign if name and is_library(name) and not folder.file_of(name)}
+    libraries = _libraries(
+        folder, [*scripts, *solution_scripts, *map(folder.script, suite.provided)], modules
+    )
     data = {file: files[file] for file in given if not file.endswith(".py")}
     return Collected(suite, scripts, libraries, data, students.tree)
 
@@ -83,8 +81,24 @@ def _test_files(folder: Folder, settings: Settings, runner: Runner, framework: F
         file for file in found if file.endswith(".py") and not file.endswith(("__init__.py", "conftest.py"))
     ]
     if not tests:
-        raise RubricError("it has no test files")
+        raise ask_for_tests(folder)
     return tests
+
+
+def ask_for_tests(folder: Folder) -> RubricError:
+    """Return the error for a suite in which no test was found."""
+    if files := folder.files_with_tests():
+        return Question(
+            "no tests were found in the files that it runs. Keep those that count.", "tests", files
+        )
+    return RubricError("it has no tests")
+
+
+def _libraries(folder: Folder, scripts: Sequence[Script], modules: Collection[str]) -> set[str]:
+    """Return the installed packages that the scripts import, beyond those that are always there."""
+    imported = {module.partition(".")[0] for script in scripts for module, _ in script.imports()}
+    others = imported - ALWAYS_INSTALLED - set(modules)
+    return {name for name in others if name and is_library(name) and not folder.file_of(name)}
 
 
 def _conftests(folder: Folder, tests: Collection[str]) -> list[str]:
@@ -95,19 +109,17 @@ def _conftests(folder: Folder, tests: Collection[str]) -> list[str]:
     ]
 
 
-def _declared_as_given(
-    folder: Folder, patterns: Collection[str], files: Collection[str], tests: Collection[str]
-) -> list[str]:
+def _declared_as_given(folder: Folder, patterns: Collection[str], files: Collection[str]) -> list[str]:
     for pattern in patterns:
         if not any(file in files for file in folder.matching([pattern])):
             raise RubricError(f"given_files names {pattern}, which is not in its folder or is a solution")
-    return [file for file in folder.matching(patterns) if file in files and file not in tests]
+    return folder.matching(patterns)
 
 
 def _names_taken(scripts: Sequence[Script], module: str, solution: Script | None) -> list[str]:
-    taken = (
-        name for script in scripts for name in script.names_from(module, solution.bound if solution else ())
-    )
+    """Return the names that the scripts take from one of the student's modules."""
+    defined = solution.bound if solution else ()
+    taken = (name for script in scripts for name in script.names_from(module, defined))
     return [name for name in dict.fromkeys(taken) if name not in SHARED_NAMES and not name.startswith("__")]
 
 
@@ -116,9 +128,10 @@ def _words(scripts: Sequence[Script], names: Mapping[str, Sequence[str]]) -> tup
     words = {name for taken in names.values() for name in taken}
     patched = (target.partition(".") for script in scripts for target, _ in script.patches())
     words.update(path.partition(".")[0] for module, _, path in patched if module in names)
-    held = [name for script in scripts for module, taken in script.imports() for name in taken or [module]]
-    holds_a_module = _last_parts(held) & _last_parts(names)
-    if holds_a_module or any(script.computes_imports for script in scripts):
+    # A script that has the module itself, under whatever alias, may ask it for any name.
+    bound = [name for script in scripts for module, taken in script.imports() for name in taken or [module]]
+    has_a_module = _last_parts(bound) & _last_parts(names)
+    if has_a_module or any(script.computes_imports for script in scripts):
         words.update(name for script in scripts for name in script.possible_names())
     return tuple(sorted(words))
 

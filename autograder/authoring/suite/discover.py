@@ -10,7 +10,7 @@ from unittest.mock import MagicMock
 
 from autograder.authoring.imports import preloaded
 from autograder.authoring.packages import import_names, providers_of
-from autograder.authoring.suite.collect import Collected, collect
+from autograder.authoring.suite.collect import Collected, ask_for_tests, collect
 from autograder.authoring.suite.folder import Folder
 from autograder.authoring.suite.listing import ListedTest, Listing, list_tests
 from autograder.authoring.suite.packages import (
@@ -62,25 +62,12 @@ def _with_suite(key: Key | None, folder: Folder) -> Key:
             raise Question(f"{doubt} To grade such tests too, say pytest instead.", "framework", "unittest")
         reading = _read(folder, settings, runner, "pytest", graded)
     if not reading.listing.tests:
-        raise RubricError("it has no tests")
+        raise ask_for_tests(folder)
     visibility = settings.visibility or runner.visibility()
     tests = tuple(_checked(test, visibility, uses_utils) for test in reading.listing.tests)
     suite = reading.collected.suite._replace(tests=tests)
 
-    name = folder.path.name
-    if key is None:
-        key = Key(
-            name,
-            name,
-            suite.modules[0].rpartition(".")[2],
-            (),
-            skeletons=skeletons_of(folder, settings, suite.student_files),
-        )
-        if tree := reading.collected.tree:
-            # Uploads are then arranged as for a rubric of several files.
-            key = replace(
-                key, student_files=tuple(tree), given={file: suite.files[file] for file in suite.provided}
-            )
+    key = key or _key_without_rubric(folder, settings, suite, reading.collected.tree)
     return replace(
         key,
         suite=suite,
@@ -89,6 +76,16 @@ def _with_suite(key: Key | None, folder: Folder) -> Key:
         importable=tuple(sorted({*key.importable, *reading.importable})),
         preloaded=tuple(sorted({*key.preloaded, *_preloaded(reading)})),
     )
+
+
+def _key_without_rubric(folder: Folder, settings: Settings, suite: Suite, tree: Sequence[str]) -> Key:
+    name, main_module = folder.path.name, suite.modules[0].rpartition(".")[2]
+    key = Key(name, name, main_module, (), skeletons=skeletons_of(folder, settings, suite.student_files))
+    if not tree:
+        return key
+    # Uploads are then arranged as for a rubric of several files.
+    given = {file: suite.files[file] for file in suite.provided}
+    return replace(key, student_files=tuple(tree), given=given)
 
 
 def _read(
@@ -108,9 +105,9 @@ def _read(
 
 def _listing(folder: Folder, suite: Suite) -> Listing:
     """Return the tests as they are with a mock for student code or, if that fails, with the solution."""
-    anything: Any = MagicMock()
-    workspace = Workspace(suite, lambda _: lambda name: getattr(anything, name or "module"), lambda *_: None)
-    # The suite's modules must hide nothing that the framework imports.
+    mock: Any = MagicMock()
+    workspace = Workspace(suite, lambda _: lambda name: getattr(mock, name or "module"), lambda *_: None)
+    # Import the framework first, since one of the suite's modules may have the name of one that it needs.
     framework_of(suite)
     failure: Exception | None = None
     try:
@@ -123,10 +120,10 @@ def _listing(folder: Folder, suite: Suite) -> Listing:
     solution = solution_of(folder.path, suite)
     is_solved = all(suite.path_of(module) in solution for module in suite.modules)
     # A loop over a mock is empty, and might have made tests.
-    has_looped = any(name.endswith("__iter__") for name, _, _ in anything.mock_calls)
+    has_looped = any(name.endswith("__iter__") for name, _, _ in mock.mock_calls)
     if is_solved and (has_looped or failure):
         return list_plainly(suite, solution)
-    if failure and anything.mock_calls:
+    if failure and mock.mock_calls:
         need = "it runs student code while it is imported, so add your solution to its folder"
         raise RubricError(f"{need}. Without one: {ending_of(failure).text}")
     if failure:
@@ -152,6 +149,7 @@ def _preloaded(reading: _Reading) -> tuple[str, ...]:
 
 
 def _checked(test: ListedTest, default_visibility: str, uses_utils: bool) -> SuiteTest:
+    """Return the test with its defaults filled in. Raise if a decorator or a marker gives a bad value."""
     # gradescope-utils gives nothing for a TestCase's test that has no weight.
     default_points = 0.0 if uses_utils and test.is_of_test_case else test.default_points
     given = {name: value for name, value in test.settings.items() if value is not None}
@@ -162,12 +160,14 @@ def _checked(test: ListedTest, default_visibility: str, uses_utils: bool) -> Sui
     if visibility not in VISIBILITIES:
         raise RubricError(f"the visibility of {test.id} must be one of {', '.join(VISIBILITIES)}")
     column, number = given.get("leaderboard_column"), given.get("number")
-    # pytest puts a case's inputs in its name, and the id only numbers it.
-    is_hidden_case = visibility != "visible" and test.id.endswith("]")
+    name = test.name
+    if visibility != "visible" and test.id.endswith("]"):
+        # pytest puts a case's inputs in its name, whereas the id only numbers it.
+        name = name.partition("[")[0] + test.id[test.id.rindex("[") :]
     return SuiteTest(
         id=test.id,
         task=test.task,
-        name=test.name.partition("[")[0] + test.id[test.id.rindex("[") :] if is_hidden_case else test.name,
+        name=name,
         points=0.0 if column else float(points),
         number=None if number is None else str(number),
         visibility=visibility,

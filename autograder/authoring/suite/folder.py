@@ -21,6 +21,8 @@ ALWAYS_INSTALLED = {"numpy", "gradescope_utils", *sys.stdlib_module_names}
 _SKIPPED_FOLDERS = ("alternatives", "gradescope_utils")
 # A folder with one of these is a virtual environment, or holds what `release` wrote.
 _SIGNS_OF_OUTPUT = {"pyvenv.cfg", ".released"}
+_TEST = re.compile(r"^\s*def test", re.MULTILINE)
+# Where `%` or `format` would fill in a value.
 _BLANK = re.compile(r"%\d*[dis]|\{[^{}]*\}")
 
 
@@ -40,6 +42,10 @@ class Folder:
         wanted = [form for pattern in patterns for form in (pattern, f"{pattern}/*")]
         return [file for file in self.files if any(fnmatchcase(file, pattern) for pattern in wanted)]
 
+    def files_with_tests(self) -> list[str]:
+        """Return the Python files that define a function whose name starts with `test`."""
+        return [file for file in self.files if file.endswith(".py") and _TEST.search(self.text(file))]
+
     def find(self, path: str, working_folder: str) -> str | None:
         """Return the file or folder that a script means by `path`, wherever Gradescope had put the suite."""
         parts = PurePosixPath(path).parts
@@ -51,9 +57,11 @@ class Folder:
         return "" if parts[-1:] == ("source",) else None
 
     def file_of(self, module: str) -> str | None:
+        """Return the file that importing the module would run, or None if the folder has none."""
         file = self._modules.get(module)
-        hides_libraries = file and module_of(file.removeprefix("tests/")) == module
-        return file if hides_libraries or not is_library(module) else None
+        # Only a file at the top or in tests/ comes before an installed library of the same name.
+        shadows_libraries = file and module_of(file.removeprefix("tests/")) == module
+        return file if shadows_libraries or not is_library(module) else None
 
     def is_package(self, module: str) -> bool:
         return any(name.startswith(f"{module}.") for name in self._modules)
@@ -83,10 +91,11 @@ class Folder:
             pattern for pattern in patterns if re.search(r"[^\W_]", pattern.rpartition(".")[0] or pattern)
         }
         data = (file for file in self.files if not file.endswith((".py", ".ipynb")))
-        return [file for file in data if any(_is_spelt(posixpath.basename(file), name) for name in patterns)]
+        return [file for file in data if any(_matches(posixpath.basename(file), name) for name in patterns)]
 
 
 def is_library(module: str) -> bool:
+    """Return whether the module is part of Python or of an installed package."""
     package = module.partition(".")[0]
     if package in ALWAYS_INSTALLED:
         return True
@@ -113,7 +122,7 @@ def _texts(script: Script) -> Iterator[str]:
             yield "".join(str(part.value) if isinstance(part, ast.Constant) else "\0" for part in node.values)
 
 
-def _is_spelt(name: str, pattern: str) -> bool:
+def _matches(name: str, pattern: str) -> bool:
     if "\0" not in pattern:
         return name == pattern
     # Were a blank to stand for more than a number, "a{}.csv" would give students answers.csv.
@@ -121,6 +130,7 @@ def _is_spelt(name: str, pattern: str) -> bool:
 
 
 def _own_files(path: Path) -> Iterator[str]:
+    """Yield the folder's files, without hidden ones, caches, environments and handouts."""
     for place, folders, names in os.walk(path):
         if Path(place) != path and not _SIGNS_OF_OUTPUT.isdisjoint([*names, *folders]):
             folders.clear()

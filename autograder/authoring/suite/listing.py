@@ -9,7 +9,7 @@ from autograder.errors import RubricError
 from autograder.key.suite import Suite
 from autograder.suites.decorators import FoundTest
 from autograder.suites.frameworks import framework_of
-from autograder.suites.unittest_tests import plain_tests
+from autograder.suites.unittest_tests import uncollected_tests
 
 _SETTINGS = ("weight", "visibility", "number", "tags", "leaderboard_column")
 
@@ -33,7 +33,7 @@ class Listing(NamedTuple):
 def list_tests(suite: Suite, folder: Path) -> Listing:
     """Return the tests of a suite that lies in `folder`, with its imports set up."""
     tests = [_described(test) for test in framework_of(suite).find_tests(suite, folder)]
-    return Listing(tests, plain_tests(suite) if suite.framework == "unittest" else [])
+    return Listing(tests, uncollected_tests(suite) if suite.framework == "unittest" else [])
 
 
 def _described(test: FoundTest) -> ListedTest:

@@ -5,7 +5,8 @@ import posixpath
 
 from autograder.suites.sources import Script, called_name
 
-_UNCHANGED_BY = ("abspath", "realpath", "normpath", "str", "Path", "resolve", "absolute")
+# These join their arguments as a path, or give back the only one.
+_PATH_FUNCTIONS = ("join", "abspath", "realpath", "normpath", "str", "Path", "resolve", "absolute")
 
 
 def text_in(script: Script, node: ast.expr) -> str | None:
@@ -15,17 +16,16 @@ def text_in(script: Script, node: ast.expr) -> str | None:
             return text
         case ast.Name("__file__"):
             return f"/autograder/source/{script.file}"
-        case ast.Call(args=parts) as call if parts and called_name(call) in ("join", *_UNCHANGED_BY):
+        case ast.Call(args=parts) as call if parts and called_name(call) in _PATH_FUNCTIONS:
             return _joined(script, parts)
         case ast.Call(ast.Attribute(path, "resolve" | "absolute")):
             return text_in(script, path)
         case ast.BinOp(left, ast.Div(), right):
             return _joined(script, [left, right])
-        case ast.Call(ast.Attribute(_, "dirname") | ast.Name("dirname"), [path]) | ast.Attribute(
-            path, "parent"
-        ):
-            inner = text_in(script, path)
-            return None if inner is None else posixpath.dirname(inner)
+        case ast.Call(args=[path]) as call if called_name(call) == "dirname":
+            return _parent(script, path)
+        case ast.Attribute(path, "parent"):
+            return _parent(script, path)
     return None
 
 
@@ -53,15 +53,17 @@ def _joined(script: Script, nodes: list[ast.expr]) -> str | None:
     return posixpath.join(*parts) if parts else None
 
 
+def _parent(script: Script, node: ast.expr) -> str | None:
+    path = text_in(script, node)
+    return None if path is None else posixpath.dirname(path)
+
+
 def _bound_once(script: Script, node: ast.expr) -> ast.expr | None:
     """Return the value of a name that the script binds exactly once, and any other expression as it is."""
     if not isinstance(node, ast.Name) or node.id == "__file__":
         return node
-    stores = [
-        n
-        for n in script.nodes
-        if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store) and n.id == node.id
-    ]
+    mentions = (name for name in script.nodes if isinstance(name, ast.Name) and name.id == node.id)
+    stores = [name for name in mentions if isinstance(name.ctx, ast.Store)]
     is_parameter = any(isinstance(n, ast.arg) and n.arg == node.id for n in script.nodes)
     if len(stores) != 1 or is_parameter:
         return None

@@ -106,9 +106,9 @@ class Origins:
                     package = alias.name.partition(".")[0]
                     yield (alias.asname, alias.name) if alias.asname else (package, package)
             case ast.ImportFrom(module, aliases, level):
-                package = script.file.split("/")[:-level] if level else []
+                above = script.file.split("/")[:-level] if level else []
                 for alias in aliases:
-                    yield alias.asname or alias.name, ".".join(filter(None, [*package, module, alias.name]))
+                    yield alias.asname or alias.name, ".".join(filter(None, [*above, module, alias.name]))
             case ast.FunctionDef(name) | ast.AsyncFunctionDef(name) | ast.ClassDef(name):
                 yield name, node
             case ast.Assign(targets, value):

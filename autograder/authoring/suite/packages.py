@@ -13,6 +13,7 @@ _ALREADY_THERE = ("numpy", "gradescope-utils", "pip", "setuptools", "wheel")
 
 
 def listed_requirements(folder: Folder) -> list[str]:
+    """Return the lines of requirements.txt that name a package which the engine does not bring."""
     lines = folder.text("requirements.txt").splitlines() if "requirements.txt" in folder.files else []
     listed = [text for line in lines if (text := line.partition("#")[0].strip()) and text[0] != "-"]
     return [text for text in listed if distribution_of(text) not in _ALREADY_THERE]
@@ -23,12 +24,12 @@ def requirements_of(folder: Folder, libraries: Collection[str]) -> tuple[str, ..
     wanted = {distribution_of(text): text for text in listed_requirements(folder)}
     for name in (*_installed_by_setup(folder), *providers_of(libraries)):
         wanted.setdefault(name, name)
-    return tuple(text for name, text in wanted.items() if name not in _ALREADY_THERE and _is_here(name))
+    return tuple(text for name, text in wanted.items() if name not in _ALREADY_THERE and _is_installed(name))
 
 
 def absent_packages(folder: Folder) -> tuple[str, ...]:
-    """Return the packages that requirements.txt lists in vain on this machine."""
-    return tuple(text for text in listed_requirements(folder) if not _is_here(distribution_of(text)))
+    """Return the packages that requirements.txt lists and this machine lacks."""
+    return tuple(text for text in listed_requirements(folder) if not _is_installed(distribution_of(text)))
 
 
 def pytest_plugins(requirements: Collection[str]) -> tuple[str, ...]:
@@ -38,7 +39,7 @@ def pytest_plugins(requirements: Collection[str]) -> tuple[str, ...]:
 
 
 def refuse_skips_for_packages(folder: Folder, scripts: Collection[Script], modules: Collection[str]) -> None:
-    """A test that `importorskip` skips would cost every student its points."""
+    """Raise if `importorskip` would skip a test, which would cost every student its points."""
     calls = (
         (script, call) for script in scripts for call in script.calls if called_name(call) == "importorskip"
     )
@@ -55,7 +56,7 @@ def _installed_by_setup(folder: Folder) -> list[str]:
     return [distribution_of(word) for word in named if word[:1].isalnum()]
 
 
-def _is_here(package: str) -> bool:
+def _is_installed(package: str) -> bool:
     try:
         distribution(package)
     except (PackageNotFoundError, ValueError):

@@ -23,6 +23,7 @@ class PlainResult(NamedTuple):
     message: str = "It did not run."
 
     def earned(self, points: float) -> float:
+        """Return its score, for a test of this weight."""
         return round(points * self.passed if self.score is None else self.score, 6)
 
 
@@ -47,10 +48,9 @@ def _in_a_process(suite: Suite, work: Mapping[str, bytes], seed: int, only_lists
         files |= {submission / Path(name).name: content for name, content in work.items()}
         for path, content in files.items():
             path.parent.mkdir(parents=True, exist_ok=True)
-            is_code = path.suffix == ".py"
-            path.write_bytes(
-                content.replace(b"/autograder/", f"{top.as_posix()}/".encode()) if is_code else content
-            )
+            if path.suffix == ".py":
+                content = content.replace(b"/autograder/", f"{top.as_posix()}/".encode())
+            path.write_bytes(content)
         job = {
             "suite": suite._replace(files={}, tests=())._asdict(),
             "top": str(top),
@@ -70,6 +70,6 @@ def _in_a_process(suite: Suite, work: Mapping[str, bytes], seed: int, only_lists
         except subprocess.TimeoutExpired as error:
             raise RubricError(f"Run plainly, the suite does not end within {error.timeout:.0f} s.") from None
         if not results.exists():
-            said = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
-            raise RubricError(f"Run plainly, the suite ends without results. {said}".strip())
+            last_line = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+            raise RubricError(f"Run plainly, the suite ends without results. {last_line}".strip())
         return json.loads(results.read_bytes())

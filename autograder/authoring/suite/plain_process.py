@@ -55,10 +55,8 @@ def _with_unittest(suite: Suite, source: Path) -> dict[str, PlainResult]:
             # A fixture's failure comes without a test, and gradescope-utils would crash on it.
             if id(test) in titles:
                 entry = self.buildResult(test, err)
-                score = float(entry.get("score", 0.0))
-                results[titles[id(test)]] = PlainResult(
-                    entry["status"] == "passed", score, entry.get("output", "")
-                )
+                passed, score = entry["status"] == "passed", float(entry.get("score", 0.0))
+                results[titles[id(test)]] = PlainResult(passed, score, entry.get("output", ""))
 
     runner = JSONTestRunner(io.StringIO())
     runner.resultclass = Result

@@ -36,18 +36,18 @@ class Runner:
         self._folder = folder
         has_script = RUN_AUTOGRADER in folder.files
         self.commands = (
-            read_commands(folder) if has_script else Commands(python_scripts=_scripts_alone(folder))
+            read_commands(folder) if has_script else Commands(python_scripts=_runner_scripts(folder))
         )
         # The runner may be in a module that a script imports.
         self.scripts = folder.closure(self.commands.python_scripts)
         self.exists = has_script or bool(self.scripts)
         self._json_runners = self._calls(_JSON_RUNNER)
+        mains = self._calls("main")
         self._pytest_mains = [
-            (s, call) for s, call in self._calls("main") if ast.unparse(call.func) == "pytest.main"
+            (script, call) for script, call in mains if ast.unparse(call.func) == "pytest.main"
         ]
-        self.name = next(
-            (script.file for script, _ in self._json_runners + self._pytest_mains), RUN_AUTOGRADER
-        )
+        files = [script.file for script, _ in self._json_runners + self._pytest_mains]
+        self.name = files[0] if files else RUN_AUTOGRADER
 
     @property
     def framework(self) -> Framework | None:
@@ -61,11 +61,10 @@ class Runner:
         return known.get(self.name, known.get("pytest", ""))
 
     def visibility(self) -> str:
-        """Return that of a test without its own. Where nothing sets one, Gradescope shows the test."""
+        """Return the visibility of tests that set none. Where nothing sets one, Gradescope shows them."""
         if self.exists and not self.framework:
-            raise _ask_visibility(
-                f"{RUN_AUTOGRADER} runs neither {_JSON_RUNNER} nor pytest in a way that can be read"
-            )
+            why = f"{RUN_AUTOGRADER} runs neither {_JSON_RUNNER} nor pytest in a way that can be read"
+            raise _ask_visibility(f"{why}, so any points that it assigns by itself are not used either")
         if file := next(self._files_that_set_visibility(), None):
             raise _ask_visibility(f"{file} sets it in code, which is not run here")
         found = set()
@@ -79,6 +78,7 @@ class Runner:
         return next(filter(None, found), "visible")
 
     def test_files(self, framework: Framework) -> list[str]:
+        """Return the files that the runner would collect or, with no runner, those named as tests."""
         usual = [file for file in self._folder.files if _USUAL_TESTS.fullmatch(file)]
         if self.framework != "pytest" and self._searches is not None:
             return list(dict.fromkeys(file for search in self._searches for file in self._discovered(search)))
@@ -90,10 +90,12 @@ class Runner:
             doubt = f"which tests {self.name} runs cannot be read. Keep the files that it does."
             raise Question(doubt, "tests", usual or self._collected_by_pytest([]) or ["tests/test_*.py"])
         if framework == "pytest":
-            return self._collected_by_pytest([]) or usual
-        return usual or [
-            file for file in self._folder.files if fnmatchcase(posixpath.basename(file), "test*.py")
-        ]
+            collected = self._collected_by_pytest([])
+            # pytest overlooks test.py, even where all that it collects is a test_utils.py without tests.
+            has_tests = not set(collected).isdisjoint(self._folder.files_with_tests())
+            return collected if has_tests else list(dict.fromkeys([*usual, *collected]))
+        anywhere = [file for file in self._folder.files if fnmatchcase(posixpath.basename(file), "test*.py")]
+        return usual or anywhere
 
     def import_folders(self, test_files: list[str], framework: Framework) -> tuple[str, ...]:
         """Return the start of `sys.path`. pytest adds each test's folder by itself."""
@@ -114,12 +116,13 @@ class Runner:
         ]
 
     def _place(self, script: Script, node: ast.expr | None) -> str | None:
+        """Return the file or folder of the suite that an expression names, if that can be read."""
         path = text_in(script, node) if node else None
         return None if path is None else self._folder.find(path, self.working_folder)
 
     @cached_property
     def _searches(self) -> list[Search] | None:
-        """None unless `discover`, with arguments that can be read, is all that picks the tests."""
+        """The calls of `discover`. None if one cannot be read, or anything else picks tests."""
         if any(_PICKS_TESTS.fullmatch(called_name(call)) for script in self.scripts for call in script.calls):
             return None
         searches = []
@@ -143,7 +146,8 @@ class Runner:
             elif re.fullmatch(r"[_a-zA-Z]\w*\.py", name) and fnmatchcase(name, search.pattern):
                 # A pattern such as "*.py" finds the runner too.
                 is_runner = entry in self.commands.python_scripts and not name.startswith("test")
-                yield from [] if is_runner or name == "__init__.py" else [entry]
+                if not is_runner and name != "__init__.py":
+                    yield entry
 
     def _pytest_arguments(self) -> list[str] | None:
         """Return those of every call of pytest, or None if they pick tests in a way that cannot be read."""
@@ -168,19 +172,20 @@ class Runner:
             if re.search(r"^[^#\n]*(?<!stdout_)visibility", self._folder.text(file), re.MULTILINE):
                 yield file
         conftests = [file for file in self._folder.files if posixpath.basename(file) == "conftest.py"]
-        known = {keyword for _, call in self._json_runners for keyword in call.keywords}
+        already_read = {keyword for _, call in self._json_runners for keyword in call.keywords}
         for script in (*self.scripts, *map(self._folder.script, conftests)):
-            keywords = [
-                node.arg for node in script.nodes if isinstance(node, ast.keyword) and node not in known
-            ]
-            stored = [
-                n.attr for n in script.nodes if isinstance(n, ast.Attribute) and isinstance(n.ctx, ast.Store)
-            ]
-            if not {"visibility", "__visibility__"}.isdisjoint([*script.strings, *keywords, *stored]):
+            if any(_may_set_visibility(node) for node in script.nodes if node not in already_read):
                 yield script.file
 
 
-def _scripts_alone(folder: Folder) -> list[str]:
+def _may_set_visibility(node: ast.AST) -> bool:
+    match node:
+        case ast.Constant(str(name)) | ast.keyword(str(name)) | ast.Attribute(_, name, ast.Store()):
+            return name in ("visibility", "__visibility__")
+    return False
+
+
+def _runner_scripts(folder: Folder) -> list[str]:
     """Return the runners of a folder that has no run_autograder."""
     if "run_tests.py" in folder.files:
         return ["run_tests.py"]
@@ -193,6 +198,5 @@ def _is_given(argument: ast.expr | None) -> bool:
 
 def _ask_visibility(why: str) -> Question:
     doubt = f"it is unclear when students may see its tests: {why}."
-    return Question(
-        f"{doubt} Choose visible, after_due_date, after_published or hidden.", "visibility", "hidden"
-    )
+    choices = "Choose visible, after_due_date, after_published or hidden."
+    return Question(f"{doubt} {choices}", "visibility", "hidden")

@@ -1,5 +1,6 @@
 """suite.yaml, where an instructor says what a suite's own files do not."""
 
+import math
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple, get_args
@@ -28,7 +29,7 @@ class Settings(NamedTuple):
     solution: str | None = None
     # The folder that holds what students start from, if the solution has no markers.
     starter: str | None = None
-    # Paths or patterns of further files that `release` may hand out.
+    # What else `release` may hand out: paths, patterns, and definitions such as tests/cases.py::TABLE.
     handout_files: tuple[str, ...] = ()
 
 
@@ -36,14 +37,9 @@ class Question(RubricError):
     """The suite needs a line in suite.yaml."""
 
     def __init__(self, doubt: str, setting: str, value: str | Iterable[str]) -> None:
-        shown = (
-            value
-            if isinstance(value, str)
-            else yaml.safe_dump(list(value), default_flow_style=True, width=9999)
-        )
-        super().__init__(
-            f"{doubt} Add this line to {SUITE_SETTINGS} in its folder:\n{setting}: {shown.strip()}"
-        )
+        if not isinstance(value, str):
+            value = yaml.safe_dump(list(value), default_flow_style=True, width=math.inf).strip()
+        super().__init__(f"{doubt} Add this line to {SUITE_SETTINGS} in its folder:\n{setting}: {value}")
 
 
 def read_settings(folder: Path) -> Settings:
@@ -68,5 +64,5 @@ def _checked(name: Any, value: Any) -> Any:
     for path in paths:
         if not (isinstance(path, str) and path) or Path(path).anchor or ".." in Path(path).parts:
             raise RubricError(f"{name} in {SUITE_SETTINGS} must name paths inside the folder, not {path!r}")
-    spelt = tuple(Path(path).as_posix() for path in paths)
-    return spelt if name in _LISTS else spelt[0]
+    normalized = tuple(Path(path).as_posix() for path in paths)
+    return normalized if name in _LISTS else normalized[0]

@@ -10,7 +10,7 @@ from autograder.authoring.suite.folder import Folder
 
 RUN_AUTOGRADER = "run_autograder"
 _UPLOAD = re.compile(r"(?:.*/)?submission/([\w./ -]+\.\w+)")
-_STARTS_A_SCRIPT = re.compile(r"(?:.*/)?(?:python[\d.]*|bash|sh|source|\.)|\$\{?\w+\}?")
+_INTERPRETER = re.compile(r"(?:.*/)?(?:python[\d.]*|bash|sh|source|\.)|\$\{?\w+\}?")
 # Whatever follows one of these in a command is still that command.
 _KEYWORDS = ("if", "then", "else", "do", "!", "{", "exec", "time", "env", "export")
 
@@ -50,10 +50,13 @@ def commands_in(text: str) -> Iterator[list[str]]:
         is_redirected = False
         for token in (*tokens, ";"):
             if token and not token.strip("();&|"):
-                yield from [words] if words else []
+                if words:
+                    yield words
                 words, is_redirected = [], False
             elif token.startswith(("<", ">", "&>")):
-                words = words[:-1] if words[-1:] in (["1"], ["2"]) and not is_redirected else words
+                has_descriptor = words[-1:] in (["1"], ["2"]) and not is_redirected
+                if has_descriptor:
+                    words.pop()
                 is_redirected = True
             elif not is_redirected and (words or token not in _KEYWORDS):
                 words.append(token)
@@ -82,9 +85,14 @@ def _read_script(folder: Folder, script: str, working_folder: str, commands: Com
 
 def _script_called(folder: Folder, words: list[str], working_folder: str) -> str | None:
     """Return the suite's own file that a command runs, as in `timeout 60 python3 -u grade.py`."""
-    starts = [at for at, word in enumerate(words) if _STARTS_A_SCRIPT.fullmatch(word)]
-    is_direct = "/" in words[0] and "=" not in words[0] and starts[:1] != [0]
-    following = words if is_direct else words[starts[0] + 1 :] if starts else []
+    interpreters = [at for at, word in enumerate(words) if _INTERPRETER.fullmatch(word)]
+    starts_with_a_path = "/" in words[0] and "=" not in words[0]
+    if starts_with_a_path and 0 not in interpreters:
+        following = words
+    elif interpreters:
+        following = words[interpreters[0] + 1 :]
+    else:
+        return None
     name = next((word for word in following if not word.startswith("-")), None)
     if name is None or words[0] in ("cp", "mv", "echo") or _UPLOAD.fullmatch(name):
         return None
@@ -94,6 +102,7 @@ def _script_called(folder: Folder, words: list[str], working_folder: str) -> str
 
 
 def _uploads_in(folder: Folder, words: list[str], working_folder: str) -> list[str]:
+    """Return where a command leaves the submitted files that it names."""
     if words[0] not in ("cp", "mv"):
         # Such as a notebook that is converted where it lies.
         named = (match[1] for word in words[1:] if (match := _UPLOAD.fullmatch(word)))
@@ -101,7 +110,8 @@ def _uploads_in(folder: Folder, words: list[str], working_folder: str) -> list[s
     *sources, target = (word for word in words if not word.startswith("-"))
     names = [posixpath.basename(match[1]) for word in sources if (match := _UPLOAD.fullmatch(word))]
     above, name = posixpath.split(target)
-    if names and re.fullmatch(r"[\w -]+\.\w+", name):
+    target_is_a_file = re.fullmatch(r"[\w -]+\.\w+", name)
+    if names and target_is_a_file:
         target, names = above, [name]
     place = folder.find(target, working_folder)
     return [posixpath.join(place or "", name) for name in names]

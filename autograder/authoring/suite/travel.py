@@ -17,7 +17,7 @@ from autograder.errors import RubricError
 from autograder.suites.sources import Script
 
 MAX_MEGABYTES = 200
-_OF_A_RUBRIC = (RUBRIC, LESSON, "mistakes*.py")
+_RUBRIC_FILES = (RUBRIC, LESSON, "mistakes*.py")
 _CODE = (".py", ".ipynb", ".pyc")
 
 
@@ -39,9 +39,11 @@ class Solutions:
         self._asked: list[set[str]] = []
         for module, taken in names.items():
             written = _defined_in(folder.text(solved[module].file)) if module in solved else set()
-            self._asked += filter(None, [written.intersection(taken) or set(taken)])
+            if taken:
+                self._asked.append(written.intersection(taken) or set(taken))
 
     def holds_one(self, file: str) -> bool:
+        """Return whether the file is a version of a student's file, or an archive with one."""
         if file.endswith(".zip"):
             return self._is_in_archive(file)
         if not file.endswith(_CODE):
@@ -56,14 +58,13 @@ class Solutions:
         return file.endswith(_CODE) and PurePosixPath(file).stem in self._stems
 
     def _is_in_archive(self, file: str) -> bool:
-        """An earlier bundle or a class's export often lies in the folder."""
+        """Return whether a zip is an earlier bundle or a class's export, which often lie in the folder."""
         try:
             with zipfile.ZipFile(self._folder.path / file) as archive:
-                return any(
-                    self.has_their_name(name) or name == "run_autograder" for name in archive.namelist()
-                )
+                names = archive.namelist()
         except zipfile.BadZipFile:
             return False
+        return "run_autograder" in names or any(map(self.has_their_name, names))
 
 
 def travelling_files(
@@ -75,19 +76,14 @@ def travelling_files(
     for file in sorted(imported.difference(paths)):
         # Were it taken for the suite's own, every student would get its points.
         if solutions.has_markers(file) and not solutions.has_their_name(file):
-            raise Question(
-                f"{file} has solution markers, but is not among the student's files.",
-                "student_files",
-                [*paths, file],
-            )
-    spelt = {posixpath.normpath(text) for script in scripts for text in script.strings}
+            doubt = f"{file} has solution markers, but is not among the student's files."
+            raise Question(doubt, "student_files", [*paths, file])
+    texts = {f"/{posixpath.normpath(text)}" for script in scripts for text in script.strings}
     files = []
     for file in folder.files:
-        is_used = file in imported or any(
-            f"/{text}".endswith(f"/{file}") for text in spelt if text.endswith(file)
-        )
-        is_rubrics = has_rubric and any(fnmatchcase(file, pattern) for pattern in _OF_A_RUBRIC)
-        if file not in paths and (is_used or not (is_rubrics or solutions.holds_one(file))):
+        is_used = file in imported or any(text.endswith(f"/{file}") for text in texts)
+        is_of_rubric = has_rubric and any(fnmatchcase(file, pattern) for pattern in _RUBRIC_FILES)
+        if file not in paths and (is_used or not (is_of_rubric or solutions.holds_one(file))):
             files.append(file)
     sizes = {file: (folder.path / file).stat().st_size for file in files}
     if sum(sizes.values()) > MAX_MEGABYTES * 2**20:
