@@ -13,6 +13,7 @@ from autograder.classroom.feedback_zip import write_feedback_zip
 from autograder.classroom.file_names import student_file
 from autograder.classroom.findings import Findings, ScoreRow
 from autograder.classroom.grades import Grade
+from autograder.classroom.marking.marks import Mark
 from autograder.classroom.marking.store import read_marks
 from autograder.classroom.pages.feedback import feedback_page
 from autograder.classroom.pages.student import student_page
@@ -68,12 +69,14 @@ class Writer:
         # By id, for those who have a grade.
         self._scores: dict[str, StudentScores] = {}
         self._marks_read = datetime.now(timezone.utc).isoformat(timespec="microseconds")
-        self._marks = read_marks(stored.path)
+        self._marks: dict[str, dict[str, Mark]] = {}
 
     def start(self, key: bytes | None = None, gradebook: bytes | None = None) -> None:
         """Save the folder's memory, with any new key or gradebook download."""
         self._folder.memory.is_finished = False
         self._folder.database.remember(self._folder.memory, key, gradebook)
+        # Only now, since marks must not move to a task's new name before the key that has it is saved.
+        self._marks = read_marks(self._stored.path, self._stored.key.former_names)
 
     def write_stored(self, students: Sequence[Student]) -> None:
         """Write these students' files from the records that the folder holds."""

@@ -22,6 +22,7 @@ from autograder.classroom.database import Origin, digest_of
 from autograder.classroom.exports.model import Export
 from autograder.classroom.exports.read import open_export
 from autograder.classroom.file_names import SUBMISSION, student_file
+from autograder.classroom.marking.editions import with_earlier_edition
 from autograder.classroom.publish import Outcome, Writer
 from autograder.classroom.records import Memory, Record, Team, teams_of
 from autograder.classroom.results_folder import ResultsFolder, open_for_run
@@ -38,7 +39,7 @@ from autograder.errors import AutograderError
 from autograder.files import cache_folder
 from autograder.key.model import Key
 from autograder.key.policies import policies_of
-from autograder.key.store import dump_key
+from autograder.key.store import dump_key, load_key
 
 if TYPE_CHECKING:
     from autograder.classroom.spreadsheets.gradebook import Gradebook
@@ -98,8 +99,10 @@ def grade_class(options: Options, say: Say, progress: Progress) -> tuple[Counts,
     if not options.export and format_of(out) is None:
         raise AutograderError(f"{out} holds no class yet. Give the submissions after the assignment.")
     secrets = tuple(map(str, (*options.inputs, cache_folder(), out)))
-    setup = Setup(dump_key(key), secrets, options.trust, engine(), key.packages)
     with open_for_run(out, key.name, options.inputs) as folder:
+        if folder.database.has_key():
+            key = with_earlier_edition(key, load_key(folder.database.key()))
+        setup = Setup(dump_key(key), secrets, options.trust, engine(), key.packages)
         memory = folder.memory
         _take_settings(options, memory)
         dropped_extensions = replace_extensions(options.extensions, memory) if options.extensions else []

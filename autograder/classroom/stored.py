@@ -10,6 +10,8 @@ from autograder.classroom.late import Deadlines
 from autograder.classroom.marking.marks import Mark
 from autograder.classroom.records import Memory, Record, Student
 from autograder.classroom.state import clear_errors, open_database
+from autograder.intake.gather import Upload
+from autograder.intake.names import is_pdf
 from autograder.key.model import Key
 from autograder.key.policies import policies_of
 from autograder.key.store import load_key
@@ -38,6 +40,13 @@ class StoredClass:
     def page(self, id: str) -> bytes:
         """Return the HTML of the files that a student's record was made from."""
         return self._database.page(id)
+
+    def pdfs(self, work: str) -> list[bytes]:
+        """Return the PDFs in a stored upload, without those that the assignment itself hands out."""
+        upload = self._database.upload(work)
+        data = upload.data if isinstance(upload, Upload) else {}
+        found = (data[name] for name in sorted(data) if is_pdf(name))
+        return [content for content in found if content not in self.key.data.values()]
 
     def current_record(self, student: Student) -> Record | None:
         """Return the record that gives a student's grade, or None if theirs is out of date."""

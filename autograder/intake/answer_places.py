@@ -7,6 +7,7 @@ Metadata is lost and copied too easily to do more than place a cell that neither
 """
 
 import re
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from difflib import get_close_matches
 from typing import NamedTuple
@@ -19,6 +20,7 @@ from autograder.key.questions import (
     END_OF_INSTRUCTIONS,
     SAVE_PLOT,
     WRITE_HERE,
+    Question,
 )
 
 _NEARLY_EQUAL = 0.8
@@ -41,7 +43,7 @@ class Placed(NamedTuple):
 
 class Placer:
     def __init__(self, key: Key) -> None:
-        self._questions = {question.name.lower(): question for question in key.questions}
+        self._questions = {name.lower(): question for name, question in questions_by_any_name(key).items()}
         # Any name in backquotes makes a label, since a question may have been renamed or removed.
         self._label = re.compile(_LABEL.format(names="|".join([*self._questions, r"(?<=`)\w{1,200}(?=`)"])))
         self._comparisons_left = _MAX_COMPARISONS
@@ -49,7 +51,7 @@ class Placer:
         self._prose = {_lines(text) for text in key.handout_prose}
         self._experiments = {_lines(text) for text in key.handout_code}
         self._given_lines = {line for text in key.skeletons.values() for line in _lines(text)}
-        starts = (cell["source"] for question in key.questions for cell in question.blank_answer)
+        starts = (text for question in key.questions for text in (*question.starts, *question.former_starts))
         self._blanks = {(), *map(_lines, starts)}
         graded = "|".join(re.escape(name.partition(".")[0]) for name in key.target_names) or "(?!)"
         self._task = re.compile(rf"(?m)^(?:(?:def|class) +(?:{graded})\b|(?:{graded}) *=)")
@@ -68,7 +70,7 @@ class Placer:
                 for name, text in self._split(cell.text):
                     question = self._questions.get(name)
                     current = question.name if question else None
-                    in_prompt, answer = self._own_texts(text, question.prompt if question else "")
+                    in_prompt, answer = self._own_texts(text, _every_wording(question) if question else "")
                     if current:
                         # It may be an older wording, which must not change an answer that has been marked.
                         yield Placed(cell._replace(text=in_prompt, tag=current), None)
@@ -79,7 +81,8 @@ class Placer:
             else:
                 tagged = self._questions.get(cell.tag.lower())
                 current = current or (tagged.name if tagged else None)
-                yield Placed(cell._replace(text=_without_placeholders(cell.text)), current)
+                own = cell._replace(text=_without_placeholders(cell.text), tag=tagged.name if tagged else "")
+                yield Placed(own, current)
 
     def _unmerged(self, cell: DocumentCell) -> list[DocumentCell]:
         """Return a cell in two, if the end of one answer was merged with the next question."""
@@ -149,6 +152,21 @@ class Placer:
         # A line that was only added to holds the student's own words.
         reworded = [one for one in given if one not in line]
         return next(iter(get_close_matches(line, reworded, n=1, cutoff=_NEARLY_EQUAL)), None)
+
+
+def questions_by_any_name(key: Key) -> dict[str, Question]:
+    """Return the questions by their names, and by the former names that students' files may have."""
+    questions = {question.name: question for question in key.questions}
+    renamed = {former: questions[name] for former, name in key.former_names.items() if name in questions}
+    return renamed | questions
+
+
+def _every_wording(question: Question) -> str:
+    """Return the lines of the prompt in all its editions, each as often as any one edition has it."""
+    lines: Counter[str] = Counter()
+    for prompt in (question.prompt, *question.former_prompts):
+        lines |= Counter(_lines(prompt))
+    return "\n".join(lines.elements())
 
 
 def _lines(text: str) -> tuple[str, ...]:

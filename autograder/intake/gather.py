@@ -184,7 +184,10 @@ class _Gatherer:
             self._take_code(file)
             return
         self._leave_out(file.name, "")
-        if file.size <= (limits.DOCUMENT_BYTES if names.is_document(file.name) else limits.DATA_FILE_BYTES):
+        # The marking site shows a PDF beside the answers.
+        is_shown = self._has_questions and names.is_pdf(file.name)
+        is_unused = names.is_document(file.name) and not is_shown
+        if file.size <= (limits.DOCUMENT_BYTES if is_unused else limits.DATA_FILE_BYTES):
             fits = [fit for wanted in self._answer_names if (fit := answer_files.fit(file.name, wanted))]
             if fits:
                 self._answers.add((min(fits), *names.nearest_first(file.name)), file)

@@ -57,6 +57,10 @@ def is_archive(name: str) -> bool:
     return name.lower().endswith(_ARCHIVES)
 
 
+def is_pdf(name: str) -> bool:
+    return name.lower().endswith(".pdf")
+
+
 def is_document(name: str) -> bool:
     """Return whether this is for people to read or watch, such as a report."""
     return name.lower().endswith(_DOCUMENTS)

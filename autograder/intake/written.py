@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from autograder.intake import limits, names
 from autograder.intake.answer_cells import MAX_TEXT, AnswerBuilder
-from autograder.intake.answer_places import Placed, Placer
+from autograder.intake.answer_places import Placed, Placer, questions_by_any_name
 from autograder.intake.documents import (
     MAX_LINES,
     DocumentCell,
@@ -176,9 +176,10 @@ class _Search:
     def _question_named_by(self, picture: str) -> str | None:
         """Return the longest question's name that stands as a word in the file's, as in `curve (2).png`."""
         title = names.base_name(picture).lower().replace("-", "_").replace(" ", "_")
-        asked = (question.name for question in self._key.questions)
+        asked = questions_by_any_name(self._key)
         named = (name for name in asked if re.search(rf"(?<![^\W_]){name.lower()}(?![^\W_])", title))
-        return max(named, key=len, default=None)
+        longest = max(named, key=len, default=None)
+        return asked[longest].name if longest else None
 
     def _linked(self, document: str, builder: AnswerBuilder, address: str) -> Picture | None:
         """Return a linked picture. An upload may lose its folders, so then the file's own name will do."""

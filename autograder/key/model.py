@@ -194,6 +194,8 @@ class Key:
     handout_prose: tuple[str, ...] = ()
     # The files that students write, as they are handed out, by path. One with an unmarked task is left out.
     skeletons: Mapping[str, str] = field(default_factory=dict)
+    # Only in a class's key: today's name of each task or question that was renamed, by its former name.
+    former_names: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def points(self) -> float:

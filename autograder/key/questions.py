@@ -28,6 +28,13 @@ class Question(NamedTuple):
     model_answer: tuple[NotebookCell, ...] = ()
     # The cells that the handout has for the answer, without their labels. Code may have a start.
     blank_answer: tuple[NotebookCell, ...] = ()
+    # Only in a class's key: the wording of earlier editions, which students' files may have.
+    former_prompts: tuple[str, ...] = ()
+    former_starts: tuple[str, ...] = ()
+
+    @property
+    def starts(self) -> tuple[str, ...]:
+        return tuple(cell["source"] for cell in self.blank_answer)
 
     @property
     def wants_code(self) -> bool:

@@ -170,6 +170,26 @@ def test_one_of_a_group_can_be_marked_alone_and_a_later_mark_reaches_only_it(bro
     assert one.page.evaluate("document.querySelector('#answer img').naturalWidth") == 1
 
 
+def test_an_answer_in_a_pdf_is_shown_and_the_keys_still_work(browser, homework, tmp_path):
+    writer = browser.new_page()
+    writer.set_content("<h1>Because of the likelihood.</h1>")
+    # As large as a report with pictures.
+    report = writer.pdf() + b" " * 1_000_000
+    files = {"a/stats.py": RIGHT, "a/My_Name.pdf": report}
+    grade_class(homework, write_files(tmp_path / "class", files), tmp_path / "out")
+    with serving(tmp_path / "out") as site:
+        one = Marker(browser, *site.links.values())
+        with one.page.expect_response("**/pdf?*") as sent:
+            one.enter()
+        assert sent.value.headers["content-length"] == str(len(report))
+        shown = one.page.wait_for_selector("iframe[src^='blob:']").content_frame()
+        shown.wait_for_url("blob:**")
+        assert shown.evaluate("document.contentType") == "application/pdf"
+        assert "My_Name" not in one.page.content()
+        one.press("1")
+        assert scores(tmp_path / "out") == {"a": 4}
+
+
 def test_nothing_is_confirmed_and_nothing_typed_is_lost_while_the_server_is_gone(browser, site):
     one = Marker(browser, site.links["ta1"])
     one.enter()

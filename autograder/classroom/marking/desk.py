@@ -64,11 +64,12 @@ def _read_class(folder: Path) -> Index:
     """Return the class. A question that never had an item gets the two that all of them need."""
     index = Index(open_class(folder))
     with open_store(folder) as store, store.transaction():
+        store.follow_renames(index.stored.key.former_names)
         with_items = {edit.item.task for edit in store.edits()}
-        for task in index.tasks.values():
-            if task.is_question and task.name not in with_items:
-                store.add_item(task.name, "Correct", FULL, author="")
-                store.add_item(task.name, "No credit", 0, author="")
+        for question in index.stored.key.questions:
+            if question.name not in with_items:
+                store.add_item(question.name, "Correct", FULL, author="")
+                store.add_item(question.name, "No credit", 0, author="")
     return index
 
 

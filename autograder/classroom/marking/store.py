@@ -159,6 +159,13 @@ class Store:
                     (*answer, seen.digest, *content, seen.computed),
                 )
 
+    def follow_renames(self, former_names: Mapping[str, str]) -> None:
+        """Move the marks and items of each task that was renamed to today's name, with their history."""
+        with self.transaction():
+            for former, name in former_names.items():
+                self._database.execute("UPDATE marks SET task = ? WHERE task = ?", (name, former))
+                self._database.execute("UPDATE items SET task = ? WHERE task = ?", (name, former))
+
     def last_change(self) -> str:
         """Return when a marker last saved a mark or an item, or "" if none ever did."""
         times = "SELECT time FROM marks UNION ALL SELECT time FROM items WHERE author != ''"
@@ -202,11 +209,12 @@ def open_store(folder: Path) -> Iterator[Store]:
         raise AutograderError(f"The marks in {path} cannot be used: {error}.") from error
 
 
-def read_marks(folder: Path) -> dict[str, dict[str, Mark]]:
-    """Return a class's marks by student and task. A class that was never marked has none."""
+def read_marks(folder: Path, former_names: Mapping[str, str] = {}) -> dict[str, dict[str, Mark]]:
+    """Return a class's marks by student and task, once they have followed the renames in its stored key."""
     if not (folder / FILE_NAME).exists():
         return {}
     with open_store(folder) as store, store.transaction():
+        store.follow_renames(former_names)
         return store.by_student()
 
 

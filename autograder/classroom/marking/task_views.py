@@ -3,6 +3,7 @@
 import json
 import secrets
 from collections import Counter
+from functools import partial
 from typing import Any
 
 import flask
@@ -15,8 +16,9 @@ from autograder.classroom.marking.desk import Visit, current_visit
 from autograder.classroom.marking.queue import Pile, Queue
 from autograder.classroom.marking.store import ConflictError, Seen
 from autograder.classroom.pages.tasks import explanation
+from autograder.classroom.records import Record
 from autograder.errors import AutograderError
-from autograder.report.model import NO_ANSWER, Report
+from autograder.report.model import NO_ANSWER
 
 # How many other versions of code with the same output are offered for reading.
 _VERSIONS_SHOWN = 5
@@ -36,6 +38,16 @@ def whole_page() -> bytes:
 def answer_parts() -> bytes:
     visit = current_visit()
     return visit.page("answer_parts.html", **_chosen(visit, request.args["tab"]))
+
+
+@views.get("/pdf")
+def pdf() -> flask.Response:
+    visit = current_visit()
+    answer = _task(visit).answers.get(request.args["at"]) or flask.abort(404, "There is no such answer.")
+    pdfs = dict(enumerate(_pdfs(visit, answer)))
+    content = pdfs.get(request.args.get("number", 0, int)) or flask.abort(404, "There is no such PDF.")
+    # Only the page's script shows it, so that the PDF never learns an address with the marker's secret.
+    return flask.Response(content, mimetype="application/octet-stream")
 
 
 @views.post("/mark")
@@ -144,7 +156,7 @@ def _free_piles(piles: list[Pile], others: dict[Any, str], marker: str) -> list[
 
 def _shown(visit: Visit, queue: Queue, pile: Pile, answer: Answer, tab: str) -> dict[str, Any]:
     task, position = queue.task, queue.position_of(answer.handle) or 0
-    report = _report(visit, answer)
+    report = _record(visit, answer).report
     others = [other for other in pile.answers if other is not answer]
     state = {
         "task": task.name,
@@ -161,7 +173,7 @@ def _shown(visit: Visit, queue: Queue, pile: Pile, answer: Answer, tab: str) -> 
     feedback = "" if task.is_question else explanation(results, is_for_staff=True)
     code = report.code.get(task.name, "")
     sampled = () if task.is_question else others[:_VERSIONS_SHOWN]
-    versions = dict.fromkeys(_report(visit, other).code.get(task.name, "") for other in sampled)
+    versions = dict.fromkeys(_record(visit, other).report.code.get(task.name, "") for other in sampled)
     twins = (other for other in queue.piles if other.first.likeness == answer.likeness and other is not pile)
     return {
         "task": task,
@@ -172,6 +184,7 @@ def _shown(visit: Visit, queue: Queue, pile: Pile, answer: Answer, tab: str) -> 
         "state": state,
         "shows_names": shows_names,
         "written": report.answers.get(task.name, NO_ANSWER),
+        "pdfs": partial(_pdfs, visit, answer),
         "results": results,
         "feedback": feedback if shows_names else unsigned(feedback, report),
         "code": code,
@@ -191,6 +204,10 @@ def _handle_at(queue: Queue, position: int) -> str:
     return queue.piles[position % len(queue.piles)].first.handle if queue.piles else ""
 
 
-def _report(visit: Visit, answer: Answer) -> Report:
+def _record(visit: Visit, answer: Answer) -> Record:
     record = visit.stored.record(answer.students[0].person.id)
-    return record.report if record else flask.abort(404, "This student has just been dropped.")
+    return record or flask.abort(404, "This student has just been dropped.")
+
+
+def _pdfs(visit: Visit, answer: Answer) -> list[bytes]:
+    return visit.stored.pdfs(_record(visit, answer).work)

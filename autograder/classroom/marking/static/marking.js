@@ -12,6 +12,8 @@ let group;
 let saved;
 let showsNames = false;
 const trail = [];
+// The addresses of the PDFs on screen, which hold memory until they are revoked.
+const pdfCopies = [];
 
 // Actions run one after another, so that keys which are typed ahead reach the right answer.
 let waiting = [];
@@ -74,6 +76,18 @@ function noteOpened() {
   saved = typed();
   history.replaceState(null, "", `task?${new URLSearchParams({ task: state.task, at: state.at })}`);
   (byId("onward") ?? byId("answer")).focus({ preventScroll: true });
+  pdfCopies.splice(0).forEach(URL.revokeObjectURL);
+  for (const frame of document.querySelectorAll("iframe.pdf")) showPdf(frame).catch(report);
+}
+
+// A PDF can read its own address, so it is shown from a copy whose address holds no secret.
+async function showPdf(frame) {
+  const reply = await fetch(address("pdf", { at: state.at, number: frame.dataset.number }));
+  if (!reply.ok) throw new Error(await reply.text());
+  const copy = URL.createObjectURL(new Blob([await reply.blob()], { type: "application/pdf" }));
+  pdfCopies.push(copy);
+  // The viewer's toolbar would show the title, which often names the student.
+  frame.src = `${copy}#toolbar=0&navpanes=0&view=FitH`;
 }
 
 async function open(query) {
