@@ -2,14 +2,14 @@
 
 import contextlib
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 _DEVICES = Path("/dev")
 
 
 def write_atomically(path: Path, content: str | bytes, mode: int = 0o666) -> None:
-    """Readers see the old file or the new one, never a part. Text is written as UTF-8 with LF."""
+    """Write a file so that readers see the old one or the new, never a part. Text is UTF-8 with LF."""
     data = content.encode() if isinstance(content, str) else content
     if path.parent == _DEVICES:
         # As root, renaming onto /dev/null or /dev/stdout would replace it for the whole machine.
@@ -24,6 +24,13 @@ def write_atomically(path: Path, content: str | bytes, mode: int = 0o666) -> Non
     except BaseException:
         draft.unlink(missing_ok=True)
         raise
+
+
+def write_files(folder: Path, files: Mapping[str, bytes]) -> None:
+    """Write each file at its relative path under the folder."""
+    for name, content in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(content)
 
 
 @contextlib.contextmanager
@@ -56,13 +63,14 @@ def hidden(folder: Path, paths: Iterable[Path], label: str) -> Iterator[Path]:
 
 
 def unhide(folder: Path, label: str) -> None:
+    """Move back whatever `hidden` left hidden under this label."""
     for path in list(folder.iterdir()):
         if path.name.startswith(f".{label}-hidden-"):
             _move_contents(path, folder)
 
 
 def _move_contents(source: Path, target: Path) -> None:
-    """Each step is one rename, and replaces nothing, so a kill at any point loses nothing."""
+    """Empty `source` into `target`. Each step is one rename and replaces nothing, so a kill loses nothing."""
     for path in list(source.iterdir()):
         home = target / path.name
         if not home.exists():
@@ -89,9 +97,8 @@ def cache_salt() -> str:
 
 
 def write_to_cache(name: str, content: bytes) -> None:
-    """Keys are secret, so only their owner may read them. A read-only home just costs time."""
-    try:
+    """Write a file that only its owner may read, since keys are secret."""
+    # A read-only home just costs time.
+    with contextlib.suppress(OSError):
         cache_folder().mkdir(mode=0o700, parents=True, exist_ok=True)
         write_atomically(cache_folder() / name, content, mode=0o600)
-    except OSError:
-        pass

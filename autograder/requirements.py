@@ -23,9 +23,11 @@ def modules_of(package: Distribution) -> set[str]:
     """Return the top-level names under which a package is imported."""
     # Python 3.10's packages_distributions() reads only top_level.txt, which SciPy and many others lack.
     declared = (package.read_text("top_level.txt") or "").split()
-    files = () if declared else package.files or ()
-    found = (file.parts[0].removesuffix(".py") for file in files if file.name.endswith(tuple(all_suffixes())))
-    return {*declared, *filter(str.isidentifier, found)} - {"__pycache__"}
+    if declared:
+        return set(declared) - {"__pycache__"}
+    code = (file for file in package.files or () if file.name.endswith(tuple(all_suffixes())))
+    top_levels = {file.parts[0].removesuffix(".py") for file in code}
+    return set(filter(str.isidentifier, top_levels)) - {"__pycache__"}
 
 
 def dependencies_of(requirements: Collection[str]) -> list[str]:
@@ -35,8 +37,8 @@ def dependencies_of(requirements: Collection[str]) -> list[str]:
     """
     if not requirements:
         return []
-    on_each = [_installed_for(requirements, machine) for machine in ({}, *_GRADESCOPE)]
-    return sorted(set.intersection(*on_each) - {"numpy", *map(distribution_of, requirements)})
+    on_each_machine = [_installed_for(requirements, machine) for machine in ({}, *_GRADESCOPE)]
+    return sorted(set.intersection(*on_each_machine) - {"numpy", *map(distribution_of, requirements)})
 
 
 def _installed_for(requirements: Iterable[str], machine: Mapping[str, str]) -> set[str]:
@@ -46,12 +48,12 @@ def _installed_for(requirements: Iterable[str], machine: Mapping[str, str]) -> s
     pending = [pair for requirement in requirements for pair in _with_extras(requirement)]
     visited = set()
     while pending:
-        name, extra = pair = pending.pop()
-        if pair in visited:
+        name, extra = pending.pop()
+        if (name, extra) in visited:
             continue
         with contextlib.suppress(PackageNotFoundError):
             needs = distribution(name).requires or []
-            visited.add(pair)
+            visited.add((name, extra))
             for need in needs:
                 marker = Requirement(need).marker
                 if marker is None or marker.evaluate({**machine, "extra": extra}):

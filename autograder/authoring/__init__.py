@@ -24,7 +24,7 @@ __all__ = [
     "exact",
     "ready",
 ]
-_HOMES = (
+_DEFINING_MODULES = (
     "authoring.arguments",
     "authoring.judges",
     "authoring.sizes",
@@ -39,5 +39,5 @@ def __getattr__(name: str) -> Any:
         raise AttributeError(name)
     if name == "ready":
         return import_module(f"{__name__}.ready")
-    modules = (import_module(f"autograder.{home}") for home in _HOMES)
+    modules = (import_module(f"autograder.{path}") for path in _DEFINING_MODULES)
     return next(getattr(module, name) for module in modules if hasattr(module, name))

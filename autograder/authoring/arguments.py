@@ -19,6 +19,7 @@ class HeldOut(NamedTuple):
 
 
 def as_args(drawn: Any) -> Args:
+    """Return what a generator drew as Args. Anything but a tuple is a single argument."""
     if isinstance(drawn, Args):
         return drawn
     return Args(*drawn) if isinstance(drawn, tuple) else Args(drawn)

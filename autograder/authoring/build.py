@@ -20,6 +20,7 @@ from autograder.authoring.public_source import public_source
 from autograder.authoring.questions import handout_prose, questions_of
 from autograder.authoring.recording import with_recorded_calls
 from autograder.authoring.rubric import open_rubric
+from autograder.authoring.signatures import plain_defaults
 from autograder.authoring.slopes import slope_of
 from autograder.authoring.specs import TaskSpec
 from autograder.authoring.vocabulary import Assignment
@@ -29,7 +30,7 @@ from autograder.key.model import Check, Key, Task, TaskKind
 
 
 def build_key(folder: Path, seed: int | None = None) -> Key:
-    """`seed` stands in for the assignment's own, to see whether a rubric's worth depends on it."""
+    """Return the key of the folder's rubric, its suite or both. A `seed` replaces the assignment's own."""
     folder = folder.absolute()
     key = None
     if has_rubric(folder):
@@ -37,15 +38,16 @@ def build_key(folder: Path, seed: int | None = None) -> Key:
             if seed is not None:
                 assignment.seed = seed
             key = key_of(assignment, folder)
-    if key and not suite_files(folder):
-        return key
+        if not suite_files(folder):
+            return key
     from autograder.authoring.suite.discover import with_suite
 
     return with_suite(key, folder)
 
 
 def key_of(assignment: Assignment, folder: Path) -> Key:
-    if not assignment.tasks:
+    """Return the key of a rubric that is open."""
+    if not assignment.tasks and not assignment.questions:
         raise RubricError("it grades no task. Add one with @assignment.task")
     key = _key_without_tasks(assignment, folder)
     # Only a library that has been imported is seeded, and a solution may import it inside a function.
@@ -66,8 +68,9 @@ def key_of(assignment: Assignment, folder: Path) -> Key:
             tasks.append(_task(spec, checks_of_file(key, assignment.seed, spec, spec.labels)))
         else:
             tasks.append(_task_of_code(assignment, callers[spec.name], values.get(spec.name)))
-    tasks = with_recorded_calls(with_conventions(assignment, tasks, callers), callers)
-    return replace(key, tasks=tuple(tasks), skeletons=safe_skeletons(assignment, key))
+    tasks = with_conventions(assignment, tasks, callers)
+    tasks = with_recorded_calls(tasks, callers)
+    return replace(key, tasks=tuple(tasks), skeletons=safe_skeletons(assignment))
 
 
 def _key_without_tasks(assignment: Assignment, folder: Path) -> Key:
@@ -78,7 +81,7 @@ def _key_without_tasks(assignment: Assignment, folder: Path) -> Key:
     if not code.is_one_module:
         require_listed(code, folder)
         student_files = tuple(code.student_paths)
-        if not student_files:
+        if code.sources and not student_files:
             raise RubricError("students write none of its files. Mark their code, or give starter=")
     return Key(
         name=folder.name,
@@ -102,17 +105,16 @@ def _key_without_tasks(assignment: Assignment, folder: Path) -> Key:
 
 
 def _task_of_code(assignment: Assignment, caller: Caller, value: bytes | None) -> Task:
-    """`value` is a variable's encoded answer."""
+    """Return the task of a function, class or method or, given its encoded `value`, of a variable."""
     spec = caller.task
     starter = assignment.code.starter_of(spec.target)
     maker = CaseMaker(caller, assignment.seed)
     checks = checks_of_variable(maker, value) if value else checks_of_call(maker, assignment.public_share)
-    parameters = caller.signature.parameters.values()
-    plain = (int, float, str, type(None))
+
     return replace(
         _task(spec, checks),
         parameters=parameter_names(caller, checks[0].cases),
-        defaults={p.name: p.default for p in parameters if isinstance(p.default, plain)},
+        defaults=plain_defaults(caller.signature),
         parts=caller.parts,
         driver=caller.driver,
         slope=slope_of(caller, assignment.seed, checks[0].cases),
@@ -123,6 +125,7 @@ def _task_of_code(assignment: Assignment, caller: Caller, value: bytes | None) -
 
 
 def _task(spec: TaskSpec, checks: list[Check]) -> Task:
+    """Return a task with all that is known without calling anything."""
     return Task(
         name=spec.name,
         target=spec.target,

@@ -4,7 +4,8 @@ import contextlib
 import os
 import sys
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -16,9 +17,21 @@ from autograder.key.model import Key
 from autograder.key.store import dump_key, load_key
 from autograder.values import wire
 
-# For each build under way, whether each file that it opened is one that it wrote itself.
+_ENGINE = Path(__file__).parents[1]
+# The engine's folders whose code shapes a key.
+_KEY_SHAPING_FOLDERS = (
+    "",
+    "authoring",
+    "authoring/ready",
+    "authoring/suite",
+    "host",
+    "judge",
+    "key",
+    "suites",
+    "values",
+)
+# For each build under way, the files that it has opened, and whether it began by overwriting each.
 _opened: list[dict[str, bool]] = []
-_listening = False
 
 
 def key_path(folder: Path) -> Path:
@@ -26,15 +39,21 @@ def key_path(folder: Path) -> Path:
 
 
 def cached_key(folder: Path) -> Key:
+    """Return the folder's key, which is built first if the stored one is missing or out of date.
+
+    The stored file has the length of a header, that header, and the key. The header lists the files that
+    the rubric read, and has a stamp that changes whenever they, the folder or the engine do.
+    """
     with contextlib.suppress(OSError, ValueError, AutograderError), key_path(folder).open("rb") as file:
-        inputs, stamp = wire.decode(file.read(int(file.readline())))
+        header_length = int(file.readline())
+        inputs, stamp = wire.decode(file.read(header_length))
         if stamp == _stamp(folder, inputs):
             return load_key(file.read())
     before = _stamp(folder, [])
     key, inputs = _build_and_watch(folder)
     content = dump_key(key)
-    # A file that was edited while the key was being built must not vouch for it.
-    if before == _stamp(folder, []):
+    is_edited_meanwhile = _stamp(folder, []) != before
+    if not is_edited_meanwhile:
         header = wire.encode((inputs, _stamp(folder, inputs)))
         write_to_cache(key_path(folder).name, b"%d\n%s%s" % (len(header), header, content))
     return load_key(content)
@@ -45,10 +64,7 @@ def _build_and_watch(folder: Path) -> tuple[Key, list[str]]:
     from autograder.authoring.build import build_key
     from autograder.authoring.rubric import is_installed
 
-    global _listening
-    if not _listening:
-        sys.addaudithook(_note_open)
-        _listening = True
+    _start_listening()
     opened: dict[str, bool] = {}
     _opened.append(opened)
     try:
@@ -61,6 +77,12 @@ def _build_and_watch(folder: Path) -> tuple[Key, list[str]]:
     return key, sorted(name for name in sources if os.path.isfile(name) and not is_installed(name))
 
 
+@cache
+def _start_listening() -> None:
+    """Add the hook just once, since it can never be removed."""
+    sys.addaudithook(_note_open)
+
+
 def _note_open(event: str, details: tuple[Any, ...]) -> None:
     if _opened and event == "open" and not isinstance(details[0], int):
         path, _, flags = details
@@ -68,46 +90,38 @@ def _note_open(event: str, details: tuple[Any, ...]) -> None:
 
 
 def _source_of(name: str) -> str:
+    """Return the source of a file of bytecode, or any other file as it is."""
     path = Path(name)
-    return (
-        str(path.parents[1] / f"{path.name.partition('.')[0]}.py")
-        if path.parent.name == "__pycache__"
-        else name
-    )
+    if path.parent.name != "__pycache__":
+        return name
+    module = path.name.partition(".")[0]
+    return str(path.parents[1] / f"{module}.py")
 
 
 def _stamp(folder: Path, inputs: Iterable[str]) -> list[Any]:
-    """The assignment counts by content. The engine, which is large and seldom edited, counts by date."""
-    engine = Path(__file__).parents[1]
-    stages = (
-        "",
-        "authoring",
-        "authoring/ready",
-        "authoring/suite",
-        "host",
-        "judge",
-        "key",
-        "suites",
-        "values",
-    )
-    shaping = [entry for stage in stages for entry in os.scandir(engine / stage)]
+    """Return data that changes with the assignment's files, its other `inputs`, the engine or a package."""
     # Installing or upgrading any package touches the folder that NumPy is in.
     packages = np.__version__, Path(np.__file__).parents[1].stat().st_mtime_ns
-    dates = sorted(
-        (e.name, e.stat().st_mtime_ns, e.stat().st_size) for e in shaping if e.name.endswith(".py")
-    )
-    listing = sorted(os.path.join(place, name) for place, _, names in _walk(folder) for name in names)
+    listing = sorted(_files_in(folder))
     alternatives = os.path.join(folder, "alternatives", "")
     code = (name for name in listing if name.endswith(".py") and not name.startswith(alternatives))
     # An editor's lock file may be a link to nowhere.
     files = sorted({*inputs, *filter(os.path.isfile, code)})
-    return [str(folder), packages, dates, listing, [(name, _digest(name)) for name in files]]
+    return [str(folder), packages, _engine_dates(), listing, [(name, _digest(name)) for name in files]]
 
 
-def _walk(folder: Path) -> Iterable[tuple[str, list[str], list[str]]]:
+def _engine_dates() -> list[tuple[str, int, int]]:
+    """Return each file's name, date and size. The engine is too large to read on every run."""
+    entries = (entry for folder in _KEY_SHAPING_FOLDERS for entry in os.scandir(_ENGINE / folder))
+    code = (entry for entry in entries if entry.name.endswith(".py"))
+    return sorted((entry.name, entry.stat().st_mtime_ns, entry.stat().st_size) for entry in code)
+
+
+def _files_in(folder: Path) -> Iterator[str]:
+    """Yield each file, but for those in folders such as .git and __pycache__."""
     for place, folders, names in os.walk(folder):
         folders[:] = [name for name in folders if not name.startswith((".", "__"))]
-        yield place, folders, names
+        yield from (os.path.join(place, name) for name in names)
 
 
 def _digest(name: str) -> bytes:

@@ -10,6 +10,7 @@ from typing import Any
 from autograder.authoring.arguments import Args
 from autograder.authoring.judges import Function, name_in_key
 from autograder.authoring.limit import cpu_limit, quietly
+from autograder.authoring.signatures import has_star_args, keyword_only_names, positional_names
 from autograder.authoring.solution import Solution
 from autograder.authoring.specs import TaskSpec
 from autograder.authoring.stand_ins import stand_in_for
@@ -29,12 +30,12 @@ _SPARE_SECONDS = 5
 
 class Caller:
     def __init__(self, key: Key, code: Solution, task: TaskSpec) -> None:
-        """`key` need hold no tasks yet; it lends its drivers and judges."""
+        """The `key` is for its drivers and judges, and need hold no tasks yet."""
         self.key = key
         self.code = code
         self.task = task
         self.driver = name_in_key(task.driver)
-        # Of what each case's arguments are given to.
+        # That of the target, or of what the driver takes after the target.
         self.signature = self._signature()
         self._mutated = tuple((self._position_of(name, "mutates"), name) for name in task.mutates)
         self.may_change = tuple((self._position_of(name, "may_change"), name) for name in task.may_change)
@@ -46,10 +47,11 @@ class Caller:
         """The names of the members of an answer, if it is a tuple whose members have names."""
         if self.task.parts or not self.mutation:
             return self.task.parts
-        return ("result", *self.task.mutates) if self.mutation.has_result else self.task.mutates
+        return self._parts_with_mutated(self.mutation.has_result)
 
     @property
-    def callee(self) -> str:
+    def header(self) -> str:
+        """What a case's arguments are given to, such as "svm_loss(W, X, y)"."""
         return f"{self.driver or self.task.target.name}({', '.join(self.signature.parameters)})"
 
     def limit(self, subject: str) -> contextlib.AbstractContextManager[None]:
@@ -66,13 +68,8 @@ class Caller:
             self.mutation = self.mutation or Mutation(self._mutated, has_result=value is not None)
             self._require_fits_mutation(value, subject)
             value = self._with_mutated(value, given)
-        elif value is None:
-            driver = f", or its driver {self.driver}," if self.driver else ""
-            fault = "is None" if self.task.kind is TaskKind.VARIABLE else "returns nothing"
-            remedy = "Return the answer, or name the arguments that hold it in mutates="
-            raise RubricError(f"{subject}{driver} {fault}. {remedy if self.signature.parameters else ''}")
-        elif self.parts and not (isinstance(value, tuple) and len(value) == len(self.parts)):
-            raise RubricError(f"{subject} must return ({', '.join(self.parts)})")
+        else:
+            self._require_result(value, subject)
         return self.encoded(encode_expected, value, "the result")
 
     def value(self, case: Case, mistake: Function | None = None, random_state: int = 0) -> Any:
@@ -82,7 +79,7 @@ class Caller:
             return self._with_mutated(self.call(given, mistake, random_state), given)
 
     def encoded(self, encode: Callable[[Any], bytes], value: Any, role: str) -> bytes:
-        """A value that would not arrive as it was drawn is refused, and never changed."""
+        """Return `encode(value)`. A value that would not arrive as it was drawn is refused, never changed."""
         try:
             return encode(value)
         except wire.NotData as error:
@@ -102,12 +99,17 @@ class Caller:
             return self._function(mistake)(*given.args, **given.kwargs)
 
     def _function(self, mistake: Function | None = None) -> Function:
+        """Return what a case's arguments are given to."""
         task = self.task
         target = stand_in_for(self.code, task, mistake) if mistake else self.code.look_up(task.target)
         if not self.driver:
             return (lambda: target) if task.kind is TaskKind.VARIABLE else target
-        used = [target if u.top_level == task.target.top_level else self.code.look_up(u) for u in task.uses]
-        return functools.partial(self.key.public[self.driver], target, *used)
+        # Another method of the target's class must come from the same class, mistake and all.
+        others = [
+            target if used.top_level == task.target.top_level else self.code.look_up(used)
+            for used in task.uses
+        ]
+        return functools.partial(self.key.public[self.driver], target, *others)
 
     def _signature(self) -> inspect.Signature:
         try:
@@ -127,7 +129,7 @@ class Caller:
         """
         own = list(self.signature.parameters.values())
         positions = _positions(own)
-        if self.driver and any(parameter.kind is parameter.VAR_POSITIONAL for parameter in own):
+        if self.driver and has_star_args(own):
             for target in (self.task.target, *self.task.uses):
                 positions = _positions([*own, *self._parameters_of(target)]) | positions
         return positions
@@ -154,44 +156,61 @@ class Caller:
         return with_mutated(value, given.args, given.kwargs, self.mutation) if self.mutation else value
 
     def _require_unchanged(self, given: Args, case: Case, subject: str) -> None:
-        before = fresh_args(case)
-        allowed = {key for pair in (*self._mutated, *self.may_change) for key in pair}
-        old: dict[Any, Any] = dict(enumerate(before.args)) | before.kwargs
-        new: dict[Any, Any] = dict(enumerate(given.args)) | given.kwargs
-        for key in old:
-            if key not in allowed and _differs(new[key], old[key]):
-                names = [name for name, at in self._argument_positions().items() if key in (name, at)]
-                remedy = (
-                    f'or grade the change with mutates=["{names[0]}"]'
-                    if len(names) == 1
-                    else "or use mutates="
-                )
+        """Refuse a call that changed an argument, unless the rubric allows that."""
+        if _encoded(given.args) == case.arguments and not given.kwargs:
+            return
+        # Each argument is known by its position or by its keyword.
+        allowed = {place for pair in (*self._mutated, *self.may_change) for place in pair}
+        before, after = _by_place(fresh_args(case)), _by_place(given)
+        for place in before:
+            if place not in allowed and _encoded(after[place]) != _encoded(before[place]):
+                names = [name for name, at in self._argument_positions().items() if place in (name, at)]
+                remedy = "or use mutates="
+                if len(names) == 1:
+                    remedy = f'or grade the change with mutates=["{names[0]}"]'
                 raise RubricError(f"{subject} changes its arguments. Copy them first, {remedy}")
+
+    def _require_result(self, value: Any, subject: str) -> None:
+        if value is None:
+            driver = f", or its driver {self.driver}," if self.driver else ""
+            fault = "is None" if self.task.kind is TaskKind.VARIABLE else "returns nothing"
+            remedy = "Return the answer, or name the arguments that hold it in mutates="
+            raise RubricError(f"{subject}{driver} {fault}. {remedy if self.signature.parameters else ''}")
+        has_every_part = isinstance(value, tuple) and len(value) == len(self.parts)
+        if self.parts and not has_every_part:
+            raise RubricError(f"{subject} must return ({', '.join(self.parts)})")
 
     def _require_fits_mutation(self, value: Any, subject: str) -> None:
         has_result = value is not None
         if self.mutation and self.mutation.has_result != has_result:
             raise RubricError(f"{subject} returns None on only some cases. Return a value on all, or on none")
         # The result's part may have any name.
-        if self.task.parts and self.task.parts[has_result:] != self.task.mutates:
-            members = ("result", *self.task.mutates) if has_result else self.task.mutates
-            raise RubricError(
-                f"the points of {self.task.name} must be a number, or name {', '.join(members)}"
-            )
+        parts_for_arguments = self.task.parts[1:] if has_result else self.task.parts
+        if self.task.parts and parts_for_arguments != self.task.mutates:
+            parts = ", ".join(self._parts_with_mutated(has_result))
+            raise RubricError(f"the points of {self.task.name} must be a number, or name {parts}")
+
+    def _parts_with_mutated(self, has_result: bool) -> tuple[str, ...]:
+        return ("result", *self.task.mutates) if has_result else self.task.mutates
 
 
 def _positions(parameters: list[inspect.Parameter]) -> dict[str, int]:
-    """One that goes only by keyword stands beyond any case's positional arguments."""
-    by_position = [p.name for p in parameters if p.kind in (p.POSITIONAL_ONLY, p.POSITIONAL_OR_KEYWORD)]
-    by_keyword = {p.name: sys.maxsize for p in parameters if p.kind is p.KEYWORD_ONLY}
-    return by_keyword | {name: by_position.index(name) for name in by_position}
+    """Return each parameter's position. One that goes only by keyword stands beyond any case's arguments."""
+    positions = dict.fromkeys(keyword_only_names(parameters), sys.maxsize)
+    names = positional_names(parameters)
+    return positions | {name: names.index(name) for name in names}
 
 
-def _differs(value: Any, original: Any) -> bool:
+def _by_place(given: Args) -> dict[int | str, Any]:
+    return dict([*enumerate(given.args), *given.kwargs.items()])
+
+
+def _encoded(value: Any) -> bytes | None:
+    """Return the value's encoding, or None if a call has put something in it that is not data."""
     try:
-        return wire.encode(value) != wire.encode(original)
+        return wire.encode(value)
     except wire.NotData:
-        return True
+        return None
 
 
 def fresh_args(case: Case) -> Args:

@@ -20,9 +20,10 @@ from autograder.values import wire
 from autograder.values.answers import encode_answer
 
 _ATTEMPTS = 60
-# How much of the tolerance a nudge may use. In single precision it must span some ten roundings to break a
-# tie, which is several times what right solutions differ by.
-_SHARE, _SINGLE_PRECISION_SHARE = 0.01, 4.0
+# The share of the tolerance by which a nudge may move the answer.
+_SHARE = 0.01
+# A nudge must span some ten roundings to break a tie, which is several times what right solutions differ by.
+_SINGLE_PRECISION_SHARE = 4.0
 
 
 class CaseMaker:
@@ -33,6 +34,7 @@ class CaseMaker:
         self.task = caller.task
 
     def draw(self, check: CheckSpec, size: Size, label: object = "") -> Case:
+        """Return a case with its answer. Cases of one size that have other labels are drawn afresh."""
         for attempt in range(_ATTEMPTS):
             names = (self.task.name, check.name, size.audience, size.index, label, attempt)
             try:
@@ -54,9 +56,10 @@ class CaseMaker:
         )
 
     def with_mistakes(self, check: CheckSpec, case: Case) -> Case:
+        """Return the case with the answer of each mistake that is wrong on it."""
         wrong = {}
         for name, mistake in self.task.mistakes.items():
-            answer = b""
+            answer = b""  # This stands for an exception.
             with self.caller.limit(f"the mistake {name} of {self.task.name}"), contextlib.suppress(Exception):
                 answer = encode_answer(self.caller.value(case, mistake.function))
             if not answer or verdict(self.key, check.judge, wire.decode(answer), case) is not True:
@@ -64,6 +67,7 @@ class CaseMaker:
         return replace(case, mistakes=wrong)
 
     def require_pass(self, check: CheckSpec, case: Case) -> None:
+        """Refuse a case on which the reference would not pass its own check."""
         if has_nan(case.expected):
             raise RubricError(
                 f"the reference {self.task.name} returns NaN in its {check.name} check. "
@@ -93,12 +97,13 @@ class CaseMaker:
             self.caller.signature.bind(*given.args, **given.kwargs)
         except TypeError as error:
             raise RubricError(
-                f"{subject} must return a tuple of arguments for {self.caller.callee}: {error}"
+                f"{subject} must return a tuple of arguments for {self.caller.header}: {error}"
             ) from None
         facts = b"" if held_out is None else self.caller.encoded(wire.encode, held_out, "a held-out value")
         return self.caller.case_of(given, facts=facts)
 
     def _is_fragile(self, check: CheckSpec, case: Case, rng: np.random.Generator) -> bool:
+        """Return whether a rounding-sized change of the inputs changes the answer."""
         if check.judge.threshold is not None:
             return False  # Any method may be used, so nothing hangs on the reference's own digits.
         given = case.args, case.kwargs
@@ -107,10 +112,8 @@ class CaseMaker:
         # Opposite nudges break a tie both ways.
         for args, kwargs in (*nudged(given, rng), *nudged(given, rng)):
             value = self.caller.value(self.caller.case_of(Args(*args, **kwargs)))
-            if (
-                verdict_on_parts(self.key, judge, check.points, wire.decode(encode_answer(value)), case)
-                is not True
-            ):
+            answer = wire.decode(encode_answer(value))
+            if verdict_on_parts(self.key, judge, check.points, answer, case) is not True:
                 return True
         return False
 
@@ -127,13 +130,14 @@ def has_nan(answer: Any) -> bool:
 
 
 def shapes_of(value: Any) -> Mapping[Any, Any]:
+    """Return the shape of each array or number in the value, by its path there."""
     return {path: np.shape(leaf) for path, leaf in leaves(value)}
 
 
 def _with_tolerance(judge: Judge, share: float) -> Judge:
-    """Return the judge with a share of its tolerance, or of the default one if it is exact.
+    """Return the judge with a share of its tolerance.
 
-    With none, a nudge would change even a copy of the inputs.
+    An exact judge gets a share of the default one, or even a copy of the nudged inputs would fail.
     """
     if not judge.rtol:
         judge = judge._replace(rtol=Judge().rtol, follows_precision=True)

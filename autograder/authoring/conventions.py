@@ -13,33 +13,33 @@ from autograder.key.model import Case, Check, CheckKind, Task, TaskKind
 from autograder.values.answers import encode_expected
 from autograder.values.forms import blanked
 
-# Each combination of those that meet in a task is run, and there are 26 of five.
-_MOST_THAT_MEET = 5
+# Every combination of the conventions in a group is run, and five have 26 combinations.
+_MAX_GROUP_SIZE = 5
 
 
 def with_conventions(assignment: Assignment, tasks: list[Task], callers: Mapping[str, Caller]) -> list[Task]:
-    def under(*names: str) -> list[Task]:
+    def with_answers_under(names: tuple[str, ...], tasks: list[Task]) -> list[Task]:
         with under_convention(assignment, *names):
             return [_with_convention(" + ".join(names), task, callers.get(task.name)) for task in tasks]
 
     for name in assignment.conventions:
-        tasks = under(name)
+        tasks = with_answers_under((name,), tasks)
         _require_shown(name, tasks, assignment)
     for names in _combinations(assignment, tasks):
-        tasks = under(*names)
+        tasks = with_answers_under(names, tasks)
     return tasks
 
 
 def _combinations(assignment: Assignment, tasks: list[Task]) -> list[tuple[str, ...]]:
-    """Return the conventions that a student may follow at once, among those that meet in some task.
+    """Return each set of conventions from one group that a student may follow at once.
 
     Two that replace the same code exclude each other.
     """
     combinations = []
     for group in _groups(tasks):
-        if len(group) > _MOST_THAT_MEET:
+        if len(group) > _MAX_GROUP_SIZE:
             raise RubricError(
-                f"accept at most {_MOST_THAT_MEET} of {', '.join(group)}, which affect each other"
+                f"accept at most {_MAX_GROUP_SIZE} of {', '.join(group)}, which affect each other"
             )
         for count in range(2, len(group) + 1):
             for names in itertools.combinations(group, count):
@@ -54,8 +54,9 @@ def _groups(tasks: list[Task]) -> list[list[str]]:
     groups: list[set[str]] = []
     for task in tasks:
         own = {name for check in task.checks for case in check.cases for name in case.accepted}
-        met = [group for group in groups if group & own]
-        groups = [*(group for group in groups if group not in met), own.union(*met)]
+        overlapping = [group for group in groups if group & own]
+        groups = [group for group in groups if group not in overlapping]
+        groups.append(own.union(*overlapping))
     return [sorted(group) for group in groups]
 
 
@@ -66,9 +67,8 @@ def _with_convention(name: str, task: Task, caller: Caller | None) -> Task:
     for check in task.checks:
         # A form has no values, and a score does not depend on the reference's.
         if check.kind is not CheckKind.FORM and check.judge.threshold is None:
-            check = check._replace(
-                cases=tuple(_with_answer(name, caller, check, case) for case in check.cases)
-            )
+            cases = tuple(_with_answer(name, caller, check, case) for case in check.cases)
+            check = check._replace(cases=cases)
         checks.append(check)
     return replace(task, checks=tuple(checks))
 
@@ -96,7 +96,10 @@ def _form_of(case: Case) -> bytes:
 
 
 def _require_shown(name: str, tasks: list[Task], assignment: Assignment) -> None:
-    """A student's convention is read from the public checks, which a variable does not have."""
+    """Refuse a convention that changes no check from which a student's convention is read.
+
+    Those are the public checks, and the hidden one of a variable, which has no other.
+    """
     for task in tasks:
         for check in task.checks:
             is_telling = not check.hidden or task.kind is TaskKind.VARIABLE

@@ -4,7 +4,7 @@ from autograder.authoring.calling import Caller
 from autograder.authoring.cases import verdict_on_parts
 from autograder.authoring.rerun import variables_recomputed
 from autograder.authoring.vocabulary import Assignment
-from autograder.key.model import CheckKind, Key, Task, TaskKind
+from autograder.key.model import Case, Check, CheckKind, Key, Task, TaskKind
 from autograder.values import wire
 from autograder.values.answers import encode_answer
 
@@ -34,13 +34,15 @@ def problems_with_draws(assignment: Assignment, key: Key) -> list[str]:
 
 
 def _passes(assignment: Assignment, key: Key, task: Task, random_state: int) -> bool:
+    """Return whether the reference passes the task's checks of values from another random state."""
     caller = Caller(key, assignment.code, assignment.tasks[task.name])
     caller.mutation = task.mutation
-    for check in task.checks:
-        for case in check.cases if check.kind is CheckKind.VALUES else ():
-            answer = encode_answer(caller.value(case, random_state=random_state))
-            if answer == case.answer:
-                continue
-            if verdict_on_parts(key, check.judge, check.points, wire.decode(answer), case) is not True:
-                return False
-    return True
+
+    def is_right(check: Check, case: Case) -> bool:
+        answer = encode_answer(caller.value(case, random_state=random_state))
+        if answer == case.answer:
+            return True
+        return verdict_on_parts(key, check.judge, check.points, wire.decode(answer), case) is True
+
+    checks = (check for check in task.checks if check.kind is CheckKind.VALUES)
+    return all(is_right(check, case) for check in checks for case in check.cases)

@@ -7,9 +7,10 @@ from importlib.metadata import distribution
 from importlib.util import find_spec
 from pathlib import Path
 
-from autograder.authoring.solution import Solution, module_name
+from autograder.authoring.solution import Solution
 from autograder.errors import RubricError
 from autograder.requirements import distribution_of, modules_of
+from autograder.submission import module_of
 
 
 def imported_by(nodes: Iterable[ast.AST]) -> Iterator[str]:
@@ -23,7 +24,7 @@ def imported_by(nodes: Iterable[ast.AST]) -> Iterator[str]:
 
 def require_listed(code: Solution, folder: Path) -> None:
     """Refuse a solution of several files that imports a file of the folder which students would not get."""
-    own = {module_name(path).partition(".")[0] for path in code.sources}
+    own = {module_of(path).partition(".")[0] for path in code.sources}
     if reserved := own & {"public", "rubric"}:
         raise RubricError(f"{min(reserved)}.py is no part of the solution: take it out of Assignment([...])")
     for path, source in code.sources.items():
@@ -46,15 +47,16 @@ def preloaded(
     modules = {module for package in packages for module in _main_modules(package)}
     for source in sources:
         for node in ast.walk(ast.parse(source)):
-            named = [name for name in imported_by([node]) if name.partition(".")[0] in importable]
-            if named and isinstance(node, ast.ImportFrom):
-                named += [f"{node.module}.{alias.name}" for alias in node.names]
-            modules.update(filter(_is_module, named))
+            names = [name for name in imported_by([node]) if name.partition(".")[0] in importable]
+            if names and isinstance(node, ast.ImportFrom):
+                # As in `from scipy import stats`.
+                names += [f"{node.module}.{alias.name}" for alias in node.names]
+            modules.update(filter(_is_module, names))
     return tuple(sorted(modules))
 
 
 def _main_modules(package: str) -> set[str]:
-    """Return torch for PyTorch, which also installs its own tools, and sklearn for scikit-learn."""
+    """Return the modules that a package is known by, such as torch without the tools that come with it."""
     name = distribution_of(package)
     modules = {module for module in modules_of(distribution(name)) if not module.startswith("_")}
     return modules & {name.replace("-", "_")} or modules

@@ -19,7 +19,7 @@ def close(
     check_column_order: bool = False,
     check_type: bool = False,
 ) -> Judge:
-    """Within `rtol` of each entry plus `rtol` of the largest. Its default suits the case's precision."""
+    """Accept what is within `rtol` of each entry plus `rtol` of the largest. The default suits the dtype."""
     return Judge(
         rtol=Judge().rtol if rtol is None else rtol,
         follows_precision=rtol is None,
@@ -34,7 +34,7 @@ exact = close(rtol=0.0)
 
 
 def at_least(threshold: float, score: Function) -> Judge:
-    """`score(actual, held_out)`, a function of public.py, must reach the threshold."""
+    """Accept a result whose `score(actual, held_out)`, a function of public.py, reaches the threshold."""
     return Judge(function=public_name(score), threshold=threshold)
 
 
@@ -48,7 +48,9 @@ def public_name(function: Function) -> str:
     if not hasattr(function, "__qualname__"):
         raise RubricError(f"{function!r:.40} must be a top-level function of public.py")
     is_ready = function.__module__.startswith(f"{READY}.")
-    if not (is_ready or function.__module__ == "public") or not function.__qualname__.isidentifier():
+    is_public = is_ready or function.__module__ == "public"
+    is_top_level = function.__qualname__.isidentifier()
+    if not (is_public and is_top_level):
         raise RubricError(f"{function.__name__} must be a top-level function of public.py")
     return f"{function.__module__}.{function.__name__}" if is_ready else function.__name__
 
@@ -79,8 +81,8 @@ def judge_of(judge: Judging | None, parts: tuple[str, ...] = ()) -> Judge:
         raise RubricError(
             f"a dict of judges must name parts of the task's points: {', '.join(parts) or 'none'}"
         )
-    each = tuple(judge_of(judge.get(part)) for part in parts)
-    if any(one.threshold is not None for one in each):
+    of_parts = tuple(judge_of(judge.get(part)) for part in parts)
+    if any(one.threshold is not None for one in of_parts):
         raise RubricError("separate credit needs a judge other than at_least")
-    function = next((one.function for one in each if one.function), None)
-    return Judge(min(one.rtol for one in each), function, parts=each)
+    function = next((one.function for one in of_parts if one.function), None)
+    return Judge(min(one.rtol for one in of_parts), function, parts=of_parts)

@@ -22,9 +22,9 @@ class Labels(NamedTuple):
     leaderboard_share: float
 
     def classes(self) -> tuple[str, ...] | None:
-        """Return the labels that are text, which students are told, or () if they are numbers.
+        """Return the classes that students are told of: () for numbers, and otherwise each distinct text.
 
-        If any is one row's alone, it is that row's answer more than a class, so this returns None.
+        If a text is on one row alone, it is that row's answer more than a class, so this returns None.
         """
         if self.values.dtype.kind != "U":
             return ()
@@ -46,7 +46,8 @@ def labels_of(truth: Any, id_column: str | None, column: str | None, leaderboard
     if not 0 < leaderboard_share < 1:
         raise RubricError("leaderboard_share must be above 0 and below 1")
     ids = None
-    if hasattr(truth, "items") and np.ndim(truth) < 2:
+    is_by_id = hasattr(truth, "items") and np.ndim(truth) < 2
+    if is_by_id:
         pairs = list(truth.items())
         _require_ids([row_id for row_id, _ in pairs])
         # Students get the ids, and the order that they came in might follow the labels.

@@ -13,8 +13,8 @@ from autograder.errors import RubricError
 LESSON = "lesson.md"
 CHECK_ALL = "check()"
 _PLACE = re.compile(r"\s*\{\{\s*(?P<kind>task|question)\b[\s:]*(?P<name>.*?)\s*\}\}\s*", re.IGNORECASE)
-_PLACES = ("task", "question")
-_FENCE = re.compile(r"(`{3,}|~{3,})\s*([^`]*?)\s*")
+PLACE_KINDS = ("task", "question")
+_FENCE = re.compile(r"(?P<signs>`{3,}|~{3,})\s*(?P<language>[^`]*?)\s*")
 _HEADING = re.compile("#+ ")
 _SET_UP = """\
 import os
@@ -34,16 +34,18 @@ Kind = Literal["markdown", "code", "task", "question"]
 
 
 class Part(NamedTuple):
-    """A cell, or the place of the task or question that `text` names. `line` is where those or code stand."""
+    """A cell, or the place of a task or a question."""
 
     kind: Kind
+    # The cell's text, or the name of the task or question.
     text: str
+    # Where it starts in the lesson. Markdown has none.
     line: int = 0
     # The question whose answer this cell is for.
     answers: str = ""
 
 
-class Posed(NamedTuple):
+class LessonQuestion(NamedTuple):
     """What a lesson has for one question."""
 
     prompt: str = ""
@@ -103,17 +105,17 @@ def with_every_task(parts: Sequence[Part], tasks: Sequence[str]) -> list[Part]:
     return complete
 
 
-def questions_in(lesson: str) -> dict[str, Posed]:
+def questions_in(lesson: str) -> dict[str, LessonQuestion]:
     """Return each question that the lesson places. Its prompt is the Markdown cell just above it."""
     lines = lesson.split("\n")
     models = _model_answers(lines, solution_blocks(lesson, LESSON))
-    posed = {}
+    questions = {}
     for above, part in pairwise([Part("code", ""), *parts_of(lesson)]):
         if part.kind == "question":
             model = "\n".join(lines[index] for index in models[part.line])
             prompt = above.text if above.kind == "markdown" else ""
-            posed[part.text] = Posed(prompt, parts_of(model, solved=True), parts_of(model))
-    return posed
+            questions[part.text] = LessonQuestion(prompt, parts_of(model, solved=True), parts_of(model))
+    return questions
 
 
 def parts_of(lesson: str, solved: bool = False) -> list[Part]:
@@ -123,27 +125,39 @@ def parts_of(lesson: str, solved: bool = False) -> list[Part]:
     """
     lines = lesson.split("\n")
     blocks = solution_blocks(lesson, LESSON)
-    openings = {block.start for block in blocks}
-    markers = openings | {block[-1] for block in blocks}
+    markers = _markers_of(blocks)
+    _refuse_stray_markers(lines, markers)
     removed = markers if solved else {index for block in blocks for index in block}
-    for index, line in enumerate(lines):
-        if index not in markers and holds_marker(line):
-            raise RubricError(f"{LESSON}, line {index + 1}: a solution marker needs a line of its own.")
+    stubs = {} if solved else {block.start: stub_for(lines[block.start]) for block in blocks}
     in_models = {index for model in _model_answers(lines, blocks).values() for index in model}
     parts = []
-    for kind, start, indices in _sections(lines, markers):
+    for section in _sections(lines, markers):
         kept = []
-        for index in indices:
+        for index in section.indices:
             if index in in_models:
                 continue
             if index not in removed:
                 kept.append(lines[index])
-            elif kind == "code" and index in openings and not solved:
-                kept += stub_for(lines[index])
+            elif section.kind == "code":
+                kept += stubs.get(index, [])
         text = "\n".join(kept).strip("\n")
-        if text.strip():
-            parts.append(Part(kind, _PLACE.sub(r"\g<name>", text) if kind in _PLACES else text, start))
+        if not text.strip():
+            continue
+        if section.kind in PLACE_KINDS:
+            text = _PLACE.sub(r"\g<name>", text)
+        parts.append(Part(section.kind, text, section.line))
     return parts
+
+
+def _markers_of(blocks: list[range]) -> set[int]:
+    """Return the indices of the lines that begin and end the blocks."""
+    return {index for block in blocks for index in (block[0], block[-1])}
+
+
+def _refuse_stray_markers(lines: list[str], markers: set[int]) -> None:
+    for index, line in enumerate(lines):
+        if index not in markers and holds_marker(line):
+            raise RubricError(f"{LESSON}, line {index + 1}: a solution marker needs a line of its own.")
 
 
 def _model_answers(lines: list[str], blocks: list[range]) -> dict[int, range]:
@@ -152,28 +166,32 @@ def _model_answers(lines: list[str], blocks: list[range]) -> dict[int, range]:
     It is the marked text that follows the question, with any code block that has markers inside it. If
     there is none, it is the marked text just above.
     """
-    markers = {index for block in blocks for index in (block.start, block[-1])}
+    markers = _markers_of(blocks)
     sections = list(_sections(lines, markers))
-    ends = {block.start: block.stop for block in blocks}
-    for kind, line, indices in sections:
-        if kind == "code" and markers.intersection(indices):
-            # From its opening fence to just past its closing one.
-            ends[line - 1] = indices[-1] + 2
-    filled = [index for index, line in enumerate(lines) if line.strip()]
-    next_filled = dict(pairwise(filled))
-    block_above = {next_filled.get(block[-1]): block for block in blocks}
+    # Where each piece of a model answer would stop, by the index at which it starts.
+    stops = {block.start: block.stop for block in blocks}
+    for section in sections:
+        if section.kind == "code" and markers.intersection(section.indices):
+            opening_fence, closing_fence = section.indices[0] - 1, section.indices[-1] + 1
+            stops[opening_fence] = closing_fence + 1
+    # From each line that is not blank to the next such line.
+    following = dict(pairwise(index for index, line in enumerate(lines) if line.strip()))
+    block_above = {following.get(block[-1]): block for block in blocks}
     models: dict[int, range] = {}
-    for line in (section.line for section in sections if section.kind == "question"):
-        stop = line
-        while (following := next_filled.get(stop - 1, -1)) in ends:
-            stop = ends[following]
-        above = block_above.get(line - 1, range(0))
-        is_taken = any(above.start in model for model in models.values())
-        models[line] = range(line, stop) or (range(0) if is_taken else above)
+    for question in (section for section in sections if section.kind == "question"):
+        [index] = question.indices
+        stop = index + 1
+        while following.get(stop - 1) in stops:
+            stop = stops[following[stop - 1]]
+        below, above = range(index + 1, stop), block_above.get(index, range(0))
+        is_above_taken = any(above.start in model for model in models.values())
+        models[question.line] = below if below or is_above_taken else above
     return models
 
 
 class _Section(NamedTuple):
+    """A `Part`, as the indices of its lines. Those of code are the ones between its fences."""
+
     kind: Kind
     line: int
     indices: list[int]
@@ -182,21 +200,22 @@ class _Section(NamedTuple):
 def _sections(lines: list[str], markers: set[int]) -> Iterator[_Section]:
     """Yield the lines of each part, by index. Markers stay where they are, and start nothing."""
     section = _Section("markdown", 0, [])
-    open_fence, opened = "", 0
+    open_fence, fence_line = "", 0
     for index, line in enumerate(lines):
         fence = _FENCE.fullmatch(line)
         if index in markers:
             pass
         elif open_fence:
-            if fence and fence[1].startswith(open_fence) and not fence[2]:
+            is_closed = fence and fence["signs"].startswith(open_fence) and not fence["language"]
+            if is_closed:
                 open_fence = ""
                 if section.kind == "code":
                     yield section
                     section = _Section("markdown", 0, [])
                     continue
         elif fence:
-            open_fence, opened = fence[1], index + 1
-            if fence[2].lower() == "python":
+            open_fence, fence_line = fence["signs"], index + 1
+            if fence["language"].lower() == "python":
                 yield section
                 section = _Section("code", index + 1, [])
                 continue
@@ -210,5 +229,5 @@ def _sections(lines: list[str], markers: set[int]) -> Iterator[_Section]:
             section = _Section("markdown", 0, [])
         section.indices.append(index)
     if open_fence:
-        raise RubricError(f"{LESSON}, line {opened}: this {open_fence} block never ends.")
+        raise RubricError(f"{LESSON}, line {fence_line}: this {open_fence} block never ends.")
     yield section

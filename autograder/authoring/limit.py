@@ -20,7 +20,7 @@ def _expire(*_: object) -> None:
 
 @contextlib.contextmanager
 def cpu_limit(seconds: float, subject: str) -> Iterator[None]:
-    """Windows has no such timer, and only the main thread gets signals: elsewhere there is no limit."""
+    """Stop the code inside after this much CPU time, unless on Windows or off the main thread."""
     if not hasattr(signal, "setitimer") or threading.current_thread() is not threading.main_thread():
         yield
         return
@@ -37,6 +37,7 @@ def cpu_limit(seconds: float, subject: str) -> Iterator[None]:
 
 @contextlib.contextmanager
 def quietly() -> Iterator[None]:
+    """Drop what the code inside prints, and its warnings."""
     with warnings.catch_warnings(), contextlib.redirect_stdout(io.StringIO()):
         warnings.simplefilter("ignore")
         yield

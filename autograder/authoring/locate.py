@@ -25,7 +25,8 @@ def suite_files(folder: Path) -> list[Path]:
 
     Beside a rubric, plain tests may be the instructor's checks of their own work, so they do not show it.
     """
-    if (declared := _declared_suite_files(folder)) or has_rubric(folder):
+    declared = _declared_suite_files(folder)
+    if declared or has_rubric(folder):
         return declared
     conftest = folder / "conftest.py"
     is_handout = conftest.is_file() and b"autograder.selfcheck" in conftest.read_bytes()
@@ -37,8 +38,10 @@ def suite_files(folder: Path) -> list[Path]:
 def _declared_suite_files(folder: Path) -> list[Path]:
     """Return suite.yaml, and any test modules that are written for gradescope-utils."""
     tests = _test_files(folder)
-    beside = [*tests, *folder.glob("tests/*.py")] if tests else []
-    return [*folder.glob(SUITE_SETTINGS), *(file for file in beside if _USES_UTILS.search(file.read_bytes()))]
+    # The tests may get their decorators through a helper module.
+    modules = [*tests, *folder.glob("tests/*.py")] if tests else []
+    using_utils = [file for file in modules if _USES_UTILS.search(file.read_bytes())]
+    return [*folder.glob(SUITE_SETTINGS), *using_utils]
 
 
 def _test_files(folder: Path) -> list[Path]:
@@ -46,13 +49,13 @@ def _test_files(folder: Path) -> list[Path]:
 
 
 def shipped_course() -> Path:
-    """Inside the package when installed from a wheel, beside it in a checkout."""
+    """Return the course's folder: inside the package if that came from a wheel, beside it in a checkout."""
     package = Path(__file__).resolve().parents[1]
     return package / "course" if (package / "course").is_dir() else package.parent / "reference"
 
 
 def shipped_examples() -> Path:
-    """In a wheel they lie inside the course, which student code cannot read."""
+    """Return the examples' folder. In a wheel it lies inside the course, which student code cannot read."""
     course = shipped_course()
     return course / "examples" if course.name == "course" else course.parent / "examples"
 
@@ -62,28 +65,41 @@ def assignments_in(course: Path) -> list[Path]:
 
 
 def all_assignments() -> list[Path]:
-    """Those under ./reference, or else the course that ships with the package."""
+    """Return those under ./reference, or else the course that ships with the package."""
     return assignments_in(Path("reference")) or assignments_in(shipped_course())
 
 
 def named_or_all(names: Iterable[str]) -> list[Path]:
-    if folders := list(dict.fromkeys(map(find_assignment, names))) or all_assignments():
-        return folders
-    raise AutograderError("There is no assignment under ./reference. Start one with `autograder new NAME`.")
+    """Return the named assignments, each once, or all if none is named."""
+    folders = list(dict.fromkeys(map(find_assignment, names))) or all_assignments()
+    if not folders:
+        raise AutograderError(
+            "There is no assignment under ./reference. Start one with `autograder new NAME`."
+        )
+    return folders
 
 
 def find_assignment(name: str) -> Path:
-    own = Path("reference", name)
+    """Return the folder that a path names, or a name under ./reference, or a shipped assignment's name."""
+    as_path, in_reference = Path(name), Path("reference", name)
     # An instructor's own folder must never give way, in silence, to ours of the same name.
-    others = [own] if own.is_dir() else [shipped_course() / name, shipped_examples() / name]
-    # A folder of that name with plain tests in it may well be a student's, so it comes last.
-    is_declared = has_rubric(Path(name)) or _declared_suite_files(Path(name))
-    for folder in [Path(name), *others] if is_declared else [*others, Path(name)]:
+    by_name = (
+        [in_reference] if in_reference.is_dir() else [shipped_course() / name, shipped_examples() / name]
+    )
+    # A folder with only plain tests in it may well be a student's, so it comes last.
+    is_declared = has_rubric(as_path) or _declared_suite_files(as_path)
+    for folder in [as_path, *by_name] if is_declared else [*by_name, as_path]:
         if is_assignment(folder):
             return folder.resolve()
-    for folder in (Path("reference", name), Path(name)):
+    for folder in (in_reference, as_path):
         if folder.is_dir():
             raise AutograderError(f"{folder} is not an assignment: it has no {RUBRIC} and no tests.")
     shipped = *assignments_in(shipped_course()), *assignments_in(shipped_examples())
     known = sorted({folder.name for folder in (*all_assignments(), *shipped)})
     raise AutograderError(f"No assignment is called {name}. There are: {', '.join(known) or 'none'}.")
+
+
+def is_shipped(folder: Path) -> bool:
+    """Return whether an assignment came with the package. A checkout's ./reference counts as one's own."""
+    is_own = folder.parent == Path("reference").resolve()
+    return not is_own and folder.parent in (shipped_course(), shipped_examples())

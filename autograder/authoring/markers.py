@@ -44,23 +44,23 @@ def solution_blocks(source: str, name: str) -> list[range]:
 
 def holds_marker(line: str) -> bool:
     """Return whether a line is a marker, or has one amid other text."""
-    return "solution" in line.lower() and bool(
-        _marker_on(line) or _COMMENT.search(line) or _AMID_TEXT.search(line)
-    )
+    if "solution" not in line.lower():
+        return False
+    return bool(_marker_on(line) or _COMMENT.search(line) or _AMID_TEXT.search(line))
 
 
 def skeleton_of(source: str, name: str, variables: Collection[str] = ()) -> str:
     """Return a module without its marked blocks.
 
-    One among a function's statements leaves a to-do, and so does one that assigns any of the `variables`.
+    A block inside a function leaves a to-do, and so does one that assigns any of the `variables`.
     """
     lines = source.split("\n")
     blocks = solution_blocks(source, name)
     in_strings = _lines_inside_strings(source)
     assigned = _assignments(source, variables)
     for block in reversed(blocks):
-        own = dict.fromkeys(variable for index, variable in assigned if index in block)
-        stub = stub_for(lines[block.start], list(own))
+        assigned_here = dict.fromkeys(variable for index, variable in assigned if index in block)
+        stub = stub_for(lines[block.start], assigned_here)
         lines[block.start : block.stop] = [] if block.start in in_strings else stub
     return re.sub(r"\n{4,}", "\n\n\n", "\n".join(lines)).rstrip("\n") + "\n"
 
@@ -78,7 +78,7 @@ def stub_for(marker: str, variables: Collection[str] = ()) -> list[str]:
 
 def _marker_on(line: str) -> re.Match[str] | None:
     """Return the marker that is all of this line. Its group `begin` is set if it opens a block."""
-    if len(_WORDS.findall(line)) != 1:
+    if "solution" not in line.lower() or len(_WORDS.findall(line)) != 1:
         return None
     return _COMMENT_LINE.match(line) or _WORDS.fullmatch(_DECORATION.sub("", line))
 

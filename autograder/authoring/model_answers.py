@@ -13,7 +13,7 @@ from typing import Any
 
 from autograder.authoring.cache import cached_key, key_path
 from autograder.authoring.lesson import parts_of, questions_in, read_lesson
-from autograder.files import write_to_cache
+from autograder.files import write_files, write_to_cache
 from autograder.intake.magics import translate_cell
 from autograder.key.model import Key
 from autograder.key.questions import Question
@@ -44,34 +44,36 @@ def _with_outputs(question: Question, outputs: Outputs) -> Question:
 
 
 def _cached_outputs(key: Key, folder: Path) -> Outputs:
-    """The stored key changes with everything that could change a plot."""
-    path, stamp = key_path(folder).with_suffix(".plots"), None
+    """Return the stored outputs, or new ones if the stored key, which all plots follow from, has changed."""
+    path = key_path(folder).with_suffix(".plots")
+    key_digest = None
     with contextlib.suppress(OSError, ValueError):
-        stamp = hashlib.sha256(key_path(folder).read_bytes()).hexdigest()
-        stored: tuple[str, Outputs] = json.loads(path.read_bytes())
-        if stored[0] == stamp:
-            return stored[1]
+        key_digest = hashlib.sha256(key_path(folder).read_bytes()).hexdigest()
+        stored_digest, stored_outputs = json.loads(path.read_bytes())
+        if stored_digest == key_digest:
+            return dict(stored_outputs)
     outputs = _outputs(key, folder)
-    write_to_cache(path.name, json.dumps([stamp, outputs]).encode())
+    write_to_cache(path.name, json.dumps([key_digest, outputs]).encode())
     return outputs
 
 
 def _outputs(key: Key, folder: Path) -> Outputs:
-    """Run the lesson's code as far as the last model answer that has any."""
+    """Run the lesson's code up to the last model answer that has any, and return those answers' outputs."""
     lesson = read_lesson(folder)
-    posed = questions_in(lesson)
-    cells: list[tuple[str | None, str]] = []
+    questions = questions_in(lesson)
+    cells = []
     for part in parts_of(lesson, solved=True):
         if part.kind == "code":
-            cells.append((None, part.text))
+            cells.append(part)
         elif part.kind == "question":
-            cells += [(part.text, model.text) for model in posed[part.text].model if model.kind == "code"]
-    while cells[-1][0] is None:
+            model = questions[part.text].model
+            cells += [cell._replace(answers=part.text) for cell in model if cell.kind == "code"]
+    while not cells[-1].answers:
         cells.pop()
     outputs: Outputs = {}
-    for (question, _), shown in zip(cells, _run(key, folder, [text for _, text in cells]), strict=True):
-        if question:
-            outputs.setdefault(question, []).append(shown)
+    for cell, shown in zip(cells, _run(key, folder, [cell.text for cell in cells]), strict=True):
+        if cell.answers:
+            outputs.setdefault(cell.answers, []).append(shown)
     return outputs
 
 
@@ -79,13 +81,11 @@ def _run(key: Key, folder: Path, cells: list[str]) -> list[list[dict[str, Any]]]
     """Return each cell's outputs. They run where a student's would: beside the handout's data."""
     job = {
         "folder": str(folder),
-        "modules": [module_of(path) for path in key.student_files] or [key.module],
+        "modules": [module_of(path) for path in _solution_paths(key, folder)],
         "cells": [translate_cell(text)[0] for text in cells],
     }
     with tempfile.TemporaryDirectory() as scratch:
-        for name, content in key.data.items():
-            Path(scratch, name).parent.mkdir(parents=True, exist_ok=True)
-            Path(scratch, name).write_bytes(content)
+        write_files(Path(scratch), key.data)
         result = Path(scratch, ".outputs.json")
         try:
             subprocess.run(
@@ -103,3 +103,10 @@ def _run(key: Key, folder: Path, cells: list[str]) -> list[list[dict[str, Any]]]
         except (subprocess.CalledProcessError, OSError):
             cause = "The lesson's code ended Python before it got this far."
     return [[{"output_type": "error", "traceback": [cause]}] for _ in cells]
+
+
+def _solution_paths(key: Key, folder: Path) -> list[str]:
+    """Return the files that students write. An assignment of questions alone may have none."""
+    return [
+        path for path in key.student_files or [f"{key.module}.py"] if key.tasks or (folder / path).is_file()
+    ]

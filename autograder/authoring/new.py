@@ -7,7 +7,8 @@ import re
 import secrets
 import shutil
 import stat
-from collections.abc import Iterable
+from codecs import BOM_UTF8
+from collections.abc import Sequence
 from pathlib import Path
 
 from autograder.authoring.locate import RUBRIC
@@ -19,11 +20,11 @@ _NAME = re.compile(r"[^\W_]([\w.-]{0,62}\w)?")
 _RESERVED_ON_WINDOWS = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)
 _CLUTTER = shutil.ignore_patterns("__pycache__", ".*_cache", ".ipynb_checkpoints", ".git", ".DS_Store")
 # A smaller number could be in a rubric for any reason.
-_UNMISTAKABLE = 2**32
+_MIN_DISTINCTIVE_SEED = 2**32
 
 
 def destination_of(name: str) -> Path:
-    """A bare name goes under ./reference."""
+    """Return the folder for a new assignment: a path as it is, or a bare name under ./reference."""
     path = Path(name) if "/" in name or os.sep in name else Path("reference", name)
     last = name.replace(os.sep, "/").rstrip("/").rpartition("/")[2]
     if not _NAME.fullmatch(last) or _RESERVED_ON_WINDOWS.fullmatch(last):
@@ -35,7 +36,7 @@ def destination_of(name: str) -> Path:
 
 
 def new_assignment(folder: Path, source: Path = STARTER) -> None:
-    """The folder appears whole or not at all."""
+    """Copy the `source` to a folder, which appears whole or not at all."""
     if os.path.lexists(folder):
         raise AutograderError(f"{folder} already exists. Choose another name.")
     if folder.resolve().is_relative_to(source.resolve()):
@@ -68,14 +69,18 @@ def _copy(source: Path, draft: Path) -> None:
 
 
 def _reseed(folder: Path) -> None:
+    """Replace the old seed wherever it is written out, or else what the rubric gives as its seed."""
     old, fresh = _seed_of(folder), secrets.randbits(128)
-    if isinstance(old, int) and old >= _UNMISTAKABLE:
+    if old >= _MIN_DISTINCTIVE_SEED:
         for path in folder.glob("*.py"):
             with contextlib.suppress(SyntaxError):
                 nodes = ast.walk(ast.parse(path.read_bytes()))
-                _overwrite(path, [n for n in nodes if isinstance(n, ast.Constant) and n.value == old], fresh)
-    if _seed_of(folder) != fresh:
-        _overwrite(folder / RUBRIC, _seed_expressions(ast.parse((folder / RUBRIC).read_bytes())), fresh)
+                copies = [node for node in nodes if isinstance(node, ast.Constant) and node.value == old]
+                _overwrite(path, copies, fresh)
+        if _seed_of(folder) == fresh:
+            return
+    rubric = folder / RUBRIC
+    _overwrite(rubric, _seed_expressions(ast.parse(rubric.read_bytes())), fresh)
     if _seed_of(folder) != fresh:
         raise RubricError(
             f"Cannot give a copy of {folder.name} a fresh seed, so none was made. "
@@ -89,33 +94,36 @@ def _seed_of(folder: Path) -> int:
 
 
 def _seed_expressions(rubric: ast.Module) -> list[ast.expr]:
-    """What `Assignment` is given as its seed or, if that is a variable, what the variable is given."""
-    nodes = list(ast.walk(rubric))
-    aliases = {node.asname for node in nodes if isinstance(node, ast.alias) and node.name == "Assignment"}
-    seeds = [
-        seed
-        for node in nodes
-        if isinstance(node, ast.Call)
-        and ast.unparse(node.func).rpartition(".")[2] in {"Assignment", *aliases}
-        for seed in [keyword.value for keyword in node.keywords if keyword.arg == "seed"] or node.args[2:3]
-    ]
+    """Return what `Assignment` is given as its seed or, if that is a variable, what the variable is given."""
+    seeds = _seed_arguments(rubric)
     for statement in reversed(rubric.body):
         match statement:
-            case (
-                ast.Assign(targets=[name], value=value)
-                | ast.AnnAssign(target=name, value=ast.expr() as value)
-            ):
-                if ast.unparse(name) in map(ast.unparse, seeds):
+            case ast.Assign([variable], value) | ast.AnnAssign(variable, _, ast.expr() as value):
+                if ast.unparse(variable) in map(ast.unparse, seeds):
                     return [value]
     return seeds
 
 
-def _overwrite(path: Path, expressions: Iterable[ast.expr], seed: int) -> None:
-    """In bytes, which is how `ast` counts columns. Comments and line ends stay as they were."""
-    content = path.read_bytes()
-    lines = content.removeprefix(b"\xef\xbb\xbf").splitlines(keepends=True)
+def _seed_arguments(rubric: ast.Module) -> list[ast.expr]:
+    nodes = list(ast.walk(rubric))
+    aliases = {node.asname for node in nodes if isinstance(node, ast.alias) and node.name == "Assignment"}
+    seeds = []
+    for call in (node for node in nodes if isinstance(node, ast.Call)):
+        called = ast.unparse(call.func).rpartition(".")[2]
+        if called == "Assignment" or called in aliases:
+            by_keyword = [keyword.value for keyword in call.keywords if keyword.arg == "seed"]
+            seeds += by_keyword or call.args[2:3]
+    return seeds
+
+
+def _overwrite(path: Path, expressions: Sequence[ast.expr], seed: int) -> None:
+    """Write the seed in place of each expression. Comments and line ends stay as they were."""
+    if not expressions:
+        return
+    # `ast` counts columns in bytes.
+    lines = path.read_bytes().removeprefix(BOM_UTF8).splitlines(keepends=True)
     for node in sorted(expressions, key=lambda node: (node.lineno, node.col_offset), reverse=True):
         first, last = node.lineno - 1, (node.end_lineno or node.lineno) - 1
         before, after = lines[first][: node.col_offset], lines[last][node.end_col_offset :]
         lines[first : last + 1] = [b"%s0x%032X%s" % (before, seed, after)]
-        path.write_bytes(b"".join(lines))
+    path.write_bytes(b"".join(lines))

@@ -21,7 +21,8 @@ def nudged(value: Any, rng: np.random.Generator) -> tuple[Any, Any]:
     sizes = _nudge_sizes(value)
 
     def step(numbers: Any) -> Any:
-        if not (size := next(sizes)):
+        size = next(sizes)
+        if not size:
             return None
         return size * np.where(np.isfinite(numbers), numbers, 0) * rng.uniform(-1, 1, numbers.shape)
 
@@ -76,15 +77,16 @@ def _nudge_sizes(value: Any) -> Iterator[float]:
 
 
 def _nudge_size(numbers: Any, holder: Any) -> float:
+    """Return the relative change for an array inside `holder`, or 0 if its numbers must stay as they are."""
     is_single = isinstance(holder, Tensor) and holder.dtype == "float32"
-    # Flags and signs stored as floats are exact by nature.
-    if not (is_single or numbers.dtype == np.float64) or np.isin(numbers, (-1, 0, 1)).all():
+    if not is_single and numbers.dtype != np.float64:
         return 0.0
-    if isinstance(holder, Table) and _is_recorded_exactly(numbers[np.isfinite(numbers)]):
+    are_flags_or_signs = ((numbers == 0) | (np.abs(numbers) == 1)).all()
+    if are_flags_or_signs or (isinstance(holder, Table) and _is_categorical(numbers[np.isfinite(numbers)])):
         return 0.0
     return _SINGLE_PRECISION_NUDGE if is_single else _NUDGE
 
 
-def _is_recorded_exactly(column: Any) -> bool:
-    """Whole or repeated values in a table are there to be grouped, joined and counted."""
+def _is_categorical(column: Any) -> bool:
+    """Return whether a column's values are whole or repeat, as do those that are grouped or counted."""
     return bool((column == np.round(column)).all()) or len(np.unique(column)) < len(column)

@@ -4,12 +4,11 @@ from collections.abc import Collection
 from importlib.metadata import PackageNotFoundError, distribution, distributions
 
 from autograder.errors import RubricError
-from autograder.requirements import dependencies_of, modules_of
-from autograder.requirements import distribution_of as distribution_of
+from autograder.requirements import dependencies_of, distribution_of, modules_of
 
 
 def import_names(packages: Collection[str]) -> tuple[str, ...]:
-    """Return what `import` calls each package and its dependencies: sklearn, scipy... for scikit-learn."""
+    """Return the names by which the packages and their dependencies are imported, such as sklearn."""
     names: set[str] = set()
     for package in packages:
         try:
@@ -22,6 +21,6 @@ def import_names(packages: Collection[str]) -> tuple[str, ...]:
 
 
 def providers_of(modules: Collection[str]) -> list[str]:
-    """Return the installed packages from which these are imported."""
+    """Return the installed packages from which these modules are imported."""
     installed = distributions() if modules else ()
     return sorted({distribution_of(d.name) for d in installed if not modules_of(d).isdisjoint(modules)})

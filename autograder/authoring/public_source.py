@@ -8,7 +8,7 @@ from pathlib import Path
 
 from autograder.authoring.imports import imported_by
 from autograder.authoring.judges import functions_of
-from autograder.authoring.solution import names_defined_in
+from autograder.authoring.source import names_defined_in
 from autograder.authoring.specs import TaskSpec
 from autograder.errors import RubricError
 
@@ -38,9 +38,11 @@ def public_source(folder: Path, tasks: Iterable[TaskSpec], importable: Collectio
 
 
 def _ready_modules(tasks: Iterable[TaskSpec]) -> dict[str, str]:
-    """Return each ready-made file that is used, with the name of a function that is used from it."""
+    """Return each ready-made module that is used, with the name of a function that is used from it."""
     used = []
     for task in tasks:
-        used += [task.driver or "", *(name for check in task.checks for name in functions_of(check.judge))]
-    pieces = (name.rpartition(".") for name in sorted(used))
-    return {module: function for module, _, function in pieces if module}
+        used += [task.driver] if task.driver else []
+        used += [name for check in task.checks for name in functions_of(check.judge)]
+    # Only the names of ready-made functions have dots.
+    split_names = (name.rpartition(".") for name in sorted(used) if "." in name)
+    return {module: function for module, _, function in split_names}

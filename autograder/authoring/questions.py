@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
 
-from autograder.authoring.lesson import Part, Posed, parts_of, questions_in, read_lesson
+from autograder.authoring.lesson import LessonQuestion, Part, parts_of, questions_in, read_lesson
 from autograder.errors import RubricError
 from autograder.intake.pictures import Picture, is_picture, markdown_cell, picture_of
 from autograder.key.questions import NotebookCell, Question
@@ -12,21 +12,24 @@ from autograder.key.questions import NotebookCell, Question
 
 def questions_of(points: Mapping[str, float], folder: Path) -> tuple[Question, ...]:
     """Return the questions in the rubric's order."""
-    posed = questions_in(read_lesson(folder)) if points else {}
-    return tuple(_question(name, points[name], posed.get(name, Posed()), folder) for name in points)
+    in_lesson = questions_in(read_lesson(folder)) if points else {}
+    return tuple(
+        _question(name, points[name], in_lesson.get(name, LessonQuestion()), folder) for name in points
+    )
 
 
 def handout_prose(folder: Path) -> tuple[str, ...]:
+    """Return the text of each Markdown cell that the handout has from the lesson."""
     return tuple(part.text for part in parts_of(read_lesson(folder)) if part.kind == "markdown")
 
 
-def _question(name: str, points: float, posed: Posed, folder: Path) -> Question:
+def _question(name: str, points: float, in_lesson: LessonQuestion, folder: Path) -> Question:
     # Students get one cell of each kind that the model answer has.
-    kinds = dict.fromkeys(part.kind for part in posed.model) or ["markdown"]
-    start = "\n\n".join(part.text for part in posed.start)
+    kinds = dict.fromkeys(part.kind for part in in_lesson.model) or ["markdown"]
+    start = "\n\n".join(part.text for part in in_lesson.start)
     blank = tuple({"cell_type": kind, "source": start if kind == "code" else ""} for kind in kinds)
-    model = tuple(_model_cell(part, name, folder) for part in posed.model)
-    return Question(name, points, posed.prompt, model, blank)
+    model = tuple(_model_cell(part, name, folder) for part in in_lesson.model)
+    return Question(name, points, in_lesson.prompt, model, blank)
 
 
 def _model_cell(part: Part, question: str, folder: Path) -> NotebookCell:

@@ -7,8 +7,11 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from autograder.authoring.limit import quietly
-from autograder.authoring.solution import Solution, bound_by, module_name
+from autograder.authoring.solution import Solution
+from autograder.authoring.source import bound_by
 from autograder.host.randomness import reset_state
+from autograder.loading.syntax import DEFINITIONS
+from autograder.submission import module_of
 from autograder.values.references import Target
 
 
@@ -16,8 +19,8 @@ from autograder.values.references import Target
 def variables_recomputed(
     code: Solution, fixed: Mapping[Target, Any], random_state: int = 0
 ) -> Iterator[None]:
-    """Inside, the students' files have been run once more, and the `fixed` variables have those values."""
-    sources = {module_name(path): code.sources[path] for path in code.student_paths}
+    """Run the students' files again, with the `fixed` variables held at those values, and then undo it."""
+    sources = {module_of(path): code.sources[path] for path in code.student_paths}
     modules = {name: module for name, module in code.loaded_modules().items() if name in sources}
     before = {name: dict(vars(module)) for name, module in modules.items()}
     try:
@@ -35,8 +38,7 @@ def variables_recomputed(
 
 def _run(source: str, names: dict[str, Any], fixed: Mapping[str, Any]) -> None:
     """Run all but the definitions, which would undo what a convention has put in their place."""
-    definitions = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
-    statements = [node for node in ast.parse(source).body if not isinstance(node, definitions)]
+    statements = [node for node in ast.parse(source).body if not isinstance(node, DEFINITIONS)]
     last_binders = {name: statement for statement in statements for name in bound_by(statement)}
     for statement in statements:
         exec(compile(ast.Module([statement], []), names["__file__"], "exec", dont_inherit=True), names)

@@ -41,18 +41,35 @@ def open_rubric(folder: Path) -> Iterator[Assignment]:
 
 @contextlib.contextmanager
 def _imports_from(folder: Path) -> Iterator[None]:
-    """Inside, the folder's modules and packages hide any others of their names. After, they are gone."""
+    """Let the folder's modules and packages hide any others of their names. Afterwards they are gone."""
     own = {"rubric", "public", *(path.stem for path in folder.glob("*.py"))}
     own |= {path.parent.name for path in folder.glob("*/__init__.py")}
     own -= sys.stdlib_module_names
+    shadowed = {name: sys.modules.pop(name) for name in list(sys.modules) if _package_of(name) in own}
+    imported_before = set(sys.modules)
+    with _on_the_path(folder):
+        try:
+            yield
+        finally:
+            added = set(sys.modules) - imported_before
+            # A rubric may also import the course's shared code from elsewhere.
+            own |= {name for name in set(map(_package_of, added)) if not is_installed(_location_of(name))}
+            for name in added:
+                if _package_of(name) in own:
+                    del sys.modules[name]
+            sys.modules.update(shadowed)
+
+
+@contextlib.contextmanager
+def _on_the_path(folder: Path) -> Iterator[None]:
+    """Let `import` find the folder's files first, and neither read nor write their bytecode."""
 
     def finder_for(entry: str) -> FileFinder:
         if not _is_inside(entry, folder):
             raise ImportError
         return FileFinder(entry, (_SourceOnlyLoader, [".py"]))
 
-    shadowed = {name: sys.modules.pop(name) for name in list(sys.modules) if _package_of(name) in own}
-    path, modules, no_bytecode = sys.path[:], set(sys.modules), sys.dont_write_bytecode
+    path, dont_write_bytecode = sys.path[:], sys.dont_write_bytecode
     _forget_finders(folder)
     sys.path.insert(0, str(folder))
     sys.path_hooks.insert(0, finder_for)
@@ -60,14 +77,7 @@ def _imports_from(folder: Path) -> Iterator[None]:
     try:
         yield
     finally:
-        added = set(sys.modules) - modules
-        packages = set(map(_package_of, added))
-        gone = own | {name for name in packages if not is_installed(_location_of(name))}
-        for name in added:
-            if _package_of(name) in gone:
-                del sys.modules[name]
-        sys.modules.update(shadowed)
-        sys.path[:], sys.dont_write_bytecode = path, no_bytecode
+        sys.path[:], sys.dont_write_bytecode = path, dont_write_bytecode
         sys.path_hooks.remove(finder_for)
         _forget_finders(folder)
 
@@ -77,13 +87,14 @@ def _package_of(module: str) -> str:
 
 
 def _location_of(name: str) -> str:
-    """A package without an __init__.py has only a folder, and a built-in module has nothing."""
+    """Return a module's file, the folder of a package that has none, or Python's own for a built-in one."""
     attributes = getattr(sys.modules.get(name), "__dict__", {})
-    return str(attributes.get("__file__") or next(iter(attributes.get("__path__", ())), sys.prefix))
+    folder = next(iter(attributes.get("__path__", ())), sys.prefix)
+    return str(attributes.get("__file__") or folder)
 
 
 def _is_inside(entry: str, folder: Path) -> bool:
-    """A virtual environment may lie in the folder, and its packages are not the assignment's."""
+    """Return whether an entry of the path is the assignment's. A virtual environment in its folder is not."""
     return Path(entry).is_relative_to(folder) and (Path(entry) == folder or not is_installed(entry))
 
 
@@ -110,7 +121,7 @@ def _load_mistakes(folder: Path) -> None:
 
 
 def is_installed(filename: str) -> bool:
-    """Whether a file belongs to Python, a package or the engine, and so not to an assignment."""
+    """Return whether a file belongs to Python, a package or the engine, and so not to an assignment."""
     engine = Path(__file__).resolve().parents[1]
     path = Path(filename).resolve()
     if path.is_relative_to(engine):
@@ -121,16 +132,17 @@ def is_installed(filename: str) -> bool:
 
 
 def cause_of(error: BaseException, folder: Path) -> str:
-    """On one line, with the last line of the assignment's own code that ran."""
-    frames = [(f.filename, f.lineno) for f in traceback.extract_tb((error.__cause__ or error).__traceback__)]
-    message = str(error)
+    """Return the error's message on one line, with the last line of the assignment's own code that ran."""
     if isinstance(error, SyntaxError):
-        frames, message = [(error.filename or "", error.lineno)], error.msg
-    # The key compiles its copy of public.py under that bare name.
-    own = [
-        f" ({Path(folder, name).relative_to(folder).as_posix()}, line {line})"
-        for name, line in frames
-        if name == "public.py" or Path(name).is_relative_to(folder)
-    ]
-    kind = "" if isinstance(error, RubricError) else f"{type(error).__name__}: "
-    return " ".join(f"{kind}{message}{''.join(own[-1:])}".split())
+        message, places = error.msg, [(error.filename or "", error.lineno)]
+    else:
+        frames = traceback.extract_tb((error.__cause__ or error).__traceback__)
+        message, places = str(error), [(frame.filename, frame.lineno) for frame in frames]
+    if not isinstance(error, RubricError):
+        message = f"{type(error).__name__}: {message}"
+    for file, line in reversed(places):
+        # The key compiles its copy of public.py under that bare name.
+        if file == "public.py" or Path(file).is_relative_to(folder):
+            message += f" ({Path(folder, file).relative_to(folder).as_posix()}, line {line})"
+            break
+    return " ".join(message.split())

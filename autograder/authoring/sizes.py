@@ -53,22 +53,25 @@ class Size:
         return self.audience != "public"
 
     def pick(self, *options: T) -> T:
-        """Takes turns through the options, case by case, so that each is sure to be tried."""
+        """Return one of the options. They take turns, case by case, so that each is sure to be tried."""
         return options[self.index % len(options)]
 
     def require(self, condition: object) -> None:
-        """Draws the case again unless the condition holds."""
+        """Draw the case again unless the condition holds."""
         if not condition:
             raise Redraw
 
 
 def size_of(index: int, count: int, audience: Audience) -> Size:
+    """Return the size of one of a check's `count` cases."""
     table = _PUBLIC if audience == "public" else _HIDDEN
     n, d, c, m, h = table[index % len(table)]
     return Size(n, d, c, m, h, index, audience, last=index == count - 1)
 
 
 def _readable(method: str) -> Any:
+    """Return a method that draws as NumPy's of this name does, and rounds to a few digits."""
+
     def draw(self: np.random.Generator, *args: Any, **options: Any) -> Any:
         exact = np.asarray(getattr(np.random.Generator, method)(self, *args, **options))
         largest = np.max(np.abs(exact), initial=1e-300)
@@ -90,7 +93,7 @@ class ReadableGenerator(np.random.Generator):
 
 
 def generator_for(seed: int, *names: object, readable: bool = False) -> np.random.Generator:
-    """A hash of the names, so adding a case moves no other and no case gives away another's seed."""
+    """Return a generator seeded by a hash, so that no case moves another or gives away another's seed."""
     digest = hashlib.sha256(repr((seed, *names)).encode()).digest()
     bits = np.random.PCG64(int.from_bytes(digest, "big"))
     return ReadableGenerator(bits) if readable else np.random.Generator(bits)

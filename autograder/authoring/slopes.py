@@ -30,9 +30,12 @@ class Difference(NamedTuple):
 
 def variables_of(case: Case) -> list[int]:
     """Return the positions of the arguments that the case's gradient could be taken by."""
-    loss, gradient = map(shapes_of, case.expected)
-    fits = loss == {(): ()} and all(gradient.values())
-    return [at for at, argument in enumerate(case.args) if fits and shapes_of(argument) == gradient]
+    loss_shapes, gradient_shapes = map(shapes_of, case.expected)
+    is_loss_a_number = loss_shapes == {(): ()}
+    is_gradient_of_arrays = all(shape != () for shape in gradient_shapes.values())
+    if not (is_loss_a_number and is_gradient_of_arrays):
+        return []
+    return [position for position, value in enumerate(case.args) if shapes_of(value) == gradient_shapes]
 
 
 def central_difference(
@@ -55,7 +58,7 @@ def slope_of(caller: Caller, seed: int, cases: tuple[Case, ...]) -> Slope | None
     if len(caller.task.parts) != 2 or caller.mutation:
         return None
     # A case with `reg` at 0 would say nothing of the penalty's gradient.
-    index = max(range(len(cases)), key=lambda each: _nonzero_floats(cases[each]))
+    index = max(range(len(cases)), key=lambda index: _count_nonzero_floats(cases[index]))
     rng = generator_for(seed, caller.task.name, "slope")
 
     def value_of(call: Case) -> Any:
@@ -69,5 +72,5 @@ def slope_of(caller: Caller, seed: int, cases: tuple[Case, ...]) -> Slope | None
     return None
 
 
-def _nonzero_floats(case: Case) -> int:
+def _count_nonzero_floats(case: Case) -> int:
     return sum(type(argument) is float and argument != 0 for argument in (*case.args, *case.kwargs.values()))

@@ -2,44 +2,38 @@
 
 import ast
 import difflib
-import symtable
 import sys
-import tokenize
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
-from typing import Any, NamedTuple
+from typing import Any
 
-from autograder.authoring.markers import skeleton_of, solution_blocks
+from autograder.authoring.markers import solution_blocks
+from autograder.authoring.source import bound_by, names_defined_in, read_source
 from autograder.errors import RubricError
+from autograder.submission import module_of
 from autograder.values.references import Target
 
-
-class SolutionFile(NamedTuple):
-    # From the handout's root, such as "net/layers.py".
-    path: str
-    source: str
-    # What students get in its place.
-    skeleton: str
-    is_given: bool
+# What the notebook is called when there is no module to name it after.
+_NAME_WITHOUT_CODE = "answers"
 
 
 class Solution:
-    """One module, or several modules and packages, with the course's starter code if it has any."""
+    """Any number of modules and packages, with the course's starter code if it has any."""
 
     def __init__(self, modules: Sequence[ModuleType], starter: Path | None) -> None:
         # A module inside a package stands for the whole package.
         self._roots = list(dict.fromkeys(map(_top_level, modules)))
         self._starter = starter
-        self.name = self._roots[0].__name__
+        self.name = self._roots[0].__name__ if self._roots else _NAME_WITHOUT_CODE
         self.is_one_module = len(self._roots) == 1 and not hasattr(self._roots[0], "__path__")
 
     @cached_property
     def sources(self) -> dict[str, str]:
         """The text of each file, by its path."""
-        return {path: _read(file) for root in self._roots for path, file in _files_of(root)}
+        return {path: read_source(file) for root in self._roots for path, file in _files_of(root)}
 
     @cached_property
     def starters(self) -> dict[str, str]:
@@ -47,7 +41,7 @@ class Solution:
         if self._starter is None:
             return {}
         if self._starter.is_file() and self.is_one_module:
-            return dict.fromkeys(self.sources, _read(self._starter))
+            return dict.fromkeys(self.sources, read_source(self._starter))
         if not self._starter.is_dir():
             raise RubricError(f"starter= must name a folder laid out like the solution, not {self._starter}")
         for path in self.sources:
@@ -55,10 +49,11 @@ class Solution:
                 raise RubricError(
                     f"the starter code has no {path}. Add what students start from, or a copy if it is given"
                 )
-        return {path: _read(self._starter / path) for path in self.sources}
+        return {path: read_source(self._starter / path) for path in self.sources}
 
     @cached_property
     def student_paths(self) -> list[str]:
+        """The files that students write. The others are given to them."""
         if self.is_one_module:
             return list(self.sources)
         if self.starters:
@@ -69,21 +64,6 @@ class Solution:
     def given_paths(self) -> list[str]:
         return [path for path in self.sources if path not in self.student_paths]
 
-    def files(self, targets: Collection[Target]) -> list[SolutionFile]:
-        """Return each file. The skeletons keep a stub for each variable among the `targets`."""
-        files = []
-        for path, source in self.sources.items():
-            is_given = path not in self.student_paths
-            if is_given:
-                skeleton = source
-            elif self.starters:
-                skeleton = self.starters[path]
-            else:
-                graded = [target.name for target in targets if target.module == module_name(path)]
-                skeleton = skeleton_of(source, path, graded)
-            files.append(SolutionFile(path, source, skeleton, is_given))
-        return files
-
     def module(self, name: str) -> ModuleType:
         return self._roots[0] if self.is_one_module else import_module(name)
 
@@ -91,7 +71,7 @@ class Solution:
         """Return the modules that have been imported, by dotted name, each after those that it needs."""
         if self.is_one_module:
             return {self.name: self._roots[0]}
-        own = set(map(module_name, self.sources))
+        own = set(map(module_of, self.sources))
         return {name: module for name, module in sys.modules.items() if name in own}
 
     def look_up(self, target: Target) -> Any:
@@ -116,7 +96,7 @@ class Solution:
         return found[0]
 
     def path_of(self, target: Target) -> str:
-        return next(path for path in self.sources if module_name(path) == target.module)
+        return next(path for path in self.sources if module_of(path) == target.module)
 
     def starter_of(self, target: Target) -> str:
         """Return the target's definition in the starter code, or "" if there is none."""
@@ -124,33 +104,37 @@ class Solution:
             return ""
         path = self.path_of(target)
         try:
-            started = _definition(self.starters[path], target.name)
+            started = _last_definition(self.starters[path], target.name)
         except SyntaxError as error:
             raise RubricError(f"mend line {error.lineno} of the starter's {path}: {error.msg}") from None
-        if started and started == _definition(self.sources[path], target.name):
+        if started and started == _last_definition(self.sources[path], target.name):
             raise RubricError(f"the starter's {path} holds the solution of {target.name}. Take it out")
         return started
 
     def _matches(self, words: str, paths: Iterable[str]) -> list[Target]:
-        found = []
+        """Return what the words name in each of the files. They may start with the end of its dotted name."""
+        targets = []
         for path in paths:
-            module = module_name(path)
+            module = module_of(path)
             pieces = module.split(".")
             prefixes = ["", *(".".join(pieces[start:]) + "." for start in range(len(pieces)))]
-            names = (words.removeprefix(prefix) for prefix in prefixes if words.startswith(prefix))
-            if name := next((name for name in names if self._defines(path, name)), None):
-                found.append(Target(module, name))
-        return found
+            readings = (words.removeprefix(prefix) for prefix in prefixes if words.startswith(prefix))
+            defined = [name for name in readings if self._defines(path, name)]
+            if defined:
+                targets.append(Target(module, defined[0]))
+        return targets
 
     def _defines(self, path: str, name: str) -> bool:
-        top, _, method = name.partition(".")
-        if top not in self._names_in(path):
+        top_level, _, method = name.partition(".")
+        if top_level not in self._names_in(path):
             return False
-        names = vars(self.module(module_name(path)))
-        return isinstance(names.get(top), type) and hasattr(names[top], method) if method else top in names
+        values = vars(self.module(module_of(path)))
+        if not method:
+            return top_level in values
+        return isinstance(values.get(top_level), type) and hasattr(values[top_level], method)
 
     def _names_in(self, path: str) -> Collection[str]:
-        """Among several files, a name belongs to the one that defines it, and not to those that import it."""
+        """Return the file's top-level names. Among several files, one that it only imports is not its own."""
         return vars(self._roots[0]) if self.is_one_module else self._defined[path]
 
     @cached_property
@@ -158,9 +142,10 @@ class Solution:
         return {path: names_defined_in(source, path) for path, source in self.sources.items()}
 
     def _not_found(self, words: str) -> str:
+        """Return an error message, with the nearest name that there is."""
         known = []
         for path in self.student_paths:
-            names = vars(self.module(module_name(path)))
+            names = vars(self.module(module_of(path)))
             for name in self._names_in(path):
                 members = vars(names[name]) if isinstance(names.get(name), type) else ()
                 known += [name, *(f"{name}.{member}" for member in members)]
@@ -170,17 +155,6 @@ class Solution:
         if near:
             return f'{where} defines no {words}, though it has {near[0]}. Name that, as in target="{near[0]}"'
         return f"{where} defines no {words}. Use the name of one of its functions, classes or variables"
-
-
-def module_name(path: str) -> str:
-    """Return "net.layers" for "net/layers.py", and "net" for "net/__init__.py"."""
-    return path.removesuffix(".py").removesuffix("/__init__").replace("/", ".")
-
-
-def names_defined_in(source: str, path: str) -> set[str]:
-    """Return the top-level names that the code binds other than by importing."""
-    symbols = symtable.symtable(source, path, "exec").get_symbols()
-    return {symbol.get_name() for symbol in symbols if symbol.is_assigned()}
 
 
 def _top_level(module: ModuleType) -> ModuleType:
@@ -200,18 +174,13 @@ def _files_of(root: ModuleType) -> Iterator[tuple[str, Path]]:
             yield relative.as_posix(), file
 
 
-def _read(file: Path) -> str:
-    with tokenize.open(file) as opened:
-        return opened.read()
-
-
 def _differ(first: str, second: str) -> bool:
-    """An editor may have trimmed the ends of one copy's lines."""
+    """Return whether two texts differ by more than the space at their lines' ends, which editors trim."""
     lines = [[line.rstrip() for line in text.rstrip().split("\n")] for text in (first, second)]
     return lines[0] != lines[1]
 
 
-def _definition(source: str, name: str) -> str:
+def _last_definition(source: str, name: str) -> str:
     """Return the last statement that defines a name such as "f" or "KNN.predict", or ""."""
     node: ast.AST = ast.parse(source)
     for word in name.split("."):
@@ -220,12 +189,3 @@ def _definition(source: str, name: str) -> str:
             return ""
         node = binders[-1]
     return ast.unparse(node)
-
-
-def bound_by(statement: ast.stmt) -> set[str]:
-    """Return the names that a definition or an assignment binds."""
-    if isinstance(statement, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
-        return {statement.name}
-    if isinstance(statement, ast.Assign | ast.AnnAssign | ast.AugAssign):
-        return names_defined_in(ast.unparse(statement), "")
-    return set()

@@ -25,6 +25,7 @@ class CheckSpec(NamedTuple):
     draw: Draw
     points: tuple[float, ...]
     judge: Judge
+    # How many are public, and how many hidden.
     cases: tuple[int, int]
     hint: str = ""
     kind: CheckKind = CheckKind.VALUES
@@ -45,7 +46,7 @@ class TaskSpec:
     seconds: float
     megabytes: int
     extra_credit: bool
-    # Those with separate credit.
+    # The members of the result that earn separate credit.
     parts: tuple[str, ...] = ()
     loop_free: float | None = None
     driver: str | None = None
@@ -72,7 +73,7 @@ class TaskSpec:
         cases: tuple[int, int] = (3, 4),
         hint: str = "",
     ) -> Callable[[Draw], Draw]:
-        """A further check with its own inputs. `hint` is shown when only this check fails."""
+        """Add a check with inputs of its own. `hint` is shown when only this check fails."""
         if self.kind is not TaskKind.CALL:
             raise RubricError(f"{self.name} has no inputs to draw, so remove its further check {name!r}")
         if name in (*(kind.value for kind in CheckKind), *(check.name for check in self.checks)):
@@ -86,7 +87,7 @@ class TaskSpec:
         return record
 
     def mistake(self, hint: str) -> Callable[[F], F]:
-        """A wrong solution with the task's signature. Its name becomes the diagnosis."""
+        """Add a wrong solution with the task's signature. Its name becomes the diagnosis."""
         if not isinstance(hint, str) or not hint.strip():
             raise RubricError(f'a mistake needs a hint, as in @{self.name}.mistake("What went wrong.")')
 
@@ -97,7 +98,7 @@ class TaskSpec:
         return record
 
     def accept(self, function: F) -> F:
-        """Another convention that earns full marks. Those of one name, on any tasks, hold together."""
+        """Add another convention that earns full marks. Those of one name, on any tasks, hold together."""
         if not hasattr(function, "__name__"):
             raise RubricError(f"write @{self.name}.accept, with no brackets, above a function")
         if self.checks[0].judge.threshold is not None:
@@ -128,12 +129,14 @@ def _takes_no_arguments(function: Function) -> bool:
 
 
 def points_of(*points: float) -> tuple[float, ...]:
+    """Return the points as floats, or refuse them."""
     if not points or not all(isinstance(p, int | float) and 0 <= p < math.inf for p in points):
         raise RubricError("points must be numbers, zero or more, as in @assignment.task(points=5)")
     return tuple(map(float, points))
 
 
 def counts_of(cases: tuple[int, int]) -> tuple[int, int]:
+    """Return the numbers of public and hidden cases, or refuse them."""
     if np.shape(cases) != (2,) or min(cases) < 1:
         raise RubricError("a check needs at least one public and one hidden case, as in cases=(6, 8)")
     return cases

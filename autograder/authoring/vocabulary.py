@@ -7,11 +7,10 @@ from pathlib import Path, PurePosixPath
 from types import ModuleType
 from typing import Any, NamedTuple
 
-from autograder.authoring.judges import Function as Function
-from autograder.authoring.judges import Judging, judge_of, public_name
+from autograder.authoring.judges import Function, Judging, judge_of, public_name
 from autograder.authoring.labels import labels_of
 from autograder.authoring.sizes import DEFAULT_CASES
-from autograder.authoring.solution import Solution, SolutionFile
+from autograder.authoring.solution import Solution
 from autograder.authoring.specs import CheckSpec, Draw, TaskSpec, counts_of, points_of
 from autograder.errors import RubricError
 from autograder.key.model import DEFAULT_MEGABYTES, CheckKind, Judge, TaskKind
@@ -21,6 +20,8 @@ _DEFAULT_SECONDS = 3.0
 
 
 class Excuse(NamedTuple):
+    """Why a mutant that earns full marks is as right as the reference."""
+
     function: str
     change: str
     reason: str
@@ -28,7 +29,7 @@ class Excuse(NamedTuple):
 
 @dataclass
 class Assignment:
-    # A module, a package, or a list of them.
+    # A module, a package, or a list of them. It is None if students write no code that is graded.
     solution: Any
     title: str
     seed: int
@@ -47,23 +48,15 @@ class Assignment:
     excuses: list[Excuse] = field(default_factory=list, init=False)
 
     def __post_init__(self) -> None:
-        modules = self.solution if isinstance(self.solution, list | tuple) else [self.solution]
-        if not modules or not all(isinstance(module, ModuleType) for module in modules):
-            raise RubricError(
-                "Assignment takes the imported solution module, a package or a list of them, not a name"
-            )
+        modules = _modules_in(self.solution)
         if not isinstance(self.seed, int):
             raise RubricError("the seed must be a whole number, such as `autograder new` draws")
         if not 0 <= self.public_share <= 1:
             raise RubricError("public_share must be between 0 and 1")
         if len(set(map(type, self.policies))) < len(self.policies):
             raise RubricError("each kind of policy may be given only once")
-        self.banned, self.data, self.packages = map(_names, (self.banned, self.data, self.packages))
+        self.banned, self.data, self.packages = map(_as_tuple, (self.banned, self.data, self.packages))
         self.code = Solution(modules, None if self.starter is None else Path(self.starter).absolute())
-
-    def files(self) -> list[SolutionFile]:
-        """Return each file of the solution, with what students get in its place."""
-        return self.code.files([task.target for task in self.tasks.values()])
 
     @property
     def conventions(self) -> dict[str, dict[Target, Function]]:
@@ -75,7 +68,7 @@ class Assignment:
         return conventions
 
     def excuse(self, function: str, change: str, reason: str) -> None:
-        """Tells `verify` why a mutant of the reference is as right as the reference. It prints this call."""
+        """Tell `verify` why a mutant is as right as the reference. It prints this call, ready to paste."""
         if not reason.strip():
             raise RubricError(f"the excuse for {function} needs a reason")
         self.excuses.append(Excuse(function, change, reason))
@@ -98,7 +91,7 @@ class Assignment:
         extra_credit: bool = False,
         leaderboard: str | None = None,
     ) -> Callable[[Draw], TaskSpec]:
-        """Grades the `target`, or else what has the decorated generator's name in the solution."""
+        """Grade the `target`, or else what has the decorated generator's name in the solution."""
         parts = tuple(points) if isinstance(points, Mapping) else ()
         worth = points_of(*points.values()) if isinstance(points, Mapping) else points_of(points)
         chosen = judge_of(judge, parts)
@@ -110,16 +103,16 @@ class Assignment:
                 kind=TaskKind.CALL,
                 target=self.code.find(draw.__name__ if target is None else target),
                 checks=[CheckSpec(CheckKind.VALUES.value, draw, worth, chosen, counts_of(cases))],
-                banned=(*self.banned, *_names(banned)),
+                banned=(*self.banned, *_as_tuple(banned)),
                 seconds=seconds,
                 megabytes=megabytes,
                 extra_credit=extra_credit,
                 parts=parts,
                 loop_free=None if loop_free is None else points_of(loop_free)[0],
                 driver=driver and public_name(driver),
-                uses=tuple(self.code.find(words, may_be_given=True) for words in _names(uses)),
-                mutates=tuple(dict.fromkeys(_names(mutates))),
-                may_change=_names(may_change),
+                uses=tuple(self.code.find(words, may_be_given=True) for words in _as_tuple(uses)),
+                mutates=tuple(dict.fromkeys(_as_tuple(mutates))),
+                may_change=_as_tuple(may_change),
                 leaderboard=leaderboard,
             )
             if not driver:
@@ -141,10 +134,12 @@ class Assignment:
         megabytes: int = DEFAULT_MEGABYTES,
         extra_credit: bool = False,
     ) -> TaskSpec:
-        """Grades a variable. `seconds` is the time that the student's whole file may take to run."""
+        """Grade a variable. `seconds` is the time that the student's whole file may take to run."""
         found = self.code.find(name if target is None else target)
-        is_code = inspect.isroutine(self.code.look_up(found)) or inspect.isclass(self.code.look_up(found))
-        if found != found.top_level or (is_code and not driver):
+        value = self.code.look_up(found)
+        is_method = found != found.top_level
+        is_code = inspect.isroutine(value) or inspect.isclass(value)
+        if is_method or (is_code and not driver):
             raise RubricError(f"{found.name} is not a variable, so grade it with @assignment.task")
         chosen = judge_of(judge)
         if chosen.threshold is not None:
@@ -154,7 +149,7 @@ class Assignment:
             kind=TaskKind.VARIABLE,
             target=found,
             checks=[_only_check(points, chosen)],
-            banned=(*self.banned, *_names(banned)),
+            banned=(*self.banned, *_as_tuple(banned)),
             seconds=seconds,
             megabytes=megabytes,
             extra_credit=extra_credit,
@@ -175,7 +170,7 @@ class Assignment:
         leaderboard_share: float = 0.5,
         extra_credit: bool = False,
     ) -> TaskSpec:
-        """Scores a file of predictions by `truth`: labels in order, or a mapping or Series by id."""
+        """Score a file of predictions by `truth`: labels in order, or a mapping or Series by id."""
         if not isinstance(judge, Judge) or judge.threshold is None:
             raise RubricError(f"{file} needs a score, as in judge=at_least(0.9, public.accuracy)")
         if PurePosixPath(file).name != file or not PurePosixPath(file).suffix:
@@ -197,7 +192,7 @@ class Assignment:
         return self._add(spec)
 
     def manual(self, name: str, points: float) -> None:
-        """Asks for a written or plotted answer, which staff mark. `{{ question NAME }}` places it."""
+        """Ask for a written or plotted answer, which staff mark. `{{ question NAME }}` places it."""
         if not isinstance(name, str) or not (name.isidentifier() and name.isascii()):
             raise RubricError(f"name a question with letters, digits and _, as in why_small_k, not {name!r}")
         # Students retype these names, and some systems ignore the case of a picture's name.
@@ -212,7 +207,7 @@ class Assignment:
         return spec
 
     def _require_plain_function(self, spec: TaskSpec) -> None:
-        """Only that can be graded without a driver."""
+        """Refuse a target that cannot be graded without a driver."""
         name = spec.target.name
         if spec.target != spec.target.top_level:
             raise RubricError(f"{name} is a method, so it needs a driver=, which gets the class")
@@ -224,6 +219,17 @@ class Assignment:
             )
         if spec.uses:
             raise RubricError(f"{spec.name} has uses=, so it needs a driver= to hand them to")
+
+
+def _modules_in(solution: Any) -> list[ModuleType]:
+    if solution is None:
+        return []
+    modules = list(solution) if isinstance(solution, list | tuple) else [solution]
+    if not modules or not all(isinstance(module, ModuleType) for module in modules):
+        raise RubricError(
+            "Assignment takes the imported solution module, a package or a list of them, not a name"
+        )
+    return modules
 
 
 def _require_judge_fits(judge: Judge, parts: tuple[str, ...], leaderboard: str | None) -> None:
@@ -241,5 +247,6 @@ def _only_check(points: float, judge: Judge) -> CheckSpec:
     return CheckSpec(CheckKind.VALUES.value, lambda rng, size: (), points_of(points), judge, (1, 1))
 
 
-def _names(names: Sequence[str]) -> tuple[str, ...]:
+def _as_tuple(names: Sequence[str]) -> tuple[str, ...]:
+    """Return the names as a tuple. A lone string is one name, and not its letters."""
     return (names,) if isinstance(names, str) else tuple(names)

@@ -20,17 +20,16 @@ _TEMPLATES.filters.update(code="`{}`".format)
 
 
 def render(template: str, key: Key) -> str:
+    hidden_points = sum(task.hidden_points for task in key.tasks)
     return _TEMPLATES.get_template(f"{template}.jinja").render(
         key=key,
+        title=_escaped(key.title),
         has_starter=any(task.starter for task in key.tasks),
-        title=_plain(key.title),
-        parts=_parts,
-        bans=_bans(key),
-        public_points=round(
-            key.points - key.manual_points - sum(task.hidden_points for task in key.tasks), 6
-        ),
-        loop_free=any(check.kind is CheckKind.LOOP_FREE for task in key.tasks for check in task.checks),
         has_variables=any(task.kind is TaskKind.VARIABLE for task in key.tasks),
+        loop_free=any(check.kind is CheckKind.LOOP_FREE for task in key.tasks for check in task.checks),
+        public_points=round(key.points - key.manual_points - hidden_points, 6),
+        separate_credit=_separate_credit,
+        bans=_bans(key),
         changed=_changed_arguments(key),
         numpy_version=NUMPY_VERSION,
         checker=CHECKER,
@@ -38,19 +37,22 @@ def render(template: str, key: Key) -> str:
     )
 
 
-def _plain(text: str) -> str:
-    """As one line of Markdown that shows just this text."""
+def _escaped(text: str) -> str:
+    """Return one line of Markdown that shows just this text."""
     return re.sub(r"[\\`*_\[\]<>|$&#~]", lambda sign: f"&#{ord(sign[0])};", " ".join(text.split()))
 
 
-def _parts(task: Task) -> str:
-    worth: dict[str, float] = {}
+def _separate_credit(task: Task) -> str:
+    """Return words for how the task's points are split, if they are, and for its leaderboard."""
+    points: dict[str, float] = {}
     for check in task.checks:
-        is_credited = check.kind not in (CheckKind.LEADERBOARD, CheckKind.FORM)
-        for result in blank_results(task, check) if is_credited else ():
-            worth[result.check] = worth.get(result.check, 0) + result.max_score
-    parts = [f"{_plain(name)} {points:g}" for name, points in worth.items()] if len(worth) > 1 else []
-    return ", ".join([*parts, *(["has a leaderboard"] if task.leaderboard else [])])
+        if check.kind not in (CheckKind.LEADERBOARD, CheckKind.FORM):
+            for result in blank_results(task, check):
+                points[result.check] = points.get(result.check, 0) + result.max_score
+    remarks = [f"{_escaped(name)} {worth:g}" for name, worth in points.items()] if len(points) > 1 else []
+    if task.leaderboard:
+        remarks.append("has a leaderboard")
+    return ", ".join(remarks)
 
 
 def _changed_arguments(key: Key) -> list[str]:
@@ -63,7 +65,7 @@ def _changed_arguments(key: Key) -> list[str]:
 
 
 def _bans(key: Key) -> dict[str, list[str]]:
-    """What is banned, by the tasks that it is banned in."""
+    """Return the banned names, by words for the tasks that they are banned in."""
     bans: dict[str, list[str]] = {}
     for ban in dict.fromkeys(ban for task in key.tasks for ban in task.banned):
         tasks = [f"`{task.name}`" for task in key.tasks if ban in task.banned]

@@ -12,35 +12,36 @@ from autograder.errors import AutograderError
 from autograder.files import write_atomically
 from autograder.release.handout import ZIP_COMMENT, Handout, zip_of
 
+# The folder, beside the handouts, that has a digest of each file that a release wrote.
 _RECORDS = ".released"
 # New content for each path, or None to remove it.
 Changes = dict[Path, bytes | None]
 
 
 def destination(folder: Path) -> Path:
+    """Return where an assignment's handout goes: beside its reference/, or else under the working folder."""
     home = folder.parents[1] if folder.parent.name == "reference" else Path.cwd()
     return home / "assignments" / folder.name
 
 
 def folder_changes(handout: Handout, target: Path) -> Changes:
-    """Raises if they would cost a file that is not as a release left it."""
+    """Return what brings the target up to date. Raise if that would lose a file that someone changed."""
     records = {
         target.parent / _RECORDS / f"{target.name}.json": handout.text,
         target.parent / _RECORDS / f"{target.name}.local.json": handout.copies,
     }
-    written = {name: digest for record in records for name, digest in _read_record(record).items()}
+    recorded = {name: digest for record in records for name, digest in _read_record(record).items()}
     files = handout.files
     changes: Changes = {}
-    for name in sorted({*written, *files}):
-        path, content = target / name, files.get(name)
+    for name in sorted({*recorded, *files}):
+        path, wanted = target / name, files.get(name)
         present = path.read_bytes() if path.is_file() else None
-        if present == content:
+        if present == wanted:
             continue
-        if not os.path.lexists(path) or (
-            present is not None and _is_ours(present, written.get(name), content)
-        ):
-            changes[path] = content
-        elif content is not None:
+        is_unedited = present is not None and _is_unedited(present, recorded.get(name), wanted)
+        if is_unedited or not os.path.lexists(path):
+            changes[path] = wanted
+        elif wanted is not None:
             raise AutograderError(
                 f"{path} is not as release wrote it, and would be lost. Move or delete it first."
             )
@@ -62,45 +63,57 @@ def zip_changes(handout: Handout, path: Path) -> Changes:
 
 
 def apply(changes: Mapping[Path, bytes | None]) -> None:
-    """All that can fail for want of space or permission comes before the first file is replaced."""
+    """Make the changes. All that can fail for want of space or permission is done before any is made."""
     drafts = {path: path.with_name(f".{os.urandom(8).hex()}.draft") for path in changes}
-    new_folders = {folder for path in changes for folder in path.parents if not os.path.lexists(folder)}
+    parents = {folder for path in changes for folder in path.parents}
+    new_folders = [folder for folder in parents if not os.path.lexists(folder)]
     try:
         for path, content in changes.items():
             if content is not None:
                 write_atomically(drafts[path], content)
         for path, content in changes.items():
-            path.unlink() if content is None else os.replace(drafts[path], path)
+            if content is None:
+                path.unlink()
+            else:
+                os.replace(drafts[path], path)
     except BaseException:
-        for leftover in (*drafts.values(), *sorted(new_folders, reverse=True)):
+        for draft in drafts.values():
             with contextlib.suppress(OSError):
-                leftover.rmdir() if leftover in new_folders else leftover.unlink()
+                draft.unlink()
+        for folder in sorted(new_folders, reverse=True):
+            with contextlib.suppress(OSError):
+                folder.rmdir()
         raise
 
 
 def other_files(handout: Handout, target: Path, changes: Changes) -> list[str]:
-    """What else is in the folder, apart from what tools leave behind."""
-    ours = handout.files
-    found = (path.relative_to(target) for path in target.rglob("*") if path.is_file() and path not in changes)
-    visible = (
-        path for path in found if not any(part.startswith((".", "__pycache__")) for part in path.parts)
-    )
-    return sorted(path.as_posix() for path in visible if path.as_posix() not in ours)
+    """Return what else is in the folder, apart from what tools leave behind."""
+    untouched = (path for path in target.rglob("*") if path.is_file() and path not in changes)
+    names = {path.relative_to(target).as_posix() for path in untouched} - handout.files.keys()
+    return sorted(name for name in names if not _is_left_by_a_tool(name))
+
+
+def _is_left_by_a_tool(name: str) -> bool:
+    return any(part.startswith((".", "__pycache__")) for part in name.split("/"))
 
 
 def _read_record(path: Path) -> dict[str, str]:
-    """A record that is missing or damaged vouches for nothing, and none reaches outside its handout."""
+    """Return the digests by file. A missing or damaged record has none."""
     try:
         digests = dict(json.loads(path.read_bytes()))
-        return {
-            n: digest for n, digest in digests.items() if not Path(n).anchor and ".." not in Path(n).parts
-        }
+        return {name: digest for name, digest in digests.items() if _stays_inside(Path(name))}
     except (OSError, ValueError, TypeError):
         return {}
 
 
-def _is_ours(present: bytes, recorded: str | None, content: bytes | None) -> bool:
-    return _digest(present) in (recorded, content and _digest(content))
+def _stays_inside(path: Path) -> bool:
+    return not path.anchor and ".." not in path.parts
+
+
+def _is_unedited(present: bytes, recorded_digest: str | None, wanted: bytes | None) -> bool:
+    """Return whether a file is as an earlier release wrote it or as this one would, but for line ends."""
+    digest = _digest(present)
+    return digest == recorded_digest or (wanted is not None and digest == _digest(wanted))
 
 
 def _digest(content: bytes) -> str:

@@ -8,7 +8,8 @@ from collections import Counter
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
-from autograder.authoring.handed_out import StudentFile, statements_in, variables_in
+from autograder.authoring.handed_out import StudentFile, variables_in
+from autograder.authoring.source import first_line_of, statements_in
 from autograder.key.model import Key, Task
 from autograder.localize.slips import edits_of, is_opaque
 from autograder.verify.reach import SolutionReach, is_open_ended, names_set_by
@@ -95,9 +96,9 @@ def _changes(path: tuple[ast.AST, ...], marked: Collection[int]) -> Iterator[tup
         if getattr(node, "lineno", None) in marked:
             shown = next(other for other in reversed(here) if _says_enough(other) or other is path[0])
             for edit in edits_of(node, parent):
-                before = _first_line(shown)
+                before = first_line_of(shown)
                 with _replaced(parent, node, edit):
-                    yield here, f"{before} -> {_first_line(edit if shown is node else shown)}"
+                    yield here, f"{before} -> {first_line_of(edit if shown is node else shown)}"
         yield from _changes(here, marked)
 
 
@@ -142,10 +143,6 @@ def _drop_docstrings(body: list[ast.stmt]) -> None:
     for node in (node for top in body for node in ast.walk(top)):
         if isinstance(node, _DEFINITIONS) and ast.get_docstring(node) and len(node.body) > 1:
             del node.body[0]
-
-
-def _first_line(node: ast.AST) -> str:
-    return ast.unparse(node).partition("\n")[0]
 
 
 def _diff(before: str, after: str) -> str:

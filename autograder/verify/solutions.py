@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from autograder.authoring.handed_out import StudentFile, model_answers, path_of
+from autograder.authoring.handed_out import StudentFile, own_answer_files, path_of
 from autograder.authoring.vocabulary import Assignment
 from autograder.grading import grade
 from autograder.key.model import Key, TaskKind
@@ -22,7 +22,7 @@ def check_reference(
 ) -> Section:
     specs = assignment.tasks.values()
     perfect = {spec.target.name: spec.labels.as_csv().encode() for spec in specs if spec.labels}
-    models = model_answers(folder, key)
+    models = own_answer_files(folder, key)
     submission = submission_of(key, solution_texts(files), perfect | models)
     problems = [
         f"The reference fails {_check_name(result)}.\n{result.message}"

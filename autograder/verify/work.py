@@ -5,14 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from autograder.authoring.handed_out import (
-    StudentFile,
-    alternative_files,
-    model_answers,
-    path_of,
-    read_source,
-    statements_in,
-)
+from autograder.authoring.handed_out import StudentFile, own_answer_files, path_of
+from autograder.authoring.source import read_source, statements_in
 from autograder.errors import RubricError
 from autograder.key.model import Key, Task, TaskKind
 from autograder.loading.graph import NameGraph
@@ -31,12 +25,12 @@ class Alternative(NamedTuple):
 def submission_of(
     key: Key, texts: Mapping[str, str], answers: Mapping[str, bytes] | None = None
 ) -> Submission:
-    """`texts` are the code, and `answers` such files as one of predictions, by their paths in a handout."""
+    """Return a submission of code and of answer files, such as predictions, by their paths in a handout."""
     submission = Submission.of_files(texts, answers)
-    if key.student_files:
+    path = f"{key.module}.py"
+    if key.student_files or path not in texts:
         return submission
     others = dict(submission.modules)
-    path = f"{key.module}.py"
     return replace(submission, main=others.pop(path), path=path, modules=others)
 
 
@@ -45,29 +39,32 @@ def solution_texts(files: list[StudentFile]) -> dict[str, str]:
 
 
 def alternatives_in(folder: Path, key: Key, files: list[StudentFile]) -> Iterator[Alternative]:
-    for entry in alternative_files(folder):
+    """Yield one for each module and each folder in alternatives/."""
+    for entry in sorted(folder.glob("alternatives/[!._]*")):
         name = f"alternatives/{entry.name}"
         if entry.is_dir():
-            yield _laid_over(name, _texts_in(entry), key, files, model_answers(entry, key))
+            yield _laid_over_solution(name, _texts_in(entry), key, files, own_answer_files(entry, key))
+        elif entry.suffix != ".py":
+            continue
         elif key.student_files:
-            yield _laid_over(name, _spread(entry, key), key, files, {})
+            yield _laid_over_solution(name, _copies_by_path(entry, key), key, files, {})
         else:
             text = read_source(entry)
             tasks = _tasks_defined({f"{key.module}.py": text}, key)
             yield Alternative(name, Submission.of_text(name, text), [task.name for task in tasks])
 
 
-def _laid_over(
+def _laid_over_solution(
     name: str, texts: dict[str, str], key: Key, files: list[StudentFile], answers: dict[str, bytes]
 ) -> Alternative:
-    """Each text follows the solution's file of its path, so that its definitions replace those there."""
+    """Return the solution with each text added to its file of that path, to replace the definitions there."""
     solution = solution_texts(files)
     joined = {path: f"{solution[path]}\n{text}" if path in solution else text for path, text in texts.items()}
     tasks = [*_tasks_defined(texts, key), *(task for task in key.tasks if task.target.name in answers)]
     return Alternative(name, submission_of(key, solution | joined, answers), [task.name for task in tasks])
 
 
-def _spread(file: Path, key: Key) -> dict[str, str]:
+def _copies_by_path(file: Path, key: Key) -> dict[str, str]:
     """Return one file's text for each of the student's files whose tasks it defines."""
     text = read_source(file)
     namesakes = [path for path in key.student_files if Path(path).name == file.name]

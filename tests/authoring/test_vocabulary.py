@@ -10,6 +10,7 @@ import pytest
 from autograder.authoring.build import build_key, key_of
 from autograder.authoring.cache import cached_key
 from autograder.authoring.draws import problems_with_draws
+from autograder.authoring.handed_out import student_files
 from autograder.authoring.rubric import open_rubric
 from autograder.authoring.stand_ins import local_runner, under_convention
 from autograder.errors import RubricError
@@ -368,7 +369,7 @@ def with_starter(folder, **changed):
 def test_with_starter_code_the_students_files_are_those_that_differ(tmp_path):
     with open_rubric(with_starter(tmp_path)) as assignment:
         key = key_of(assignment, tmp_path)
-        skeletons = {file.path: file.skeleton for file in assignment.files()}
+        skeletons = {file.path: file.skeleton for file in student_files(assignment)}
     assert key.student_files == ("net/layers.py",)
     assert key.tasks[0].starter == "def penalty(w):\n    return 0.0"
     assert skeletons["net/layers.py"] == (tmp_path / "starter/net/layers.py").read_text()

@@ -73,6 +73,7 @@ SHUFFLED = np.random.default_rng(1).permutation(60)
 REFUSED = {
     "a value": (ANALYSIS, ("lesson.md", "", "You should get about 5.66."), "lesson.md .* the value of feet"),
     "a small value": (ANALYSIS, ("study.py", "67 inches?", "67 inches? `n_tall` should be 4."), "the value of n_tall"),
+    "a value in a data file": (*data_file("notes.md", "feet, 5.66"), "notes.md .* the value of feet"),
     "variables out of order": (ANALYSIS | {"lesson.md": "{{ task n_tall }}"}, ("study.py", "heights / 0.0254", "heights / 0.0254 + 0 * feet"), "place feet before it"),
     "an unmarked variable": (ANALYSIS, ("study.py", "", "n_tall = int(n_tall)\n"), "n_tall must get its value"),
     "labels in order": (*data_file("y.csv", table(["x", "y"], range(60), LABELS)), "y.csv .* held-out labels"),
@@ -95,6 +96,18 @@ def test_other_numbers_and_other_labels_are_no_leak(tmp_path):
     training = table(["id", "pet"], range(480, 540), np.array(LABELS)[SHUFFLED])
     prose = ("lesson.md", "", "Task 4 has 4 parts. Most people are between 5 and 6.25 feet, or 5.7 or so.")
     assert "train.csv" in handout_of(write(tmp_path / "hw", *data_file("train.csv", training), prose)).files
+
+
+def test_data_may_hold_a_variables_value_by_chance(tmp_path):
+    assert "more.csv" in handout_of(write(tmp_path / "hw", *data_file("more.csv", "x,feet\n1,5.66\n"))).files
+
+
+def test_a_notebook_is_written_as_jupyter_would_save_it(tmp_path):
+    lesson = ("lesson.md", "", "# Größe\n\n```python\nprint('½')\n```\n")
+    written = handout_of(write(tmp_path / "hw", ANALYSIS, lesson)).files["study.ipynb"].decode()
+    notebook = nbformat.reads(written, 4)
+    nbformat.validate(notebook)
+    assert written == nbformat.writes(notebook) + "\n"
 
 
 def test_new_starts_from_an_example(tmp_path):

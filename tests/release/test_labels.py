@@ -5,7 +5,8 @@ import pandas as pd
 import pytest
 
 from autograder.authoring.labels import labels_of
-from autograder.release.labels import labels_in
+from autograder.release.leaks.files import SearchedFile
+from autograder.release.leaks.labels import labels_in
 
 RNG = np.random.default_rng(0)
 IDS = range(500, 580)
@@ -19,7 +20,7 @@ def is_found(truth, column, by_id, **options):
     table = pd.concat([others, table.sample(frac=1, random_state=2) if by_id else table, others])
     text = table.to_csv(**options)
     labels = labels_of(truth if by_id else truth.tolist(), None, None, 0.5)
-    return labels_in(text.encode(), text, {"p.csv": labels}) is not None
+    return labels_in(SearchedFile("table.csv", text.encode()), {"p.csv": labels}) is not None
 
 
 @pytest.mark.parametrize("by_id", [False, True])

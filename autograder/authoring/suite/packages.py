@@ -3,10 +3,11 @@
 from collections.abc import Collection
 from importlib.metadata import PackageNotFoundError, distribution
 
-from autograder.authoring.packages import distribution_of, providers_of
+from autograder.authoring.packages import providers_of
 from autograder.authoring.suite.folder import Folder, is_library
 from autograder.authoring.suite.shell import commands_in
 from autograder.errors import RubricError
+from autograder.requirements import distribution_of
 from autograder.suites.sources import Script, called_name, text_of
 
 _ALREADY_THERE = ("numpy", "gradescope-utils", "pip", "setuptools", "wheel")
