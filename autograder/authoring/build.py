@@ -15,7 +15,7 @@ from autograder.authoring.imports import preloaded, require_listed
 from autograder.authoring.lesson import handout_code
 from autograder.authoring.locate import has_rubric, suite_files
 from autograder.authoring.packages import import_names
-from autograder.authoring.parameters import parameter_names
+from autograder.authoring.parameters import parameter_names, plain_defaults
 from autograder.authoring.public_source import public_source
 from autograder.authoring.questions import handout_prose, questions_of
 from autograder.authoring.recording import with_recorded_calls
@@ -69,7 +69,7 @@ def key_of(assignment: Assignment, folder: Path) -> Key:
         else:
             tasks.append(_task_of_code(assignment, callers[spec.name], values.get(spec.name)))
     tasks = with_conventions(assignment, tasks, callers)
-    tasks = with_recorded_calls(tasks, callers)
+    tasks = with_recorded_calls(tasks, callers, assignment.code, folder)
     return replace(key, tasks=tuple(tasks), skeletons=safe_skeletons(assignment))
 
 
@@ -110,7 +110,6 @@ def _task_of_code(assignment: Assignment, caller: Caller, value: bytes | None) -
     starter = assignment.code.starter_of(spec.target)
     maker = CaseMaker(caller, assignment.seed)
     checks = checks_of_variable(maker, value) if value else checks_of_call(maker, assignment.public_share)
-
     return replace(
         _task(spec, checks),
         parameters=parameter_names(caller, checks[0].cases),

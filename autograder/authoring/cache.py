@@ -1,6 +1,7 @@
 """Keeps each built key until anything that shaped it changes."""
 
 import contextlib
+import mmap
 import os
 import sys
 import zlib
@@ -48,7 +49,9 @@ def cached_key(folder: Path) -> Key:
         header_length = int(file.readline())
         inputs, stamp = wire.decode(file.read(header_length))
         if stamp == _stamp(folder, inputs):
-            return load_key(file.read())
+            # Mapped, so that the calls recorded for follow-through are read only if they are needed.
+            mapped = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+            return load_key(memoryview(mapped)[file.tell() :])
     before = _stamp(folder, [])
     key, inputs = _build_and_watch(folder)
     content = dump_key(key)

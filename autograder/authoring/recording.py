@@ -1,108 +1,240 @@
-"""Adds to each case the calls that the reference makes of other tasks, for follow-through."""
+"""Adds to each case the calls that right solutions make of other tasks, for follow-through."""
 
+import contextlib
 import inspect
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import reduce
-from typing import Any
+from functools import cache, partial
+from pathlib import Path
+from typing import Any, NamedTuple
 
+from autograder.authoring.alternatives import Alternative, load_alternatives
+from autograder.authoring.callee import Answered, Callee
 from autograder.authoring.calling import Caller
 from autograder.authoring.cases import verdict_on_parts
-from autograder.errors import RubricError
-from autograder.host.relay import intercepting, relaying
+from autograder.authoring.solution import Solution
+from autograder.authoring.tables import Sample, bundles_of, table_of
+from autograder.authoring.traits import spread, traits_of
+from autograder.host.relay import intercepting, plain_call, relaying
+from autograder.judge.digests import Digest, digest_of, index_of
 from autograder.judge.follow_through import may_stand_in
-from autograder.judge.recorded_calls import Parameters, Recording, encode_recordings
+from autograder.judge.recorded_calls import Parameters, Recording, Traits, encode_recordings, encode_table
 from autograder.key.model import Case, Check, CheckKind, Task, TaskKind
 from autograder.values import wire
 from autograder.values.answers import encode_answer
 from autograder.values.references import Target
 
-# Of one function's answers in one case. Every grading reads the whole key.
-MAX_RECORDED_BYTES = 2**18
+# Of the answers for one task's public cases together, and as many again for its hidden ones.
+MAX_RECORDED_BYTES = 2**23
+# Of the arguments of one function's calls, in one run of a case. They are held only while the key is built.
+_MAX_ARGUMENT_BYTES = 2**28
+# For the runs that show a function's traits.
+_MAX_SAMPLES = 24
+# What tables may take in one case, beyond twice the answers that they replace.
+_SPARE_TABLE_BYTES = 2**16
 
 
-def with_recorded_calls(tasks: Sequence[Task], callers: Mapping[str, Caller]) -> list[Task]:
-    return [
-        _with_calls(task, tasks, callers[task.name]) if task.kind is TaskKind.CALL else task for task in tasks
-    ]
+class _Call(NamedTuple):
+    # As a host would ask it.
+    question: bytes
+    answered: Answered
 
 
-def _with_calls(task: Task, tasks: Sequence[Task], caller: Caller) -> Task:
-    recorder = _Recorder(
-        caller, list(dict.fromkeys(other.target for other in tasks if may_stand_in(other, task)))
-    )
-    checks = []
-    for check in task.checks:
-        if recorder.targets and check.kind is not CheckKind.LEADERBOARD:
-            cases = (replace(case, recorded=recorder.record(check, case)) for case in check.cases)
-            check = check._replace(cases=tuple(cases))
-        checks.append(check)
-    return replace(task, checks=tuple(checks))
+class _Calls(NamedTuple):
+    """One case's calls of one function."""
+
+    # The first solution that made any. None stands for the reference.
+    solution: Alternative | None
+    calls: list[_Call]
+
+
+def with_recorded_calls(
+    tasks: Sequence[Task], callers: Mapping[str, Caller], code: Solution, folder: Path
+) -> list[Task]:
+    functions = [task for task in tasks if task.kind is TaskKind.CALL]
+    if len(functions) < 2:
+        return list(tasks)
+    alternatives = list(load_alternatives(folder, code, [task.target for task in functions]))
+    recorded = {}
+    for task in functions:
+        others = (other.target for other in functions if may_stand_in(other, task))
+        targets = list(dict.fromkeys(part for other in others for part in _with_methods(code, other)))
+        own = [alternative for alternative in alternatives if task.target.top_level in alternative.defined]
+        recorded[task.name] = _Recorder(task, callers[task.name], targets, [None, *own]).recorded_task()
+    return [recorded.get(task.name, task) for task in tasks]
+
+
+def _with_methods(code: Solution, target: Target) -> Iterator[Target]:
+    """Yield the target and, if it is a class, each method that its users may call."""
+    yield target
+    value = target.within(code.module(target.module))
+    for name, member in vars(value).items() if inspect.isclass(value) else ():
+        if inspect.isfunction(member) and (name == "__call__" or not name.startswith("_")):
+            yield Target(target.module, f"{target.name}.{name}")
 
 
 class _Recorder:
-    def __init__(self, caller: Caller, targets: list[Target]) -> None:
+    def __init__(
+        self, task: Task, caller: Caller, targets: list[Target], solutions: list[Alternative | None]
+    ) -> None:
+        self._task = task
         self._caller = caller
-        self.targets = targets
+        self._targets = targets
+        self._solutions = solutions
+        self._callee = cache(partial(Callee, caller.code))
+        self._traits: dict[Target, Traits] = {}
 
-    def record(self, check: Check, case: Case) -> bytes:
-        recordings = {}
-        for target, made in self._calls_in(case).items():
-            recording = Recording.of(self._parameters(target, made), made)
-            # An empty one still says that the target is called.
-            is_usable = bool(recording.calls) and self._passes_on(target, recording, check, case)
-            recordings[target] = recording if is_usable else recording._replace(calls={})
-        return encode_recordings(recordings)
+    def recorded_task(self) -> Task:
+        # Most tasks call no other, which their first check is enough to show.
+        first_cases = self._task.checks[0].cases if self._targets else ()
+        self._solutions = [
+            solution
+            for solution in self._solutions
+            if any(self._calls_made(solution, case) for case in first_cases)
+        ]
+        if not self._solutions:
+            return self._task
+        return replace(self._task, checks=tuple(map(self._recorded_check, self._task.checks)))
 
-    def _calls_in(self, case: Case) -> dict[Target, list[tuple[bytes, bytes]]]:
-        """Return the question and the answer of each call that does nothing but return data."""
-        made: dict[Target, list[tuple[bytes, bytes]]] = {}
-        room = dict.fromkeys(self.targets, MAX_RECORDED_BYTES)
+    def _recorded_check(self, check: Check) -> Check:
+        if check.kind is CheckKind.LEADERBOARD:
+            return check
+        alike = (
+            c for c in self._task.checks if c.hidden == check.hidden and c.kind is not CheckKind.LEADERBOARD
+        )
+        room = MAX_RECORDED_BYTES // max(1, sum(len(other.cases) for other in alike))
+        made = [self._calls_in(case, room) for case in check.cases]
+        recordings: list[dict[Target, Recording]] = [{} for _ in made]
+        for target in self._targets:
+            found = {at: calls[target] for at, calls in enumerate(made) if target in calls}
+            if not found:
+                continue
+            parameters = self._parameters(target, list(found.values()))
+            for at, (_, calls) in found.items():
+                with self._caller.limit(f"the reference {target.name}"):
+                    if target not in self._traits:
+                        self._traits[target] = self._find_traits(target, parameters, list(found.values()))
+                    recordings[at][target] = self._recording(target, parameters, calls)
+            last = max(found)
+            if not self._passes_on(target, recordings[last][target], found[last].solution, check, last):
+                # An empty one still says that the target is called.
+                for at in found:
+                    recordings[at][target] = Recording(parameters, Traits(), {}, {})
+        pairs = zip(check.cases, map(encode_recordings, recordings), strict=True)
+        return check._replace(cases=tuple(replace(case, recorded=recorded) for case, recorded in pairs))
 
-        def handle(position: int, own: Any, question: Callable[[], bytes], args: Any, kwargs: Any) -> Any:
-            target = self.targets[position]
-            calls = made.setdefault(target, [])
-            asked = question() if room[target] > 0 else b""
-            value = own(*args, **kwargs)
-            if asked and value is not None and question() == asked and (answer := _encoded(value)):
-                room[target] -= len(answer)
-                calls.append((asked, answer))
-            return value
+    def _calls_in(self, case: Case, room: int) -> dict[Target, _Calls]:
+        """Return the solutions' calls, with the reference's answers, as far as there is `room` for those."""
+        found: dict[Target, _Calls] = {}
+        seen = set()
+        for solution in self._solutions:
+            for target, made in self._calls_made(solution, case).items():
+                calls = self._answered(target, [call for call in made if (target, call) not in seen], room)
+                seen |= {(target, call) for call in made}
+                found.setdefault(target, _Calls(solution, [])).calls.extend(calls)
+                room -= _size_of(calls)
+        return found
 
-        with intercepting(self.targets, self._look_up, _is_any, handle):
-            self._caller.value(case)
-        return {target: calls if room[target] > 0 else [] for target, calls in made.items()}
+    def _calls_made(self, solution: Alternative | None, case: Case) -> dict[Target, list[bytes]]:
+        """Return the distinct calls that a solution makes of each target, as encoded `plain_call`s."""
+        made: dict[Target, dict[bytes, None]] = {}
+        room = dict.fromkeys(self._targets, _MAX_ARGUMENT_BYTES)
 
-    def _passes_on(self, target: Target, recording: Recording, check: Check, case: Case) -> bool:
-        """Return whether the reference is right with these answers. It is not if it needs their gradients."""
-        with relaying([target], self._look_up, _is_any, lambda _, question: recording.answer_to(question)):
+        def handle(position: int, owner: Any, own: Callable[..., Any], args: Any, kwargs: Any) -> Any:
+            target = self._targets[position]
+            calls = made.setdefault(target, {})
+            with contextlib.suppress(wire.NotData, wire.TooLarge, TypeError):
+                call = wire.encode(plain_call(owner, args, kwargs), room[target])
+                room[target] -= len(call)
+                calls[call] = None
+            return own(*args, **kwargs)
+
+        # An alternative that fails is for `verify` to report.
+        look_up = partial(self._look_up, solution)
+        with intercepting(self._targets, look_up, _is_any, handle), contextlib.suppress(Exception):
+            self._run(solution, case)
+        return {target: list(calls) for target, calls in made.items()}
+
+    def _answered(self, target: Target, made: Sequence[bytes], room: int) -> list[_Call]:
+        """Return the calls that the reference answers with data, or none if the answers pass `room`."""
+        calls = []
+        for call in made:
+            with contextlib.suppress(Exception), self._caller.limit(f"the reference {target.name}"):
+                answered = self._callee(target).answer(call)
+                calls.append(_Call(encode_answer(wire.decode_inert(call)), answered))
+                room -= len(answered.answer)
+            if room < 0:
+                return []
+        return calls
+
+    def _parameters(self, target: Target, found: Sequence[_Calls]) -> Parameters:
+        questions = [call.question for _, calls in found for call in calls]
+        if not questions:
+            return Parameters((), {}, ())
+        is_method = "." in target.name or inspect.isclass(self._look_up(None, target))
+        states = (wire.decode(question)[0] for question in questions if is_method)
+        attributes = sorted({name for state in states for name in state})
+        return self._callee(target).parameters._replace(attributes=tuple(attributes))
+
+    def _find_traits(self, target: Target, parameters: Parameters, found: Sequence[_Calls]) -> Traits:
+        calls = [call for _, calls in found for call in spread(calls, _MAX_SAMPLES // len(found) + 1)]
+        if not calls or any(call.answered.changes_something for call in calls):
+            return Traits()
+        return traits_of(self._callee(target), [_sample_of(parameters, Traits(), call) for call in calls])
+
+    def _recording(self, target: Target, parameters: Parameters, calls: list[_Call]) -> Recording:
+        """Return tables for the calls that they can answer, and the others whole."""
+        traits = self._traits[target]
+        samples = [_sample_of(parameters, traits, call) for call in calls]
+        whole = {id(sample): (sample, call) for sample, call in zip(samples, calls, strict=True)}
+        is_pure = not any(call.answered.changes_something for call in calls)
+        tables: list[tuple[Digest, bytes]] = []
+        spare = _SPARE_TABLE_BYTES
+        for bundle in bundles_of(samples, traits.batches) if traits.batches and is_pure else ():
+            room = spare + 2 * _size_of([whole[id(sample)][1] for sample in bundle.samples])
+            with contextlib.suppress(Exception):
+                table = encode_table(table_of(self._callee(target), traits.batches, bundle, room))
+                if len(table) <= room:
+                    tables.append((bundle.digest, table))
+                    spare = room - len(table)
+                    for sample in bundle.samples:
+                        del whole[id(sample)]
+        answers = [(digest_of(sample.arguments), call.answered.answer) for sample, call in whole.values()]
+        sets_attributes = any(call.answered.sets_attributes for call in calls)
+        return Recording(parameters, traits, index_of(answers), index_of(tables), sets_attributes)
+
+    def _passes_on(
+        self, target: Target, recording: Recording, solution: Alternative | None, check: Check, position: int
+    ) -> bool:
+        """Return whether a solution is right with these answers. It is not if it needs their gradients."""
+        case = check.cases[position]
+        look_up = partial(self._look_up, solution)
+        with relaying([target], look_up, _is_any, lambda _, question: recording.answer_to(question)):
             try:
-                value = wire.decode(encode_answer(self._caller.value(case)))
-            except RubricError:
-                raise
+                value = wire.decode(encode_answer(self._run(solution, case)))
             except Exception:
                 return False
         return verdict_on_parts(self._caller.key, check.judge, check.points, value, case) is True
 
-    def _parameters(self, target: Target, made: list[tuple[bytes, bytes]]) -> Parameters:
-        if not made:
-            return Parameters((), {}, ())
-        parameters = inspect.signature(self._look_up(target)).parameters.values()
-        by_position = (p.name for p in parameters if p.kind in (p.POSITIONAL_ONLY, p.POSITIONAL_OR_KEYWORD))
-        plain = (int, float, str, type(None))
-        defaults = {p.name: p.default for p in parameters if isinstance(p.default, plain)}
-        attributes = {name for question, _ in made for name in wire.decode(question)[0]}
-        return Parameters(tuple(by_position), defaults, tuple(sorted(attributes)))
+    def _run(self, solution: Alternative | None, case: Case) -> Any:
+        if solution is None:
+            return self._caller.value(case)
+        with self._caller.limit("an alternative"):
+            return self._caller.value(case, self._look_up(solution, self._task.target.top_level))
 
-    def _look_up(self, target: Target) -> Any:
-        return reduce(getattr, filter(None, target.name.split(".")), self._caller.code.module(target.module))
+    def _look_up(self, solution: Alternative | None, target: Target) -> Any:
+        if solution and solution.module.__name__ == target.module:
+            return target.within(solution.module)
+        return target.within(self._caller.code.module(target.module))
 
 
-def _encoded(value: Any) -> bytes:
-    try:
-        return wire.encode(value)
-    except (wire.NotData, wire.TooLarge):
-        return b""
+def _sample_of(parameters: Parameters, traits: Traits, call: _Call) -> Sample:
+    arguments = traits.in_one_form(parameters.arguments_in(call.question))
+    return Sample(arguments, call.answered.value)
+
+
+def _size_of(calls: Sequence[_Call]) -> int:
+    return sum(len(call.answered.answer) for call in calls)
 
 
 def _is_any(filename: str) -> bool:

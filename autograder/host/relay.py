@@ -11,22 +11,23 @@ from functools import cache, partial
 from types import CodeType, FunctionType
 from typing import Any
 
+from autograder.host.replay import replay
 from autograder.host.tracebacks import IsOwn
 from autograder.protocol import MAX_QUESTION_BYTES
-from autograder.values import wire
 from autograder.values.answers import encode_answer
-from autograder.values.codecs import Level
 from autograder.values.references import Target
 
-# Code that calls a function in its own way, such as row by row, should not wait for a refusal each time.
+# Among the attributes of a method's object.
+CLASS_NAME = "__class__"
+# Code that calls a function with arguments of its own should not wait for a refusal each time.
 _MAX_REFUSALS = 20
 _HOOK = "the hook"
 
 LookUp = Callable[[Target], Any]
 # Takes a target's position and a question, and returns the encoded answer, if it has one.
 Ask = Callable[[int, bytes], bytes | None]
-# Takes a target's position, its own code, a function that returns the question, and the call's arguments.
-Handle = Callable[[int, Callable[..., Any], Callable[[], bytes], Any, Any], Any]
+# Takes a target's position, its module or class, its own code, and the call's arguments and keywords.
+Handle = Callable[[int, Any, Callable[..., Any], Any, Any], Any]
 
 
 def relaying(
@@ -35,10 +36,9 @@ def relaying(
     """Inside, a call of one of the targets asks first, and runs its own code only if there is no answer."""
     refusals = Counter[int]()
 
-    def handle(position: int, own: Any, question: Callable[[], bytes], args: Any, kwargs: Any) -> Any:
-        answer = ask(position, question()) if refusals[position] < _MAX_REFUSALS else None
-        if answer is not None:
-            return wire.decode(answer, Level.FROM_GRADER)
+    def handle(position: int, owner: Any, own: Any, args: Any, kwargs: Any) -> Any:
+        if refusals[position] < _MAX_REFUSALS and (answer := ask(position, _question(owner, args, kwargs))):
+            return replay(answer, args, kwargs)
         refusals[position] += 1
         return own(*args, **kwargs)
 
@@ -47,31 +47,36 @@ def relaying(
 
 @contextlib.contextmanager
 def intercepting(targets: Sequence[Target], look_up: LookUp, is_own: IsOwn, handle: Handle) -> Iterator[None]:
-    """Inside, `handle` gets each call of the targets. For a class, that is each call of its `__init__`."""
+    """Inside, `handle` gets each call of the targets."""
     with contextlib.ExitStack() as undo:
         for position, target in enumerate(targets):
-            owner_name, _, name = target.name.rpartition(".")
             try:
-                owner = look_up(Target(target.module, owner_name))
+                owner, name = place_of(target, look_up)
             except Exception:
                 continue  # Nothing can call what lies in a missing file or class.
-            if isinstance(getattr(owner, name, None), type):
-                owner, name = getattr(owner, name), "__init__"
-            _replace(owner, name, is_own, partial(_handled, partial(handle, position), owner), undo)
+            _replace(owner, name, is_own, partial(handle, position, owner), undo)
         yield
 
 
-def _handled(handle: Any, owner: Any, own: Any, args: Any, kwargs: Any) -> Any:
-    return handle(own, partial(_question, owner, args, kwargs), args, kwargs)
+def place_of(target: Target, look_up: LookUp) -> tuple[Any, str]:
+    """Return the module or class that holds a target's code, and its name there. A class's is `__init__`."""
+    owner_name, _, name = target.name.rpartition(".")
+    owner = look_up(Target(target.module, owner_name))
+    return (
+        (getattr(owner, name), "__init__") if isinstance(getattr(owner, name, None), type) else (owner, name)
+    )
+
+
+def plain_call(owner: Any, args: Any, kwargs: Any) -> tuple[dict[str, Any], Any, Any]:
+    """Return the attributes of a method's object, the arguments without that object, and the keywords."""
+    if isinstance(owner, type) and args and isinstance(args[0], owner):
+        return {CLASS_NAME: type(args[0]).__name__, **vars(args[0])}, (None, *args[1:]), kwargs
+    return {}, args, kwargs
 
 
 def _question(owner: Any, args: Any, kwargs: Any) -> bytes:
-    """Return the call as plain values: the attributes of a method's object, the arguments, the keywords."""
     try:
-        if isinstance(owner, type) and args and isinstance(args[0], owner):
-            state = {"__class__": type(args[0]).__name__, **vars(args[0])}
-            return encode_answer((state, (None, *args[1:]), kwargs), MAX_QUESTION_BYTES)
-        return encode_answer(({}, args, kwargs), MAX_QUESTION_BYTES)
+        return encode_answer(plain_call(owner, args, kwargs), MAX_QUESTION_BYTES)
     except Exception:
         return b""
 

@@ -5,7 +5,7 @@ A failed check is run again, with its calls of failing tasks answered as the ref
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 
-from autograder.judge.recorded_calls import RecordedRelay, recordings_in
+from autograder.judge.recorded_calls import RecordedRelay, called_in
 from autograder.judge.scoring import Scorer, blank_results, graded_checks
 from autograder.key.model import Check, CheckKind, Key, Task, TaskKind
 from autograder.report.model import FIX_FIRST, FOLLOWS_THROUGH, INHERITED, Result
@@ -66,7 +66,7 @@ class FollowThrough:
 
     def _failing_targets(self, task: Task, check: Check, graded: Task) -> list[Target]:
         """Return what the check may call and has lost points itself, so that each fault is paid for once."""
-        known = {*task.uses, *(target for case in check.cases for target in recordings_in(case.recorded))}
+        known = {*task.uses, *(t for target in called_in(check) for t in (target, target.top_level))}
         failing = []
         is_earlier = True
         for other in self._key.tasks:
@@ -88,7 +88,7 @@ class FollowThrough:
     def _run_again(
         self, scorer: Scorer, task: Task, check: Check, first: list[Result], failing: list[Target]
     ) -> list[Result]:
-        relay = RecordedRelay(failing)
+        relay = RecordedRelay(check, failing)
         second = scorer.results_with(relay, task, check)
         called = self._names(relay.answered | relay.refused)
         if not called:
@@ -98,7 +98,7 @@ class FollowThrough:
             for old, new in zip(first, second, strict=True)
         ]
         culprits = self._names(_needed(scorer, task, check, relay.answered, second)) if any(mended) else []
-        is_decided = not relay.refused and not self._leaves_a_choice(check, relay.answered)
+        is_decided = not relay.refused and not self._leaves_a_choice(check, relay)
         results = []
         for old, new, blank, is_mended in zip(first, second, blank_results(task, check), mended, strict=True):
             if is_mended:
@@ -112,13 +112,13 @@ class FollowThrough:
                 results.append(_undecided(old, called))
         return results
 
-    def _leaves_a_choice(self, check: Check, answered: Collection[Target]) -> bool:
-        """Return whether right code could expect other answers: by a convention, or with its own cache."""
+    def _leaves_a_choice(self, check: Check, relay: RecordedRelay) -> bool:
+        """Return whether right code could expect other answers: by a convention, or in a form of its own."""
         used = {target for task in self._key.tasks for target in task.uses}
         has_cache = any(
-            task.driver and task.target in used and task.target in answered for task in self._key.tasks
+            task.driver and task.target in used and task.target in relay.answered for task in self._key.tasks
         )
-        return has_cache or any(case.accepted for case in check.cases)
+        return has_cache or relay.has_set_attributes or any(case.accepted for case in check.cases)
 
     def _names(self, targets: Collection[Target]) -> list[str]:
         return list(dict.fromkeys(task.target.name for task in self._key.tasks if task.target in targets))
@@ -137,7 +137,7 @@ def _needed(
     needed = set(answered)
     for target in sorted(answered, reverse=True):
         if len(needed) > 1:
-            without = scorer.results_with(RecordedRelay(sorted(needed - {target})), task, check)
+            without = scorer.results_with(RecordedRelay(check, sorted(needed - {target})), task, check)
             if all(new.passed or not old.passed for old, new in zip(results, without, strict=True)):
                 needed.remove(target)
     return needed

@@ -1,33 +1,23 @@
-"""The calls that the reference made of other tasks in one case, and the matching of a student's with them.
+"""The calls that right solutions made of other tasks in one case, and the matching of a student's with them.
 
-A call is stored as a digest of its arguments, with its answer, so the key holds data and no code.
+A call is stored as a digest of its arguments, with the reference's answer, so the key holds no code.
 """
 
-import math
-import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from autograder.key.model import Case
+from autograder.host.replay import Outcome
+from autograder.judge.batches import Arguments, Batch, Known, Table, array_in, arrays_in, split, with_arrays
+from autograder.judge.digests import Index, digest_of, find
+from autograder.key.model import Case, Check
 from autograder.values import wire
-from autograder.values.records import Record
-from autograder.values.references import Opaque, Target
+from autograder.values.references import Target
 
-# Far above rounding, and far below what a check lets pass.
-_RTOL, _SINGLE_PRECISION_RTOL = 1e-8, 1e-5
-# An array is summed with the cosines of these multiples of each position, no two of which move in step.
-_FREQUENCIES = np.sqrt([2.0, 3.0, 5.0, 7.0])
-
-
-class Digest(NamedTuple):
-    """Equal arguments have the same `form`, and `sums` that differ by less than the `tolerances`."""
-
-    form: int
-    sums: Any
-    tolerances: Any
+# Among a call's arguments: the attributes of a method's object, and what `*args` takes.
+OBJECT, SURPLUS = ".", "*"
 
 
 class Parameters(NamedTuple):
@@ -37,136 +27,167 @@ class Parameters(NamedTuple):
     defaults: Mapping[str, Any]
     attributes: tuple[str, ...]
 
-    def digest(self, question: bytes) -> Digest | None:
-        """Return the digest of a call, however it passes its arguments, or None if they are not data."""
-        try:
-            state, args, kwargs = wire.decode(question)
-            named = {**self.defaults, **dict(zip(self.names, args, strict=False)), **kwargs}
-            return _digest((named, args[len(self.names) :], [state.get(name) for name in self.attributes]))
-        except wire.MALFORMED:
-            return None
+    def arguments_in(self, question: bytes) -> Arguments:
+        """Return a call's arguments by name, however it passes them. Raises one of `wire.MALFORMED`."""
+        state, args, kwargs = wire.decode(question)
+        return {
+            **self.defaults,
+            **dict(zip(self.names, args, strict=False)),
+            **kwargs,
+            SURPLUS: args[len(self.names) :],
+            OBJECT: {name: state[name] for name in self.attributes if state.get(name) is not None},
+        }
 
 
-class Calls(NamedTuple):
-    """Calls of one function whose arguments have one form. Each is a row of the arrays."""
+class Swap(NamedTuple):
+    """Two parameters whose arguments may change places, for the same result or its transpose."""
 
-    sums: Any
-    tolerances: Any
-    answers: Sequence[bytes]
+    first: str
+    second: str
+    transposes: bool
+
+    def arguments(self, arguments: Arguments) -> Arguments:
+        return {**arguments, self.first: arguments[self.second], self.second: arguments[self.first]}
+
+    def result(self, value: Any) -> Any:
+        return with_arrays(value, (array.T for array in arrays_in(value))) if self.transposes else value
+
+
+class Traits(NamedTuple):
+    """Other ways to make a call, which running the reference's function has shown to give the same values."""
+
+    # The parameters that take a list as well as an array, and those that take floats for whole numbers.
+    listed: tuple[str, ...] = ()
+    floated: tuple[str, ...] = ()
+    swaps: tuple[Swap, ...] = ()
+    batches: tuple[Batch, ...] = ()
+
+    def in_one_form(self, arguments: Arguments) -> Arguments:
+        """Return the arguments with arrays for lists and floats for whole numbers, where either will do."""
+        usual = dict(arguments)
+        for name in self.listed:
+            if isinstance(usual.get(name), list | tuple):
+                usual[name] = as_array(usual[name])
+        for name in self.floated:
+            usual[name] = as_floats(usual.get(name))
+        return usual
 
 
 class Recording(NamedTuple):
-    """All calls of one function, by the form of their arguments."""
+    """All calls of one function."""
 
     parameters: Parameters
-    calls: Mapping[int, Calls]
-
-    @classmethod
-    def of(cls, parameters: Parameters, made: Sequence[tuple[bytes, bytes]]) -> "Recording":
-        """`made` holds each call's question and answer."""
-        by_form: dict[int, list[tuple[Any, Any, bytes]]] = {}
-        for question, answer in dict(made).items():
-            if digest := parameters.digest(question):
-                by_form.setdefault(digest.form, []).append((digest.sums, digest.tolerances, answer))
-        calls = {}
-        for form, rows in by_form.items():
-            sums, tolerances, answers = zip(*rows, strict=True)
-            calls[form] = Calls(np.array(sums), np.array(tolerances, np.float32), answers)
-        return cls(parameters, calls)
+    traits: Traits
+    # Each call's `Outcome`, under the digest of its arguments.
+    calls: Index
+    # Each `Table`, under the digest of the arguments that it holds fixed.
+    tables: Index
+    # Whether a call sets attributes of its object, which a student may have named otherwise.
+    sets_attributes: bool = False
 
     def answer_to(self, question: bytes) -> bytes | None:
-        digest = self.parameters.digest(question)
-        if digest is None or digest.form not in self.calls:
+        """Return the encoded `Outcome` of a student's call, or None if it is not known."""
+        try:
+            with np.errstate(all="ignore"):
+                return next(self._answers(self.parameters.arguments_in(question)), None)
+        except wire.MALFORMED:
             return None
-        calls = self.calls[digest.form]
-        if calls.sums.shape[1:] != digest.sums.shape:
-            return None
-        gaps = np.abs(calls.sums - digest.sums)
-        matching = np.flatnonzero((gaps <= calls.tolerances).all(axis=1))
-        # The last steps of a descent are all alike.
-        return calls.answers[matching[gaps[matching].sum(axis=1).argmin()]] if len(matching) else None
+
+    def _answers(self, arguments: Arguments) -> Iterator[bytes]:
+        yield from self._answers_as_given(arguments)
+        for swap in self.traits.swaps:
+            for answer in self._answers_as_given(swap.arguments(arguments)):
+                outcome = Outcome(*wire.decode_inert(answer))
+                # References to the arguments would lead to the wrong ones.
+                if not outcome.changes and arrays_in(outcome.value):
+                    yield _answer_of(swap.result(outcome.value))
+
+    def _answers_as_given(self, arguments: Arguments) -> Iterator[bytes]:
+        arguments = self.traits.in_one_form(arguments)
+        yield from find(self.calls, digest_of(arguments))
+        if self.tables and (parts := split(arguments, self.traits.batches)):
+            rest, examples = parts
+            for table in map(_decode_table, find(self.tables, digest_of(rest))):
+                value = table.result_for(self.traits.batches, examples)
+                if value is not None:
+                    yield _answer_of(value)
+
+
+class RecordedRelay:
+    """Answers a check's calls of the `failing` targets from its recordings, and notes for which it could."""
+
+    def __init__(self, check: Check, failing: Sequence[Target]) -> None:
+        # A class is answered for in each of its methods.
+        methods = {method: method.top_level for method in called_in(check) if method.top_level in failing}
+        self._blamed = methods | {target: target for target in failing}
+        self.targets = tuple(self._blamed)
+        self.answered: set[Target] = set()
+        self.refused: set[Target] = set()
+        self.has_set_attributes = False
+
+    def answer(self, case: Case, position: int, question: bytes) -> bytes | None:
+        target = self.targets[position]
+        recording = recordings_in(case).get(target)
+        answer = recording.answer_to(question) if recording else None
+        if recording and answer:
+            self.answered.add(self._blamed[target])
+            self.has_set_attributes |= recording.sets_attributes
+        else:
+            self.refused.add(self._blamed[target])
+        return answer
+
+
+def as_array(items: Sequence[Any]) -> Any:
+    """Return a list of numbers, or of rows of them, as an array, and any other list as it is."""
+    try:
+        array = array_in(np.array(items))
+    except ValueError:
+        return items
+    return items if array is None else array
+
+
+def as_floats(value: Any) -> Any:
+    """Return an array of whole numbers as floats, and any other value as it is."""
+    return value.astype(float) if type(value) is np.ndarray and value.dtype.kind in "biu" else value
+
+
+def called_in(check: Check) -> list[Target]:
+    """Return the functions, classes and methods that right solutions call on the check's cases."""
+    return list(dict.fromkeys(target for case in check.cases for target in recordings_in(case)))
+
+
+def recordings_in(case: Case) -> Mapping[Target, Recording]:
+    return _decode_recordings(case.recorded) if case.recorded else {}
 
 
 def encode_recordings(recordings: Mapping[Target, Recording]) -> bytes:
     """Return what `Case.recorded` holds."""
-    plain = [
-        (tuple(target), tuple(parameters), {form: tuple(rows) for form, rows in calls.items()})
-        for target, (parameters, calls) in recordings.items()
-    ]
-    return wire.encode(plain) if plain else b""
+    return wire.encode(list(recordings.items()), convert=_untitled) if recordings else b""
+
+
+def encode_table(table: Table) -> bytes:
+    return wire.encode(table, convert=_untitled)
+
+
+def _untitled(value: Any) -> Any:
+    """Return a named tuple as a plain one."""
+    return tuple(value) if isinstance(value, tuple) else value
+
+
+@lru_cache(maxsize=256)
+def _decode_recordings(recorded: bytes | memoryview) -> Mapping[Target, Recording]:
+    recordings = {}
+    for target, (parameters, (listed, floated, swaps, batches), *rest) in wire.decode(recorded):
+        traits = Traits(listed, floated, tuple(map(Swap._make, swaps)), tuple(map(Batch._make, batches)))
+        recordings[Target(*target)] = Recording(Parameters(*parameters), traits, *rest)
+    return recordings
 
 
 @lru_cache(maxsize=64)
-def recordings_in(recorded: bytes) -> dict[Target, Recording]:
-    return {
-        Target(*target): Recording(Parameters(*parameters), {form: Calls(*calls[form]) for form in calls})
-        for target, parameters, calls in (wire.decode(recorded) if recorded else ())
-    }
+def _decode_table(encoded: bytes) -> Table:
+    known, results = wire.decode_inert(encoded)
+    return Table([Known(*fields) for fields in known], results)
 
 
-class RecordedRelay:
-    """Answers calls of the `targets` from each case's recordings, and notes for which it could."""
-
-    def __init__(self, targets: Sequence[Target]) -> None:
-        self.targets = tuple(targets)
-        self.answered: set[Target] = set()
-        self.refused: set[Target] = set()
-
-    def answer(self, case: Case, position: int, question: bytes) -> bytes | None:
-        target = self.targets[position]
-        recording = recordings_in(case.recorded).get(target)
-        answer = recording.answer_to(question) if recording else None
-        (self.refused if answer is None else self.answered).add(target)
-        return answer
-
-
-def _digest(value: Any) -> Digest:
-    form = 0
-    sums: list[float] = []
-    tolerances: list[float] = []
-    for piece in _pieces(value):
-        if isinstance(piece, str):
-            form = zlib.crc32(piece.encode(errors="replace") + b"\0", form)
-            continue
-        numbers = piece.ravel().astype(float)
-        if not math.isfinite(numbers.sum()):
-            # Which entries are NaN or infinite is a matter of form.
-            form = zlib.crc32(np.nan_to_num(numbers * ~np.isfinite(numbers), nan=1).tobytes(), form)
-            numbers = np.nan_to_num(numbers, nan=0, posinf=0, neginf=0)
-        own_sums = numbers if numbers.size <= len(_FREQUENCIES) else _weights(numbers.size) @ numbers
-        rtol = _SINGLE_PRECISION_RTOL if piece.dtype in (np.float32, np.float16) else _RTOL
-        sums += own_sums.tolist()
-        tolerances += [rtol * math.sqrt(numbers @ numbers)] * len(own_sums)
-    return Digest(form, np.array(sums), np.array(tolerances))
-
-
-def _pieces(value: Any) -> Iterator[Any]:
-    """Yield text that must be equal, and arrays that must be close."""
-    if isinstance(value, Opaque):
-        raise TypeError("not data")
-    if isinstance(value, np.ndarray) and value.ndim:
-        # A right function may need whole numbers, as labels, and fail on floats.
-        yield f"{value.shape} {value.dtype.kind.replace('u', 'i')}"
-        yield from _pieces(getattr(value, "mask", None))
-        array = np.asarray(value)
-        yield from (array.real, array.imag) if array.dtype.kind == "c" else (array,)
-    elif isinstance(value, int | float | np.ndarray | np.generic):
-        yield np.real(np.asarray(value, complex if np.iscomplexobj(value) else None) + 0.0)
-    elif isinstance(value, dict):
-        for name in sorted(value, key=repr):
-            yield repr(name)
-            yield from _pieces(value[name])
-    elif isinstance(value, list | tuple):
-        yield f"{len(value)} items"
-        for item in value:
-            yield from _pieces(item)
-    elif isinstance(value, Record):
-        yield value.tag
-        yield from _pieces(list(value.parts()))
-    else:
-        yield repr(sorted(map(repr, value)) if isinstance(value, set | frozenset) else value)
-
-
-@lru_cache(maxsize=16)
-def _weights(size: int) -> Any:
-    return np.cos(np.outer(_FREQUENCIES, np.arange(size)))
+def _answer_of(value: Any) -> bytes:
+    return wire.encode(tuple(Outcome(value)))

@@ -48,8 +48,8 @@ class Case:
     keywords: bytes = b""
     # The answer under each other convention that earns full marks, where it differs.
     accepted: Mapping[str, bytes] = field(default_factory=dict)
-    # The calls that the reference made of other tasks, as `judge.recorded_calls` stores them.
-    recorded: bytes = b""
+    # The calls that right solutions make of other tasks, as `judge.recorded_calls` stores them.
+    recorded: bytes | memoryview = b""
 
     @cached_property
     def args(self) -> Any:

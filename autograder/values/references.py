@@ -1,6 +1,7 @@
 """What is sent in place of a value that is not copied."""
 
-from typing import NamedTuple
+from functools import reduce
+from typing import Any, NamedTuple
 
 
 class Target(NamedTuple):
@@ -13,6 +14,10 @@ class Target(NamedTuple):
     def top_level(self) -> "Target":
         """For a method, such as "KNN.predict", its class. Otherwise the target itself."""
         return Target(self.module, self.name.partition(".")[0])
+
+    def within(self, module: Any) -> Any:
+        """Return what the name leads to in this module."""
+        return reduce(getattr, filter(None, self.name.split(".")), module)
 
 
 class Callback(NamedTuple):

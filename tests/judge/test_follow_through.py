@@ -4,20 +4,15 @@ import re
 from dataclasses import replace
 from textwrap import dedent
 
-import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from autograder.authoring.build import build_key
 from autograder.grading import grade
-from autograder.judge.recorded_calls import Parameters, Recording
 from autograder.key.store import dump_key, load_key
 from autograder.report.model import by_task, earned, possible
 from autograder.report.results import to_results
 from autograder.report.text import report_text
 from autograder.submission import Cell, Source, Submission
-from autograder.values.answers import encode_answer
 from tests.support import write_files
 
 SOLUTION = """
@@ -288,20 +283,3 @@ def test_credit_reaches_across_the_files_of_a_package(tmp_path, sandbox):
     )
     wrong = {**files, "kit/norms.py": marked.format("", "lengths", "X[:, 0]")}
     assert losing(grade(build_key(folder), Submission.of_files(wrong), sandbox)) == {"lengths"}
-
-
-@settings(max_examples=60)
-@given(st.integers(0, 2**32), st.integers(2, 40), st.integers(1, 9), st.sampled_from([1e-6, 1.0, 1e6]))
-def test_rounding_matches_and_a_change_does_not(seed, rows, columns, scale):
-    rng = np.random.default_rng(seed)
-    X = scale * rng.normal(size=(rows, columns))
-
-    def question(array):
-        return encode_answer(({}, (array,), {}))
-
-    recording = Recording.of(Parameters(("X",), {}, ()), [(question(X), b"answer")])
-    one_changed = X.copy()
-    one_changed[rng.integers(rows), rng.integers(columns)] += 1e-4 * scale
-    assert recording.answer_to(question(X * (1 + 1e-13 * rng.normal(size=X.shape)))) == b"answer"
-    for other in (one_changed, X[::-1], X.ravel(), X * np.nan, X.tolist()):
-        assert recording.answer_to(question(other)) is None
