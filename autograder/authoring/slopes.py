@@ -10,8 +10,8 @@ from autograder.authoring.calling import Caller
 from autograder.authoring.cases import shapes_of
 from autograder.authoring.nudges import either_side
 from autograder.authoring.sizes import generator_for
-from autograder.judge.compare import as_array
 from autograder.judge.diagnose import along
+from autograder.judge.mismatch import as_array
 from autograder.key.model import Case, Slope
 from autograder.values import wire
 from autograder.values.answers import encode_answer

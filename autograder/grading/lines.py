@@ -105,13 +105,12 @@ def _graded(task: Task, rubric: RubricGrading) -> Graded:
 def _with_places(result: Result, run: CheckRun, faults: Faults, change: Place | None) -> Result:
     if result.passed or result.is_loop_free:
         return result
-    parts = run.task.parts
-    part = parts.index(result.check) if result.check in parts else None
+    credit = next((credit for credit in run.credits if credit.name == result.check), run.whole)
     if change and run.changing_case is not None and not run.failure:
         result = _told(result, "The argument is changed on this line:", [change])
-    if not run.failure and not run.wrong_cases(part):
+    if not run.failure and not run.wrong_cases(credit):
         return result
-    places = faults.places_for(part)
+    places = faults.places_for(credit)
     if len(places) > 1:
         return _told(result, "Look at these lines. A small change to each gives the right values:", places)
     if places:

@@ -3,12 +3,12 @@
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from autograder.judge.compare import Path, leaves, verdict
-from autograder.judge.tolerance import Rules, rules_for
+from autograder.judge.compare import leaves
+from autograder.judge.credits import Credit, credits_of, whole_of
 from autograder.key.model import Case, Check, CheckKind, Key, Task, TaskKind
 from autograder.sandbox.answers import Answer, Failure
 from autograder.values import wire
-from autograder.values.records import InColumn
+from autograder.values.records import InColumn, Path
 
 
 class Finding(NamedTuple):
@@ -36,29 +36,32 @@ class CheckRun:
         self.answers = answers
         self._by_reference = by_reference
         self.failure: Failure | None = answers[-1].failure
-        # None stands for the whole result.
-        self.parts: list[int | None] = [*range(len(check.points))] if len(check.points) > 1 else [None]
+        self.credits = credits_of(task, check)
         self.pairs = [] if self.failure else list(zip(check.cases, answers, strict=True))
+        # For each credit, by its path, the verdict on each case.
         self.verdicts = {
-            part: [self._verdict(answer, case, part) for case, answer in self.pairs] for part in self.parts
+            credit.path: [self._verdict(answer, case, credit) for case, answer in self.pairs]
+            for credit in self.credits
         }
 
-    def _verdict(self, answer: Answer, case: Case, part: int | None) -> bool | str:
+    def _verdict(self, answer: Answer, case: Case, credit: Credit) -> bool | str:
         if answer.is_identical:
             return True
         if self.check.kind is CheckKind.FORM:
-            from autograder.judge.forms import form_mismatch
+            from autograder.judge.answer_form import form_mismatch
 
             return form_mismatch(self.task, answer.value, case.expected) is None
-        return verdict(self.key, self.check.judge, answer.value, case, part)
+        return credit.verdict(self.key, answer.value, case)
+
+    @property
+    def whole(self) -> Credit:
+        """The whole result, whether or not it earns its points as one."""
+        return whole_of(self.check)
 
     @property
     def by_reference(self) -> "CheckRun":
         """The same answers, judged by the reference's convention."""
         return self._by_reference or self
-
-    def rules(self, case: Case, part: int | None) -> Rules:
-        return rules_for(self.check.judge.of(part), case)
 
     def by_parts(self) -> "CheckRun":
         """Return the run with a verdict on each part that has a judge of its own."""
@@ -67,22 +70,29 @@ class CheckRun:
         return CheckRun(self.key, self.task, check, self.answers, by_reference)
 
     def before(self, index: int) -> "CheckRun":
+        """Return the run of only the cases before this one."""
         check = self.check._replace(cases=self.check.cases[:index])
         return CheckRun(self.key, self.task, check, self.answers[:index])
 
-    def wrong_cases(self, part: int | None) -> list[int]:
-        """Return the indices of the cases where this part, or any part, has the wrong value."""
-        parts = self.parts if part is None else [part]
-        return [i for i in range(len(self.pairs)) if any(self.verdicts[p][i] is not True for p in parts)]
+    def wrong_cases(self, credit: Credit) -> list[int]:
+        """Return the indices of the cases where the credit's values are wrong."""
+        lists = [self.verdicts[credit.path]] if credit.path else self.verdicts.values()
+        return sorted({index for said in lists for index, verdict in enumerate(said) if verdict is not True})
+
+    @property
+    def has_right_values(self) -> bool:
+        return not self.failure and all(said is True for each in self.verdicts.values() for said in each)
 
     @property
     def changing_case(self) -> int | None:
-        return next((i for i, answer in enumerate(self.answers) if answer.changed), None)
+        """The index of the first case on which the code changed an argument."""
+        return next((index for index, answer in enumerate(self.answers) if answer.changed), None)
 
     @property
     def looping_case(self) -> int | None:
-        """The first case is a warm-up and the second the baseline; later ones add rows."""
+        """The index of the first case on which a line ran again for most of the added rows."""
         for index, (case, answer) in enumerate(self.pairs):
+            # The first case is a warm-up and the second the baseline.
             if case.added_rows and answer.repeats - self.answers[1].repeats > case.added_rows / 2:
                 return index
         return None
@@ -90,11 +100,11 @@ class CheckRun:
     @property
     def is_sound(self) -> bool:
         """Whether other tasks can build on this one, loops or no loops."""
-        return not self.failure and not self.wrong_cases(None) and self.changing_case is None
+        return self.has_right_values and self.changing_case is None
 
-    def passed(self, part: int | None) -> bool:
-        clean = not self.failure and self.changing_case is None and self.looping_case is None
-        return clean and not self.wrong_cases(part)
+    def passed(self, credit: Credit) -> bool:
+        is_clean = not self.failure and self.changing_case is None and self.looping_case is None
+        return is_clean and not self.wrong_cases(credit)
 
     def named_arguments(self, case: Case) -> dict[str, Any]:
         """Return the arguments that the task has names for, with records for tensors and tables."""
@@ -118,20 +128,17 @@ class CheckRun:
         messages = filter(None, (case.arguments, case.keywords, case.answer))
         return "dim" if any(b'["tensor",' in wire.tree_of(message) for message in messages) else "axis"
 
-    def is_form_public(self, path: Path, part: int | None, expected: Any) -> bool:
+    def is_form_public(self, path: Path, expected: Any) -> bool:
         """Return whether every public case has these keys, or this length, at this place in its result."""
         if not self.check.hidden:
             return True
-        values = (
-            value_at(case.expected, path if part is None else (part, *path)) for case in self.shown_cases
-        )
+        values = (value_at(case.expected, path) for case in self.shown_cases)
         if type(expected) is dict:
             return all(type(value) is dict and value.keys() == expected.keys() for value in values)
         return all(type(value) is tuple and len(value) == len(expected) for value in values)
 
-    def describe(self, path: Path, part: int | None = None) -> str:
+    def describe(self, path: Path) -> str:
         """Return words for a piece of the result, such as "your gradient['W1']"."""
-        path = path if part is None else (part, *path)
         # A key or a column of a hidden case's result, such as a word that was counted, may be its input.
         shown = [
             _step_text(step) if self._is_public(path[:depth]) else "..."

@@ -1,65 +1,32 @@
 """Compares a value with a stored one: type, then shape, then values."""
 
 from collections.abc import Callable, Iterator
-from enum import Enum, auto
 from typing import Any
 
 import numpy as np
 
+from autograder.judge.mismatch import NUMBERS, Differs, Mismatch, as_array, is_table, is_tensor, plain_items
 from autograder.judge.tolerance import Rules, rules_for
 from autograder.key.model import Case, Judge, Key
 from autograder.values import wire
 from autograder.values.codecs import as_record
-from autograder.values.records import Path as Path
-from autograder.values.records import Record
+from autograder.values.records import Path, Record
 
 _DEFAULT_RULES = Rules()
 # Up to here, a float holds every integer.
 _EXACT_IN_FLOAT = 2**53
-_NUMBERS = (int, float, complex, np.generic, np.ndarray)
-
-
-class Differs(Enum):
-    TYPE = auto()
-    LENGTH = auto()
-    KEYS = auto()
-    SHAPE = auto()
-    MASK = auto()
-    DTYPE = auto()
-    DETACHED = auto()
-    # Of a table.
-    COLUMNS = auto()
-    COLUMN_ORDER = auto()
-    ROWS = auto()
-    INDEX = auto()
-    # Which entries of a large sparse matrix are zero.
-    ENTRIES = auto()
-
-
-class Mismatch(Exception):
-    """The value does not have the expected form."""
-
-    def __init__(self, kind: Differs, path: Path, actual: Any, expected: Any) -> None:
-        self.kind = kind
-        self.path = path
-        self.actual = actual
-        self.expected = expected
-
-
-def is_numeric(value: Any) -> bool:
-    return isinstance(value, _NUMBERS) or (type(value) in (list, tuple) and all(map(is_numeric, value)))
 
 
 def _is_leaf(expected: Any) -> bool:
-    """A list of numbers is an array, but a tuple is always a record of parts."""
+    """Return whether the value is compared as one array. A list of numbers is, and a tuple never is."""
     if type(expected) is list:
         return bool(expected) and all(map(_fits_a_list_of_numbers, expected))
     # An integer too long for NumPy is compared as it is.
-    return isinstance(expected, _NUMBERS) and not (type(expected) is int and expected.bit_length() > 63)
+    return isinstance(expected, NUMBERS) and not (type(expected) is int and expected.bit_length() > 63)
 
 
 def _fits_a_list_of_numbers(item: Any) -> bool:
-    """Beside a float, a long integer would be rounded."""
+    """Return whether the item is a number that an array of floats would not round."""
     if isinstance(item, int | np.integer):
         return abs(int(item)) <= _EXACT_IN_FLOAT
     return isinstance(item, float | np.number)
@@ -68,34 +35,6 @@ def _fits_a_list_of_numbers(item: Any) -> bool:
 def _mask_of(value: Any) -> Any:
     """Return the mask of a masked array. Importing `np.ma` to ask for its class would be slow."""
     return getattr(value, "mask", None) if isinstance(value, np.ndarray) else None
-
-
-def is_tensor(value: Any) -> bool:
-    return isinstance(value, Record) and value.tag == "tensor"
-
-
-def is_table(value: Any) -> bool:
-    return isinstance(value, Record) and value.tag == "table"
-
-
-def as_array(value: Any) -> Any:
-    """Return the value as an array, or None unless it is numbers in a regular shape."""
-    if not is_numeric(value):
-        value = value.plain() if isinstance(value, Record) else _plain_items(value)
-        if not is_numeric(value):
-            return None
-    try:
-        array = np.asarray(value)
-        return np.real_if_close(array.astype(complex)) if array.dtype.kind == "O" else array
-    except (ValueError, OverflowError, TypeError):
-        return None
-
-
-def _plain_items(value: Any) -> Any:
-    """A list of tensors or of Series may stand for an array."""
-    if type(value) in (list, tuple):
-        return [_plain_items(item) for item in value]
-    return value.plain() if isinstance(value, Record) and value.tag != "sparse" else value
 
 
 def conform(actual: Any, expected: Any, path: Path = (), rules: Rules = _DEFAULT_RULES) -> Any:
@@ -139,7 +78,7 @@ def _conform_array(actual: Any, expected: Any, path: Path) -> Any:
         raise Mismatch(Differs.SHAPE, path, actual, expected)
     if type(actual) in (list, tuple) and getattr(expected, "dtype", None) == "uint64":
         # NumPy rounds a list of small integers and huge ones to floats.
-        items = np.array(_plain_items(actual), object)
+        items = np.array(plain_items(actual), object)
         if all(type(item) is int and 0 <= item < 2**64 for item in items.flat):
             array = items.astype(np.uint64)
     if (mask := _mask_of(expected)) is None:
@@ -218,7 +157,7 @@ def map_arrays(change: Callable[[Any], Any], value: Any) -> Any:
 
 
 def is_finite(value: Any) -> bool:
-    """A table's missing values do not count."""
+    """Return whether the value holds no NaN or infinity, but for a table's missing values."""
     found = leaves(value, as_stored=True)
     return all(np.isfinite(leaf).all() for _, leaf in found if isinstance(leaf, np.ndarray))
 
@@ -251,8 +190,11 @@ def _wrong_integers(actual: Any, expected: Any, rtol: float) -> Any:
 
 
 def wrong_leaves(conformed: Any, expected: Any, rules: Rules) -> Iterator[tuple[Path, Any, Any]]:
+    """Yield the path, the actual value and the expected value of each leaf that differs."""
     for (path, theirs), (_, mine) in zip(leaves(expected), leaves(conformed), strict=True):
-        if wrong_entries(mine, theirs, rules).any() if isinstance(theirs, np.ndarray) else mine != theirs:
+        is_array = isinstance(theirs, np.ndarray)
+        is_wrong = wrong_entries(mine, theirs, rules).any() if is_array else mine != theirs
+        if is_wrong:
             yield path, mine, theirs
 
 
@@ -272,15 +214,15 @@ def is_close(actual: Any, expected: Any, rules: Rules | float = _DEFAULT_RULES) 
         return False
 
 
-def part_of(actual: Any, case: Case, part: int | None) -> tuple[Any, Any]:
-    """The actual and expected values of one separately credited part, or of the whole."""
+def part_of(actual: Any, case: Case, part: int | None = None) -> tuple[Any, Any]:
+    """Return the actual and the expected value of one member of a tuple, or of the whole result."""
     if part is None:
         return actual, case.expected
     return split(actual, case.expected)[part], case.expected[part]
 
 
 def verdict(key: Key, judge: Judge, actual: Any, case: Case, part: int | None = None) -> bool | str:
-    """True if the value is right. Otherwise False, or a custom judge's own words."""
+    """Return True if the value, or one member of it, is right. Otherwise False, or a judge's own words."""
     if judge.parts and part is None:
         verdicts = (verdict(key, judge, actual, case, each) for each in range(len(judge.parts)))
         return next((said for said in verdicts if said is not True), True)

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from autograder.judge.check_run import CheckRun, Finding, capitalized
-from autograder.judge.compare import verdict
+from autograder.judge.credits import Credit, member_of
 from autograder.key.model import Check, CheckKind, Key, Task
 
 # None stands for the reference's own.
@@ -72,25 +72,25 @@ def under(run: CheckRun, convention: Convention) -> CheckRun:
     return CheckRun(run.key, run.task, run.check._replace(cases=cases), answers, by_reference=run)
 
 
-def disagreement(run: CheckRun, part: int | None, choice: Choice) -> Finding | None:
+def disagreement(run: CheckRun, credit: Credit, choice: Choice) -> Finding | None:
     """Return what to say if the values are wrong only in that they follow another convention."""
     runs = {name: under(run.by_reference, name) for name in (None, *conventions_of([run.check]))}
     chosen = choice.convention if choice.convention in runs else None
-    followed = {member: [name for name in runs if _is_right(runs[name], member)] for member in _members(run)}
-    judged = list(followed) if part is None else [part]
-    astray = [member for member in judged if chosen not in followed[member]]
-    if not astray or not all(followed[member] for member in judged):
+    followed = {
+        member.path: [name for name in runs if _is_right(runs[name], member)] for member in _members(run)
+    }
+    judged = [credit.path] if credit.path else list(followed)
+    astray = [path for path in judged if chosen not in followed[path]]
+    if not astray or not all(followed[path] for path in judged):
         return None
     other = followed[astray[0]][0]
     siblings = [
-        run.describe((), member)
-        for member, names in followed.items()
-        if chosen in names and other not in names
+        run.describe(path) for path, names in followed.items() if chosen in names and other not in names
     ]
     tasks = [f"your {name}" for name in choice.evidence.get(other, ()) if name != run.task.name]
     witness = next(iter([*siblings, *tasks]), "on other inputs it")
     message = (
-        f"{capitalized(run.describe((), astray[0]))} follows {_named(other)}, but {witness} follows "
+        f"{capitalized(run.describe(astray[0]))} follows {_named(other)}, but {witness} follows "
         f"{_named(choice.convention)}, so they disagree. Either is accepted if you keep to it throughout."
     )
     return Finding("conventions-disagree", message)
@@ -98,26 +98,26 @@ def disagreement(run: CheckRun, part: int | None, choice: Choice) -> Finding | N
 
 def _merit(run: CheckRun) -> tuple[float, int]:
     """Return the points earned, then how many members are right, for when those tie or are 0."""
-    points = sum(worth for part, worth in zip(run.parts, run.check.points, strict=True) if run.passed(part))
+    points = sum(credit.points for credit in run.credits if run.passed(credit))
     return points, sum(_is_right(run, member) for member in _members(run))
 
 
-def _members(run: CheckRun) -> list[int | None]:
+def _members(run: CheckRun) -> list[Credit]:
     """Return the members of a tuple that can be judged alone, whether or not they earn points alone."""
     judge = run.check.judge
     lengths = {len(case.expected) if type(case.expected) is tuple else 0 for case in run.check.cases}
     can_split = len(lengths) == 1 and 0 not in lengths and (judge.function is None or judge.parts)
-    return [*range(lengths.pop())] if can_split else run.parts
+    if not can_split:
+        return run.credits
+    return [member_of(run.task, run.check, index) for index in range(lengths.pop())]
 
 
-def _is_right(run: CheckRun, member: int | None) -> bool:
+def _is_right(run: CheckRun, member: Credit) -> bool:
     if run.failure:
         return False
-    if member in run.parts:
+    if member.path in run.verdicts:
         return not run.wrong_cases(member)
-    return all(
-        verdict(run.key, run.check.judge, answer.value, case, member) is True for case, answer in run.pairs
-    )
+    return all(member.verdict(run.key, answer.value, case) is True for case, answer in run.pairs)
 
 
 def _named(convention: Convention) -> str:

@@ -6,16 +6,9 @@ from typing import Any
 import numpy as np
 
 from autograder.judge.check_run import CheckRun, Finding, capitalized, inert_arguments, value_at
-from autograder.judge.compare import (
-    Mismatch,
-    as_array,
-    conform,
-    is_close,
-    is_finite,
-    leaves,
-    part_of,
-    wrong_leaves,
-)
+from autograder.judge.compare import conform, is_close, is_finite, leaves, wrong_leaves
+from autograder.judge.credits import Credit
+from autograder.judge.mismatch import Mismatch, as_array
 from autograder.judge.relations import Sample, find_relation, separating_argument
 from autograder.judge.shape_errors import diagnose_form
 from autograder.judge.tolerance import rules_for
@@ -37,67 +30,76 @@ _WARNINGS = {
 }
 
 
-def diagnose(run: CheckRun, part: int | None, runner: Runner) -> Finding:
-    first = run.wrong_cases(part)[0]
+def diagnose(run: CheckRun, credit: Credit, runner: Runner) -> Finding:
+    """Return the surest cause of the credit's wrong values: their form first, then the values themselves."""
+    first = run.wrong_cases(credit)[0]
     if _parts_swapped(run):
         order = f"({', '.join(run.task.parts)})" if run.task.parts else "the other way round"
         return Finding("parts-swapped", f"The values are right but swapped. Return them as {order}.")
-    if finding := _form(run, part, first):
+    if finding := _form(run, credit, first):
         # In one case, a wrong length can be that of another axis by chance.
-        slugs = [getattr(_form(run, part, index), "slug", None) for index in run.wrong_cases(part)]
-        if finding.slug == "wrong-axis" and (len(slugs) < 3 or set(slugs) != {"wrong-axis"}):
-            message = f"{capitalized(run.describe((), part))} has the wrong shape."
+        if finding.slug == "wrong-axis" and not _always_has_wrong_axis(run, credit):
+            message = f"{capitalized(run.describe(credit.path))} has the wrong shape."
             return finding._replace(slug="wrong-shape", message=message)
         return finding
     case, answer = run.pairs[first]
-    rules = run.rules(case, part)
-    actual, expected = part_of(answer.value, case, part)
+    rules = credit.rules(case)
+    actual, expected = credit.values(answer.value, case)
     conformed = conform(actual, expected, (), rules)
-    if finding := _not_finite(run, part, conformed, expected, answer):
+    if finding := _not_finite(run, credit, conformed, expected, answer):
         return finding
-    if run.check.judge.of(part).function:
-        return _judges_words(run, part, first)
+    if credit.judge.function:
+        return _judges_words(run, credit, first)
     path, _, _ = next(wrong_leaves(conformed, expected, rules))
-    if finding := _left_unchanged(run, part, path) or _table_cells(run, part, path, conformed, case):
+    if finding := _left_unchanged(run, credit.path + path) or _table_cells(
+        run, credit, path, conformed, case
+    ):
         return finding
-    found = [*filter(None, [*_patterns(run, part, path), _other_parts(run, part, runner)])]
+    found = [*filter(None, [*_patterns(run, credit, path), _other_parts(run, credit, runner)])]
     if not found:
-        return Finding(None, f"{capitalized(run.describe(path, part))} has wrong values.")
+        return Finding(None, f"{capitalized(run.describe(credit.path + path))} has wrong values.")
     message, detail = " ".join(f.message for f in found), " ".join(f.detail for f in found)
     return Finding(found[0].slug, message, detail.strip())
 
 
-def _form(run: CheckRun, part: int | None, index: int) -> Finding | None:
+def _form(run: CheckRun, credit: Credit, index: int) -> Finding | None:
     case, answer = run.pairs[index]
     try:
-        actual, expected = part_of(answer.value, case, part)
+        actual, expected = credit.values(answer.value, case)
     except Mismatch as mismatch:
-        return diagnose_form(run, mismatch, None, case)
+        return diagnose_form(run, mismatch, run.whole, case)
     try:
-        conform(actual, expected, (), run.rules(case, part))
+        conform(actual, expected, (), credit.rules(case))
     except Mismatch as mismatch:
-        return diagnose_form(run, mismatch, part, case)
+        return diagnose_form(run, mismatch, credit, case)
     return None
 
 
-def _judges_words(run: CheckRun, part: int | None, index: int) -> Finding:
-    said = run.verdicts[part][index] or ""
+def _always_has_wrong_axis(run: CheckRun, credit: Credit) -> bool:
+    findings = [_form(run, credit, index) for index in run.wrong_cases(credit)]
+    return len(findings) > 2 and all(finding and finding.slug == "wrong-axis" for finding in findings)
+
+
+def _judges_words(run: CheckRun, credit: Credit, index: int) -> Finding:
+    said = run.verdicts[credit.path][index] or ""
     assert isinstance(said, str)
     slug = None if run.check.judge.threshold is None else "score-too-low"
     if said and not run.check.hidden:
         return Finding(slug, said)
-    return Finding(slug, f"{capitalized(run.describe((), part))} does not meet this check's standard.", said)
+    return Finding(
+        slug, f"{capitalized(run.describe(credit.path))} does not meet this check's standard.", said
+    )
 
 
-def _patterns(run: CheckRun, part: int | None, path: Any) -> list[Finding | None]:
-    """A relation that holds on all cases, or else an argument that matters and a relation where it does."""
-    everywhere, wrong = range(len(run.pairs)), run.wrong_cases(part)
+def _patterns(run: CheckRun, credit: Credit, path: Any) -> list[Finding | None]:
+    """Return a relation that holds on all cases, or else an argument that matters and a relation there."""
+    everywhere, wrong = range(len(run.pairs)), run.wrong_cases(credit)
     # For a near miss, which relations hold and which cases pass is a matter of luck.
-    if all(_is_near(run, answer, case, part) for case, answer in run.pairs):
+    if all(_is_near(run, answer, case, credit) for case, answer in run.pairs):
         advice = "Look for rounding, an added epsilon, a shortened constant or float32."
-        subject = capitalized(run.describe(path, part))
+        subject = capitalized(run.describe(credit.path + path))
         return [Finding("imprecise", f"{subject} is near but not exact. {advice}")]
-    if relation := _relation(run, part, path, everywhere, run.describe(path, part)):
+    if relation := _relation(run, credit, path, everywhere, run.describe(credit.path + path)):
         return [relation]
     arguments = [run.named_arguments(case) for case in run.check.cases]
     right = [arguments[index] for index in everywhere if index not in wrong]
@@ -105,14 +107,14 @@ def _patterns(run: CheckRun, part: int | None, path: Any) -> list[Finding | None
     if separation := separating_argument(right, [arguments[index] for index in wrong], shown):
         return [
             separation,
-            _relation(run, part, path, wrong, f"where it fails, {run.describe(path, part)}"),
+            _relation(run, credit, path, wrong, f"where it fails, {run.describe(credit.path + path)}"),
         ]
     return []
 
 
-def _is_near(run: CheckRun, answer: Answer, case: Case, part: int | None) -> bool:
+def _is_near(run: CheckRun, answer: Answer, case: Case, credit: Credit) -> bool:
     try:
-        return is_close(*part_of(answer.value, case, part), run.rules(case, part)._replace(rtol=_NEAR))
+        return is_close(*credit.values(answer.value, case), credit.rules(case)._replace(rtol=_NEAR))
     except Mismatch:
         return False
 
@@ -122,17 +124,17 @@ def _parts_swapped(run: CheckRun) -> bool:
         type(case.expected) is tuple
         and len(case.expected) == 2
         and type(answer.value) in (tuple, list)
-        and is_close(answer.value[::-1], case.expected, run.rules(case, None))
+        and is_close(answer.value[::-1], case.expected, run.whole.rules(case))
         for case, answer in run.pairs
     )
 
 
-def _left_unchanged(run: CheckRun, part: int | None, path: Any) -> Finding | None:
+def _left_unchanged(run: CheckRun, path: Any) -> Finding | None:
     """Return a finding if the wrong value is an argument that the call should have changed, and never did."""
     mutation = run.task.mutation
-    member = path[0] if part is None and path else part
-    if mutation is None or member is None or member < mutation.has_result:
+    if mutation is None or not path or path[0] < mutation.has_result:
         return None
+    member = path[0]
     position, name = mutation.arguments[member - mutation.has_result]
     for case, answer in run.pairs:
         args, kwargs = inert_arguments(case)
@@ -143,27 +145,25 @@ def _left_unchanged(run: CheckRun, part: int | None, path: Any) -> Finding | Non
     return Finding("not-updated", f"{message} Assigning to the name alone does not reach the caller.")
 
 
-def _table_cells(run: CheckRun, part: int | None, path: Any, conformed: Any, case: Case) -> Finding | None:
+def _table_cells(run: CheckRun, credit: Credit, path: Any, conformed: Any, case: Case) -> Finding | None:
     if not path or not isinstance(path[-1], InColumn):
         return None
     from autograder.judge.table_errors import diagnose_cells
 
-    whole_path = path if part is None else (part, *path)
+    whole_path = credit.path + path
     tables = value_at(conformed, path[:-1]), value_at(case.expected, whole_path[:-1])
-    return diagnose_cells(run, whole_path, *tables, run.rules(case, part))
+    return diagnose_cells(run, whole_path, *tables, credit.rules(case))
 
 
 def _not_finite(
-    run: CheckRun, part: int | None, conformed: Any, expected: Any, answer: Answer
+    run: CheckRun, credit: Credit, conformed: Any, expected: Any, answer: Answer
 ) -> Finding | None:
     for (path, mine), (_, theirs) in zip(leaves(conformed), leaves(expected), strict=True):
+        if not isinstance(mine, np.ndarray) or np.isfinite(mine).all():
+            continue
         # A mask of scores is rightly infinite.
-        if (
-            isinstance(mine, np.ndarray)
-            and not np.isfinite(mine).all()
-            and (np.isnan(mine).any() or is_finite(theirs))
-        ):
-            return _describe_not_finite(mine, run.describe(path, part), answer)
+        if np.isnan(mine).any() or is_finite(theirs):
+            return _describe_not_finite(mine, run.describe(credit.path + path), answer)
     return None
 
 
@@ -177,14 +177,12 @@ def _describe_not_finite(leaf: Any, subject: str, answer: Answer) -> Finding:
     return Finding("not-finite", message, answer.warning and f"RuntimeWarning: {answer.warning}")
 
 
-def _relation(
-    run: CheckRun, part: int | None, path: Any, cases: Iterable[int], subject: str
-) -> Finding | None:
+def _relation(run: CheckRun, credit: Credit, path: Any, cases: Iterable[int], subject: str) -> Finding | None:
     samples = []
     for case, answer in map(run.pairs.__getitem__, cases):
         try:
-            actual, expected = part_of(answer.value, case, part)
-            conformed = conform(actual, expected, (), run.rules(case, part))
+            actual, expected = credit.values(answer.value, case)
+            conformed = conform(actual, expected, (), credit.rules(case))
         except Mismatch:
             return None
         mine, theirs = dict(leaves(conformed)).get(path), dict(leaves(expected)).get(path)
@@ -197,32 +195,32 @@ def _relation(
     return find_relation(samples, subject, run.axis_keyword)
 
 
-def _other_parts(run: CheckRun, part: int | None, runner: Runner) -> Finding | None:
-    names = run.task.parts
-    if part is None:
+def _other_parts(run: CheckRun, credit: Credit, runner: Runner) -> Finding | None:
+    """Return which other parts are right or, if none is, whether a gradient fits the student's own loss."""
+    if not credit.path:
         return None
-    right = [names[other] for other in range(len(names)) if not run.wrong_cases(other)]
+    right = [other.name for other in run.credits if not run.wrong_cases(other)]
     if right:
-        slug = f"{names[part]}-wrong".replace(" ", "-")
+        slug = f"{credit.name}-wrong".replace(" ", "-")
         verb = "is" if len(right) == 1 else "are"
-        return Finding(slug, f"Your {' and '.join(right)} {verb} right, but your {names[part]} is not.")
-    slopes = _slopes(run, runner) if part == 1 else None
+        message = f"Your {' and '.join(right)} {verb} right, but your {credit.name} is not."
+        return Finding(slug, message)
+    slopes = _slopes(run, runner) if credit.path == (1,) else None
     if slopes is None:
         return None
     measured, claimed = slopes
+    loss, gradient = run.task.parts[:2]
     if measured == claimed == 0:
         return None  # A constant has that slope, as starter code that returns zeros does.
     if abs(measured - claimed) <= 1e-2 * max(abs(measured), abs(claimed)):
-        message = (
-            f"Your {names[1]} does match your own {names[0]}, so mend the {names[0]} and carry that through."
-        )
-        return Finding(f"{names[0]}-wrong", message)
-    detail = f"In one direction your {names[0]} has slope {measured:.5g}; your {names[1]} says {claimed:.5g}."
-    return Finding("gradient-disagrees", f"Your {names[1]} is not the slope of your own {names[0]}.", detail)
+        message = f"Your {gradient} does match your own {loss}, so mend the {loss} and carry that through."
+        return Finding(f"{loss}-wrong", message)
+    detail = f"In one direction your {loss} has slope {measured:.5g}; your {gradient} says {claimed:.5g}."
+    return Finding("gradient-disagrees", f"Your {gradient} is not the slope of your own {loss}.", detail)
 
 
 def _slopes(run: CheckRun, runner: Runner) -> tuple[float, float] | None:
-    """The slope of the student's loss by central differences, and what their gradient says that it is."""
+    """Return the slope of the student's loss by central differences, and what their gradient says it is."""
     slope = run.task.slope
     if slope is None or run.by_reference.check is not run.task.checks[0]:
         return None
@@ -239,7 +237,7 @@ def _slopes(run: CheckRun, runner: Runner) -> tuple[float, float] | None:
 
 
 def along(start: Any, end: Any, rise: Any, gradient: Any) -> tuple[float, float]:
-    """The rate of a `rise` between two points, and the rate that `gradient` predicts."""
+    """Return the rate of a `rise` between two points, and the rate that `gradient` predicts."""
     starts, slopes = dict(leaves(start)), dict(leaves(gradient))
     steps = {path: leaf - starts[path] for path, leaf in leaves(end) if isinstance(leaf, np.ndarray)}
     length = np.sqrt(sum(np.sum(step**2) for step in steps.values()))

@@ -8,17 +8,9 @@ from typing import Any
 import numpy as np
 
 from autograder.judge.check_run import CheckRun, inert_arguments, value_at
-from autograder.judge.compare import (
-    Differs,
-    Mismatch,
-    conform,
-    is_table,
-    is_tensor,
-    leaves,
-    part_of,
-    wrong_entries,
-    wrong_leaves,
-)
+from autograder.judge.compare import conform, leaves, wrong_entries, wrong_leaves
+from autograder.judge.credits import Credit
+from autograder.judge.mismatch import Differs, Mismatch, is_table, is_tensor
 from autograder.judge.shape_errors import kind_of
 from autograder.judge.tolerance import Rules
 from autograder.key.model import Case, Check, Key, Task, TaskKind
@@ -124,7 +116,7 @@ def _source_of(name: str, source: str) -> str:
 
 
 def literal(value: Any) -> str:
-    """Python that makes the value again, to 13 digits: no case is so fragile as to need more."""
+    """Return Python that makes the value again, to 13 digits: no case is so fragile as to need more."""
     if isinstance(value, Oversized):
         return f"<{kind_of(value)}>"
     if isinstance(value, Opaque):
@@ -140,14 +132,7 @@ def literal(value: Any) -> str:
     if isinstance(value, float):
         return repr(float(f"{value:.13g}")) if np.isfinite(value) else f"float('{value}')"
     if type(value) is dict:
-        return (
-            "{"
-            + ", ".join(
-                f"{literal(name) if isinstance(name, Record | Opaque) else repr(name)}: {literal(item)}"
-                for name, item in value.items()
-            )
-            + "}"
-        )
+        return "{" + ", ".join(f"{_key_literal(name)}: {literal(item)}" for name, item in value.items()) + "}"
     if isinstance(value, list):
         return f"[{', '.join(map(literal, value))}]"
     if type(value) is set and value:
@@ -155,6 +140,10 @@ def literal(value: Any) -> str:
     if type(value) is tuple:
         return f"({', '.join(map(literal, value))}{',' * (len(value) == 1)})"
     return repr(value)
+
+
+def _key_literal(key: Any) -> str:
+    return literal(key) if isinstance(key, Record | Opaque) else repr(key)
 
 
 def _array_literal(array: Any) -> str:
@@ -165,22 +154,21 @@ def _array_literal(array: Any) -> str:
             f"np.ma.array({_array_literal(array.data)}, mask={literal(np.ma.getmaskarray(array).tolist())})"
         )
     kind = array.dtype.kind
-    items = literal(
-        (array.astype(str) if kind == "M" else array.astype(int) if kind == "m" else array).tolist()
-    )
+    # Dates are written as text, and durations as counts of their unit.
+    items = literal(array.astype({"M": str, "m": int}.get(kind, array.dtype)).tolist())
     if array.size and (kind == "U" or array.dtype in (np.float64, np.int64, np.bool_)):
         return f"np.array({items})"
     dtype = f"np.{array.dtype.type.__name__}" if kind in "biufc" else repr(array.dtype.str.lstrip("<|"))
     return f"np.array({items}, dtype={dtype})"
 
 
-def comparison_text(run: CheckRun, index: int, part: int | None, has_forms: bool = False) -> str:
+def comparison_text(run: CheckRun, index: int, credit: Credit, has_forms: bool = False) -> str:
     """Return what was expected beside what came. With `has_forms`, their shapes have been told already."""
     case, answer = run.pairs[index]
     actual, expected = answer.value, case.expected
-    rules = run.rules(case, part)
+    rules = credit.rules(case)
     try:
-        actual, expected = part_of(actual, case, part)
+        actual, expected = credit.values(actual, case)
         conformed = conform(actual, expected, (), rules)
     except Mismatch as mismatch:
         if is_table(mismatch.expected):
@@ -193,7 +181,7 @@ def comparison_text(run: CheckRun, index: int, part: int | None, has_forms: bool
         # A value that is too large to show stands in angle brackets, which would only repeat its form.
         labelled = zip(("right values:", "your values: "), texts, strict=True)
         return "\n".join(f"{label} {text}" for label, text in labelled if not text.startswith("<"))
-    judge = run.check.judge.of(part)
+    judge = credit.judge
     if judge.function:
         # A score has no right answer to show, and a long one would be shown only by its shape.
         if judge.threshold is not None or _count_of_entries(expected) > _MAX_SHOWN_NUMBERS:
@@ -202,7 +190,7 @@ def comparison_text(run: CheckRun, index: int, part: int | None, has_forms: bool
             return _grids(expected, conformed, "one right answer is")
         return f"one right answer is {_shown(expected)}\ngot {_shown(conformed)}"
     path, mine, theirs = next(wrong_leaves(conformed, expected, rules))
-    label = "" if part is None and not path else run.describe(path, part).removeprefix("your ") + ": "
+    label = run.describe(credit.path + path).removeprefix("your ") + ": " if credit.path or path else ""
     if path and isinstance(path[-1], InColumn):
         from autograder.judge.table_examples import first_difference
 
@@ -232,8 +220,10 @@ def _side_by_side(label: str, expected: str, actual: str) -> str:
 
 
 def _shown(value: Any, digits: int = 5) -> str:
+    """Return the value as short text, rounded, with anything large described in angle brackets."""
+
     def as_key(item: Any) -> Any:
-        """A tensor can be a key, and a list of its values cannot."""
+        """Return the item rounded, but still fit to be a key, which a tensor's list of values is not."""
         if isinstance(item, Record):
             return Opaque("tensor" if is_tensor(item) else item.description())
         is_nested = type(item) in (tuple, frozenset) and len(item) <= _MAX_SHOWN_NUMBERS

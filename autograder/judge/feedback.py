@@ -5,11 +5,13 @@ from typing import Any
 
 import numpy as np
 
+from autograder.judge.answer_form import form_mismatch
 from autograder.judge.check_run import CheckRun
-from autograder.judge.compare import as_array, is_table, leaves, verdict
+from autograder.judge.compare import leaves
+from autograder.judge.credits import Credit
 from autograder.judge.diagnose import diagnose
 from autograder.judge.examples import call_text, comparison_text, printed_text
-from autograder.judge.forms import form_mismatch
+from autograder.judge.mismatch import as_array, is_table
 from autograder.judge.mistakes import named_mistake
 from autograder.judge.shape_errors import diagnose_blank_form
 from autograder.key.model import CheckKind
@@ -19,16 +21,16 @@ from autograder.sandbox.answers import Failure, Runner
 from autograder.values.records import InColumn
 
 
-def explain(result: Result, run: CheckRun, part: int | None, runner: Runner) -> Result:
+def explain(result: Result, run: CheckRun, credit: Credit, runner: Runner) -> Result:
     if run.failure:
-        return _explain_failure(result, run, part, run.failure)
+        return _explain_failure(result, run, credit, run.failure)
     if run.check.kind is CheckKind.FORM:
         ((case, answer),) = run.pairs
         if mismatch := form_mismatch(run.task, answer.value, case.expected):
             finding = diagnose_blank_form(run, mismatch)
             return result._replace(diagnosis=finding.slug, message=finding.message, example=finding.forms)
-    if wrong := run.wrong_cases(part):
-        return _explain_values(result, run, part, wrong[0], runner)
+    if wrong := run.wrong_cases(credit):
+        return _explain_values(result, run, credit, wrong[0], runner)
     if (index := run.changing_case) is not None:
         return result._replace(
             diagnosis="changed-arguments", message=_changes(run), example=_example(run, index)
@@ -48,7 +50,7 @@ def placed(result: Result, place: Place | None) -> Result:
     return result._replace(file=place.file, cell=place.cell, line=place.line) if place else result
 
 
-def _explain_failure(result: Result, run: CheckRun, part: int | None, failure: Failure) -> Result:
+def _explain_failure(result: Result, run: CheckRun, credit: Credit, failure: Failure) -> Result:
     index = len(run.answers) - 1
     functions = {task.name: task.target.name.rpartition(".")[2] for task in run.key.tasks}
     others = set(functions.values()) - {functions[run.task.name]}
@@ -66,29 +68,27 @@ def _explain_failure(result: Result, run: CheckRun, part: int | None, failure: F
     # A slip that gives wrong values on the first cases may go on to crash on a later one.
     if index > 1 and run.check.kind is not CheckKind.LOOP_FREE:
         earlier = run.by_reference.before(index)
-        if len(earlier.wrong_cases(part)) > 1 and (name := named_mistake(earlier, part)):
+        if len(earlier.wrong_cases(credit)) > 1 and (name := named_mistake(earlier, credit)):
             return result._replace(diagnosis=name, message=f"{run.task.hints[name]}\n{message}", named=True)
     return result
 
 
-def _explain_values(result: Result, run: CheckRun, part: int | None, index: int, runner: Runner) -> Result:
+def _explain_values(result: Result, run: CheckRun, credit: Credit, index: int, runner: Runner) -> Result:
     if run.check.kind is CheckKind.LOOP_FREE:
         return result._replace(message="Loop-free code earns its points once its values are right.")
-    if part is None and run.check.judge.parts:
+    if not credit.path and run.check.judge.parts:
         # Each part has its own judge, and only the one that failed can say why.
-        case, answer = run.pairs[index]
-        parts = range(len(run.check.judge.parts))
-        part = next(p for p in parts if verdict(run.key, run.check.judge, answer.value, case, p) is not True)
         run = run.by_parts()
+        credit = next(part for part in run.credits if index in run.wrong_cases(part))
     detail = forms = ""
-    if name := named_mistake(run, part):
+    if name := named_mistake(run, credit):
         result = result._replace(diagnosis=name, message=run.task.hints[name], named=True)
     else:
-        slug, message, detail, forms = diagnose(run, part, runner)
+        slug, message, detail, forms = diagnose(run, credit, runner)
         if run.changing_case is not None:
             slug, message = slug or "changed-arguments", f"{message} {_changes(run)}"
         result = result._replace(diagnosis=slug, message=message, fingerprint=_fingerprint(run))
-    comparison = comparison_text(run, index, part, has_forms=bool(forms))
+    comparison = comparison_text(run, index, credit, has_forms=bool(forms))
     return result._replace(example=_example(run, index, forms, comparison, detail))
 
 
@@ -120,7 +120,7 @@ def _text_of(path: Any, leaf: Any) -> str:
 
 
 def _fingerprint(run: CheckRun) -> str:
-    """Rounded coarsely, so that one wrong formula written two ways gives one fingerprint."""
+    """Return a digest of the answers, so coarse that one wrong formula has the same however it is written."""
     digest = 0
     for answer in run.answers:
         for path, leaf in leaves(answer.value, as_stored=True):

@@ -5,41 +5,46 @@ from typing import Any
 import numpy as np
 
 from autograder.judge.check_run import CheckRun
-from autograder.judge.compare import Mismatch, conform, is_close, is_finite, leaves, part_of, verdict
+from autograder.judge.compare import conform, is_close, is_finite, leaves
+from autograder.judge.credits import Credit
+from autograder.judge.mismatch import Mismatch
 from autograder.key.model import Case
 from autograder.sandbox.answers import Answer
 
 
-def named_mistake(run: CheckRun, part: int | None) -> str | None:
+def named_mistake(run: CheckRun, credit: Credit) -> str | None:
     # Mistakes are written against the reference, whichever convention the student is judged by.
     run = run.by_reference
-    if not run.wrong_cases(part):
-        part = None
-    matching = [name for name in run.task.hints if _matches(run, name, None)]
-    if not matching and part is not None:
-        # Two slips at once, one in each part. A hint may take the other parts for granted, so each of those
-        # must be right or be explained too.
-        others = (other for other in run.parts if other is not None and run.wrong_cases(other))
-        if all(_in_part_alone(run, other) for other in others):
-            matching = _in_part_alone(run, part)
-    is_evidence = any(_is_telling(*run.pairs[index]) for index in run.wrong_cases(part))
+    if not run.wrong_cases(credit):
+        credit = run.whole
+    matching = [name for name in run.task.hints if _matches(run, name, run.whole)]
+    # There may be two slips at once, one in each part. A hint may take the other parts for granted, so each
+    # of those must be right or be explained too.
+    wrong_parts = (other for other in run.credits if run.wrong_cases(other))
+    if not matching and credit.path and all(_in_part_alone(run, other) for other in wrong_parts):
+        matching = _in_part_alone(run, credit)
+    is_evidence = any(_is_telling(*run.pairs[index]) for index in run.wrong_cases(credit))
     return matching[0] if len(matching) == 1 and is_evidence else None
 
 
-def _in_part_alone(run: CheckRun, part: int) -> list[str]:
-    return [name for name in run.task.hints if _matches(run, name, part) and _touches_only(run, name, part)]
+def _in_part_alone(run: CheckRun, credit: Credit) -> list[str]:
+    return [
+        name for name in run.task.hints if _matches(run, name, credit) and _touches_only(run, name, credit)
+    ]
 
 
 def _is_telling(case: Case, answer: Answer) -> bool:
-    """Too many slips end in the same NaN for it to be evidence of one. Masked scores are infinite."""
+    """Return whether the answer can be evidence of one slip. NaN cannot, as too many slips end in it."""
     if is_finite(case.expected):
         return is_finite(answer.value)
+    # Infinity may be right here, as it is in masked scores.
     found = leaves(answer.value, as_stored=True)
     return not any(np.isnan(leaf).any() for _, leaf in found if isinstance(leaf, np.ndarray))
 
 
-def _matches(run: CheckRun, name: str, part: int | None) -> bool:
-    wrong = run.wrong_cases(part)
+def _matches(run: CheckRun, name: str, credit: Credit) -> bool:
+    """Return whether the mistake is wrong wherever the student is, and always gives the student's values."""
+    wrong = run.wrong_cases(credit)
     if any(name not in run.check.cases[index].mistakes for index in wrong):
         return False
     for case, answer in run.pairs:
@@ -49,31 +54,31 @@ def _matches(run: CheckRun, name: str, part: int | None) -> bool:
             return False
         mistaken = case.as_mistaken[name]
         try:
-            alike = is_close(*part_of(answer.value, mistaken, part), run.rules(case, part))
+            alike = is_close(*credit.values(answer.value, mistaken), credit.rules(case))
         except (Mismatch, TypeError, LookupError):
             return False
-        if not alike and not _judged_alike(run, answer.value, case, mistaken, part):
+        if not alike and not _judged_alike(run, answer.value, case, mistaken, credit):
             return False
     return True
 
 
-def _touches_only(run: CheckRun, name: str, part: int) -> bool:
+def _touches_only(run: CheckRun, name: str, credit: Credit) -> bool:
     return all(
-        verdict(run.key, run.check.judge, case.as_mistaken[name].expected, case, other) is True
+        other.verdict(run.key, case.as_mistaken[name].expected, case) is True
         for case in run.check.cases
         if name in case.mistakes
-        for other in run.parts
-        if other != part
+        for other in run.credits
+        if other.path != credit.path
     )
 
 
-def _judged_alike(run: CheckRun, value: Any, case: Case, mistaken: Case, part: int | None) -> bool:
-    """Under a custom judge, answers can be the same without being equal: up to sign, or in distribution."""
+def _judged_alike(run: CheckRun, value: Any, case: Case, mistaken: Case, credit: Credit) -> bool:
+    """Return whether a custom judge finds the value the same as the mistake's, as it may be up to sign."""
     judge = run.check.judge
     if judge.function is None or judge.threshold is not None:
         return False
     try:
-        conform(mistaken.expected, case.expected, (), run.rules(case, part))
+        conform(mistaken.expected, case.expected, (), credit.rules(case))
     except Mismatch:
         return False
-    return is_finite(mistaken.expected) and verdict(run.key, judge, value, mistaken, part) is True
+    return is_finite(mistaken.expected) and credit.verdict(run.key, value, mistaken) is True

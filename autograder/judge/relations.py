@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from autograder.judge.check_run import Finding, capitalized
-from autograder.judge.compare import is_close, is_tensor
+from autograder.judge.compare import is_close
+from autograder.judge.mismatch import is_tensor
 from autograder.judge.tolerance import Rules
 from autograder.values.records import Record
 
@@ -39,6 +40,7 @@ _CONSTANTS = {"2": 2.0, "ln 2": math.log(2), "ln 10": math.log(10), "100": 100.0
 
 
 def find_relation(samples: list[Sample], subject: str, axis: str) -> Finding | None:
+    """Return the first relation that holds on all samples. `axis` is the library's keyword for one."""
     opening = capitalized(subject)
 
     def holds(predict: Callable[[Sample], Any]) -> bool:
@@ -93,17 +95,12 @@ def _in_terms_of_the_case(samples: list[Sample]) -> Iterator[tuple[str, str, Cal
 
 
 def _terms(arguments: dict[str, Any]) -> dict[str, float]:
+    """Return the numbers by which a result is often off, under the words for them."""
     terms = {**_CONSTANTS, "1": 1.0}
     for name, value in arguments.items():
         if isinstance(value, int | float | np.number):
             terms[f"`{name}`"] = float(value)
-        shape = (
-            value.shape
-            if isinstance(value, np.ndarray | Record)
-            else (len(value),)
-            if type(value) is list
-            else ()
-        )
+        shape = _shape_of(value)
         nouns = ("length",) if len(shape) == 1 else ("number of rows", "number of columns")
         for side, noun in zip(shape, nouns, strict=False):
             meaning = f"where N is the {noun} of `{name}`"
@@ -114,6 +111,12 @@ def _terms(arguments: dict[str, Any]) -> dict[str, float]:
         if len(shape) > 1:
             terms[f"the number of entries of `{name}`"] = math.prod(shape)
     return terms
+
+
+def _shape_of(value: Any) -> tuple[int, ...]:
+    if isinstance(value, np.ndarray | Record):
+        return tuple(value.shape)
+    return (len(value),) if type(value) is list else ()
 
 
 def _normalized_on_other_axis(sample: Sample) -> bool:
@@ -133,7 +136,7 @@ def _normalized_on_other_axis(sample: Sample) -> bool:
 def separating_argument(
     right: list[dict[str, Any]], wrong: list[dict[str, Any]], shown: list[dict[str, Any]]
 ) -> Finding | None:
-    """Name the one argument that tells the cases that pass from those that fail.
+    """Return a finding if just one argument tells the cases that pass from those that fail.
 
     That is no reason to blame its use: a wrong tie rule shows only for a large `k`.
     Its value is quoted only if it is also that of one of the `shown` cases.

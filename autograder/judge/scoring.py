@@ -5,7 +5,9 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from autograder.judge.check_run import CheckRun
-from autograder.judge.compare import Mismatch, conform, is_finite
+from autograder.judge.compare import conform, is_finite
+from autograder.judge.credits import Credit, credits_of
+from autograder.judge.mismatch import Mismatch
 from autograder.judge.tolerance import rules_for
 from autograder.key.model import Check, CheckKind, Key, Task, TaskKind
 from autograder.report.model import LeaderboardEntry, Result
@@ -19,12 +21,20 @@ _NOT_STARTED = Failure("unattempted", None, "Not started yet.")
 
 def blank_results(task: Task, check: Check) -> list[Result]:
     """Return a Result for each separately credited part, with no points yet."""
-    names = task.parts if len(check.points) > 1 else (check.name,)
-    blank = Result(task.name, check.name, check.hidden, 0.0, 0.0, "wrong", extra_credit=task.extra_credit)
-    blank = blank._replace(is_loop_free=check.kind is CheckKind.LOOP_FREE)
-    return [
-        blank._replace(check=name, max_score=points) for name, points in zip(names, check.points, strict=True)
-    ]
+    return [_result(task, check, credit, has_passed=False) for credit in credits_of(task, check)]
+
+
+def _result(task: Task, check: Check, credit: Credit, has_passed: bool) -> Result:
+    return Result(
+        task=task.name,
+        check=credit.name,
+        hidden=check.hidden,
+        score=credit.points if has_passed else 0.0,
+        max_score=credit.points,
+        outcome="passed" if has_passed else "wrong",
+        extra_credit=task.extra_credit,
+        is_loop_free=check.kind is CheckKind.LOOP_FREE,
+    )
 
 
 def graded_checks(task: Task, hidden: bool) -> list[Check]:
@@ -86,11 +96,10 @@ class Scorer:
                         yield LeaderboardEntry(task.leaderboard, round(value, 6), order)
 
     def _results_of(self, run: CheckRun, check: Check) -> Iterator[Result]:
-        for part, result in zip(run.parts, blank_results(run.task, check), strict=True):
-            if run.passed(part):
-                result = result._replace(score=result.max_score, outcome="passed")
-            else:
-                result = self._explain(result, run, part)
+        for credit in run.credits:
+            result = _result(run.task, check, credit, run.passed(credit))
+            if not result.passed:
+                result = self._explain(result, run, credit)
             is_unshown = not check.hidden and not result.example
             if is_unshown and run.answers[0].printed:
                 result = result._replace(printed=run.answers[0].printed)
@@ -108,6 +117,7 @@ class Scorer:
         return self._runs[task.name, check.name, check.hidden]
 
     def _choice(self, task: Task) -> "Choice":
+        """Return the convention that the student follows in this task, and in all that must agree with it."""
         from autograder.judge.conventions import choose, telling_checks
 
         if task.name not in self._choices:
@@ -124,7 +134,7 @@ class Scorer:
                 self._record(task, check, answers)
 
     def _is_due(self, task: Task, check: Check) -> bool:
-        """A task that hangs on its plain cases is not waited for again on each further check."""
+        """Return whether the check must still run. One whose task hung on its plain cases fails at once."""
         if not check.cases or (task.name, check.name, check.hidden) in self._runs:
             return False
         for hidden in (False, True):
@@ -145,21 +155,22 @@ class Scorer:
             run = CheckRun(self.key, task, check, [Answer(failure=_NOT_STARTED, printed=answers[0].printed)])
         self._runs[task.name, check.name, check.hidden] = run
 
-    def _explain(self, result: Result, run: CheckRun, part: int | None) -> Result:
+    def _explain(self, result: Result, run: CheckRun, credit: Credit) -> Result:
         # Most checks pass, and a right submission should not pay for importing the diagnoses.
         from autograder.judge.feedback import explain
 
-        result = explain(result, run, part, self.runner)
+        result = explain(result, run, credit, self.runner)
         if _has_conventions(run.check) and not run.failure:
             from autograder.judge.conventions import disagreement
 
-            if finding := disagreement(run, part, self._choice(run.task)):
+            if finding := disagreement(run, credit, self._choice(run.task)):
                 if result.named:
                     return result._replace(message=f"{result.message}\n{finding.message}")
                 return result._replace(diagnosis=finding.slug, message=finding.message, fingerprint=None)
         if result.outcome in ("unattempted", "missing") or result.diagnosis in ("banned", "syntax-error"):
             return result
         plain = self._plain_run(run.task, run.check.hidden)
+        # A check's hint says what is special about its cases, which is the cause only if plain cases pass.
         if run.check.hint and not result.named and plain and self.check_run(run.task, plain.check).is_sound:
             return result._replace(
                 diagnosis=result.diagnosis or run.check.name,

@@ -6,7 +6,9 @@ from typing import Any
 import numpy as np
 
 from autograder.judge.check_run import CheckRun, Finding, capitalized, inert_arguments
-from autograder.judge.compare import Differs, Mismatch, as_array, is_close, is_table, is_tensor, leaves
+from autograder.judge.compare import is_close, leaves
+from autograder.judge.credits import Credit
+from autograder.judge.mismatch import Differs, Mismatch, as_array, is_table, is_tensor
 from autograder.judge.tolerance import Rules
 from autograder.key.model import Case, TaskKind
 from autograder.sandbox.answers import Oversized
@@ -15,6 +17,7 @@ from autograder.values.references import Opaque
 
 
 def kind_of(value: Any) -> str:
+    """Return words for the value's type and shape, such as "an array of shape (3,)"."""
     if isinstance(value, Oversized):
         return f"a {value.kind[:100]} that is far too large"
     if isinstance(value, Opaque):
@@ -30,10 +33,11 @@ def kind_of(value: Any) -> str:
     return "None" if value is None else f"a {type(value).__name__}"
 
 
-def diagnose_form(run: CheckRun, mismatch: Mismatch, part: int | None, case: Case) -> Finding:
-    """`part` is the separately credited part within which the mismatch lies, if any."""
+def diagnose_form(run: CheckRun, mismatch: Mismatch, credit: Credit, case: Case) -> Finding:
+    """Return the cause of a mismatch, whose path starts at the credit's part of the result."""
     actual, expected = mismatch.actual, mismatch.expected
-    subject = capitalized(run.describe(mismatch.path, part))
+    path = credit.path + mismatch.path
+    subject = capitalized(run.describe(path))
 
     def finding(slug: str, predicate: str) -> Finding:
         # Tables are shown with their forms anyway.
@@ -41,18 +45,18 @@ def diagnose_form(run: CheckRun, mismatch: Mismatch, part: int | None, case: Cas
         return Finding(slug, f"{subject} {predicate}", forms=forms)
 
     if actual is None:
-        is_whole_result = not mismatch.path and not run.task.mutation and run.task.kind is TaskKind.CALL
+        is_whole_result = not path and not run.task.mutation and run.task.kind is TaskKind.CALL
         message = "It returned nothing. Is a `return` missing?" if is_whole_result else f"{subject} is None."
         return Finding("nothing-returned", message)
     if is_table(expected) and mismatch.kind is not Differs.TYPE:
         from autograder.judge.table_errors import diagnose_table
 
-        return diagnose_table(run, mismatch, part, run.rules(case, part))
+        return diagnose_table(run, mismatch, path, credit.rules(case))
     if mismatch.kind is Differs.SHAPE:
         arrays = as_array(actual), as_array(expected)
         if any(array is None for array in arrays):
             return finding("wrong-shape", "has the wrong shape.")
-        return finding(*_shape(*arrays, inert_arguments(case), run.rules(case, part), run.axis_keyword))
+        return finding(*_shape(*arrays, inert_arguments(case), credit.rules(case), run.axis_keyword))
     if mismatch.kind is Differs.DETACHED:
         causes = "`.detach()`, `.item()`, `.numpy()`, `.data`, `torch.no_grad()` or `torch.tensor(...)`"
         return Finding(
@@ -66,15 +70,15 @@ def diagnose_form(run: CheckRun, mismatch: Mismatch, part: int | None, case: Cas
     if mismatch.kind is Differs.MASK:
         return Finding("wrong-mask", f"{subject} should be a masked array, and does not have the right mask.")
     if mismatch.kind is Differs.KEYS:
-        is_public = run.is_form_public(mismatch.path, part, expected)
+        is_public = run.is_form_public(path, expected)
         predicate = f"should have exactly the keys {_keys(expected)}" if is_public else "has the wrong keys"
         return Finding("wrong-keys", f"{subject} {predicate}.", f"got the keys {_keys(actual)}")
     if isinstance(actual, Oversized):
         return finding("too-large", "is far larger than the answer should be.")
     if isinstance(expected, tuple):
-        if run.task.parts and part is None and not mismatch.path:
+        if run.task.parts and not path:
             return finding("wrong-parts", f"should be ({', '.join(run.task.parts)}).")
-        is_public = run.is_form_public(mismatch.path, part, expected)
+        is_public = run.is_form_public(path, expected)
         length = len(expected) if is_public else "the right number of"
         return finding("wrong-parts", f"should be a tuple of {length} items.")
     if mismatch.kind is Differs.LENGTH:
@@ -90,7 +94,7 @@ def diagnose_form(run: CheckRun, mismatch: Mismatch, part: int | None, case: Cas
 def diagnose_blank_form(run: CheckRun, mismatch: Mismatch) -> Finding:
     """Return how a variable or a file differs from its form. No value is known here, so none is spoken of."""
     if mismatch.kind in (Differs.COLUMNS, Differs.DETACHED):
-        return diagnose_form(run, mismatch, None, run.check.cases[0])
+        return diagnose_form(run, mismatch, run.whole, run.check.cases[0])
     subject = capitalized(run.describe(mismatch.path))
     slug = {Differs.TYPE: "wrong-type", Differs.LENGTH: "wrong-length"}.get(mismatch.kind, "wrong-shape")
     expected, actual = (
@@ -117,6 +121,7 @@ def _key(key: Any) -> str:
 
 
 def _shape(actual: Any, expected: Any, args: Any, rules: Rules, axis: str) -> tuple[str, str]:
+    """Return the slug for two arrays of different shapes, and the words that follow "Your result"."""
     rules = rules._replace(check_type=False)
     if np.squeeze(actual).shape == np.squeeze(expected).shape and actual.ndim != expected.ndim:
         if actual.ndim < expected.ndim:

@@ -3,20 +3,21 @@
 from typing import Any
 
 from autograder.judge.check_run import CheckRun, Finding, capitalized, value_at
-from autograder.judge.compare import Differs, Mismatch, Path, is_close
+from autograder.judge.compare import is_close
+from autograder.judge.mismatch import Differs, Mismatch
 from autograder.judge.tables import dtype_of, row_labels
 from autograder.judge.tolerance import Rules
 from autograder.values.columns import Storage
+from autograder.values.records import Path
 from autograder.values.tables import Table, label_text
 
 _MAX_LISTED = 8
 _ROW_ORDER = "has the right rows in another order."
 
 
-def diagnose_table(run: CheckRun, mismatch: Mismatch, part: int | None, rules: Rules) -> Finding:
-    """Return the cause of a mismatch between two tables of the same type."""
+def diagnose_table(run: CheckRun, mismatch: Mismatch, path: Path, rules: Rules) -> Finding:
+    """Return the cause of a mismatch between two tables of the same type, to which `path` leads."""
     actual, expected = mismatch.actual, mismatch.expected
-    path = mismatch.path if part is None else (part, *mismatch.path)
     detail = ""
     match mismatch.kind:
         case Differs.COLUMNS:
@@ -103,7 +104,7 @@ def _have_swapped_labels(actual: Table, expected: Table) -> bool:
 
 
 def _are_index_names(labels: list[Any], table: Table) -> bool:
-    """`reset_index` names the column of an unnamed index "index"."""
+    """Return whether these are the columns that `reset_index` would make of the table's index."""
     names = ["'index'" if name is None else label_text(name) for name in table.index.names]
     return not table.index.is_numbered and all(label_text(label) in names for label in labels)
 

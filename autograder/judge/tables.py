@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from autograder.judge.compare import Differs, Mismatch, as_array
+from autograder.judge.mismatch import Differs, Mismatch, as_array
 from autograder.judge.tolerance import Rules
 from autograder.values.columns import Column, Labels, Storage, is_number
 from autograder.values.records import Path
@@ -81,7 +81,7 @@ def dtype_of(column: Column) -> str:
 
 
 def _as_table(actual: Any, expected: Table, rules: Rules) -> Table | None:
-    """A dict may stand for a Series, and so may a list or an array where labels say nothing."""
+    """Return the value as a table. A dict may stand for a Series, as may a list if labels say nothing."""
     if isinstance(actual, Table):
         return actual if actual.is_series == expected.is_series else None
     if rules.check_type or not expected.is_series:

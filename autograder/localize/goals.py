@@ -1,14 +1,15 @@
 """What an edit must get right: each piece of the result, on each of a task's public cases."""
 
 from collections.abc import Iterator
-from functools import cache, partial
 from typing import Any
 
 from autograder.judge.check_run import CheckRun, value_at
-from autograder.judge.compare import Path, is_close, verdict
+from autograder.judge.compare import is_close
+from autograder.judge.credits import Credit, member_of
 from autograder.key.model import Case
 from autograder.sandbox.answers import Oversized
 from autograder.values import wire
+from autograder.values.records import Path
 
 # Pieces of a result that can be right or wrong alone, such as a loss, or one entry of a dict of gradients.
 Pieces = frozenset[Path]
@@ -27,9 +28,10 @@ class Goal:
         # A repair of the values need not also stop the student's code from changing an argument.
         changed = {key for answer in run.answers for key in answer.changed}
         self.free_arguments = [*changed, *(key for pair in run.task.may_change for key in pair)]
-        self._run = run
+        self._key = run.key
         self._pieces = pieces
-        self._rules = cache(partial(run.rules, self.case))
+        self._credits = {piece: _credit_for(run, self.case, piece) for piece in pieces}
+        self._rules = {piece: credit.rules(self.case) for piece, credit in self._credits.items()}
         self._known: dict[bytes | None, Pieces] = {None: frozenset(), self.case.answer: pieces}
 
     def right_in(self, message: bytes | None) -> Pieces:
@@ -50,16 +52,19 @@ class Goal:
         return frozenset(piece for piece in self._pieces if self._is_right(value, piece))
 
     def _is_right(self, value: Any, piece: Path) -> bool:
-        run, expected = self._run, self.case.expected
-        if not piece:
-            return verdict(run.key, run.check.judge, value, self.case) is True
+        credit, expected = self._credits[piece], self.case.expected
         for depth in range(len(piece)):
             if not _has_same_members(value_at(value, piece[:depth]), value_at(expected, piece[:depth])):
                 return False
-        part = piece[0] if type(expected) is tuple else None
-        if run.check.judge.of(part).function:
-            return verdict(run.key, run.check.judge, value, self.case, part) is True
-        return is_close(value_at(value, piece), value_at(expected, piece), self._rules(part))
+        if not piece or credit.judge.function:
+            return credit.verdict(self._key, value, self.case) is True
+        return is_close(value_at(value, piece), value_at(expected, piece), self._rules[piece])
+
+
+def _credit_for(run: CheckRun, case: Case, piece: Path) -> Credit:
+    """Return the part of the result whose judge is the piece's."""
+    is_in_a_member = piece and type(case.expected) is tuple
+    return member_of(run.task, run.check, piece[0]) if is_in_a_member else run.whole
 
 
 def goals_of(runs: list[CheckRun]) -> tuple[list[Goal], Pieces]:

@@ -10,6 +10,7 @@ from types import MappingProxyType
 from typing import NamedTuple
 
 from autograder.judge.check_run import CheckRun
+from autograder.judge.credits import Credit
 from autograder.key.model import Task
 from autograder.loading.plans import Plan, Planner
 from autograder.loading.reach import reach_of
@@ -42,7 +43,7 @@ class Graded(NamedTuple):
 
     @property
     def is_right(self) -> bool:
-        return not any(run.failure or run.wrong_cases(None) for run in self.runs)
+        return all(run.has_right_values for run in self.runs)
 
 
 # The trees of repaired functions, by their file and name. They never leave the search.
@@ -60,9 +61,9 @@ class Faults(NamedTuple):
     wrong: Pieces = frozenset()
     repaired: Repaired = MappingProxyType({})
 
-    def places_for(self, part: int | None) -> list[Place]:
-        """Return the places that account for all that is wrong in one part of the result, or in the whole."""
-        wrong = {piece for piece in self.wrong if part is None or piece[:1] in ((), (part,))}
+    def places_for(self, credit: Credit) -> list[Place]:
+        """Return the places that account for all that is wrong in the credit's part of the result."""
+        wrong = {piece for piece in self.wrong if not credit.path or piece[:1] in ((), credit.path)}
         faults = [fault for fault in self.found if fault.mended & wrong]
         if wrong.difference(*(fault.mended for fault in faults)):
             return []

@@ -11,7 +11,7 @@ from autograder.authoring.cases import shapes_of
 from autograder.authoring.slopes import central_difference, variables_of
 from autograder.authoring.stand_ins import local_runner
 from autograder.authoring.vocabulary import Assignment
-from autograder.judge.compare import as_array
+from autograder.judge.mismatch import as_array
 from autograder.judge.tolerance import rounding_of
 from autograder.key.model import Case, CheckKind, Key, Task
 from autograder.sandbox.answers import Job, answers_to

@@ -61,7 +61,7 @@ def _passes(key: Key, submission: Submission, tasks: list[Task], sandbox: Sandbo
     checks.sort(key=lambda pair: pair[1].kind is CheckKind.LOOP_FREE)  # The slowest go last.
     with plain_scorer(key, submission, sandbox) as scorer:
         runs = (scorer.check_run(task, check) for task, check in checks)
-        return all(run.passed(part) for run in runs for part in run.parts)
+        return all(run.passed(credit) for run in runs for credit in run.credits)
 
 
 def check_survivors(key: Key, total: int, survivors: Sequence[Mutant], excuses: Sequence[Excuse]) -> Section:

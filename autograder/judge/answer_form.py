@@ -2,9 +2,11 @@
 
 from typing import Any
 
-from autograder.judge.compare import Differs, Mismatch, Path, as_mapping, conform, split
+from autograder.judge.compare import as_mapping, conform, split
+from autograder.judge.mismatch import Differs, Mismatch
 from autograder.judge.tolerance import Rules
 from autograder.key.model import Task
+from autograder.values.records import Path
 from autograder.values.references import Opaque
 
 
