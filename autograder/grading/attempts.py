@@ -50,11 +50,6 @@ class Attempts:
         self._current = self.made[plan]
         return self._current
 
-    def retire(self) -> None:
-        """End the present host, so that the sandbox is free. The next request gets a fresh one."""
-        if self._current:
-            self._current.session.retire()
-
     def is_current(self, plan: Plan) -> bool:
         return self._current is not None and self._current.plan == plan
 

@@ -36,17 +36,16 @@ def grade_code(
     # Each task has a public turn and a hidden one. A suite has as many as all of them.
     suite_turns = max(2 * len(tasks), 1) if suite else 0
     tested: tuple[Result, ...] = ()
-    with Attempts(sandbox, key, _planner(key, submission, suite), clock) as attempts:
+    with Attempts(sandbox, key, planner_of(key, submission, suite), clock) as attempts:
         rubric = RubricGrading(attempts, tasks)
         rubric.grade_public(later_turns=len(tasks) + suite_turns)
         leaderboard = rubric.leaderboard()
-        if unexplained := [task for task in tasks if is_unexplained(task, rubric.results[task.name])]:
-            # The search needs the sandbox. The host ends even without one, so that scores are the same.
-            attempts.retire()
-            if key.find_lines:
-                from autograder.grading.lines import point_to_lines
+        unexplained = [task for task in tasks if is_unexplained(task, rubric.results[task.name])]
+        line_search = None
+        if unexplained and key.find_lines:
+            from autograder.grading.lines import LineSearch
 
-                point_to_lines(sandbox, attempts, rubric, tasks, unexplained, seconds)
+            line_search = LineSearch.of(sandbox, attempts.planner, rubric, tasks)
         chosen = {task.target.name: rubric.chosen[task.name] for task in tasks}
         suite_grading = None
         if suite:
@@ -62,6 +61,9 @@ def grade_code(
             tested, entries = suite_grading.grade_hidden()
             leaderboard += entries
         rubric.grade_hidden()
+    if line_search:
+        # Its hosts are fresh, and the grading is over, so it can neither leak nor change a score.
+        rubric.results |= line_search.with_lines(rubric.results, unexplained, seconds)
     failed = [task for task in tasks if not all(result.passed for result in rubric.results[task.name])]
     return Report(
         key.title,
@@ -76,7 +78,7 @@ def grade_code(
 @contextmanager
 def plain_scorer(key: Key, submission: Submission, sandbox: Sandbox) -> Iterator[Scorer]:
     """Yield a Scorer for the main file as Python loads it, which runs each check on demand."""
-    planner = _planner(key, submission, None)
+    planner = planner_of(key, submission)
     with Attempts(sandbox, key, planner, Clock()) as attempts:
         yield attempts.switch_to(planner.plain()).scorer
 
@@ -93,7 +95,7 @@ def is_unexplained(task: Task, public: Sequence[Result]) -> bool:
     return task.kind is TaskKind.CALL and is_wrong and can_be_rerun and not is_explained
 
 
-def _planner(key: Key, submission: Submission, suite: Suite | None) -> Planner:
+def planner_of(key: Key, submission: Submission, suite: Suite | None = None) -> Planner:
     module = submission.import_name or key.module
     targets = [(task, target) for task in key.tasks for target in (task.target, *task.uses)]
     roots = {target.top_level.name for _, target in targets if target.module == module}

@@ -1,19 +1,18 @@
 """Adds the faulty line to a task's public results. It is imported only once there is one to look for."""
 
 import ast
+import math
 import time
-from collections.abc import Sequence
-from functools import partial
+from collections.abc import Collection, Mapping, Sequence
 
-from autograder.grading.attempts import Attempts
 from autograder.grading.tasks import RubricGrading
 from autograder.judge.check_run import CheckRun
 from autograder.judge.feedback import placed
-from autograder.judge.scoring import graded_checks
+from autograder.judge.scoring import Scorer, graded_checks
 from autograder.key.model import CheckKind, Task, TaskKind
 from autograder.loading.plans import Planner
 from autograder.loading.statements import Place
-from autograder.localize.locator import Faults, Graded, Locator
+from autograder.localize.locator import Faults, Graded, Load, Locator
 from autograder.report.model import Result
 from autograder.sandbox.sandboxes import Sandbox
 
@@ -23,53 +22,64 @@ _MAX_SECONDS = 120.0
 _SHARE = 0.1
 
 
-def point_to_lines(
-    sandbox: Sandbox,
-    attempts: Attempts,
-    rubric: RubricGrading,
-    tasks: Sequence[Task],
-    unexplained: Sequence[Task],
-    seconds: float,
-) -> None:
-    """Search the `unexplained` ones of the `tasks`. `seconds` is the time that their grading was given."""
-    started = time.monotonic()
-    deadline = started + min(_MAX_SECONDS, _SHARE * seconds)
-    finder = _Finder(sandbox, attempts.planner, rubric, tasks, deadline)
-    for task in unexplained:
-        results = rubric.results[task.name]
-        results[:] = finder.with_places(task, results)
-    attempts.clock.extend(time.monotonic() - started)
+class LineSearch:
+    """It holds only what the public checks showed, so it may run after the hidden ones, in fresh hosts."""
 
-
-class _Finder:
     def __init__(
-        self,
-        sandbox: Sandbox,
-        planner: Planner,
-        rubric: RubricGrading,
-        tasks: Sequence[Task],
-        deadline: float,
+        self, sandbox: Sandbox, planner: Planner, graded: Sequence[Graded], own_faults: Collection[str]
     ) -> None:
-        self._own_faults = rubric.own_faults
-        self._graded = {task.name: _graded(task, rubric) for task in tasks if task.kind is TaskKind.CALL}
-        passed = [
-            other for other in self._graded.values() if other.is_right and not _is_open_ended(other.task)
-        ]
-        self._locator = partial(Locator, sandbox, planner, passed=passed, deadline=deadline)
+        """`own_faults` are the tasks that fail by a fault of their own, and also call one that fails."""
+        self._sandbox = sandbox
+        self._planner = planner
+        self._graded = {each.task.name: each for each in graded}
+        self._passed = [each for each in graded if each.is_right and not _is_open_ended(each.task)]
+        self._own_faults = frozenset(own_faults)
         self._found: dict[str, Faults] = {}
+        self._deadline = math.inf
 
-    def with_places(self, task: Task, results: Sequence[Result]) -> list[Result]:
-        graded = self._graded[task.name]
+    @classmethod
+    def of(
+        cls, sandbox: Sandbox, planner: Planner, rubric: RubricGrading, tasks: Sequence[Task]
+    ) -> "LineSearch":
+        """Return the search for a grading whose public checks are over, and whose hidden ones are to come."""
+        graded = []
+        for task in (task for task in tasks if task.kind is TaskKind.CALL):
+            session, scorer, _ = rubric.chosen[task.name]
+            load = Load(session.plan, session.graph, dict(session.limits.barred))
+            graded.append(Graded(task, public_runs(task, scorer), load))
+        return cls(sandbox, planner, graded, rubric.own_faults)
+
+    def with_lines(
+        self, results: Mapping[str, Sequence[Result]], tasks: Sequence[Task], seconds: float = math.inf
+    ) -> dict[str, list[Result]]:
+        """Return the results of these tasks, with lines. `seconds` is the time that their grading was given.
+
+        No other host may be running in the sandbox.
+        """
+        self._deadline = time.monotonic() + min(_MAX_SECONDS, _SHARE * seconds)
+        return {task.name: self._with_lines(self._graded[task.name], results[task.name]) for task in tasks}
+
+    def _with_lines(self, graded: Graded, results: Sequence[Result]) -> list[Result]:
         locator = self._locator(graded)
+        if locator.lacks_a_definition():
+            return list(results)
         change, faults = locator.changed_argument(), self._faults(graded)
-        told = []
-        for result in results:
-            run = next((run for run in graded.runs if run.check.name == result.check), graded.runs[0])
-            if result.line and run.failure and not result.is_loop_free:
+        runs = {run.check.name: run for run in graded.runs}
+
+        def with_line(result: Result) -> Result:
+            if result.hidden or result.passed or result.is_loop_free:
+                return result
+            # The results of a check with several parts are named after the parts.
+            run = runs.get(result.check, graded.runs[0])
+            if result.line and run.failure:
                 # A right function of another task raises when this one hands it the wrong values.
                 result = placed(result, locator.innermost_own(run.failure.places))
-            told.append(_with_places(result, run, faults, change))
-        return told
+            return _with_places(result, run, faults, change)
+
+        return list(map(with_line, results))
+
+    def _locator(self, graded: Graded) -> Locator:
+        return Locator(self._sandbox, self._planner, graded, self._passed, self._deadline)
 
     def _faults(self, graded: Graded) -> Faults:
         name = graded.task.name
@@ -80,7 +90,7 @@ class _Finder:
         return self._found[name]
 
     def _search(self, graded: Graded) -> Faults:
-        """A task's own fault shows only once the failing tasks that it calls are repaired."""
+        """Return the task's own faults, which show only once the failing tasks that it calls are repaired."""
         repaired: dict[tuple[str, str], ast.FunctionDef] = {}
         if graded.task.name in self._own_faults:
             may_call = self._locator(graded).may_call
@@ -90,34 +100,32 @@ class _Finder:
         return self._locator(graded).faults(repaired)
 
 
+def public_runs(task: Task, scorer: Scorer) -> list[CheckRun]:
+    """Return the runs of the task's public checks of values."""
+    checks = (check for check in graded_checks(task, hidden=False) if check.kind is CheckKind.VALUES)
+    return [scorer.check_run(task, check) for check in checks]
+
+
 def _is_open_ended(task: Task) -> bool:
-    """Where any answer that reaches a score is right, an edit may pass by luck."""
+    """Return whether any answer that reaches a score is right, so that an edit could pass by luck."""
     judge = task.checks[0].judge
     return any(part.threshold is not None for part in (judge, *judge.parts))
 
 
-def _graded(task: Task, rubric: RubricGrading) -> Graded:
-    attempt = rubric.chosen[task.name]
-    checks = (check for check in graded_checks(task, hidden=False) if check.kind is CheckKind.VALUES)
-    return Graded(task, [attempt.scorer.check_run(task, check) for check in checks], attempt.session)
-
-
 def _with_places(result: Result, run: CheckRun, faults: Faults, change: Place | None) -> Result:
-    if result.passed or result.is_loop_free:
-        return result
     credit = next((credit for credit in run.credits if credit.name == result.check), run.whole)
     if change and run.changing_case is not None and not run.failure:
-        result = _told(result, "The argument is changed on this line:", [change])
+        result = _quoting(result, "The argument is changed on this line:", [change])
     if not run.failure and not run.wrong_cases(credit):
         return result
     places = faults.places_for(credit)
     if len(places) > 1:
-        return _told(result, "Look at these lines. A small change to each gives the right values:", places)
+        return _quoting(result, "Look at these lines. A small change to each gives the right values:", places)
     if places:
-        return _told(result, "Look at this line. A small change to it gives the right values:", places)
+        return _quoting(result, "Look at this line. A small change to it gives the right values:", places)
     return result
 
 
-def _told(result: Result, sentence: str, places: Sequence[Place]) -> Result:
+def _quoting(result: Result, sentence: str, places: Sequence[Place]) -> Result:
     message = "\n".join([result.message, sentence, *map(str, places)])
     return placed(result._replace(message=message), places[0])

@@ -177,7 +177,7 @@ def _untitled(value: Any) -> Any:
 @lru_cache(maxsize=256)
 def _decode_recordings(recorded: bytes | memoryview) -> Mapping[Target, Recording]:
     recordings = {}
-    for target, (parameters, (listed, floated, swaps, batches), *rest) in wire.decode(recorded):
+    for target, (parameters, (listed, floated, swaps, batches), *rest) in wire.decode(bytes(recorded)):
         traits = Traits(listed, floated, tuple(map(Swap._make, swaps)), tuple(map(Batch._make, batches)))
         recordings[Target(*target)] = Recording(Parameters(*parameters), traits, *rest)
     return recordings

@@ -41,7 +41,7 @@ def load_key(content: bytes | memoryview) -> Key:
     body = memoryview(content)[len(first_line) + 1 :]
     try:
         message, appendix = (body, body[:0]) if version == "1" else _sections(body)
-        plain = wire.decode(message)
+        plain = wire.decode(bytes(message))
     except wire.DamagedMessage as error:
         raise AutograderError(f"The answer key is damaged: {error}.") from None
     if version == "1":

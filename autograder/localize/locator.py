@@ -1,4 +1,4 @@
-"""Sets up the search for one wrong task, and remembers what it found for the next student with that code."""
+"""Sets up the search for one wrong task, and turns what it finds into places in the student's files."""
 
 import ast
 import hashlib
@@ -12,26 +12,39 @@ from typing import NamedTuple
 from autograder.judge.check_run import CheckRun
 from autograder.judge.credits import Credit
 from autograder.key.model import Task
+from autograder.loading.graph import NameGraph
 from autograder.loading.plans import Plan, Planner
 from autograder.loading.reach import reach_of
 from autograder.loading.statements import Place, Statement
 from autograder.localize.functions import Function, edited, functions_in
 from autograder.localize.goals import Pieces, goals_of
+from autograder.localize.memory import MEMORY
 from autograder.localize.search import Repair, Search
 from autograder.localize.sites import Edit, line_of
-from autograder.localize.trees import but
+from autograder.localize.trees import but, statement
 from autograder.localize.trials import GaveUp, Trials
+from autograder.sandbox.answers import Failure
 from autograder.sandbox.clock import Clock
 from autograder.sandbox.sandboxes import Sandbox
 from autograder.sandbox.session import Session
+from autograder.values import wire
 
 # CPU time for one task, in the grader and the host together. The count of edits keeps most far below it.
 MAX_SECONDS = 1.6
 # Loading gets a quarter of this.
 _LOADING_SECONDS = 8.0
-_MAX_REMEMBERED = 1000
 # The nodes in the code that may be edited, which is some 200 lines, and in all that the task may run.
 _MAX_EDITABLE_NODES, _MAX_NODES = 3000, 50_000
+
+
+class Load(NamedTuple):
+    """How the student's code was loaded for the public checks."""
+
+    plan: Plan
+    # Of the statements that took effect.
+    graph: NameGraph
+    # The statements that hung or crashed, which are not run again.
+    barred: Mapping[Statement, Failure]
 
 
 class Graded(NamedTuple):
@@ -39,7 +52,7 @@ class Graded(NamedTuple):
 
     task: Task
     runs: list[CheckRun]
-    session: Session
+    load: Load
 
     @property
     def is_right(self) -> bool:
@@ -84,8 +97,19 @@ class _Outcome(NamedTuple):
     wrong: Pieces = frozenset()
     repaired: Repaired = MappingProxyType({})
 
+    def encoded(self) -> bytes:
+        spots = [(spot.function, spot.node, list(spot.mended)) for spot in self.spots]
+        sources = [(place, ast.unparse(tree)) for place, tree in self.repaired.items()]
+        return wire.encode((spots, list(self.wrong), sources))
 
-_remembered: dict[bytes, _Outcome] = {}
+    @classmethod
+    def decoded(cls, message: bytes) -> "_Outcome":
+        spots, wrong, sources = wire.decode(message)
+        return cls(
+            tuple(_Spot(function, node, frozenset(mended)) for function, node, mended in spots),
+            frozenset(wrong),
+            {place: statement(source) for place, source in sources},
+        )
 
 
 class Locator:
@@ -103,8 +127,13 @@ class Locator:
         self._graded = graded
         self._passed = passed
         self._deadline = deadline
-        self._key = graded.session.key
+        self._key = graded.runs[0].key
         self._stop_at = time.thread_time() + MAX_SECONDS
+
+    def lacks_a_definition(self) -> bool:
+        """Return whether the task needs a name whose statement did not load. That statement is the fault."""
+        missing = (run.failure.missing_name for run in self._graded.runs if run.failure)
+        return any(name in self._planner.program.graph.binders for name in missing)
 
     def changed_argument(self) -> Place | None:
         """Return the line at which the first call that changed an argument did so."""
@@ -116,7 +145,7 @@ class Locator:
             with suppress(Exception), self._trials(plan) as trials:
                 frames = trials.find_change(run.task, run.check.cases[index], run.answers[index].changed)
                 places = (self._planner.program.place(*frame) for frame in reversed(frames))
-                if own := next((p for p in places if p and p.file not in self._key.given), None):
+                if own := next((p for p in places if p and p.file not in self._given_files), None):
                     return own
         return None
 
@@ -149,17 +178,20 @@ class Locator:
 
     def _recall_or_search(self, functions: list[Function]) -> _Outcome:
         lean, *others = self._plans()
-        if (digest := self._digest(functions)) not in _remembered:
+        outcome = None
+
+        def search() -> bytes | None:
+            nonlocal outcome
             outcome = self._search(lean, functions)
-            if outcome is None:
-                # This depends on more than the digest's code, so it says nothing of another student's.
-                return (self._search(others[0], functions) if others else None) or _Outcome()
-            if time.monotonic() > self._deadline:
-                return outcome
-            if len(_remembered) >= _MAX_REMEMBERED:
-                _remembered.clear()
-            _remembered[digest] = outcome
-        return _remembered[digest]
+            was_cut_short = time.monotonic() > self._deadline
+            return None if outcome is None or was_cut_short else outcome.encoded()
+
+        if found := MEMORY.recall(self._digest(functions), search):
+            return _Outcome.decoded(found)
+        if outcome is None and others:
+            # This depends on more than the digest's code, so it says nothing of another student's.
+            outcome = self._search(others[0], functions)
+        return outcome or _Outcome()
 
     def _search(self, plan: Plan, functions: list[Function]) -> _Outcome | None:
         """Return None if the code does not fail under this plan as it did in the grading."""
@@ -193,9 +225,9 @@ class Locator:
 
     def _plans(self) -> Iterable[Plan]:
         """Return a plan without the student's experiments, and then the one that was graded."""
-        graded = self._graded.session.plan
+        graded = self._graded.load.plan
         tasks = (self._graded, *self._neighbours)
-        needed = {statement for other in tasks for statement in self._reach(other.task)}
+        needed = {reached for other in tasks for reached in self._reach(other.task)}
         return dict.fromkeys([graded._replace(statements=graded.statements & needed), graded])
 
     @contextmanager
@@ -205,7 +237,7 @@ class Locator:
             raise GaveUp
         clock = Clock(min(_LOADING_SECONDS, seconds_left))
         with Session(self._sandbox, self._key, self._planner, plan, clock) as session:
-            session.limits.barred.update(self._graded.session.limits.barred)
+            session.limits.barred.update(self._graded.load.barred)
             yield Trials(session, self._graded.task, self._stop_at, self._deadline)
 
     def _reach(self, task: Task) -> list[Statement]:
@@ -213,16 +245,21 @@ class Locator:
         program = self._planner.program
         module = program.submission.import_name or self._key.module
         names = [target.top_level.name for target in (task.target, *task.uses) if target.module == module]
-        reach = reach_of(program, self._graded.session.graph, names)
-        return [statement for statements in reach.statements.values() for statement in statements]
-
-    @cached_property
-    def _statements(self) -> list[Statement]:
-        return self._reach(self._graded.task)
+        reach = reach_of(program, self._graded.load.graph, names)
+        return [reached for statements in reach.statements.values() for reached in statements]
 
     @cached_property
     def _functions(self) -> list[Function]:
-        return list(functions_in(self._statements))
+        return list(functions_in(self._reach(self._graded.task)))
+
+    @cached_property
+    def _given_files(self) -> set[str]:
+        """The instructor's files. One that the student has changed may hold the fault, so it is theirs."""
+        texts = {path: content.decode("utf-8-sig").split() for path, content in self._key.given.items()}
+        pages = {function.page.file: function.page for function in self._functions}
+        return {
+            path for path in texts if path not in pages or " ".join(pages[path].lines).split() == texts[path]
+        }
 
     @cached_property
     def _editable(self) -> list[Function]:
@@ -233,7 +270,7 @@ class Locator:
         def is_editable(function: Function) -> bool:
             top_level = function.name.partition(".")[0]
             is_anothers = own.name not in (function.name, top_level) and {function.name, top_level} & others
-            return function.page.file not in self._key.given and not is_anothers
+            return function.page.file not in self._given_files and not is_anothers
 
         return [function for function in self._functions if is_editable(function)]
 
@@ -255,11 +292,11 @@ class Locator:
 
         return [other for other in self._passed if helpers and shares_a_helper(other)]
 
-    def _digest(self, functions: list[Function]) -> bytes:
-        """Return what the search's outcome depends on: the cases, the code, and what that code returned."""
+    def _digest(self, functions: list[Function]) -> str:
+        """Return a digest of what the outcome depends on: the cases, the code, and the verdicts on it."""
         digest = hashlib.sha256(self._key.public_source.encode())
         for graded in (self._graded, *self._neighbours):
-            trees = [statement.node for statement in self._reach(graded.task)]
+            trees = [reached.node for reached in self._reach(graded.task)]
             code = [ast.dump(tree) if isinstance(tree, ast.AST) else "" for tree in trees]
             digest.update(repr((graded.task.target, graded.task.driver, code)).encode(errors="replace"))
             for run in graded.runs:
@@ -269,7 +306,7 @@ class Locator:
         digest.update(repr([function.name for function in self._editable]).encode())
         repaired = [ast.dump(function.node) for function in functions if function not in self._functions]
         digest.update(repr(repaired).encode(errors="replace"))
-        return digest.digest()
+        return digest.hexdigest()
 
     def _spot_of(self, repair: Repair) -> _Spot:
         function = repair.edit.function

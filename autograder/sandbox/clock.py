@@ -33,10 +33,6 @@ class Clock:
     def deadline_for_loading(self) -> float:
         return self._after(_SHARE_FOR_LOADING)
 
-    def extend(self, seconds: float) -> None:
-        """Give back time that was spent between two phases on something other than grading."""
-        self._end += seconds
-
     def _after(self, share: float) -> float:
         now = time.monotonic()
         return now + (self._end - now) * share

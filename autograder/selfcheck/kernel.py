@@ -95,8 +95,8 @@ def _check_kernel(
         warnings = [*code.replaced_helpers(used), *code.failed_definitions(used)]
         warnings += import_warnings(code.program, key, [task.target.name for task in tasks])
         try:
+            results = with_lines(code, files, scorer, follow_through.own_faults, results)
             with Sandbox(trust=True) as sandbox:
-                results = with_lines(code, files, sandbox, results)
                 if history:
                     warnings += Agreement(files, code, history, scorer, sandbox).warnings(
                         results, is_complete

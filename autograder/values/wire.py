@@ -81,7 +81,7 @@ def encode(value: Any, limit: float = math.inf, convert: Convert | None = None) 
     return message
 
 
-def decode(message: bytes | memoryview, level: Level = Level.ANSWER, resolve: Resolve | None = None) -> Any:
+def decode(message: bytes, level: Level = Level.ANSWER, resolve: Resolve | None = None) -> Any:
     """Return the message's value, with fresh and writable arrays, or raise `DamagedMessage`.
 
     Tensors, tables and sparse matrices are real in what the grader wrote, and otherwise records.

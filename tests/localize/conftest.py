@@ -3,6 +3,7 @@ import pytest
 from autograder.authoring.cache import cached_key
 from autograder.grading import grade
 from autograder.localize import locator
+from autograder.localize.memory import Memory
 from autograder.submission import Submission
 from tests.localize.course import write_course
 
@@ -19,7 +20,7 @@ def key(course, private_cache):
 
 @pytest.fixture(autouse=True)
 def nothing_remembered(monkeypatch):
-    monkeypatch.setattr(locator, "_remembered", {})
+    monkeypatch.setattr(locator, "MEMORY", Memory())
 
 
 @pytest.fixture

@@ -96,6 +96,7 @@ def test_a_helper_in_another_file_of_the_students(key, sandbox, tmp_path):
         ("layers", "numpy", "net/layers.py", "x.var(axis=0)", "x.std(axis=0)"),
         ("layers", "numpy", "net/model.py", "scores.argmax(axis=1)", "scores.max(axis=1)"),
         ("layers", "numpy", "net/optim.py", "1 - beta2 **", "1 - beta1 **"),
+        ("layers", "numpy", "net/helpers.py", " / len(y)", " / (len(y) + 1)"),
         ("attention", "torch", "attention.py", "keys.mT / math.sqrt", "keys.mT * math.sqrt"),
         ("attention", "torch", "attention.py", "self.heads).transpose(1, 2)", "self.heads).transpose(0, 2)"),
         ("analysis", "pandas", "penguins.py", 'transform("std")', 'transform("var")'),

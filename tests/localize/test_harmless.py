@@ -2,6 +2,9 @@
 
 import subprocess
 import sys
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import pytest
@@ -9,8 +12,8 @@ import pytest
 from autograder.errors import RubricError
 from autograder.grading import grade
 from autograder.localize import goals, locator, trials
+from autograder.localize.memory import Memory
 from autograder.sandbox import process
-from autograder.sandbox.clock import Clock
 from autograder.sandbox.sandboxes import Sandbox
 from autograder.submission import Submission
 from tests.localize.course import SOLUTION, line_with, spoiled, with_body
@@ -55,27 +58,47 @@ def test_nothing_that_edited_code_prints_writes_or_keeps_comes_back(key, sandbox
     assert (without_lines(searched), searched.notes) == (without_lines(plain), plain.notes)
 
 
-def test_it_is_over_before_any_hidden_case_is_sent(key, sandbox, monkeypatch):
-    sent = []
+def hosts_of(monkeypatch, *grading):
+    """Return the messages that each host of a grading was sent."""
+    sent = {}
     send = process.Process.send
 
     def noting(self, message, limit):
-        sent.append((self, message))
+        sent.setdefault(self, []).append(message)
         send(self, message, limit)
 
-    monkeypatch.setattr(process.Process, "send", noting)
-    graded(key, sandbox, WRONG)
+    with monkeypatch.context() as patch:
+        patch.setattr(process.Process, "send", noting)
+        graded(*grading)
+    return [b"".join(messages) for messages in sent.values()]
+
+
+def test_its_host_is_sent_no_hidden_case(key, sandbox, monkeypatch):
     hidden = [c.arguments for task in key.tasks for check in task.checks if check.hidden for c in check.cases]
-    first_hidden = next(at for at, (_, message) in enumerate(sent) if any(case in message for case in hidden))
-    searching = {host for host, message in sent if b"try_edits" in message}
-    assert searching and searching.isdisjoint(host for host, _ in sent[first_hidden:])
+    (searching,) = (sent for sent in hosts_of(monkeypatch, key, sandbox, WRONG) if b"try_edits" in sent)
+    assert not any(case in searching for case in hidden)
 
 
-def test_its_time_is_given_back_to_the_grading(key, sandbox, monkeypatch):
-    given = []
-    monkeypatch.setattr(Clock, "extend", lambda self, seconds: given.append(seconds))
-    graded(key, sandbox, WRONG, seconds=600)
-    assert len(given) == 1 and given[0] > 0
+def test_nothing_that_hidden_cases_leave_behind_reaches_it(key, sandbox):
+    body = """
+        import builtins, os
+        is_fresh = not os.path.exists("seen.txt") and not hasattr(builtins, "seen")
+        if x[0] in HIDDEN:
+            builtins.seen = open("seen.txt", "w")
+        return x // 2 if is_fresh else x // 3 + 1
+    """
+    task = next(task for task in key.tasks if task.name == "halved")
+    hidden = [float(case.args[0][0]) for check in task.checks if check.hidden for case in check.cases]
+    source = f"HIDDEN = {hidden}\n" + with_body("halved", body)
+    whole = graded(key, sandbox, source, only=["halved"]).public
+    locator.MEMORY = Memory()
+    assert whole == graded(key.for_students(), sandbox, source, only=["halved"]).public
+    assert whole[0].line == line_with("x // 2", source)
+
+
+def test_the_grading_keeps_its_one_host(key, sandbox, monkeypatch):
+    assert len(hosts_of(monkeypatch, replace(key, find_lines=False), sandbox, WRONG)) == 1
+    assert len(hosts_of(monkeypatch, key, sandbox, WRONG)) == 2
 
 
 def test_when_time_runs_out_it_says_nothing(key, sandbox, monkeypatch):
@@ -92,7 +115,7 @@ def test_a_judge_that_raises_on_an_edit_costs_only_the_line(key, sandbox, monkey
     def raising(*_):
         raise RubricError("the judge raised")
 
-    monkeypatch.setattr(goals, "verdict", raising)
+    monkeypatch.setattr(goals.Goal, "right_in", raising)
     assert graded(key, sandbox, WRONG) == graded(replace(key, find_lines=False), sandbox, WRONG)
 
 
@@ -131,6 +154,34 @@ def test_each_distinct_function_is_searched_once(failures, monkeypatch):
     lines = [failures(source, "spread")[0].line for source in (WRONG, moved, different)]
     assert lines == [line_with("total /", source) for source in (WRONG, moved, different)]
     assert len(searches) == 2
+
+
+def test_workers_wait_for_each_others_search(tmp_path):
+    searches, has_started = [], threading.Event()
+
+    def search():
+        searches.append(1)
+        has_started.set()
+        time.sleep(0.2)
+        return b"found"
+
+    workers = Memory(), Memory()
+    for worker in workers:
+        worker.shared_folder = str(tmp_path)
+    with ThreadPoolExecutor() as pool:
+        first = pool.submit(workers[0].recall, "digest", search)
+        has_started.wait()
+        assert workers[1].recall("digest", search) == first.result() == b"found"
+    assert len(searches) == 1
+    # What holds for one student alone is not kept.
+    assert workers[0].recall("other", lambda: None) is None
+    assert workers[1].recall("other", search) == b"found"
+
+
+def test_a_name_that_did_not_load_is_not_blamed_on_the_line_that_uses_it(failures):
+    source = "Z = open('absent.txt').read()\n" + spoiled(("x / 2", "x / 2 + Z"))
+    (result,) = failures(source, "halved")
+    assert result.line == 1 and "A small change" not in result.message
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,7 @@ import os
 import pickle
 import signal
 import sys
+import tempfile
 import threading
 from collections import deque
 from collections.abc import Iterable, Iterator
@@ -17,6 +18,7 @@ from typing import Any
 
 from autograder.classroom.workers.grader import Done, Grader, Job, Setup
 from autograder.errors import AutograderError
+from autograder.localize.memory import MEMORY
 from autograder.sandbox import launch
 
 # Forking spares each worker the imports. Student code is never forked from here, so it shares nothing.
@@ -37,6 +39,8 @@ class LocalWorkers:
         self._cores: dict[Connection, int | None] = {}
 
     def __enter__(self) -> "LocalWorkers":
+        # Where the workers share what their searches for faulty lines have found.
+        self._searches = tempfile.TemporaryDirectory(prefix="autograder-lines-")
         gc.freeze()  # Or each worker's collector would copy every page that it shares with us.
         try:
             for pipe in [self._start() for _ in range(self._count)]:
@@ -51,6 +55,7 @@ class LocalWorkers:
             process.terminate()
         for pipe in list(self._processes):
             self._bury(pipe)
+        self._searches.cleanup()
 
     def run(self, jobs: Iterable[Job]) -> Iterator[Done]:
         waiting = iter(jobs)
@@ -76,7 +81,9 @@ class LocalWorkers:
     def _start(self) -> Connection:
         ours, theirs = _CONTEXT.Pipe()
         core = self._cores[ours] = self._free_cores.pop() if self._free_cores else None
-        process = _CONTEXT.Process(target=_serve, args=(theirs, self._setup, core), daemon=True)
+        process = _CONTEXT.Process(
+            target=_serve, args=(theirs, self._setup, core, self._searches.name), daemon=True
+        )
         process.start()
         theirs.close()
         launch.drop_early(keep=slice(1, None))  # The worker has taken the first.
@@ -122,7 +129,8 @@ def _reply(pipe: Connection) -> Any:
     return reply
 
 
-def _serve(pipe: Connection, setup: Setup, core: int | None) -> None:
+def _serve(pipe: Connection, setup: Setup, core: int | None, searches: str) -> None:
+    MEMORY.shared_folder = searches
     launch.drop_early(keep=slice(1))
     for pid in (0, *(warm.pid for warm in launch.started_early)):
         _take_turns_on(core, pid)
