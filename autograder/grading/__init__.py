@@ -149,10 +149,8 @@ def _missing(tasks: Sequence[Task], message: str) -> tuple[Result, ...]:
 
 def _notes_on_given_files(key: Key, submission: Submission) -> Iterator[str]:
     """A fault may lie in a file that the student was not asked to change."""
-    for path in sorted(key.given.keys() & submission.modules.keys()):
-        theirs = "\n".join(cell.text for cell in submission.modules[path].cells)
-        if theirs.split() != _text_of(key.given[path]).split():
-            yield f"Your {path} differs from the one that was handed out, and yours was used."
+    for path in key.changed_given_files(submission):
+        yield f"Your {path} differs from the one that was handed out, and yours was used."
 
 
 def _joined(key: Key, submission: Submission, parts: Sequence[Report]) -> Report:

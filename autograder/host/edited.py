@@ -19,7 +19,7 @@ import numpy as np
 
 from autograder.host.calls import Executor
 from autograder.host.tracebacks import is_submitted
-from autograder.protocol import Call, Status
+from autograder.protocol import Call, Status, unpack_call
 from autograder.values import wire
 
 # The built-in names that edited code uses. Two underscores at each end keep a class from mangling them.
@@ -98,7 +98,7 @@ def try_edits(*arguments: Any) -> tuple[Any, ...]:
     An edit may change only the arguments that are `free`.
     """
     *objects, fields, numbers, free, max_repeats = arguments
-    call = Call(*fields)
+    call = unpack_call(fields)
     executor = _executor_for(call, objects)
     repeats = _Repeats(max_repeats)
     vars(builtins)[ON_REPEAT] = repeats.add
@@ -123,7 +123,7 @@ def observe(*arguments: Any) -> tuple[Any, ...]:
     They are the turns of loops, and the steps of any code, which stand for the call's cost.
     """
     *objects, fields = arguments
-    call = Call(*fields)
+    call = unpack_call(fields)
     expressions: dict[int, Any] = {}
     statements: dict[int, Any] = {}
     repeats = _Repeats(sys.maxsize)
@@ -201,7 +201,7 @@ def _labels(keys: Any) -> tuple[str, ...]:
 def find_change(*arguments: Any) -> list[tuple[str, int]]:
     """Return the student's lines, the outermost first, that were running when an argument first changed."""
     function, *targets, fields, watched = arguments
-    call = Call(*fields)
+    call = unpack_call(fields)
     running: list[tuple[str, int]] = []
     found: list[tuple[str, int]] = []
 

@@ -10,7 +10,7 @@ from autograder.key.public import load_public
 from autograder.key.questions import Question
 from autograder.key.suite import Suite
 from autograder.protocol import Mutation
-from autograder.submission import Definition, Expected, module_of
+from autograder.submission import Definition, Expected, Submission, module_of
 from autograder.values import wire
 from autograder.values.codecs import Level
 from autograder.values.references import Target
@@ -258,6 +258,15 @@ class Key:
     def public(self) -> dict[str, Any]:
         """The drivers and judges of public.py, which is the instructor's own code."""
         return load_public(self.public_source, self.data)
+
+    def changed_given_files(self, submission: Submission) -> list[str]:
+        """Return the given files of which the submission has a copy that differs in more than spacing."""
+
+        def differs(path: str) -> bool:
+            theirs = "\n".join(cell.text for cell in submission.modules[path].cells)
+            return theirs.split() != self.given[path].decode("utf-8-sig").split()
+
+        return sorted(filter(differs, self.given.keys() & submission.modules.keys()))
 
     def without_model_answers(self) -> "Key":
         return replace(self, questions=tuple(q._replace(model_answer=()) for q in self.questions))

@@ -15,38 +15,38 @@ _PRODUCTS = (ast.Mult, ast.Div, ast.MatMult)
 
 
 def _library(form: Form) -> str:
-    """The student may know it by any name."""
+    """Return an expression for the value's library, which the student may have imported by any name."""
     return "__import__('torch')" if form.library == "torch" else "__import__('numpy')"
 
 
-def _is_term(site: Site) -> bool:
+def _takes_a_factor(site: Site) -> bool:
     """Return whether a factor here differs from one on the expression around it."""
-    is_factor = isinstance(site.parent, ast.BinOp) and isinstance(site.parent.op, _PRODUCTS)
     is_passed_through = isinstance(site.parent, ast.UnaryOp | ast.Attribute | ast.Subscript)
-    return _is_real(site) and not is_factor and not is_passed_through
+    return _is_quantity(site) and not _is_in_product(site) and not is_passed_through
 
 
-def _is_whole(site: Site) -> bool:
+def _takes_a_term(site: Site) -> bool:
     """Return whether a term here differs from one on the expression around it."""
     match site.parent:
         case ast.BinOp(op=ast.Add() | ast.Sub()) | ast.Attribute() | ast.Subscript():
             return False
-    return _is_real(site)
+    return _is_quantity(site)
 
 
-def _is_real(site: Site) -> bool:
+def _is_quantity(site: Site) -> bool:
+    """Return whether arithmetic here makes sense, as it does not on an index."""
     is_result = isinstance(site.parent, ast.stmt) and site.form.is_numeric
     return site.form.category in ("float", "table") or is_result
 
 
 def _signs(site: Site) -> Templates:
-    if _is_term(site):
+    if _takes_a_factor(site):
         yield "-{E}"
 
 
 def _off_by_one(site: Site) -> Templates:
     is_in_a_sum = isinstance(site.parent, ast.BinOp) and isinstance(site.parent.op, ast.Add | ast.Sub)
-    if (site.form.category == "int" and not is_in_a_sum) or _is_whole(site):
+    if (site.form.category == "int" and not is_in_a_sum) or _takes_a_term(site):
         yield from ("{E} + 1", "{E} - 1")
 
 
@@ -69,9 +69,9 @@ def _shapes(site: Site) -> Templates:
 
 
 def _factors(site: Site) -> Templates:
-    if _is_term(site) or (site.form.is_count and isinstance(site.parent, ast.BinOp)):
+    if _takes_a_factor(site) or (site.form.is_count and isinstance(site.parent, ast.BinOp)):
         yield from ("{E} * 2", "{E} / 2")
-    if _is_term(site):
+    if _takes_a_factor(site):
         for scalar in site.scope.scalars:
             yield from (f"{{E}} / {scalar.source}", f"{{E}} * {scalar.source}")
 
@@ -82,7 +82,7 @@ def _functions(site: Site) -> Templates:
         yield from ("{E} ** 2", "{E} ** 0.5")
     if site.form.category in ("float", "table"):
         yield from ("abs({E})", "1 - {E}", f"{library}.log({{E}})", f"{library}.exp({{E}})")
-    if _is_whole(site):
+    if _takes_a_term(site):
         yield "{E} * ({E} > 0)"
     if site.form.category == "float" and site.form.shape and not _is_in_product(site):
         yield f"{{E}} - {library}.amax({{E}}, axis=-1, keepdims=True)"
@@ -110,12 +110,12 @@ def _conversions(site: Site) -> Templates:
 
 
 def _terms(site: Site) -> Templates:
-    if not _is_whole(site) and not _is_term(site):
+    if not _takes_a_term(site) and not _takes_a_factor(site):
         return
     scalars = [other for other in site.scope.scalars if not other.form.is_count]
-    for other in scalars if _is_whole(site) else ():
+    for other in scalars if _takes_a_term(site) else ():
         yield from (f"{{E}} + {other.source}", f"{{E}} - {other.source}")
-    if _is_term(site):
+    if _takes_a_factor(site):
         yield from (f"{{E}} * (1 - {other.source})" for other in scalars)
     if isinstance(site.parent, ast.stmt | ast.Dict | ast.Tuple | ast.Call):
         for other in site.scope.arrays:
@@ -124,11 +124,11 @@ def _terms(site: Site) -> Templates:
 
 
 def _forgotten_variables(site: Site) -> Templates:
-    if _is_real(site):
+    if _is_quantity(site):
         for other in site.scope.unread:
             if other.form.is_numeric:
                 yield from (f"{{E}} {operator} {other.source}" for operator in "+-*/")
-            if other.form.is_array and _is_whole(site):
+            if other.form.is_array and _takes_a_term(site):
                 yield f"{{E}} + {_library(other.form)}.log({other.source})"
 
 
@@ -145,7 +145,7 @@ def _is_square(form: Form) -> bool:
 
 
 def _other_functions(site: Site) -> Templates:
-    """A call works on the right array, but is the wrong function of it."""
+    """Yield other functions of an array that the call works on."""
     if isinstance(site.node, ast.Call) and site.form.category == "float":
         inside = names_in(site.node)
         for source, form in (*site.scope.arrays, *site.scope.items):
@@ -155,7 +155,7 @@ def _other_functions(site: Site) -> Templates:
 
 
 def _items(site: Site) -> Templates:
-    if _is_term(site):
+    if _takes_a_factor(site):
         yield from (
             f"{{E}} * {item.source}" for item in site.scope.items if item.form.spreads_over(site.form)
         )
@@ -169,7 +169,7 @@ def _items(site: Site) -> Templates:
 
 
 def _penalties_and_slopes(site: Site) -> Templates:
-    """The terms that a loss or a gradient most often lacks: a penalty's, and an activation's derivative."""
+    """Yield the terms that a loss or a gradient often lacks: a penalty's, or an activation's derivative."""
     if not isinstance(site.parent, ast.stmt | ast.Dict | ast.Tuple) or site.form.category != "float":
         return
     parameters = {argument.arg for argument in site.scope.function.node.args.args}
@@ -197,7 +197,7 @@ def large_additions(scopes: Sequence[Scope]) -> Iterator[Edit]:
 
 
 def _additions(scopes: Sequence[Scope], kinds: Sequence[Callable[[Site], Templates]]) -> Iterator[Edit]:
-    """The likeliest `kinds` come first, since a slow function gets only the first few."""
+    """Yield the edits of each kind in turn. Put the likeliest first: a slow function gets only a few."""
     sites = [site for scope in scopes for site in _sites_in(scope)]
     for addition in kinds:
         for site in sites:

@@ -1,4 +1,4 @@
-"""Edits that change something that the student wrote: an operator, a number, a name, a function, an axis.
+"""Edits that change something that the student wrote: an operator, a number, a function, an axis.
 
 Each function takes a site, and yields what could stand in its place.
 """
@@ -7,14 +7,13 @@ import ast
 from collections.abc import Iterator
 from itertools import combinations
 
-from autograder.localize import slips
-from autograder.localize.observation import Form
+from autograder.localize import confusions, slips, variables
 from autograder.localize.sites import Site
-from autograder.localize.trees import but, expression, statement, substituted, swapped
+from autograder.localize.trees import but, expression, statement, swapped
 
 Nodes = Iterator[ast.AST]
 
-_MAX_EXCHANGED = 8
+_MAX_REORDERED = 6
 _OTHER_OPERATORS: dict[type, tuple[type[ast.operator], ...]] = {
     ast.Add: (ast.Mult,),
     ast.Sub: (ast.Div, ast.Mult),
@@ -24,74 +23,10 @@ _OTHER_OPERATORS: dict[type, tuple[type[ast.operator], ...]] = {
     ast.BitXor: (ast.Pow,),
 }
 _ORDERINGS = (ast.Lt, ast.LtE, ast.Gt, ast.GtE)
-# Functions that are taken for one another.
-_FAMILIES = [
-    family.split()
-    for family in (
-        "sum mean max min prod median std var",
-        "log log2 log10 log1p exp",
-        "sqrt square abs sign",
-        "argmax argmin max min",
-        "argsort sort",
-        "maximum max",
-        "minimum min",
-        "dot multiply outer",
-        "matmul multiply",
-        "zeros ones eye",
-        "empty zeros",
-        "empty_like zeros_like",
-        "floor ceil round",
-        "hstack vstack column_stack",
-        "stack concatenate",
-        "stack cat",
-        "repeat tile",
-        "cumsum sum",
-        "split array_split",
-        "append extend",
-        "tanh sigmoid relu",
-        "rand randn",
-        "count size nunique sum",
-        "loc iloc",
-        "agg transform",
-        "inv pinv",
-        "reshape transpose",
-        "view permute",
-    )
-]
-_BUILTINS = {"int": ("round", "float"), "round": ("int",), "sum": ("len", "max"), "len": ("sum",)}
-_WORDS = [
-    family.split()
-    for family in (
-        "mean sum median std var min max count size",
-        "left right inner outer",
-        "index columns",
-        "first last",
-    )
-]
-_REDUCTIONS = {"sum", "mean", "max", "min", "amax", "amin", "std", "var", "prod", "median", "norm", "reduce"}
-_REDUCTIONS |= {"argmax", "argmin", "any", "all", "logsumexp", "average", "count_nonzero"}
-_ALONG_AN_AXIS = {"argsort", "sort", "cumsum", "concatenate", "stack", "cat", "append", "delete", "diff"}
-_OPTIONS = {
-    "std": ("ddof=0", "ddof=1", "unbiased=False"),
-    "var": ("ddof=0", "ddof=1", "unbiased=False"),
-    "cov": ("rowvar=False", "bias=True"),
-    "norm": ("ord=1",),
-    "sorted": ("reverse=True",),
-    "sort": ("reverse=True", "descending=True"),
-    "argsort": ("kind='stable'", "descending=True"),
-    "sort_values": ("ascending=False",),
-    "value_counts": ("normalize=True",),
-    "merge": ("how='left'",),
-    "topk": ("largest=False",),
-    "triu_indices": ("k=1",),
-    "zeros_like": ("dtype=float",),
-    "empty_like": ("dtype=float",),
-    "array": ("dtype=float",),
-}
 
 
 def _mutations(site: Site) -> Nodes:
-    """A slip that makes a mutant of right code is, as often, the way back from wrong code."""
+    """Yield the slips that make mutants of right code, since each is as often the way back from wrong code."""
     for new in slips.edits_of(site.node, site.parent):
         yield ast.fix_missing_locations(new)
 
@@ -119,11 +54,11 @@ def _operators(site: Site) -> Nodes:
 def _assignments(site: Site) -> Nodes:
     match node := site.node:
         case ast.Assign([ast.Name() | ast.Subscript() | ast.Attribute() as target], value):
-            if not isinstance(target, ast.Name) or _is_bound(target.id, site):
+            if not isinstance(target, ast.Name) or site.scope.has_variable(target.id):
                 yield statement("A += B", A=target, B=value)
                 yield statement("A -= B", A=target, B=value)
                 yield statement("pass")
-            if isinstance(target, ast.Name) and _is_bound(target.id, site):
+            if isinstance(target, ast.Name) and site.scope.has_variable(target.id):
                 yield statement("A[...] = B", A=but(target, ctx=ast.Load()), B=value)
         case ast.AugAssign(target, op, value):
             yield statement("A = B", A=target, B=value)
@@ -133,7 +68,7 @@ def _assignments(site: Site) -> Nodes:
         case ast.Expr(ast.Call(ast.Attribute(receiver), arguments) as call):
             # The call returns a new value, which was thrown away.
             for name in (receiver, *arguments[:1]):
-                if isinstance(name, ast.Name) and _is_bound(name.id, site):
+                if isinstance(name, ast.Name) and site.scope.has_variable(name.id):
                     yield statement("A = B", A=but(name, ctx=ast.Store()), B=call)
         case ast.Break():
             yield ast.copy_location(ast.Continue(), node)
@@ -143,10 +78,6 @@ def _assignments(site: Site) -> Nodes:
             yield statement("pass")
     if isinstance(node, ast.Expr) and node is site.scope.function.node.body[-1]:
         yield statement("return A", A=node.value)
-
-
-def _is_bound(name: str, site: Site) -> bool:
-    return any(variable.source == name for variable in site.scope.variables)
 
 
 def _constants(site: Site) -> Nodes:
@@ -166,7 +97,7 @@ def _constants(site: Site) -> Nodes:
             yield expression("0")
         case ast.Constant(str(word)):
             labels = (label for variable in site.scope.variables for label in variable.form.labels)
-            related = (other for family in _WORDS if word in family for other in family)
+            related = (other for family in confusions.WORD_FAMILIES if word in family for other in family)
             yield from (
                 but(node, value=other) for other in dict.fromkeys([*labels, *related]) if other != word
             )
@@ -181,10 +112,10 @@ def _is_arithmetic(node: ast.AST) -> bool:
 def _functions(site: Site) -> Nodes:
     match node := site.node:
         case ast.Attribute(attr=name) if site.is_read:
-            related = (other for family in _FAMILIES if name in family for other in family)
+            related = (other for family in confusions.FUNCTION_FAMILIES if name in family for other in family)
             yield from (but(node, attr=other) for other in dict.fromkeys(related) if other != name)
         case ast.Name(name) if site.is_read:
-            yield from (but(node, id=other) for other in _BUILTINS.get(name, ()))
+            yield from (but(node, id=other) for other in confusions.BUILTINS.get(name, ()))
         case ast.Call(function, arguments):
             # The call should not be there at all.
             yield from (first for first in arguments[:1] if not isinstance(first, ast.Starred))
@@ -195,13 +126,14 @@ def _functions(site: Site) -> Nodes:
 
 
 def _options(site: Site) -> Nodes:
+    """Yield the call with a keyword that it lacks, such as an axis."""
     if not isinstance(call := site.node, ast.Call):
         return
     name = getattr(call.func, "attr", None) or getattr(call.func, "id", "")
-    options = list(_OPTIONS.get(name, ()))
-    if name in _REDUCTIONS | _ALONG_AN_AXIS:
+    options = list(confusions.OPTIONS.get(name, ()))
+    if name in confusions.REDUCTIONS | confusions.ALONG_AN_AXIS:
         options += ["axis=0", "axis=1", "axis=-1"]
-    if name in _REDUCTIONS:
+    if name in confusions.REDUCTIONS:
         options += ["keepdims=True", "axis=-1, keepdims=True", "axis=0, keepdims=True"]
     given = {keyword.arg for keyword in call.keywords}
     for option in options:
@@ -211,8 +143,9 @@ def _options(site: Site) -> Nodes:
 
 
 def _orders(site: Site) -> Nodes:
+    """Yield a call, a tuple, a list or a dict with two of its items swapped."""
     field = {ast.Call: "args", ast.Tuple: "elts", ast.List: "elts", ast.Dict: "values"}.get(type(site.node))
-    if field and len(items := getattr(site.node, field)) <= 6:
+    if field and len(items := getattr(site.node, field)) <= _MAX_REORDERED:
         for first, second in combinations(range(len(items)), 2):
             yield but(site.node, **{field: swapped(items, first, second)})
 
@@ -251,7 +184,7 @@ def _indices(site: Site) -> Nodes:
 
 
 def _brackets(site: Site) -> Nodes:
-    """The right parts, grouped wrongly."""
+    """Yield the same operands, grouped in another way."""
     match node := site.node:
         case ast.BinOp(left, _, right):
             if isinstance(left, ast.BinOp):
@@ -292,97 +225,6 @@ def _with_operand(call: ast.expr, old: ast.expr, new: ast.expr) -> ast.expr:
     return but(call, func=but(call.func, value=new))
 
 
-def _variables(site: Site) -> Nodes:
-    """Another variable was meant."""
-    match site.node:
-        case ast.Name(source) | ast.Attribute(ast.Name("self"), source) if site.is_read:
-            # A name that is not defined has no form, and may stand for anything.
-            is_undefined = isinstance(site.node, ast.Name) and site.form.category == "unknown"
-            for other in site.scope.variables:
-                is_same = other.source in (source, f"self.{source}") and type(other.node) is type(site.node)
-                if (
-                    not is_same
-                    and other.source != _receiver_of(site.parent, site.node)
-                    and (is_undefined or _is_alike(site.form, other.form))
-                ):
-                    yield other.node
-        case ast.Subscript(slice=ast.Name()) if site.is_read:
-            yield from (other.node for other in site.scope.items if other.form.shape == site.form.shape)
-        case ast.Name(source) if _is_bound(source, site):
-            form = next(variable.form for variable in site.scope.variables if variable.source == source)
-            others = (other for other in site.scope.variables if other.source.isidentifier())
-            alike = (other for other in others if other.form == form and other.source != source)
-            yield from (but(site.node, id=other.source) for other in alike)
-
-
-def _receiver_of(call: ast.AST, argument: ast.AST) -> str | None:
-    """In `rows.append(rows)`, a list would come to hold itself, which NumPy takes forever to convert."""
-    match call:
-        case ast.Call(ast.Attribute(ast.Name(name), "append"), arguments) if argument in arguments:
-            return name
-    return None
-
-
-def _exchanges(site: Site) -> Nodes:
-    """Two variables of one statement are in each other's places."""
-    if not isinstance(site.node, ast.Assign | ast.AugAssign | ast.Return):
-        return
-    names = [
-        other for other in site.scope.sites if isinstance(other.node, ast.Name) and other.form.is_numeric
-    ]
-    for first, second in combinations(names[:_MAX_EXCHANGED], 2):
-        is_apart = first.parent is not second.parent and first.node.id != second.node.id
-        if is_apart and first.form.shape == second.form.shape:
-            yield substituted(site.node, {first.node: second.node, second.node: first.node})
-
-
-def _is_alike(form: Form, other: Form) -> bool:
-    if form.is_numeric and other.is_numeric:
-        return bool(form.shape) == bool(other.shape)
-    return form.category == other.category and form.library == other.library
-
-
-def _numbers(site: Site) -> Nodes:
-    """A number, or a size, stands where another size or a parameter was meant."""
-    match site.node:
-        case ast.Constant(int() | float()) if isinstance(site.parent, ast.Subscript):
-            if not isinstance(site.parent.value, ast.Attribute) or site.parent.value.attr != "shape":
-                yield from (other.node for other in site.scope.counts)
-        case ast.Constant(int() | float()) if not isinstance(site.parent, ast.keyword):
-            yield from (other.node for other in site.scope.scalars)
-        case ast.Call() | ast.Subscript() | ast.Attribute() if site.form.is_count:
-            yield from (other.node for other in site.scope.counts if other.form.value != site.form.value)
-        case ast.Name() if site.form.is_count:
-            yield from (other.node for other in site.scope.sizes)
-            yield expression("2")
-
-
-def _forgotten_variables(site: Site) -> Nodes:
-    """A variable that is never read belongs in the place of an expression, or among a call's arguments."""
-    node = site.node
-    for other in site.scope.unread:
-        if site.is_read and site.form.category != "function":
-            yield other.node
-        if isinstance(node, ast.Call):
-            yield but(node, args=[*node.args, other.node])
-            if other.source not in (keyword.arg for keyword in node.keywords):
-                yield but(
-                    node, keywords=[*node.keywords, *expression(f"f({other.source}={other.source})").keywords]
-                )
-        if isinstance(node, ast.Name) and site.form.category == "int" and other.form.shape:
-            yield expression("A[I]", A=other.node, I=node)
-        if isinstance(node, ast.Name) and site.form.is_array and other.form.category == "int":
-            yield expression("A[I]", A=node, I=other.node)
-
-
-def _averages(site: Site) -> Nodes:
-    """A mean over every entry stands for a sum that is divided by one length."""
-    match site.node:
-        case ast.Call(ast.Attribute(attr="mean") as function) if site.form.is_scalar:
-            total = but(site.node, func=but(function, attr="sum"))
-            yield from (expression("A / N", A=total, N=count.node) for count in site.scope.counts)
-
-
 # The likeliest come first, since a slow function gets only the first few.
 CHANGES = (
     _mutations,
@@ -391,12 +233,12 @@ CHANGES = (
     _constants,
     _options,
     _indices,
-    _forgotten_variables,
-    _averages,
+    variables.forgotten_variables,
+    variables.averages,
     _orders,
     _brackets,
     _functions,
-    _variables,
-    _numbers,
-    _exchanges,
+    variables.other_variables,
+    variables.numbers,
+    variables.exchanges,
 )

@@ -255,11 +255,7 @@ class Locator:
     @cached_property
     def _given_files(self) -> set[str]:
         """The instructor's files. One that the student has changed may hold the fault, so it is theirs."""
-        texts = {path: content.decode("utf-8-sig").split() for path, content in self._key.given.items()}
-        pages = {function.page.file: function.page for function in self._functions}
-        return {
-            path for path in texts if path not in pages or " ".join(pages[path].lines).split() == texts[path]
-        }
+        return self._key.given.keys() - set(self._key.changed_given_files(self._planner.program.submission))
 
     @cached_property
     def _editable(self) -> list[Function]:

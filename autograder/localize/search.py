@@ -48,10 +48,10 @@ class Search:
         self._right = frozenset.intersection(*right.values())
         self.wrong = pieces - self._right
         # Every edit runs on this case: the smallest of those that show the most.
-        self._first = min(goals, key=lambda goal: len(right[goal]))
-        self._first_message = messages[self._first]
-        self._later_goals = [goal for goal in goals if goal is not self._first]
-        self._wrong_at_first = pieces - right[self._first]
+        self._main_goal = min(goals, key=lambda goal: len(right[goal]))
+        self._main_message = messages[self._main_goal]
+        self._other_goals = [goal for goal in goals if goal is not self._main_goal]
+        self._wrong_in_main_goal = pieces - right[self._main_goal]
         # For each edit of a statement that changed the result, whether it spoiled a right piece.
         self._effects: dict[ast.stmt, list[bool]] = defaultdict(list)
 
@@ -64,7 +64,7 @@ class Search:
         """Return a repair for each faulty place. `breaks_others` gets an edit, and its number in the host."""
         if not self.wrong:
             return []
-        observation = self._trials.observe(functions, self._first)
+        observation = self._trials.observe(functions, self._main_goal)
         scopes = [scope for function in editable for scope in scopes_in(function, observation)]
         budget = _MAX_STEPS // observation.cost
         rounds: list[list[Repair]] = []
@@ -80,7 +80,9 @@ class Search:
             if _is_settled(rounds, self.wrong):
                 break
         # Code that keeps state may have come right by itself, and then every edit would seem a repair.
-        if not self._wrong_at_first.isdisjoint(self._first.right_in(self._trials.run_unedited(self._first))):
+        if not self._wrong_in_main_goal.isdisjoint(
+            self._main_goal.right_in(self._trials.run_unedited(self._main_goal))
+        ):
             return []
         return _agreed(rounds, self.wrong)
 
@@ -90,23 +92,23 @@ class Search:
         return len(effects) >= _ENOUGH_EVIDENCE and all(effects)
 
     def _screened(self, edits: Sequence[Edit], observation: Observation) -> dict[int, Pieces]:
-        """Return, by number, what each edit mends on the first case, if it mends some and spoils none."""
-        messages = self._trials.screen(self._first, len(edits), observation)
+        """Return, by number, what each edit mends on the main goal, if it mends some and spoils none."""
+        messages = self._trials.screen(self._main_goal, len(edits), observation)
         mended = {}
         for number, (edit, message) in enumerate(zip(edits, messages, strict=True)):
-            if message is None or message == self._first_message:
+            if message is None or message == self._main_message:
                 continue
             self._trials.check_time()
-            right = self._first.right_in(message)
+            right = self._main_goal.right_in(message)
             spoils = not self._right <= right
             self._effects[edit.statement].append(spoils)
-            if not spoils and right & self._wrong_at_first:
+            if not spoils and right & self._wrong_in_main_goal:
                 mended[number] = right & self.wrong
         return mended
 
     def _confirmed(self, mended: dict[int, Pieces]) -> dict[int, Pieces]:
-        """Return what those edits mend on every other case too."""
-        for goal in self._later_goals:
+        """Return what those edits mend on every other goal too."""
+        for goal in self._other_goals:
             messages = self._trials.run(goal, list(mended))
             right = dict(zip(mended, map(goal.right_in, messages), strict=True))
             mended = {
@@ -122,7 +124,7 @@ def _is_settled(rounds: Sequence[Sequence[Repair]], wrong: Pieces) -> bool:
 
     Where each piece has a change of its own, one small addition may yet explain them all.
     """
-    mended = [repair.mended for repairs in rounds for repair in _direct(repairs)]
+    mended = [repair.mended for repairs in rounds for repair in _without_bypasses(repairs)]
     return wrong in mended or (len(rounds) > 1 and not wrong.difference(*mended))
 
 
@@ -137,7 +139,7 @@ def _agreed(rounds: Sequence[Sequence[Repair]], wrong: Pieces) -> list[Repair]:
 def _likeliest(rounds: Sequence[Sequence[Repair]], pieces: Pieces) -> list[Repair]:
     """Return the repairs of these pieces that are the best evidence."""
     groups = [[repair for repair in repairs if pieces <= repair.mended] for repairs in rounds]
-    return next(filter(None, [*map(_direct, groups), *groups]), [])
+    return next(filter(None, [*map(_without_bypasses, groups), *groups]), [])
 
 
 def _on_one_statement(repairs: list[Repair]) -> list[Repair]:
@@ -145,7 +147,7 @@ def _on_one_statement(repairs: list[Repair]) -> list[Repair]:
     return repairs[:1] if len({repair.edit.statement for repair in repairs}) == 1 else []
 
 
-def _direct(repairs: Sequence[Repair]) -> list[Repair]:
+def _without_bypasses(repairs: Sequence[Repair]) -> list[Repair]:
     return [repair for repair in repairs if not _bypasses_a_variable(repair.edit)]
 
 

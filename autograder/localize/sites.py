@@ -38,6 +38,9 @@ class Scope:
     def form_of(self, node: ast.AST) -> Form:
         return self.observation.expressions.get(node, _UNKNOWN)
 
+    def has_variable(self, name: str) -> bool:
+        return any(variable.source == name for variable in self.variables)
+
     @cached_property
     def variables(self) -> list[Variable]:
         """Those that the statement could read, with the variables of its own comprehensions."""

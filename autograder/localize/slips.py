@@ -1,9 +1,10 @@
 """The small edits that make mutants: each is a slip that a student could make."""
 
 import ast
-import copy
 from collections.abc import Iterator
 from typing import Any
+
+from autograder.localize.trees import but
 
 
 def _both_ways(*pairs: tuple[Any, Any]) -> dict[Any, Any]:
@@ -50,9 +51,9 @@ _NEUTRAL_KEYWORDS |= {"device", "n_jobs", "max_iter", "observed", "verbose"}
 
 
 def edits_of(node: ast.AST, parent: ast.AST) -> Iterator[ast.AST]:
-    """What could stand in the node's place."""
+    """Yield what could stand in the node's place."""
     if isinstance(node, ast.BinOp | ast.AugAssign | ast.BoolOp) and type(node.op) in _OPERATORS:
-        yield _but(node, op=_OPERATORS[type(node.op)]())
+        yield but(node, op=_OPERATORS[type(node.op)]())
     match node:
         case ast.BinOp(op=ast.Add() | ast.Mult() | ast.BitAnd() | ast.BitOr()):
             yield from (node.left, node.right)
@@ -66,14 +67,14 @@ def edits_of(node: ast.AST, parent: ast.AST) -> Iterator[ast.AST]:
             for swaps in _COMPARISONS:
                 for at, operator in enumerate(node.ops):
                     if type(operator) in swaps:
-                        yield _but(node, ops=[*node.ops[:at], swaps[type(operator)](), *node.ops[at + 1 :]])
+                        yield but(node, ops=[*node.ops[:at], swaps[type(operator)](), *node.ops[at + 1 :]])
         case ast.Attribute(attr="T" | "mT"):
             yield node.value
         case ast.Call():
             yield from _call_edits(node)
         case ast.keyword(arg=name, value=ast.Constant() | ast.UnaryOp()) if name in _AXES:
             is_first = ast.unparse(node.value) in ("0", "'index'")
-            yield _but(node, value=ast.Constant(int(is_first)))
+            yield but(node, value=ast.Constant(int(is_first)))
         case ast.Constant(value=bool(flag)) if not isinstance(parent, ast.keyword):
             yield ast.Constant(not flag)
         case ast.Constant(value=int(number) | float(number)) if not isinstance(number, bool):
@@ -85,7 +86,7 @@ def edits_of(node: ast.AST, parent: ast.AST) -> Iterator[ast.AST]:
 
 
 def is_opaque(node: ast.AST, parent: ast.AST) -> bool:
-    """Whether edits inside the node would be noise."""
+    """Return whether edits inside the node would be noise."""
     match parent, node:
         case ast.keyword(arg=name), ast.Constant() | ast.UnaryOp() if name in _AXES:
             return True
@@ -101,9 +102,9 @@ def _call_edits(call: ast.Call) -> Iterator[ast.AST]:
     name = ""
     match call.func:
         case ast.Name(id=name) if name in _BUILTINS:
-            yield _but(call, func=_but(call.func, id=_FUNCTIONS[name]))
+            yield but(call, func=but(call.func, id=_FUNCTIONS[name]))
         case ast.Attribute(attr=name) if name in _FUNCTIONS:
-            yield _but(call, func=_but(call.func, attr=_FUNCTIONS[name]))
+            yield but(call, func=but(call.func, attr=_FUNCTIONS[name]))
     receiver = call.func.value if isinstance(call.func, ast.Attribute) else None
     forgettable = _FORGETTABLE | _FORGETTABLE_IN_TORCH if receiver else _FORGETTABLE
     is_like_a_method = name in _FORGETTABLE_METHODS or (name in forgettable - {"sort"} and not call.args)
@@ -113,14 +114,8 @@ def _call_edits(call: ast.Call) -> Iterator[ast.AST]:
         yield call.args[0]
     for dropped in call.keywords:
         if dropped.arg not in _NEUTRAL_KEYWORDS:
-            yield _but(call, keywords=[keyword for keyword in call.keywords if keyword is not dropped])
+            yield but(call, keywords=[keyword for keyword in call.keywords if keyword is not dropped])
 
 
 def _is_library(node: ast.AST) -> bool:
     return ast.unparse(node).rpartition(".")[2] in _LIBRARIES
-
-
-def _but(node: ast.AST, **fields: Any) -> ast.AST:
-    changed = copy.copy(node)
-    vars(changed).update(fields)
-    return changed

@@ -73,7 +73,7 @@ class Trials:
         self._replace([switched_code(function, variants) for function in functions])
 
     def screen(self, goal: Goal, count: int, observation: Observation) -> list[bytes | None]:
-        """As `run`, for all installed edits on the observed case. Any of them may hang or crash."""
+        """Return what `run` would for all installed edits on the observed case, though some hang or crash."""
         size = max(1, _STEPS_IN_A_BATCH // observation.cost)
         max_repeats = 4 * observation.repeats + 500
 

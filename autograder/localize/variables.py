@@ -1,0 +1,104 @@
+"""Edits that put another of the variables or sizes at hand in the place of what the student wrote.
+
+Each function takes a site, and yields what could stand in its place.
+"""
+
+import ast
+from collections.abc import Iterator
+from itertools import combinations
+
+from autograder.localize.observation import Form
+from autograder.localize.sites import Site
+from autograder.localize.trees import but, expression, substituted
+
+Nodes = Iterator[ast.AST]
+
+_MAX_EXCHANGED = 8
+
+
+def other_variables(site: Site) -> Nodes:
+    """Yield each other variable of a like type and shape."""
+    match site.node:
+        case ast.Name(source) | ast.Attribute(ast.Name("self"), source) if site.is_read:
+            # A name that is not defined has no form, and may stand for anything.
+            is_undefined = isinstance(site.node, ast.Name) and site.form.category == "unknown"
+            for other in site.scope.variables:
+                is_same = other.source in (source, f"self.{source}") and type(other.node) is type(site.node)
+                fits = is_undefined or _is_alike(site.form, other.form)
+                if fits and not is_same and other.source != _list_appended_to(site.parent, site.node):
+                    yield other.node
+        case ast.Subscript(slice=ast.Name()) if site.is_read:
+            yield from (other.node for other in site.scope.items if other.form.shape == site.form.shape)
+        case ast.Name(source) if site.scope.has_variable(source):
+            form = next(variable.form for variable in site.scope.variables if variable.source == source)
+            others = (other for other in site.scope.variables if other.source.isidentifier())
+            alike = (other for other in others if other.form == form and other.source != source)
+            yield from (but(site.node, id=other.source) for other in alike)
+
+
+def _list_appended_to(call: ast.AST, argument: ast.AST) -> str | None:
+    """Return the list that the argument is appended to. NumPy hangs on one that is appended to itself."""
+    match call:
+        case ast.Call(ast.Attribute(ast.Name(name), "append"), arguments) if argument in arguments:
+            return name
+    return None
+
+
+def exchanges(site: Site) -> Nodes:
+    """Yield the statement with two of its variables in each other's places."""
+    if not isinstance(site.node, ast.Assign | ast.AugAssign | ast.Return):
+        return
+    names = [
+        other for other in site.scope.sites if isinstance(other.node, ast.Name) and other.form.is_numeric
+    ]
+    for first, second in combinations(names[:_MAX_EXCHANGED], 2):
+        is_apart = first.parent is not second.parent and first.node.id != second.node.id
+        if is_apart and first.form.shape == second.form.shape:
+            yield substituted(site.node, {first.node: second.node, second.node: first.node})
+
+
+def _is_alike(form: Form, other: Form) -> bool:
+    if form.is_numeric and other.is_numeric:
+        return bool(form.shape) == bool(other.shape)
+    return form.category == other.category and form.library == other.library
+
+
+def numbers(site: Site) -> Nodes:
+    """Yield each size or parameter that could stand in the place of a number or a size."""
+    match site.node:
+        case ast.Constant(int() | float()) if isinstance(site.parent, ast.Subscript):
+            if not isinstance(site.parent.value, ast.Attribute) or site.parent.value.attr != "shape":
+                yield from (other.node for other in site.scope.counts)
+        case ast.Constant(int() | float()) if not isinstance(site.parent, ast.keyword):
+            yield from (other.node for other in site.scope.scalars)
+        case ast.Call() | ast.Subscript() | ast.Attribute() if site.form.is_count:
+            yield from (other.node for other in site.scope.counts if other.form.value != site.form.value)
+        case ast.Name() if site.form.is_count:
+            yield from (other.node for other in site.scope.sizes)
+            yield expression("2")
+
+
+def forgotten_variables(site: Site) -> Nodes:
+    """Yield a variable that is never read, in the place of an expression or among a call's arguments."""
+    node = site.node
+    for other in site.scope.unread:
+        if site.is_read and site.form.category != "function":
+            yield other.node
+        if isinstance(node, ast.Call):
+            yield but(node, args=[*node.args, other.node])
+            if other.source not in (keyword.arg for keyword in node.keywords):
+                yield but(
+                    node, keywords=[*node.keywords, *expression(f"f({other.source}={other.source})").keywords]
+                )
+        if isinstance(node, ast.Name) and site.form.category == "int" and other.form.shape:
+            yield expression("A[I]", A=other.node, I=node)
+        if isinstance(node, ast.Name) and site.form.is_array and other.form.category == "int":
+            yield expression("A[I]", A=node, I=other.node)
+
+
+def averages(site: Site) -> Nodes:
+    """Yield a sum that is divided by one length, in the place of a mean over every entry."""
+    match site.node:
+        case ast.Call(ast.Attribute(attr="mean") as function) if site.form.is_scalar:
+            total = but(site.node, func=but(function, attr="sum"))
+            yield from (expression("A / N", A=total, N=count.node) for count in site.scope.counts)
