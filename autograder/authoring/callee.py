@@ -57,11 +57,7 @@ class Callee:
             given |= {id(found.holder): found for found in _changeable(route, argument, instance)}
         value = self._call(args, kwargs)
         changes = [change for found in given.values() if (change := _change_of(found))]
-
-        def by_reference(item: Any) -> Any:
-            return reference_to(given[id(item)].route) if id(item) in given else item
-
-        answer = wire.encode(tuple(Outcome(value, changes)), convert=by_reference)
+        answer = wire.encode(_with_references(tuple(Outcome(value, changes)), given))
         sets_attributes = any(holder is instance for holder, _, _ in changes)
         # A method that changes its object may return it, and that is not data.
         return Answered(answer, None if changes else _inert(value), bool(changes), sets_attributes)
@@ -103,6 +99,17 @@ class Callee:
 
 def _inert(value: Any) -> Any:
     return wire.decode_inert(wire.encode(value))
+
+
+def _with_references(value: Any, given: Mapping[int, _Given]) -> Any:
+    """Return the value with a reference in place of each thing in it that the call was given."""
+    if id(value) in given:
+        return reference_to(given[id(value)].route)
+    if type(value) in (tuple, list):
+        return type(value)(_with_references(member, given) for member in value)
+    if type(value) is dict:
+        return {key: _with_references(member, given) for key, member in value.items()}
+    return value
 
 
 def _changeable(route: Route, value: Any, instance: Any) -> Iterator[_Given]:

@@ -16,7 +16,7 @@ from autograder.authoring.solution import Solution
 from autograder.authoring.tables import Sample, bundles_of, table_of
 from autograder.authoring.traits import spread, traits_of
 from autograder.host.relay import intercepting, plain_call, relaying
-from autograder.judge.digests import Digest, digest_of, index_of
+from autograder.judge.digests import Digest, index_of
 from autograder.judge.follow_through import may_stand_in
 from autograder.judge.recorded_calls import Parameters, Recording, Traits, encode_recordings, encode_table
 from autograder.key.model import Case, Check, CheckKind, Task, TaskKind
@@ -199,7 +199,9 @@ class _Recorder:
                     spare = room - len(table)
                     for sample in bundle.samples:
                         del whole[id(sample)]
-        answers = [(digest_of(sample.arguments), call.answered.answer) for sample, call in whole.values()]
+        answers = [
+            (parameters.digest(sample.arguments), call.answered.answer) for sample, call in whole.values()
+        ]
         sets_attributes = any(call.answered.sets_attributes for call in calls)
         return Recording(parameters, traits, index_of(answers), index_of(tables), sets_attributes)
 

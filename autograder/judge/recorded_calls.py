@@ -11,7 +11,7 @@ import numpy as np
 
 from autograder.host.replay import Outcome
 from autograder.judge.batches import Arguments, Batch, Known, Table, array_in, arrays_in, split, with_arrays
-from autograder.judge.digests import Index, digest_of, find
+from autograder.judge.digests import Digest, Index, digest_of, find
 from autograder.key.model import Case, Check
 from autograder.values import wire
 from autograder.values.references import Target
@@ -37,6 +37,12 @@ class Parameters(NamedTuple):
             SURPLUS: args[len(self.names) :],
             OBJECT: {name: state[name] for name in self.attributes if state.get(name) is not None},
         }
+
+    def digest(self, arguments: Arguments) -> Digest:
+        """Return the digest of a whole call. Stored keys hold these, so its form must not change."""
+        named = dict(arguments)
+        surplus, state = named.pop(SURPLUS), named.pop(OBJECT)
+        return digest_of((named, surplus, [state.get(name) for name in self.attributes]))
 
 
 class Swap(NamedTuple):
@@ -104,7 +110,7 @@ class Recording(NamedTuple):
 
     def _answers_as_given(self, arguments: Arguments) -> Iterator[bytes]:
         arguments = self.traits.in_one_form(arguments)
-        yield from find(self.calls, digest_of(arguments))
+        yield from find(self.calls, self.parameters.digest(arguments))
         if self.tables and (parts := split(arguments, self.traits.batches)):
             rest, examples = parts
             for table in map(_decode_table, find(self.tables, digest_of(rest))):
@@ -177,10 +183,25 @@ def _untitled(value: Any) -> Any:
 @lru_cache(maxsize=256)
 def _decode_recordings(recorded: bytes | memoryview) -> Mapping[Target, Recording]:
     recordings = {}
-    for target, (parameters, (listed, floated, swaps, batches), *rest) in wire.decode(bytes(recorded)):
-        traits = Traits(listed, floated, tuple(map(Swap._make, swaps)), tuple(map(Batch._make, batches)))
-        recordings[Target(*target)] = Recording(Parameters(*parameters), traits, *rest)
+    for target, *fields in wire.decode(bytes(recorded)):
+        is_format_2 = len(fields) == 2
+        recordings[Target(*target)] = _of_format_2(*fields) if is_format_2 else _recording_from(*fields)
     return recordings
+
+
+def _recording_from(plain: Sequence[Any]) -> Recording:
+    parameters, (listed, floated, swaps, batches), *rest = plain
+    traits = Traits(listed, floated, tuple(map(Swap._make, swaps)), tuple(map(Batch._make, batches)))
+    return Recording(Parameters(*parameters), traits, *rest)
+
+
+def _of_format_2(parameters: Sequence[Any], calls: Index) -> Recording:
+    """Return the recording in a key of format 2, which holds only whole calls and their bare values."""
+    outcomes = {
+        form: (sums, tolerances, [_answer_of(wire.decode_inert(value)) for value in values])
+        for form, (sums, tolerances, values) in calls.items()
+    }
+    return Recording(Parameters(*parameters), Traits(), outcomes, {})
 
 
 @lru_cache(maxsize=64)

@@ -16,7 +16,8 @@ from autograder.values import wire
 from autograder.values.answers import encode_expected
 from autograder.values.references import Target
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
+_WITHOUT_APPENDIX = ("1", "2")
 _MAGIC = b"ml-autograder key "
 _MAX_FIRST_LINE = 64
 _SIZES = struct.Struct("<QQ")
@@ -36,11 +37,11 @@ def load_key(content: bytes | memoryview) -> Key:
     if not first_line.startswith(_MAGIC):
         raise AutograderError("This file is not an answer key.")
     version = first_line.removeprefix(_MAGIC).decode(errors="replace")
-    if version not in ("1", str(FORMAT_VERSION)):
+    if version not in (*_WITHOUT_APPENDIX, str(FORMAT_VERSION)):
         raise AutograderError(f"This key has format {version:.10}; upgrade ml-autograder to read it.")
     body = memoryview(content)[len(first_line) + 1 :]
     try:
-        message, appendix = (body, body[:0]) if version == "1" else _sections(body)
+        message, appendix = (body, body[:0]) if version in _WITHOUT_APPENDIX else _sections(body)
         plain = wire.decode(bytes(message))
     except wire.DamagedMessage as error:
         raise AutograderError(f"The answer key is damaged: {error}.") from None

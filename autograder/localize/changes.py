@@ -26,7 +26,7 @@ _ORDERINGS = (ast.Lt, ast.LtE, ast.Gt, ast.GtE)
 
 
 def _mutations(site: Site) -> Nodes:
-    """Yield the slips that make mutants of right code, since each is as often the way back from wrong code."""
+    """Yield the slips that make mutants of right code. Each may also be the way back from wrong code."""
     for new in slips.edits_of(site.node, site.parent):
         yield ast.fix_missing_locations(new)
 

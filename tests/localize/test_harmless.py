@@ -81,15 +81,15 @@ def test_its_host_is_sent_no_hidden_case(key, sandbox, monkeypatch):
 
 def test_nothing_that_hidden_cases_leave_behind_reaches_it(key, sandbox):
     body = """
-        import builtins, os
         is_fresh = not os.path.exists("seen.txt") and not hasattr(builtins, "seen")
-        if x[0] in HIDDEN:
-            builtins.seen = open("seen.txt", "w")
+        leave_marks(x)
         return x // 2 if is_fresh else x // 3 + 1
     """
     task = next(task for task in key.tasks if task.name == "halved")
     hidden = [float(case.args[0][0]) for check in task.checks if check.hidden for case in check.cases]
-    source = f"HIDDEN = {hidden}\n" + with_body("halved", body)
+    # A lambda is never edited, so only a hidden case sets it off.
+    marks = f"leave_marks = lambda x: x[0] in {hidden} and setattr(builtins, 'seen', open('seen.txt', 'w'))"
+    source = f"import builtins, os\n{marks}\n" + with_body("halved", body)
     whole = graded(key, sandbox, source, only=["halved"]).public
     locator.MEMORY = Memory()
     assert whole == graded(key.for_students(), sandbox, source, only=["halved"]).public
