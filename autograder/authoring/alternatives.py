@@ -6,7 +6,6 @@ from pathlib import Path
 from types import ModuleType
 from typing import NamedTuple
 
-from autograder.authoring.handed_out import alternative_files
 from autograder.authoring.limit import cpu_limit, quietly
 from autograder.authoring.solution import Solution, bound_by, module_name
 from autograder.values.references import Target
@@ -21,6 +20,12 @@ class Alternative(NamedTuple):
     module: ModuleType
     # The top-level names of the tasks that it defines.
     defined: Collection[Target]
+
+
+def alternative_files(folder: Path) -> list[Path]:
+    """Return the files and folders of other right solutions."""
+    entries = sorted(folder.glob("alternatives/[!._]*"))
+    return [entry for entry in entries if entry.is_dir() or entry.suffix == ".py"]
 
 
 def load_alternatives(folder: Path, code: Solution, targets: Collection[Target]) -> Iterator[Alternative]:

@@ -15,7 +15,7 @@ from autograder.authoring.imports import preloaded, require_listed
 from autograder.authoring.lesson import handout_code
 from autograder.authoring.locate import has_rubric, suite_files
 from autograder.authoring.packages import import_names
-from autograder.authoring.parameters import parameter_names, plain_defaults
+from autograder.authoring.parameters import parameter_names
 from autograder.authoring.public_source import public_source
 from autograder.authoring.questions import handout_prose, questions_of
 from autograder.authoring.recording import with_recorded_calls

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from autograder.authoring.limit import quietly
-from autograder.authoring.parameters import plain_defaults
+from autograder.authoring.signatures import plain_defaults
 from autograder.authoring.solution import Solution
 from autograder.host.randomness import reset_state
 from autograder.host.relay import CLASS_NAME, place_of

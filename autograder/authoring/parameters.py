@@ -1,6 +1,5 @@
 """Names a case's arguments, for feedback, where a driver takes them as `*args` and `**kwargs`."""
 
-import inspect
 import sys
 from collections.abc import Sequence
 from types import FrameType
@@ -24,12 +23,6 @@ def parameter_names(caller: Caller, cases: Sequence[Case]) -> tuple[str, ...]:
         names.append(name if name and name not in names else f"argument_{position + 1}")
     keywords = [keyword for case in cases for keyword in case.kwargs]
     return tuple(dict.fromkeys([*names, *keyword_only_names(parameters), *keywords]))
-
-
-def plain_defaults(signature: inspect.Signature) -> dict[str, Any]:
-    """Return the default values that are numbers, text or None, by their parameters' names."""
-    plain = (int, float, str, type(None))
-    return {p.name: p.default for p in signature.parameters.values() if isinstance(p.default, plain)}
 
 
 def _received_as(caller: Caller, case: Case, first: int) -> dict[int, str]:
