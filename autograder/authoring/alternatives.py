@@ -7,7 +7,9 @@ from types import ModuleType
 from typing import NamedTuple
 
 from autograder.authoring.limit import cpu_limit, quietly
-from autograder.authoring.solution import Solution, bound_by, module_name
+from autograder.authoring.solution import Solution
+from autograder.authoring.source import bound_by
+from autograder.submission import module_of
 from autograder.values.references import Target
 
 _LOADING_SECONDS = 10
@@ -48,10 +50,10 @@ def _files(folder: Path, code: Solution) -> Iterator[tuple[Path, list[str]]]:
     for entry in alternative_files(folder):
         if entry.is_dir():
             paths = (path for path in code.student_paths if (entry / path).is_file())
-            yield from ((entry / path, [module_name(path)]) for path in paths)
+            yield from ((entry / path, [module_of(path)]) for path in paths)
         else:
             namesakes = [path for path in code.student_paths if Path(path).name == entry.name]
-            yield entry, [module_name(path) for path in namesakes or code.student_paths]
+            yield entry, [module_of(path) for path in namesakes or code.student_paths]
 
 
 def _mentioned_in(tree: ast.Module) -> set[str]:
