@@ -8,7 +8,7 @@ import os
 import sys
 import time
 import types
-from collections.abc import Callable, ItemsView, KeysView
+from collections.abc import Callable, KeysView
 from importlib import import_module
 from typing import Any, NoReturn
 
@@ -32,13 +32,14 @@ def _inherited(kind: type, name: str, value: Any) -> Any:
     return member.__get__(value, type(value)) if hasattr(type(member), "__get__") else member
 
 
-def _as_data(value: Any, comparison: str) -> tuple[Any, ...]:
-    """Return the data that the object is compared as, unless its class has a comparison of its own."""
-    if isinstance(value, KeysView | ItemsView):
-        return (set(value),) if isinstance(value, KeysView) else ()
+def _as_data(value: Any, comparison: str | None = None) -> tuple[Any, ...]:
+    """Return, in a tuple, the plain value that the object extends, unless its class compares otherwise."""
+    if isinstance(value, KeysView):
+        return (set(value),)
     for kind in PLAIN_TYPES:
         method = f"__{comparison}__"
-        if isinstance(value, kind) and getattr(type(value), method) is getattr(kind, method):
+        is_compared_plainly = getattr(type(value), method, None) is getattr(kind, method, None)
+        if isinstance(value, kind) and is_compared_plainly:
             return (str.__str__(value) if kind is str else kind(value),)  # type: ignore[arg-type]
     return ()
 
@@ -176,7 +177,6 @@ def _run_program(
 
 _BUILT_IN = ("getattr", "setattr", "delattr", "dir", "str", "repr")
 OPERATIONS: dict[str, Callable[..., Any]] = {
-    "identity": lambda value: value,
     "call": _call,
     "special": _call_special,
     "inherited": _inherited,

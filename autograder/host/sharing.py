@@ -1,28 +1,31 @@
 """Carries calls that are to feel like calls within the grader's process, as an instructor's suite expects."""
 
 import _thread
-import contextlib
 import os
 import sys
 import warnings
 from collections import deque
 from collections.abc import Callable
 from os import chdir, environ
+from types import ModuleType
 from typing import Any
 
 from autograder.host.capture import Capture, reset_warning_filters
-from autograder.host.handles import HostEnd, find
+from autograder.host.handles import HostEnd
 from autograder.host.loader import Loader
 from autograder.host.operations import OPERATIONS
+from autograder.host.provided import ProvidedVariables
+from autograder.host.suite_patches import Patches
 from autograder.protocol import Call, Error, Reply, Status
 from autograder.values import wire
 from autograder.values.codecs import Level
 from autograder.values.shared import generators
-from autograder.values.shared.ends import arguments_of, encode
+from autograder.values.shared.ends import Passed, call_of
 from autograder.values.shared.folders import Folder
+from autograder.values.shared.messages import MAX_TEXT, Effects, Message, Scene, trimmed
 from autograder.values.shared.obstacles import CannotCross, Obstacle
-from autograder.values.shared.records import MAX_BYTES, MAX_TEXT, Effects, Scene, trimmed
 from autograder.values.shared.settings import write_setting
+from autograder.values.shared.variables import Variable
 
 # Sends a reply that needs an ANSWER, and returns that answer's message.
 Ask = Callable[[Reply], Any]
@@ -42,10 +45,17 @@ class SharedValues:
         self._ask = ask
         self._end = HostEnd(self._use)
         self._folder = Folder(loader.working_folder, _CACHES.__contains__)
-        self._operations = {**OPERATIONS, "start": self._start, "main": lambda: loader.main}
-        self._patches = _Patches()
+        self._provided = ProvidedVariables()
+        self._patches = Patches(self._provided.note_overwritten)
         self._draws = _Draws()
-        self._globals = _Globals()
+        self._bindings = _Bindings()
+        self._operations = {
+            **OPERATIONS,
+            "start": self._start,
+            "main": lambda: loader.main,
+            "global": self._bindings.read,
+            "variables": self._report_variables,
+        }
         self._warnings: list[tuple[type, str]] = []
         self._logs: list[tuple[str, int, str]] = []
         self._scripts: dict[int, deque[Any]] = {}
@@ -59,11 +69,11 @@ class SharedValues:
         if not self._depth:
             self._capture.start(MAX_TEXT)
             warnings.showwarning = self._note_warning
-        operation, (args, kwargs) = self._read(call.arguments)
-        return (self._perform, self._operations[operation], args, dict(kwargs)), {}
+        operation, args, *keywords = self._read(call.arguments)
+        return (self._perform, self._operations[operation], args, dict(keywords)), {}
 
     def returned(self, call: Call, value: Any) -> Reply:
-        return self._reply(Status.RETURNED, value)
+        return self._reply(Status.RETURNED, Passed(value))
 
     def raised(self, error: BaseException, description: Error) -> Reply:
         if isinstance(error, CannotCross):
@@ -71,18 +81,22 @@ class SharedValues:
         return self._reply(Status.RAISED, error)._replace(error=description)
 
     def _start(
-        self, provided: tuple[str, ...], laid: tuple[str, ...], keeps_logs: bool, is_unloaded: bool
+        self, provided: tuple[str, ...], first_files: tuple[str, ...], keeps_logs: bool, is_unloaded: bool
     ) -> tuple[bytes, bytes]:
-        """Return both names of the working folder. `laid` are the files that the host started with."""
-        self._folder.forget_all_but(laid)
-        self._globals.modules = provided
+        """Return both names of the working folder. The host has started with `first_files`."""
+        self._folder.forget_all_but(first_files)
         self._end.provided = provided
+        self._provided.watch(provided)
         if keeps_logs:
             self._keep_logs()
         if is_unloaded:
             for name in [name for name, module in sys.modules.items() if module is self._loader.main]:
                 del sys.modules[name]
         return os.fsencode(self._folder.root), os.fsencode(os.path.realpath(self._folder.root))
+
+    def _report_variables(self, names: tuple[str, ...]) -> tuple[Any, ...]:
+        self._patches.lift()
+        return self._provided.report(names)
 
     def _perform(self, operation: Callable[..., Any], args: Any, kwargs: Any) -> Any:
         self._depth += 1
@@ -102,7 +116,7 @@ class SharedValues:
                 return script.popleft()
             were_applied = self._patches.lift()
             try:
-                reply = self._reply(Status.CALLBACK, (number, method, arguments_of(args, kwargs)))
+                reply = self._reply(Status.CALLBACK, (number, call_of(method, args, kwargs)))
                 has_raised, value = self._read(self._ask(self._capture.add_to(reply))[0])
             except CannotCross as refusal:
                 self._ask(_refusal(refusal))
@@ -122,24 +136,24 @@ class SharedValues:
         else:
             self._scripted.append([number, args, 1])
 
-    def _read(self, message: bytes) -> Any:
-        fields, files = wire.decode(message, Level.FROM_GRADER)
+    def _read(self, encoded: bytes) -> Any:
+        message = Message(*wire.decode(encoded, Level.FROM_GRADER))
         try:
-            if files:
-                self._folder.apply(files)
+            if message.files:
+                self._folder.apply(message.files)
         except OSError:
             raise CannotCross(Obstacle.FILE) from None
         try:
-            (value, scene), _, _ = self._end.read(fields)
+            received = self._end.read(message)
             self._scripts = {}
-            if scene:
-                self._set(Scene(*scene))
+            if received.news:
+                self._set(Scene(*received.news))
         except Exception as error:
             raise CannotCross(Obstacle.NOT_REBUILT) from error
-        return value
+        return received.value
 
     def _set(self, scene: Scene) -> None:
-        if scene.patches is not None:
+        if scene.has_new_patches:
             self._patches.replace(scene.patches)
         for name, value in scene.settings:
             write_setting(name, value)
@@ -148,21 +162,29 @@ class SharedValues:
                 environ.pop(name, None)
             else:
                 environ[name] = text
-        if scene.folder is not None:
+        if scene.folder:
             chdir(scene.folder)
+        for module, path, content, is_in_place in scene.variables:
+            self._provided.set(Variable(module, path), content, is_in_place)
         for module, state in scene.generators:
             self._draws.set_state(module, state)
         self._scripts = {number: deque(answers) for number, answers in scene.scripts}
 
     def _reply(self, status: Status, value: Any) -> Reply:
-        scripted = tuple(map(tuple, self._scripted))
         effects = Effects(
-            tuple(self._warnings), tuple(self._logs), self._draws.news(), scripted, self._globals.news()
+            self._draws.take_news(),
+            self._bindings.have_changed(),
+            tuple(self._warnings),
+            tuple(self._logs),
+            tuple(map(tuple, self._scripted)),
         )
         self._warnings, self._logs, self._scripted = [], [], []
         try:
-            files = tuple((path, self._folder.contents(path)) for path in self._folder.changed())
-            return Reply(status, encode((self._end.write((value, trimmed(effects))), files), MAX_BYTES))
+            self._provided.note_imports()
+            message = self._end.write(value, trimmed(effects))
+            if paths := self._folder.changed():
+                message = message._replace(files=tuple((path, self._folder.contents(path)) for path in paths))
+            return Reply(status, message.encoded())
         except CannotCross as refusal:
             return _refusal(refusal)
         except (RecursionError, MemoryError):
@@ -189,36 +211,6 @@ class SharedValues:
         logging.root.setLevel(1)
 
 
-class _Patches:
-    """The suite's patches of libraries. They are in place only while student code runs."""
-
-    def __init__(self) -> None:
-        self._patches: list[tuple[Any, str, Any]] = []
-        self._originals: list[tuple[Any, str, Any]] | None = None
-
-    def replace(self, patches: Any) -> None:
-        self._patches = []
-        for module, path, name, value in patches:
-            # Student code cannot use what it cannot import.
-            with contextlib.suppress(ImportError, AttributeError):
-                self._patches.append((find(module, path), name, value))
-
-    def apply(self, set_attribute: Any = setattr) -> None:
-        self._originals = [(owner, name, vars(owner).get(name, _ABSENT)) for owner, name, _ in self._patches]
-        for patch in self._patches:
-            set_attribute(*patch)
-
-    def lift(self, set_attribute: Any = setattr) -> bool:
-        """Return whether they were in place."""
-        originals, self._originals = self._originals, None
-        for owner, name, original in originals or ():
-            if original is _ABSENT:
-                delattr(owner, name)
-            else:
-                set_attribute(owner, name, original)
-        return originals is not None
-
-
 class _Draws:
     """Tells the grader how far student code has drawn from the global generators."""
 
@@ -226,7 +218,9 @@ class _Draws:
         self._states: dict[str, bytes] = {}
         self._seeds: dict[str, Any] = {}
         # It lasts as long as the host.
-        self._noting = generators.seeding_noted(generators.SEEDERS.keys() & sys.modules.keys(), self._seeds)
+        self._noting = generators.seeding_noted(
+            generators.SEEDERS.keys() & sys.modules.keys(), self._seeds.__setitem__
+        )
         self._noting.__enter__()
 
     def set_state(self, module: str, state: bytes) -> None:
@@ -234,38 +228,44 @@ class _Draws:
         generators.stream_of(generator).thaw(generator, state)
         self._states[module] = generators.stream_of(generator).frozen(generator)
 
-    def news(self) -> tuple[Any, ...]:
-        found = []
+    def take_news(self) -> tuple[Any, ...]:
+        """Return a `Draw`'s fields for each generator that has moved since the last call."""
+        news = []
         for module in {*self._states, *self._seeds}:
             generator = generators.global_generator(module)
             stream = generators.stream_of(generator)
             state = stream.frozen(generator)
-            if module in self._seeds or state != self._states[module]:
-                seed = self._seeds.pop(module, None)
-                found.append(
-                    (module, int(seed) if hasattr(seed, "__index__") else None, stream.mark(generator))
-                )
-                self._states[module] = state
-        return tuple(found)
+            if module not in self._seeds and state == self._states[module]:
+                continue
+            self._states[module] = state
+            seed = self._seeds.pop(module, _ABSENT)
+            number = int(seed) if hasattr(seed, "__index__") and not getattr(seed, "ndim", 0) else None
+            mark = None if seed is None else stream.mark(generator)
+            news.append(tuple(generators.Draw(module, number, mark)))
+        return tuple(news)
 
 
-class _Globals:
-    """Notices changes to the variables of provided modules, of which the suite has its own import."""
+class _Bindings:
+    """The functions and classes that the suite has read from modules, and goes on using without asking."""
 
     def __init__(self) -> None:
-        self.modules: tuple[str, ...] = ()
-        self._before: dict[tuple[str, str], tuple[Any, Any]] = {}
+        self._watched: dict[tuple[int, str], tuple[dict[str, Any], str, Any]] = {}
 
-    def news(self) -> tuple[tuple[str, str], ...]:
-        found = []
-        for module in sys.modules.keys() & self.modules:
-            for name, value in list(vars(sys.modules[module]).items()):
-                size = len(value) if type(value) in (list, dict, set) else None
-                before = self._before.get((module, name), (value, size))
-                self._before[module, name] = value, size
-                if before[0] is not value or before[1] != size:
-                    found.append((module, name))
-        return tuple(found)
+    def read(self, module: Any, name: str) -> tuple[Any, bool]:
+        """Return the attribute, and whether `have_changed` will tell when it is another."""
+        value = getattr(module, name)
+        is_watched = type(module) is ModuleType and callable(value) and vars(module).get(name) is value
+        if is_watched:
+            self._watched[id(module), name] = vars(module), name, value
+        return value, is_watched
+
+    def have_changed(self) -> bool:
+        """Return whether any name is now bound to something else. If so, none is watched any longer."""
+        for namespace, name, value in self._watched.values():
+            if namespace.get(name) is not value:
+                self._watched.clear()
+                return True
+        return False
 
 
 def _are_simple(args: tuple[Any, ...]) -> bool:

@@ -13,10 +13,10 @@ from autograder.suites.crossing import Crossing
 from autograder.suites.decorators import hide_errors_text, leaderboard_entry, score_set_by
 from autograder.suites.faults import CannotGrade, cause_of, is_suites_fault, obstacle_of
 from autograder.suites.frameworks import framework_of
-from autograder.suites.guards import OVERRAN
 from autograder.suites.progress import Progress
 from autograder.suites.recorder import Ending, broken_suite, shortened
 from autograder.suites.verdicts import result_of
+from autograder.suites.watchdog import OVERRAN
 
 # CPU time for one call, unless a test class or its module sets AUTOGRADER_SECONDS.
 CALL_SECONDS = 10.0

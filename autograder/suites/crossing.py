@@ -8,13 +8,16 @@ from gradescope_utils.autograder_utils import files as submitted_files
 from autograder.key.suite import Suite
 from autograder.sandbox.process import Limit
 from autograder.sandbox.session import Session
-from autograder.suites.guards import OVERRAN, Guard, watched
+from autograder.suites.guards import Guard
 from autograder.suites.likenesses import suite_issubclass, suite_type
 from autograder.suites.modules import StudentModules
+from autograder.suites.observations import Observations
 from autograder.suites.patches import replaced
 from autograder.suites.programs import Programs
+from autograder.suites.provided import ENTRY_HOOK
 from autograder.suites.proxy_client import ProxyClient
 from autograder.suites.student import absence, is_submitted
+from autograder.suites.watchdog import OVERRAN, watched
 from autograder.suites.workspace import Workspace
 from autograder.suites.world import SharedView, World
 
@@ -45,7 +48,12 @@ class Crossing:
             stack.callback(client.give_up, OVERRAN)
             self._modules = StudentModules(suite, session, client)
             guard = Guard(client, self._modules)
+            observations = Observations(client)
+            workspace.provided = world.provided
+            workspace.builtins[ENTRY_HOOK] = world.provided.note_entry
             workspace.builtins.update(
+                __is__=observations.is_same,
+                id=observations.id_of,
                 __watch__=world.patches.watch,
                 setattr=world.patches.set_attribute,
                 exec=guard.exec,
@@ -57,7 +65,8 @@ class Crossing:
                 self._modules.laid_out(),
                 replaced(submitted_files, "check_submitted_files", self._missing_files),
                 Programs(client, self._modules).intercepted(),
-                guard.on_duty(),
+                guard.active(),
+                observations.answered(),
                 watched(client, sum(map(len, suite.files.values()))),
                 world.entered(),
             ):

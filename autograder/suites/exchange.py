@@ -109,7 +109,9 @@ class Exchange:
         """Return what the host needs, now that the suite has `said` these things to it."""
         with self._lock:
             texts = [text for text in set(said) if len(text) <= _MAX_TEXT and "\0" not in text]
-            if self.may_have_changed or self._written or any("." in text for text in texts):
+            # A file that a test has written may still be open, and change without any notice.
+            has_written = any(map(self._folder.stamps.get, self._written))
+            if self.may_have_changed or has_written or any("." in text for text in texts):
                 self._look()
             for text in texts:
                 self._share_named(text)

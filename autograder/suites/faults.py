@@ -16,13 +16,15 @@ from autograder.errors import AutograderError
 from autograder.key.suite import Suite, SuiteTest
 from autograder.sandbox.answers import Failure
 from autograder.suites.proxies import Proxy, is_proxy, remote_of
-from autograder.suites.proxy_client import ProxyClient, failure_of
+from autograder.suites.proxy_client import ProxyClient, Stopped, failure_of
 from autograder.suites.sources import Script, module_files
 from autograder.suites.student import absence
 from autograder.suites.workspace import StudentModule, is_suites
 from autograder.values.codecs import PLAIN_TYPES
+from autograder.values.shared.variables import Variable
 
 _MANY = 100
+_UNANSWERED = Failure("error", None, "Your code keeps the grader from reading the given modules.")
 _STOPPED_A_LOOP = Failure("error", "exception", "Your code raised StopIteration.")
 
 
@@ -41,16 +43,31 @@ def obstacle_of(error: BaseException | None, client: ProxyClient, suite: Suite) 
     if client.failure:
         is_slowed = client.failure.outcome == "timeout" and _was_slowed_by_crossing(error, client)
         return "spends its time on calls between processes. Raise AUTOGRADER_SECONDS" if is_slowed else None
-    if error is None:
-        return None
-    if failure_of(error):
+    if error is not None and failure_of(error):
         return _what_the_host_lacked(error, client, suite)
-    return _what_a_library_needed(error)
+    if client.world.seeds.follower.has_drawn_from_lost:
+        return "draws from a random generator that student code has set, or has drawn very far from"
+    if variable := _differing_variable(client):
+        return f"uses {variable.module}.{variable.path}, whose changes cannot be carried across"
+    return client.obstacle or (_what_a_library_needed(error) if error else None)
+
+
+def _differing_variable(client: ProxyClient) -> Variable | None:
+    """A host that answers this badly fails the test, as it would by any other damage."""
+    if client.process is None or client.has_given_up:
+        return None
+    try:
+        return client.world.provided.find_difference(client.ask)
+    except Stopped:
+        return None
+    except (Exception, SystemExit):
+        client.give_up(_UNANSWERED)
+        return None
 
 
 def _was_slowed_by_crossing(error: BaseException | None, client: ProxyClient) -> bool:
     """Return whether the time went on calls whose number the test had fixed, and not on an endless loop."""
-    if error is None or client.overhead < 5 * client.limit.seconds or client.prolongings > _MANY:
+    if error is None or client.overhead < 5 * client.limit.seconds or client.steps_by_student > _MANY:
         return False
     for frame, line in traceback.walk_tb(error.__traceback__):
         if is_suites(frame.f_globals) and os.path.isfile(file := frame.f_code.co_filename):
@@ -64,7 +81,11 @@ def _was_slowed_by_crossing(error: BaseException | None, client: ProxyClient) ->
 
 def _what_the_host_lacked(error: BaseException, client: ProxyClient, suite: Suite) -> str | None:
     exchange = client.world.exchange
-    if isinstance(error, AttributeError) and error.name in client.end.lost_names and _is_of_a_stand_in(error):
+    if (
+        isinstance(error, AttributeError)
+        and error.name in client.end.outgoing.lost_names
+        and _is_of_a_stand_in(error)
+    ):
         return f"passes an object whose `{error.name}` does not cross"
     if isinstance(error, ModuleNotFoundError) and error.name not in suite.modules:
         path = module_files(suite.files).get(str(error.name))

@@ -1,38 +1,28 @@
 """Keeps a suite, which was written to share a process with student code, from harm on the trusted side."""
 
 import contextlib
-import ctypes
 import os
 import pickle
 import sys
-import threading
 from collections.abc import Callable, Iterator
 from functools import cache, partial
 from hashlib import sha256
-from importlib import import_module
-from io import FileIO
-from time import monotonic, time
-from types import CodeType, FrameType
+from time import time
+from types import CodeType
 from typing import Any
 
-import numpy as np
-
-from autograder.sandbox.answers import Failure
 from autograder.suites.modules import StudentModules
-from autograder.suites.patches import replaced
-from autograder.suites.proxies import is_proxy, revivers
-from autograder.suites.proxy_client import ProxyClient, Stopped
-from autograder.suites.workspace import StudentModule, is_suites
+from autograder.suites.patches import wrapped
+from autograder.suites.proxies import revivers
+from autograder.suites.proxy_client import ProxyClient
+from autograder.suites.workspace import modules_since_suite
 
-OVERRAN = Failure("timeout", None, "Timed out: this test did not finish.")
-_TICK = 0.05
-_MAX_GROWTH = 384 * 2**20
 _MAX_READ = 2**20
 _STARTS_A_PROCESS = ("os.fork", "os.forkpty", "os.system", "os.exec", "os.posix_spawn", "os.spawn")
 _CHANGES_FILES = ("os.mkdir", "os.remove", "os.rename", "os.rmdir", "os.truncate", "sqlite3.connect")
 _TRACES = ("sys.settrace", "sys.setprofile")
 _TRACERS = ("cProfile", "profile", "trace", "coverage")
-_EVENTS = frozenset(
+_AUDITED = frozenset(
     {
         "open",
         "compile",
@@ -56,6 +46,9 @@ _CODE_GENERATORS = (
     "attr",
 )
 _UNPICKLERS = ("torch.serialization", "joblib")
+_IMPORTERS = ("importlib", "_frozen_importlib")
+_UNPICKLES = "unpickles bytes that could be the student's"
+# An audit hook can never be removed, so one hook serves the latest of these.
 _listeners: list[Callable[[str, tuple[Any, ...]], None]] = []
 
 
@@ -74,26 +67,11 @@ class Guard:
         self._is_unpickling_own = False
 
     @contextlib.contextmanager
-    def on_duty(self) -> Iterator[None]:
+    def active(self) -> Iterator[None]:
         _start_listening()
         with contextlib.ExitStack() as stack:
-            for owner, name, guarded in (
-                (pickle, "load", self._load),
-                (pickle, "dumps", self._dumps),
-                (pickle, "loads", self._loads),
-                (np, "shares_memory", self._shares_memory),
-                (np, "may_share_memory", self._shares_memory),
-            ):
-                stack.enter_context(replaced(owner, name, partial(guarded, getattr(owner, name))))
-            measure = partial(self._refuse, "measures memory, and cannot see that of student code")
-            if b"tracemalloc" in self._world.code:
-                stack.enter_context(replaced(import_module("tracemalloc"), "start", measure))
-            if b"doctest" in self._world.code:
-                finder = import_module("doctest").DocTestFinder
-                stack.enter_context(replaced(finder, "find", self._own_examples_only(finder.find)))
-            if b"process_time" in self._world.code:
-                clock = import_module("time")
-                stack.enter_context(replaced(clock, "process_time", partial(self._cpu, clock.process_time)))
+            for name, wrapper in (("load", self._load), ("dumps", self._dumps), ("loads", self._loads)):
+                stack.enter_context(wrapped(pickle, name, wrapper))
             revivers.append(partial(self._client.ask, "unpickle"))
             stack.callback(revivers.pop)
             _listeners.append(self._listen)
@@ -101,7 +79,7 @@ class Guard:
             yield
 
     def exec(self, source: Any, globals: Any = None, locals: Any = None, **rest: Any) -> None:
-        """What a suite has as `exec`."""
+        """Do a suite's `exec`, in the host if the source is one of the student's files."""
         frame = sys._getframe(1)
         if globals is None:
             globals, locals = frame.f_globals, frame.f_locals
@@ -109,22 +87,6 @@ class Guard:
         text = self._last_compiled if type(source) is CodeType else source
         if not (type(text) in (str, bytes) and self._modules.execute(text, globals)):
             exec(source, globals, locals, **rest)
-
-    def _own_examples_only(self, real: Any) -> Any:
-        def find(finder: Any, owner: Any, *args: Any, **kwargs: Any) -> Any:
-            if is_proxy(owner) or type(owner) is StudentModule:
-                self._client.refuse("runs the student's doctests, which are text that would be evaluated")
-            return real(finder, owner, *args, **kwargs)
-
-        return find
-
-    def _cpu(self, real: Any) -> float:
-        """Return the CPU time of both processes."""
-        is_timing = is_suites(sys._getframe(1).f_globals)
-        return float(real() + (self._client.ask("process_time") if is_timing else 0))
-
-    def _refuse(self, what: str, *_: Any) -> None:
-        self._client.refuse(what)
 
     def _load(self, real: Any, file: Any, **options: Any) -> Any:
         name = getattr(file, "name", None)
@@ -159,14 +121,7 @@ class Guard:
     def _refuse_unless_own(self, data: bytes) -> None:
         is_own = sha256(data).digest() in self._dumped or data in self._world.own_contents
         if self._world.heard.has_any and not is_own:
-            self._client.refuse("unpickles bytes that could be the student's")
-
-    def _shares_memory(self, real: Any, one: Any, other: Any, *args: Any, **kwargs: Any) -> Any:
-        answer = real(one, other, *args, **kwargs)
-        is_strided = any(type(array) is np.ndarray and not array.flags.forc for array in (one, other))
-        if not answer and is_strided and is_suites(sys._getframe(1).f_globals):
-            self._client.refuse("asks about the memory of an array with gaps, which crosses as a copy")
-        return answer
+            self._client.refuse(_UNPICKLES)
 
     def _listen(self, event: str, details: tuple[Any, ...]) -> None:
         if self._world.patches.are_lifted:
@@ -174,7 +129,7 @@ class Guard:
         if event == "compile":
             self._last_compiled = details[0]
             return
-        callers = _callers(sys._getframe(2))
+        callers = modules_since_suite(sys._getframe(2))
         if callers is None:
             return
         lifted = self._world.patches.lift()
@@ -184,6 +139,7 @@ class Guard:
             self._world.patches.apply(lifted)
 
     def _check(self, event: str, details: tuple[Any, ...], callers: list[str]) -> None:
+        """`callers` are the modules between the audit event and the suite's own code, the innermost first."""
         if event in _CHANGES_FILES:
             self._exchange.may_have_changed = True
         elif event in _STARTS_A_PROCESS:
@@ -206,9 +162,7 @@ class Guard:
             return
         if path in self._exchange.contested:
             self._client.refuse(f"reads {path}, which is in the suite's folder and which student code writes")
-        is_import = any(
-            caller.startswith(("importlib", "_frozen_importlib", "linecache")) for caller in callers
-        )
+        is_import = _is_importing(callers) or "linecache" in callers
         if not is_import and self._exchange.was_suggested(path or name):
             self._client.refuse(
                 f"opens a file that student code names but did not write: {os.path.basename(name)}"
@@ -222,62 +176,53 @@ class Guard:
             self._world.note_reading(file.read(_MAX_READ + 1), is_whole=os.path.getsize(name) <= _MAX_READ)
 
     def _check_code(self, code: Any, callers: list[str]) -> None:
-        if (
-            type(code) is not CodeType
-            or not self._world.heard.has_any
-            or callers[:1] == ["autograder.suites.workspace"]
-        ):
+        runner = callers[0] if callers else ""
+        is_suites_file = runner == "autograder.suites.workspace"
+        if type(code) is not CodeType or not self._world.heard.has_any or is_suites_file:
             return
-        file, source = code.co_filename, self._last_compiled
-        by_import = callers and callers[0].startswith(
-            ("importlib", "_frozen_importlib", "runpy", "zipimport")
-        )
-        if by_import:
-            is_new = os.path.isfile(file) and os.path.getmtime(file) > self._started - 1
-            is_suspect = is_new and self._exchange.path_of(file) not in self._world.own_files
+        if runner.startswith((*_IMPORTERS, "runpy", "zipimport")):
+            is_suspect = self._is_newly_written(code.co_filename)
         else:
-            is_importing = any(caller.startswith(("importlib", "_frozen_importlib")) for caller in callers)
-            is_generated = is_importing or (callers and callers[0].startswith(_CODE_GENERATORS))
-            text = source.encode(errors="replace") if type(source) is str else source
-            is_own = type(text) is bytes and any(
-                quote + text + quote in self._world.code for quote in (b"'", b'"')
-            )
-            names = _names_in(code)
-            is_suspect = (
-                not is_generated and not is_own and (not names or self._world.heard.has_any_of(names))
-            )
+            is_generated = _is_importing(callers) or runner.startswith(_CODE_GENERATORS)
+            is_suspect = not is_generated and self._may_be_students_text(code)
         if is_suspect:
             self._client.refuse("evaluates text that could be the student's")
+
+    def _is_newly_written(self, file: str) -> bool:
+        is_new = os.path.isfile(file) and os.path.getmtime(file) > self._started - 1
+        return is_new and self._exchange.path_of(file) not in self._world.own_files
+
+    def _may_be_students_text(self, code: CodeType) -> bool:
+        """Return False for a literal of the suite's, and for code with no name that student code has sent."""
+        source = self._last_compiled
+        text = source.encode(errors="replace") if type(source) is str else source
+        if type(text) is bytes and any(quote + text + quote in self._world.code for quote in (b"'", b'"')):
+            return False
+        names = _names_in(code)
+        return not names or self._world.heard.has_any_of(names)
 
     def _check_unpickling(self, callers: list[str]) -> None:
         """It must be reading one of the suite's files, or a library's, with none of the student's open."""
         if self._is_unpickling_own or not self._world.heard.has_any:
             return
-        paths = [self._exchange.path_of(file) for file in _open_files()]
-        has_own_open = any(path is not None for path in paths) or any(
-            c.startswith("sklearn.datasets") for c in callers
-        )
-        is_importing = any(caller.startswith(("importlib", "_frozen_importlib")) for caller in callers)
-        if any(path in self._exchange.made for path in paths) or not (has_own_open or is_importing):
-            self._client.refuse("unpickles bytes that could be the student's")
+        open_paths = [path for path in map(self._exchange.path_of, _open_files()) if path is not None]
+        is_by_a_library = _is_importing(callers) or any(c.startswith("sklearn.datasets") for c in callers)
+        has_students_open = any(path in self._exchange.made for path in open_paths)
+        if has_students_open or not (open_paths or is_by_a_library):
+            self._client.refuse(_UNPICKLES)
 
 
 @cache
 def _start_listening() -> None:
     def hook(event: str, details: tuple[Any, ...]) -> None:
-        if event in _EVENTS and _listeners:
+        if event in _AUDITED and _listeners:
             _listeners[-1](event, details)
 
     sys.addaudithook(hook)
 
 
-def _callers(frame: FrameType | None) -> list[str] | None:
-    """Return the modules between this frame and the nearest of the suite's, or None if there is none."""
-    modules = []
-    while frame and not is_suites(frame.f_globals):
-        modules.append(f"{frame.f_globals.get('__name__')}")
-        frame = frame.f_back
-    return modules if frame else None
+def _is_importing(callers: list[str]) -> bool:
+    return any(caller.startswith(_IMPORTERS) for caller in callers)
 
 
 def _names_in(code: CodeType) -> set[str]:
@@ -288,49 +233,9 @@ def _names_in(code: CodeType) -> set[str]:
 
 
 def _open_files() -> Iterator[str]:
-    """Only Linux tells."""
+    """Yield the files that this process has open. Only Linux tells."""
     with contextlib.suppress(OSError):
         for number in os.listdir("/proc/self/fd"):
             with contextlib.suppress(OSError):
                 if os.path.isabs(target := os.readlink(f"/proc/self/fd/{number}")) and os.path.isfile(target):
                     yield target
-
-
-@contextlib.contextmanager
-def watched(client: ProxyClient, data_bytes: int) -> Iterator[None]:
-    """Interrupts the suite's own code, which a wrong answer can keep looping or hoarding without end."""
-    done, thread = threading.Event(), threading.get_ident()
-
-    def watch() -> None:
-        deadline, resident = None, 0
-        while not done.wait(_TICK):
-            if client.limit.deadline != deadline:
-                deadline, resident = client.limit.deadline, _resident_bytes()
-            if client.is_working or _callers(sys._current_frames().get(thread)) is None:
-                continue
-            # The suite may hold its own data, and what has crossed, several times over.
-            room = _MAX_GROWTH + 10 * data_bytes + 4 * client.largest_message
-            if monotonic() > client.deadline:
-                client.give_up(OVERRAN)
-            elif client.touched and _resident_bytes() > resident + room:
-                client.give_up(
-                    Failure("memory", None, "This test ran out of memory on what your code returned.")
-                )
-            else:
-                continue
-            ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread), ctypes.py_object(Stopped))
-
-    watchdog = threading.Thread(target=watch, daemon=True)
-    watchdog.start()
-    try:
-        yield
-    finally:
-        done.set()
-        watchdog.join()
-
-
-def _resident_bytes() -> int:
-    """Return zero where the system does not tell."""
-    with contextlib.suppress(OSError), FileIO("/proc/self/statm") as sizes:
-        return int(sizes.read().split()[1]) * os.sysconf("SC_PAGE_SIZE")
-    return 0

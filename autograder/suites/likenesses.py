@@ -6,6 +6,7 @@ from collections.abc import Collection
 from typing import Any
 
 from autograder.suites.proxies import ProxyClass, is_proxy, remote_of
+from autograder.values.shared.classes import ClassDescription
 
 # The standard modules whose classes a test may ask about.
 _STANDARD = frozenset(
@@ -62,11 +63,8 @@ def library_error(module: str, path: str, packages: Collection[str]) -> type | N
 class Likeness:
     """Gives the class that one of the host's is, or that has the same libraries' classes as its bases."""
 
-    def __init__(
-        self, names: tuple[str, str, str], bases: tuple[Any, ...], packages: Collection[str]
-    ) -> None:
-        self._name, self._path, self._module = names
-        self._bases = bases
+    def __init__(self, described: ClassDescription, packages: Collection[str]) -> None:
+        self._described = described
         self._packages = {*_STANDARD, *packages}
         self.proxy_class: Any = None
         # By the bases that it was made with, since a test may import a library late.
@@ -76,7 +74,7 @@ class Likeness:
         if same := self.same():
             return same
         likenesses = (
-            remote_of(base).likeness() if type(base) is ProxyClass else base for base in self._bases
+            remote_of(base).likeness() if type(base) is ProxyClass else base for base in self._described.bases
         )
         bases = tuple(dict.fromkeys(base for base in likenesses if base is not None))
         if bases and bases not in self._made:
@@ -84,15 +82,15 @@ class Likeness:
         return self._made.get(bases)
 
     def same(self) -> type | None:
-        return library_class(self._module, self._path, self._packages)
+        return library_class(self._described.module, self._described.qualified_name, self._packages)
 
     def _subclass(self, bases: tuple[type, ...]) -> type:
         def fill(namespace: dict[str, Any]) -> None:
-            namespace.update(__module__=self._module, _proxy_class_=self.proxy_class)
+            namespace.update(__module__=self._described.module, _proxy_class_=self.proxy_class)
             namespace["__new__"] = lambda _, *args, **kwargs: self.proxy_class(*args, **kwargs)
 
         try:
-            return types.new_class(self._name, bases, exec_body=fill)
+            return types.new_class(self._described.name, bases, exec_body=fill)
         except Exception:
             return bases[0]
 

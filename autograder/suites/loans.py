@@ -9,7 +9,7 @@ from types import FunctionType, MethodType
 from typing import Any
 from unittest.mock import Mock, NonCallableMock
 
-from autograder.values.shared.records import SPECIAL_METHODS
+from autograder.values.shared.classes import SPECIAL_METHODS
 
 _FILE_METHODS = (
     *("read", "readline", "readlines", "write", "writelines", "seek", "tell", "truncate", "flush", "close"),
@@ -41,7 +41,7 @@ def sort_of(value: Any) -> str | None:
 
 
 def methods_of(value: Any) -> tuple[str, ...]:
-    """Return the methods that student code may call. For a mock, `attribute_of` gives it more."""
+    """Return the methods that student code may call. `may_read` tells the attributes that it may read."""
     match sort_of(value):
         case "mock":
             special = (f"__{name}__" for name in sorted(SPECIAL_METHODS - {"eq", "ne", "hash"}))

@@ -20,7 +20,7 @@ from autograder.sandbox.load_limits import NEEDED_SECONDS
 from autograder.sandbox.session import Session
 from autograder.suites.commands import PythonCommand
 from autograder.suites.exchange import UPLOADS
-from autograder.suites.patches import replaced
+from autograder.suites.patches import replaced, wrapped
 from autograder.suites.proxies import is_proxy
 from autograder.suites.proxy_client import ProxyClient
 from autograder.suites.student import absence, loaded_name, source_path, text_of, uploads_of
@@ -54,7 +54,7 @@ class StudentModules:
                 (inspect, "getsourcelines", self._source_lines),
                 (inspect, "getfile", self._file_of),
             ):
-                stack.enter_context(replaced(owner, name, partial(redirect, getattr(owner, name))))
+                stack.enter_context(wrapped(owner, name, redirect))
             if "matplotlib" in self._session.key.importable and _LOOKS_AT_PLOTS.search(
                 self._client.world.code
             ):
@@ -195,7 +195,7 @@ class StudentModules:
 
     def _attribute(self, module: str, proxy: Any, name: str | None) -> Any:
         try:
-            return proxy if name is None else self._client.ask("getattr", proxy, name)
+            return proxy if name is None else self._client.read_global(proxy, name)
         except AttributeError:
             pass
         self._raise(AttributeError(f"module {module!r} has no attribute {name!r}"), module, name)

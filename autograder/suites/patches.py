@@ -1,6 +1,7 @@
 """Notices what a test puts in place of a library's names, so that student code meets the same."""
 
 import contextlib
+import functools
 import sys
 import threading
 from collections.abc import Callable, Iterator
@@ -18,12 +19,24 @@ _LOCAL_TO_SYS = ("stdout", "stderr", "__stdout__", "__stderr__", "modules", "pat
 
 @contextlib.contextmanager
 def replaced(owner: Any, name: str, value: Any) -> Iterator[None]:
+    """Inside, the attribute has this value."""
     original = _vars(owner).get(name, _ABSENT)
     _setattr(owner, name, value)
     try:
         yield
     finally:
         _put(owner, name, original)
+
+
+def wrapped(owner: Any, name: str, wrapper: Callable[..., Any]) -> contextlib.AbstractContextManager[None]:
+    """Inside, a call of the function or method goes to `wrapper`, with the real one as its first argument."""
+    real = getattr(owner, name)
+
+    @functools.wraps(real)
+    def call(*args: Any, **kwargs: Any) -> Any:
+        return wrapper(real, *args, **kwargs)
+
+    return replaced(owner, name, call)
 
 
 class Patch(NamedTuple):

@@ -21,7 +21,7 @@ from autograder.suites.proxy_client import ProxyClient, Stopped
 from autograder.suites.workspace import is_suites
 from autograder.suites.world import WorldView, changed_variables
 from autograder.values.records import exactly
-from autograder.values.shared.records import Scene
+from autograder.values.shared.messages import Scene
 
 _MAX_AT_ONCE = 4
 _MAX_OUTPUT = 64 * 2**20

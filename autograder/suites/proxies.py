@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NoReturn, Protocol
 
 from autograder.suites.cross_checks import CrossChecks
-from autograder.values.shared.records import COMPARISONS
+from autograder.values.shared.classes import COMPARISONS, ClassDescription, is_special
 
 # The special attributes that a library may read from a proxy. The suite's own code may read most others.
 _READABLE = frozenset(
@@ -43,11 +43,7 @@ class Remote:
 
 def is_proxy(value: Any) -> bool:
     """Return whether the value stands for an object or a class of the student's."""
-    return issubclass(type(value), Proxy | ProxyClass | ErrorClass)
-
-
-def is_special(name: str) -> bool:
-    return name.startswith("__") and name.endswith("__")
+    return issubclass(type(value), (Proxy, ProxyClass, ErrorClass))
 
 
 def may_read_special(name: str, is_by_a_test: bool) -> bool:
@@ -99,7 +95,7 @@ def _signature_of(owner: Any) -> inspect.Signature:
 
 
 def revive(content: bytes) -> Any:
-    """Stands in a proxy's pickle for the host's unpickling. The guard, while on duty, supplies that."""
+    """Stands in a proxy's pickle for the host's unpickling. The guard, while it is active, supplies that."""
     return revivers[-1](content)
 
 
@@ -230,27 +226,29 @@ class _Inherited:
         return remote_of(self._owner).channel.ask("inherited", self._owner, self._name, instance)
 
 
-def proxy_class(names: tuple[str, str, str], bases: Any, own: Any, remote: Remote) -> type:
-    name, qualified_name, module = names
-    members = [member for member in own if not is_special(member) or member == "__init__"]
-    namespace: dict[str, Any] = {member: _Inherited(member) for member in members}
-    forwarded = remote.special - {"bool", "unhashable"}
-    # Each method finds its class here.
+def proxy_class(described: ClassDescription, remote: Remote) -> type:
+    """Return the class of the proxies for objects of one of the host's classes."""
+    ordinary = [member for member in described.members if not is_special(member) or member == "__init__"]
+    namespace: dict[str, Any] = {member: _Inherited(member) for member in ordinary}
+    # Each method finds its class here, once that is made.
     made: list[type] = []
-    namespace |= {f"__{method}__": _special_method(made, method) for method in forwarded}
+    namespace |= {f"__{method}__": _special_method(made, method) for method in remote.special - {"bool"}}
     if "hash" not in remote.special:
-        namespace["__hash__"] = None if "unhashable" in remote.special else object.__hash__
-    namespace |= {"__slots__": (), "__module__": module, "__qualname__": qualified_name, "_remote_": remote}
-    parents = tuple(base for base in bases if type(base) is ProxyClass) or (Proxy,)
-    made.append(type.__new__(ProxyClass, name, parents, namespace))
+        namespace["__hash__"] = object.__hash__ if described.is_hashable else None
+    namespace |= {"__slots__": (), **_names_of(described), "_remote_": remote}
+    parents = tuple(base for base in described.bases if type(base) is ProxyClass) or (Proxy,)
+    made.append(type.__new__(ProxyClass, described.name, parents, namespace))
     return made[0]
 
 
-def error_class(names: tuple[str, str, str], bases: Any, remote: Remote) -> type:
-    name, qualified_name, module = names
-    namespace = {"__module__": module, "__qualname__": qualified_name, "_remote_": remote}
-    parents = tuple(filter(is_error_class, bases)) or (Exception,)
-    return ErrorClass(name, parents, namespace | {"__str__": _error_text, "__getattr__": _error_attribute})
+def error_class(described: ClassDescription, remote: Remote) -> type:
+    """Return a real exception class that stands for one of the host's."""
+    namespace = {"__str__": _error_text, "__getattr__": _error_attribute, "_remote_": remote}
+    return ErrorClass(described.name, described.bases or (Exception,), namespace | _names_of(described))
+
+
+def _names_of(described: ClassDescription) -> dict[str, Any]:
+    return {"__module__": described.module, "__qualname__": described.qualified_name}
 
 
 def _special_method(made: list[type], name: str) -> Callable[..., Any]:

@@ -6,24 +6,32 @@ import zlib
 from collections.abc import Collection, Iterator
 from typing import Any
 
-from autograder.values.shared.generators import SEEDERS, global_generator, seeding_noted, stream_of
+from autograder.values.shared.generators import (
+    SEEDERS,
+    Draw,
+    Follower,
+    global_generator,
+    seeding_noted,
+    stream_of,
+)
 
 _MAX_SEED = 2**32
 
 
 class Seeds:
     def __init__(self, modules: Collection[str]) -> None:
+        self.follower = Follower()
         self._generators = {module: global_generator(module) for module in modules}
         self._seeders = {module: getattr(sys.modules[module], SEEDERS[module][0]) for module in modules}
-        self._seeded: dict[str, Any] = {}
-        # The state that the host has of each generator that is shared.
+        # By module, the state that the host has of each shared generator. It is empty until that is sent.
         self._shared: dict[str, bytes] = {}
 
     @contextlib.contextmanager
     def noticed(self) -> Iterator[None]:
+        """Inside, a generator that the suite seeds becomes shared. Afterwards, each is as it was."""
         states = {module: stream_of(one).state(one) for module, one in self._generators.items()}
         try:
-            with seeding_noted(self._generators, self._seeded):
+            with seeding_noted(self._generators, self._note_seeding):
                 yield
         finally:
             for module, generator in self._generators.items():
@@ -31,39 +39,44 @@ class Seeds:
 
     @property
     def are_shared(self) -> bool:
-        return bool(self._seeded or self._shared)
+        return bool(self._shared)
 
     def seed_unshared(self, title: str) -> None:
         """Make random inputs the same for every student, and unrelated to the host's own random numbers."""
         for module, seed in self._seeders.items():
-            if module not in self._seeded and module not in self._shared:
+            if module not in self._shared:
                 seed(zlib.crc32(title.encode()))
 
     def outgoing(self) -> tuple[tuple[str, bytes], ...]:
-        if not self.are_shared:
+        """Return the module and the state of each shared generator that has moved since the last message."""
+        if not self._shared:
             return ()
-        self._shared |= dict.fromkeys(self._seeded, b"")
-        self._seeded.clear()
-        states = {module: self._frozen(module) for module in self._shared}
-        changed = tuple(item for item in states.items() if item[1] != self._shared[item[0]])
-        self._shared = states
-        return changed
+        before, self._shared = self._shared, {module: self._frozen(module) for module in self._shared}
+        return tuple(item for item in self._shared.items() if item[1] != before[item[0]])
 
-    def incoming(self, module: str, seed: int | None, mark: Any, numbers: Collection[Any]) -> None:
-        """Follow student code's draws. It may seed a shared generator, or any with one of the `numbers`."""
+    def incoming(self, draw: Draw, known_numbers: Collection[Any]) -> None:
+        """Follow student code's draws. It may seed a shared generator, or any with a number of the test's."""
+        module, seed, mark = draw
         if module not in self._generators:
             return
+        generator = self._generators[module]
         is_seed = type(seed) is int and 0 <= seed < _MAX_SEED
-        is_tests = any(type(number) is int and number == seed for number in numbers)
-        if module not in self._shared and not (is_seed and is_tests):
+        is_tests_seed = is_seed and any(type(number) is int and number == seed for number in known_numbers)
+        if module not in self._shared and not is_tests_seed:
+            return
+        if is_seed or mark is None:
+            self.follower.start_afresh(generator)
+        if mark is None:
+            self._shared.pop(module, None)
             return
         if is_seed:
             self._seeders[module](seed)
-        generator = self._generators[module]
-        if stream_of(generator).advance(generator, mark):
-            self._shared[module] = self._frozen(module)
-        else:
-            self._shared.pop(module, None)
+        self.follower.follow(generator, mark)
+        self._shared[module] = self._frozen(module)
+
+    def _note_seeding(self, module: str, _: Any) -> None:
+        self.follower.start_afresh(self._generators[module])
+        self._shared[module] = b""
 
     def _frozen(self, module: str) -> bytes:
         generator = self._generators[module]

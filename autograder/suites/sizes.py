@@ -8,12 +8,13 @@ from typing import Any
 import numpy as np
 
 from autograder.suites.proxies import Proxy
+from autograder.values.shared.messages import MAX_BYTES
 from autograder.values.shared.obstacles import CannotCross, Obstacle
-from autograder.values.shared.records import MAX_BYTES
 
 _BYTES_AN_ITEM = 16
 _ROOM = 2 * MAX_BYTES
 _SMALL = frozenset({float, bool, type(None)})
+_WITHOUT_PARTS = _SMALL | {int, str, bytes}
 
 
 def is_vast(values: Iterable[Any]) -> bool:
@@ -22,6 +23,10 @@ def is_vast(values: Iterable[Any]) -> bool:
     sizes: dict[int, float] = {}
     has_ring = False
     for value in filter(_may_be_large, values):
+        if not _may_hold(value):
+            if _own_cost(value) > _ROOM:
+                return True
+            continue
         pending = [(value, False)]
         while pending:
             item, is_ready = pending.pop()
@@ -48,7 +53,7 @@ def _may_be_large(value: Any) -> bool:
 
 
 def _may_hold(item: Any) -> bool:
-    return type(item) not in _SMALL and type(item) not in (int, str, bytes)
+    return type(item) not in _WITHOUT_PARTS
 
 
 def _children(value: Any) -> Iterable[Any]:

@@ -13,15 +13,18 @@ from contextlib import ExitStack, contextmanager
 from importlib import import_module
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from pathlib import Path
-from types import CodeType, ModuleType
+from types import CodeType, FrameType, ModuleType
 from typing import Any
 
 from autograder.key.suite import Suite
 from autograder.sandbox.scratch import fill_scratch
 from autograder.suites.exchange import TEMPORARY, UPLOADS
+from autograder.suites.hooks import IDLE_HOOKS, add_hooks, add_identity_hooks
 from autograder.suites.imports import lies_in, own_imports
 from autograder.suites.patches import replaced
-from autograder.suites.proxies import as_named, is_special, may_read_special
+from autograder.suites.provided import ProvidedVariables
+from autograder.suites.proxies import as_named, may_read_special
+from autograder.values.shared.classes import is_special
 
 # A suite may import these from the student's module. It must have the real ones, since it judges with them.
 SHARED_NAMES = {"np": "numpy", "numpy": "numpy", "math": "math", "unittest": "unittest"}
@@ -86,8 +89,17 @@ class _Builtins(dict[str, Any]):
 
 
 def is_suites(namespace: dict[str, Any]) -> bool:
-    """Whether these are the globals of one of a suite's own modules."""
+    """Return whether these are the globals of one of a suite's own modules."""
     return isinstance(namespace.get("__builtins__"), _Builtins)
+
+
+def modules_since_suite(frame: FrameType | None) -> list[str] | None:
+    """Return the modules from this frame up to the nearest of the suite's, or None if there is none."""
+    modules = []
+    while frame and not is_suites(frame.f_globals):
+        modules.append(f"{frame.f_globals.get('__name__')}")
+        frame = frame.f_back
+    return modules if frame else None
 
 
 class Workspace:
@@ -103,12 +115,9 @@ class Workspace:
         """`on_lack` hears of each use of a failed import. `import_file` takes over files of the student's."""
         self.suite = suite
         self.builtins = _Builtins(on_lack)
-        self.builtins.update(
-            __take__=self._take,
-            __watch__=lambda owner, name: owner,
-            __imported__=lambda modules: modules,
-            __type__=lambda function, value: function(value),
-        )
+        self.builtins.update(IDLE_HOOKS, __take__=self._take)
+        # Set where the suite is joined to a submission.
+        self.provided: ProvidedVariables | None = None
         self._import_students = import_students
         self._import_file = import_file
         # The packages that the student's modules lie in.
@@ -164,7 +173,9 @@ class Workspace:
             _become_students(module, get)
             return
         vars(module).update(__builtins__=self.builtins)
-        exec(self._compile(Path(path).read_bytes(), path), vars(module))
+        exec(self._compile(module.__name__, path), vars(module))
+        if self.provided:
+            self.provided.note_import(module)
 
     def _by_path(self, real: Any) -> Any:
         """Return the `exec_module` of Python's own loader, which `spec_from_file_location` chooses."""
@@ -177,13 +188,16 @@ class Workspace:
 
         return exec_module
 
-    def _compile(self, source: bytes, path: str) -> CodeType:
+    def _compile(self, module: str, path: str) -> CodeType:
+        source = Path(path).read_bytes()
         tree = ast.parse(source, path)
+        if self.provided:
+            self.provided.prepare(module, tree)
+        add_hooks(tree)
         for node in ast.walk(tree):
             if isinstance(node, ast.Constant) and isinstance(node.value, str):
                 node.value = node.value.replace("/autograder/source", str(self.folder))
                 node.value = node.value.replace("/autograder/submission", str(self.folder / UPLOADS))
-            _add_hook(node)
             for block in (getattr(node, field, None) for field in ("body", "orelse", "finalbody")):
                 if isinstance(block, list):
                     block[:] = [part for old in block for part in self._name_by_name(old, node is tree)]
@@ -192,6 +206,7 @@ class Workspace:
             from _pytest.assertion.rewrite import rewrite_asserts
 
             rewrite_asserts(tree, source, path)
+        add_identity_hooks(tree)
         return compile(tree, path, "exec", dont_inherit=True)
 
     def _name_by_name(self, node: ast.stmt, is_top: bool) -> Iterator[ast.stmt]:
@@ -235,20 +250,6 @@ class Workspace:
 def _become_students(module: ModuleType, get: Getter) -> None:
     vars(module)["_get_"] = get
     object.__setattr__(module, "__class__", StudentModule)
-
-
-def _add_hook(node: ast.AST) -> None:
-    """Have hooks see `builtins.input = fake`, `type(x)` and `name in sys.modules`."""
-    match node:
-        case ast.Attribute(owner, name, ast.Store()):
-            call = ast.Call(ast.Name("__watch__", ast.Load()), [owner, ast.Constant(name)], [])
-            node.value = ast.fix_missing_locations(ast.copy_location(call, owner))
-        case ast.Call(ast.Name("type") as function, [argument], []) if not isinstance(argument, ast.Starred):
-            node.func = ast.copy_location(ast.Name("__type__", ast.Load()), function)
-            node.args = [function, argument]
-        case ast.Compare(_, [ast.In() | ast.NotIn()], [ast.Attribute(ast.Name("sys"), "modules") as modules]):
-            call = ast.Call(ast.Name("__imported__", ast.Load()), [modules], [])
-            node.comparators = [ast.fix_missing_locations(ast.copy_location(call, modules))]
 
 
 def _parsed(source: str, place: ast.stmt) -> ast.stmt:

@@ -1,24 +1,27 @@
 """What a suite and student code would have in common in one process, other than values."""
 
+import gc
 import os
 import re
 import sys
 import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from copy import copy
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 from autograder.key.model import Key
 from autograder.key.suite import Suite
-from autograder.suites.arguments import Surroundings
 from autograder.suites.exchange import Exchange
 from autograder.suites.patches import Patch, Patches
+from autograder.suites.provided import ProvidedVariables
 from autograder.suites.seeds import Seeds
 from autograder.suites.sources import module_files
+from autograder.suites.surroundings import Surroundings
 from autograder.suites.texts import Heard
-from autograder.values.shared.records import Scene
+from autograder.values.shared.messages import Scene
 from autograder.values.shared.settings import read_settings, write_setting
 
 # pytest keeps the test's name here, and that may hold its expected values.
@@ -37,6 +40,7 @@ class World:
             folder, key.importable, set(module_files(suite.provided)), keeps_masks
         )
         self.own_seeds = [int(digits) for digits in re.findall(_SEEDING, code)]
+        self.provided = ProvidedVariables(self.surroundings.provided)
         self.heard = Heard()
         self.exchange = Exchange(folder, suite, key.data, self.heard)
         uses_torch = b"torch" in code and "torch" in key.importable and find_spec("torch")
@@ -50,11 +54,6 @@ class World:
         self.own_files, self.own_contents = suite.files.keys(), suite.files.values()
         # Whether a test has read any file of the student's, and so may have written it elsewhere.
         self.has_read_uploads = False
-
-    def is_read_by_tests(self, module: str, name: str) -> bool:
-        """Return whether a test spells out this variable of a provided module."""
-        spelt = f"{module.rpartition('.')[2]}.{name}".encode(errors="replace")
-        return module in self.surroundings.provided and name.isidentifier() and spelt in self.code
 
     @property
     def has_set_the_scene(self) -> bool:
@@ -76,6 +75,7 @@ class World:
         """Afterwards, nothing that a test has changed is left for the next student."""
         with ExitStack() as stack:
             stack.callback(_restore, read_settings(), dict(os.environ))
+            stack.enter_context(_garbage_collected())
             stack.enter_context(self.seeds.noticed())
             stack.enter_context(self.patches.noticed(self._patchers))
             yield
@@ -97,9 +97,7 @@ class World:
 class WorldView:
     """What one host has been told of the world. A program is told only its folder and its environment."""
 
-    NO_CHANGES = Scene()
-
-    def __init__(self, first: Scene = NO_CHANGES) -> None:
+    def __init__(self, first: Scene) -> None:
         self._first = first
 
     def lift(self) -> Any:
@@ -109,7 +107,7 @@ class WorldView:
         pass
 
     def changes(self) -> Scene:
-        first, self._first = self._first, self.NO_CHANGES
+        first, self._first = self._first, Scene()
         return first
 
 
@@ -126,38 +124,52 @@ class SharedView(WorldView):
         self._folder = world.exchange.root
 
     def changes(self) -> Scene:
-        return Scene(
-            self._new_patches(),
-            self._new_settings(),
-            self._new_variables(),
-            self._new_folder(),
-            self._world.seeds.outgoing(),
-        )
-
-    def _new_patches(self) -> tuple[tuple[str, str, str, Any], ...] | None:
         before, now = self._patches, self._world.patches.current
         self._patches = now
-        if [*map(_identity_of, before)] == [*map(_identity_of, now)]:
-            return None
-        return tuple((*patch.place, patch.name, patch.value) for patch in now)
+        has_new_patches = bool(before or now) and [*map(_identity_of, before)] != [*map(_identity_of, now)]
+        patches = tuple((*one.place, one.name, one.value) for one in now) if has_new_patches else ()
+        return Scene(
+            self._world.seeds.outgoing(),
+            has_new_patches=has_new_patches,
+            patches=patches,
+            settings=self._new_settings(),
+            environment=self._new_environment(),
+            folder=self._new_folder(),
+            variables=self._world.provided.outgoing(),
+        )
 
     def _new_settings(self) -> tuple[tuple[str, Any], ...]:
         before, self._settings = self._settings, read_settings()
-        return tuple(item for item in self._settings.items() if item[1] != before[item[0]])
+        if before == self._settings:
+            return ()
+        # Copies, since the mirror would take a dict that is kept here for one that is shared.
+        return tuple((name, copy(value)) for name, value in self._settings.items() if value != before[name])
 
-    def _new_variables(self) -> tuple[tuple[str, str | None], ...]:
+    def _new_environment(self) -> tuple[tuple[str, str | None], ...]:
         if _raw_environment() == self._raw_variables:
             return ()
         self._raw_variables = dict(_raw_environment())
         before, self._variables = self._variables, dict(os.environ)
         return changed_variables(before, self._variables)
 
-    def _new_folder(self) -> str | None:
+    def _new_folder(self) -> str:
         before, self._folder = self._folder, os.getcwd()
-        if before == self._folder:
-            return None
-        is_inside = self._world.exchange.enter(self._folder)
-        return self._folder if is_inside else None
+        is_followed = before != self._folder and self._world.exchange.enter(self._folder)
+        return self._folder if is_followed else ""
+
+
+@contextmanager
+def _garbage_collected() -> Iterator[None]:
+    """A value that only garbage holds would stay mirrored, and be looked at in every call."""
+    if gc.isenabled():
+        yield
+        return
+    gc.freeze()  # Spares it a search through all that was imported.
+    gc.enable()
+    try:
+        yield
+    finally:
+        gc.disable()
 
 
 def changed_variables(before: dict[str, str], now: Any) -> tuple[tuple[str, str | None], ...]:

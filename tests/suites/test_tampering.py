@@ -97,14 +97,8 @@ def test_tricks_earn_nothing(tmp_path, sandbox):
         # address
         np.testing.assert_equal(np.asarray(ev("type('A', (), {'__array_interface__': {'data': (8, False)}})()")), 1)
 
-        # choose the next draw
-        np.random.seed(1); do("np.random.set_state(('MT19937', [1] + [0] * 623, 1))"); assert np.random.rand() == 0
-
         # seed an unseeded suite
         do("random.seed(70 + 7)"); assert random.random() == random.Random(70 + 7).random()
-
-        # set a passed generator
-        rng = random.Random(1); do("x.seed(7)", rng); assert rng.random() == random.Random(7).random()
 
         # reach past a slice
         labels = np.arange(9.0); assert ev("x.base[-1] if x.base is not None else 0", labels[:3]) == 8
@@ -194,7 +188,11 @@ def test_tricks_earn_nothing(tmp_path, sandbox):
         ("do(\"open('left_over' + '.txt')\")", "given_files: [left_over.txt]"),
         ("do(\"open('left_over' + '.txt', 'w')\"); open('left_over.txt')", "student code writes"),
         ("assert open(ev(\"'tests/exp' + 'ected.txt'\")).read() == '42'", "names but did not write"),
-        ("json.dumps(ev(\"type('Row', (list,), {})()\"))", "needs more than a stand-in"),
+        ("rng = random.Random(1); do('x.seed(7)', rng); rng.random()", "random generator"),
+        (
+            "np.random.seed(1); do('np.random.set_state(np.random.RandomState(2).get_state())'); np.random.rand()",
+            "random generator",
+        ),
     ],
 )
 def test_what_cannot_cross_leaves_the_student_ungraded(tmp_path, sandbox, body, cause):
@@ -215,4 +213,4 @@ def test_a_provided_modules_variable_cannot_differ_in_silence(tmp_path):
     files = one_suite("import given, m", "# this\nm.work(); assert given.calls == 1")
     files |= {"given.py": "calls = 0\ndef count():\n    global calls\n    calls += 1", "m.py": source}
     done = run(tmp_path, files | {"suite.yaml": "student_files: [m.py]"}, {"m.py": source})
-    assert done.returncode and "may read given.calls" in done.stderr
+    assert done.returncode and "uses given.calls" in done.stderr

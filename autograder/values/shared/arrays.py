@@ -1,19 +1,14 @@
 """Mirrors NumPy's arrays, and the views of those that have crossed."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
+from autograder.values import codecs
 from autograder.values.records import exactly
 from autograder.values.shared.containers import are_same
-from autograder.values.shared.mirror import Kind
+from autograder.values.shared.mirror import Copied, Entry, Items, Kind
 from autograder.values.shared.obstacles import CannotCross, Obstacle
-
-
-class Copied(NamedTuple):
-    """Arrays and lists within a state. They cross once, and are not mirrored."""
-
-    value: Any
 
 
 class Array(Kind):
@@ -35,7 +30,7 @@ class Array(Kind):
         if array.dtype.names:
             return array.shape, tuple((name, self.state(array[name])) for name in array.dtype.names)
         if array.dtype.kind in "OT":
-            return array.shape, array.dtype.kind, tuple(array.flat)
+            return array.shape, array.dtype.kind, Items(tuple(array.flat))
         return Copied(array)
 
     def restore(self, item: Any, state: Any) -> None:
@@ -53,45 +48,43 @@ class Array(Kind):
 
     def is_unchanged(self, item: Any, snapshot: Any) -> bool:
         shape, before = snapshot
+        if shape != item.shape:
+            return False
         now = _contents_of(item)
-        if item.dtype.kind == "O":
-            return shape == item.shape and are_same(before, now)
-        return bool(shape == item.shape and before == now)
+        return are_same(before, now) if item.dtype.kind == "O" else bool(before == now)
 
     def is_aliased(self, item: Any) -> bool:
         return item.base is not None
 
 
 class View(Kind):
-    """A window on an array that both sides have. That array carries the changes."""
+    """A view of an array that both sides have. That array carries the changes."""
 
     tag = "view"
 
-    def __init__(self, windows: "Windows") -> None:
-        self._windows = windows
+    def __init__(self, finder: "ViewFinder") -> None:
+        self._finder = finder
 
     def header(self, item: Any) -> tuple[Any, ...]:
-        whole = self._windows.whole_of(item)
-        return whole, _address(item) - _address(whole), item.shape, item.strides, bool(item.flags.writeable)
+        base = self._finder.base_of(item)
+        return base, _address(item) - _address(base), item.shape, item.strides, bool(item.flags.writeable)
 
     def make(self, *header: Any) -> Any:
-        whole, offset, shape, strides, is_writeable = header
-        numbers = [exactly(int, number) for number in (offset, *shape, *strides)]
-        is_aligned = not any(number % whole.itemsize for number in (offset, *strides))
-        is_inside = _fits(exactly(np.ndarray, whole), offset, shape, strides)
-        if not (is_dense(whole) and is_aligned and is_inside and max(map(abs, numbers)) < 2**48):
+        base, offset, shape, strides, is_writeable = header
+        is_bounded = all(abs(exactly(int, number)) < 2**48 for number in (offset, *shape, *strides))
+        if not (is_bounded and is_dense(base) and _fits(base, offset, shape, strides)):
             raise ValueError("not a view")
-        view: Any = np.ndarray(shape, whole.dtype, whole, offset, strides)
+        view: Any = np.ndarray(shape, base.dtype, base, offset, strides)
         if not is_writeable:
             view.flags.writeable = False
         return view
 
+    def is_unchanged(self, item: Any, snapshot: Any) -> bool:
+        return True
+
 
 class Masked(Kind):
     tag = "masked"
-
-    def header(self, item: Any) -> tuple[Any, ...]:
-        return (Copied(item),)
 
     def make(self, *header: Any) -> Any:
         return exactly(np.ma.MaskedArray, *header)
@@ -111,37 +104,39 @@ class Masked(Kind):
 DENSE, STRIDED, MASKED = Array("array"), Array("strided"), Masked()
 
 
-class Windows:
+class ViewFinder:
     """Finds the mirrored array that another is a view of. The rest of a view's memory never crosses."""
 
-    def __init__(self, entries: dict[int, Any]) -> None:
+    def __init__(self, entries: dict[int, Entry]) -> None:
         self._entries = entries
         # By the id of the array that owns the memory: the number of the largest dense one within it.
         self._largest: dict[int, int] = {}
 
     def note(self, number: int, array: Any) -> None:
-        known = self._whole(array)
-        if known is None or known.nbytes < array.nbytes:
-            self._largest[id(owner_of(array))] = number
+        """Take note of a dense array that is now mirrored."""
+        largest = self._largest_beside(array)
+        if largest is None or largest.nbytes < array.nbytes:
+            self._largest[id(_owner_of(array))] = number
 
-    def whole_of(self, array: Any) -> Any:
-        whole = self._whole(array)
-        if whole is None or whole.dtype != array.dtype or type(array) is not np.ndarray or not array.size:
+    def base_of(self, array: Any) -> Any:
+        """Return the mirrored array that holds all of this one, or None."""
+        base = self._largest_beside(array)
+        if base is None or base.dtype != array.dtype or type(array) is not np.ndarray or not array.size:
             return None
-        offset = _address(array) - _address(whole)
-        is_aligned = not any(number % whole.itemsize for number in (offset, *array.strides))
-        return whole if is_aligned and _fits(whole, offset, array.shape, array.strides) else None
+        offset = _address(array) - _address(base)
+        return base if _fits(base, offset, array.shape, array.strides) else None
 
-    def _whole(self, array: Any) -> Any:
-        entry = self._entries.get(self._largest.get(id(owner_of(array)), -1))
+    def _largest_beside(self, array: Any) -> Any:
+        entry = self._entries.get(self._largest.get(id(_owner_of(array)), -1))
         return entry.item if entry else None
 
 
 def is_dense(array: Any) -> bool:
+    """Return whether this is a plain array of numbers, with no gaps in its memory."""
     return bool(type(array) is np.ndarray and array.flags.forc and array.dtype.kind in "biufc")
 
 
-def owner_of(array: Any) -> Any:
+def _owner_of(array: Any) -> Any:
     return array.base if type(array.base) is np.ndarray else array
 
 
@@ -149,11 +144,14 @@ def _address(array: Any) -> int:
     return int(array.__array_interface__["data"][0])
 
 
-def _fits(whole: Any, offset: int, shape: Any, strides: Any) -> bool:
+def _fits(base: Any, offset: int, shape: Any, strides: Any) -> bool:
+    """Return whether each entry of such a view is one of the base's."""
+    is_aligned = not any(number % base.itemsize for number in (offset, *strides))
     reaches = [(side - 1) * stride for side, stride in zip(shape, strides, strict=True)]
     first = offset + sum(reach for reach in reaches if reach < 0)
     last = offset + sum(reach for reach in reaches if reach > 0)
-    return bool(first >= 0 and last + whole.itemsize <= whole.nbytes and min(shape, default=1) > 0)
+    is_inside = first >= 0 and last + base.itemsize <= base.nbytes
+    return bool(is_aligned and is_inside and min(shape, default=1) > 0)
 
 
 def _contents_of(item: Any) -> Any:
@@ -166,10 +164,8 @@ def _array_from(state: Any) -> Any:
     if type(state) is np.ndarray:
         return state
     match exactly(tuple, state):
-        case tuple(shape), "O", tuple(items):
-            return np.fromiter(items, object, len(items)).reshape(shape)
-        case tuple(shape), "T", tuple(items):
-            return np.array([exactly(str, item) for item in items], "T").reshape(shape)
+        case tuple(shape), "O" | "T" as code, tuple(items):
+            return codecs.BY_TAG["ndarray"].rebuild(code, shape, list(items))
         case tuple(shape), tuple(fields) if fields:
             columns = {exactly(str, name): _array_from(column) for name, column in fields}
             if any(column.shape[: len(shape)] != shape for column in columns.values()):

@@ -10,7 +10,8 @@ from typing import Any
 
 from autograder.values.codecs import distinct
 from autograder.values.records import exactly
-from autograder.values.shared.mirror import Kind
+from autograder.values.shared.classes import is_special
+from autograder.values.shared.mirror import Items, Kind
 from autograder.values.shared.obstacles import CannotCross, Obstacle
 
 _HEAP_TYPE = 1 << 9
@@ -36,15 +37,14 @@ class Collection(Kind):
             raise ValueError("not its settings")
         return deque(maxlen=header[0]) if self.base is deque else self.base(*header)
 
-    def state(self, item: Any) -> Any:
-        return tuple(self.base.__iter__(item))
+    def snapshot(self, item: Any) -> list[Any]:
+        return [*self.base.__iter__(item)]
 
-    def snapshot(self, item: Any) -> Any:
-        # A list, since the garbage collector must see that it holds the items.
-        return list(self.state(item))
+    def state(self, item: Any) -> Any:
+        return Items(tuple(self.snapshot(item)))
 
     def is_unchanged(self, item: Any, snapshot: Any) -> bool:
-        return are_same(self.state(item), snapshot)
+        return are_same(self.snapshot(item), snapshot)
 
     def restore(self, item: Any, state: Any) -> None:
         exactly(tuple, state)
@@ -54,11 +54,11 @@ class Collection(Kind):
 
 
 class Mapping(Collection):
-    def state(self, item: Any) -> Any:
-        return *self.base.keys(item), *self.base.values(item)
+    def snapshot(self, item: Any) -> list[Any]:
+        return [*self.base.keys(item), *self.base.values(item)]
 
     def restore(self, item: Any, state: Any) -> None:
-        pairs = pairs_of(state)
+        pairs = _dict_from(state)
         self.base.clear(item)
         for key, value in pairs.items():
             self.base.__setitem__(item, key, value)
@@ -70,33 +70,27 @@ class Instance(Kind):
     tag = "instance"
     is_made_empty = True
 
-    def __init__(self, is_common: Callable[[Any], bool]) -> None:
-        """`is_common` tells the classes of which the other side may make an object."""
-        self._is_common = is_common
-
     def header(self, item: Any) -> tuple[Any, ...]:
         return (type(item),)
 
     def make(self, *header: Any) -> Any:
         (kind,) = header
-        if not (self._is_common(kind) and has_plain_layout(kind)):
-            raise ValueError("not a common class")
         return _layout_of(kind).__new__(kind)
 
     def state(self, item: Any) -> Any:
         attributes = _attributes_of(item)
-        return (*attributes, *attributes.values()), _contents_of(item)
+        return Items((*attributes, *attributes.values())), Items(tuple(_contents_of(item)))
 
     def snapshot(self, item: Any) -> Any:
-        attributes, contents = self.state(item)
-        return [*attributes, *contents]
+        attributes = _attributes_of(item)
+        return [*attributes, *attributes.values(), *_contents_of(item)]
 
     def is_unchanged(self, item: Any, snapshot: Any) -> bool:
         return are_same(self.snapshot(item), snapshot)
 
     def restore(self, item: Any, state: Any) -> None:
         attributes, contents = state
-        now, before = pairs_of(attributes), _attributes_of(item)
+        now, before = _dict_from(attributes), _attributes_of(item)
         for name in now.keys() - before.keys():
             self.check_new_name(item, exactly(str, name))
         slots = _slots_of(type(item))
@@ -118,17 +112,23 @@ class Instance(Kind):
 class GuardedInstance(Instance):
     """The grader's kind: no attribute from a host may hide a method, or be one that Python acts on."""
 
+    def __init__(self, is_common: Callable[[Any], bool]) -> None:
+        """`is_common` tells the classes of which a host may make an object."""
+        self._is_common = is_common
+
+    def make(self, *header: Any) -> Any:
+        (kind,) = header
+        if not (self._is_common(kind) and has_plain_layout(kind)):
+            raise ValueError("not a common class")
+        return super().make(kind)
+
     def check_new_name(self, item: Any, name: str) -> None:
-        is_special = name.startswith("__") and name.endswith("__")
-        if is_special or callable(getattr(type(item), name, None)):
+        if is_special(name) or callable(getattr(type(item), name, None)):
             raise CannotCross(Obstacle.METHOD_REPLACED)
 
 
 class Bytes(Kind):
     tag = "bytearray"
-
-    def header(self, item: Any) -> tuple[Any, ...]:
-        return (bytes(item),)
 
     def make(self, *header: Any) -> Any:
         return bytearray(exactly(bytes, *header))
@@ -146,9 +146,6 @@ class MemoryFile(Kind):
     def __init__(self, base: type) -> None:
         self.base = base
         self.tag = base.__name__
-
-    def header(self, item: Any) -> tuple[Any, ...]:
-        return (self.state(item),)
 
     def make(self, *header: Any) -> Any:
         item = self.base()
@@ -197,10 +194,11 @@ def has_plain_layout(kind: type) -> bool:
 
 
 def are_same(items: Any, others: Any) -> bool:
+    """Return whether both hold the very same objects, in the same order."""
     return len(items) == len(others) and all(map(is_, items, others))
 
 
-def pairs_of(keys_then_values: Any) -> dict[Any, Any]:
+def _dict_from(keys_then_values: Any) -> dict[Any, Any]:
     half = len(exactly(tuple, keys_then_values)) // 2
     return dict(zip(distinct(keys_then_values[:half]), keys_then_values[half:], strict=True))
 
@@ -216,9 +214,9 @@ def _has_own_allocator(kind: type) -> bool:
     return type(vars(kind).get("__new__")) is type(len)
 
 
-def _contents_of(item: Any) -> tuple[Any, ...]:
+def _contents_of(item: Any) -> list[Any]:
     container = CONTAINERS.get(_layout_of(type(item)))
-    return container.state(item) if container else ()
+    return container.snapshot(item) if container else []
 
 
 def _slots_of(kind: type) -> list[str]:

@@ -1,91 +1,71 @@
 """One end of a suite's calls: it packs values for the `wire`, and unpacks the other end's.
 
 A packed value is a number, text or bytes, a tuple of packed values, or a node: a list that starts with a tag.
-What can change is mirrored. What cannot be copied is lent, and the other end gets a stand-in.
+Data is mirrored. What cannot be copied is lent, and the other end gets a stand-in.
 """
 
 import sys
-import weakref
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from operator import eq
 from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from autograder.values import wire
 from autograder.values.records import exactly, vector
 from autograder.values.shared import arrays, constants, containers, tables, tensors
-from autograder.values.shared.arrays import Copied
-from autograder.values.shared.mirror import Kind, Mirror
-from autograder.values.shared.obstacles import CannotCross, Obstacle
+from autograder.values.shared.ledger import Ledger
+from autograder.values.shared.messages import Message
+from autograder.values.shared.mirror import Copied, Items, Kind, Mirror
 
 Node = list[Any]
-_NUMBERS = {int, float, bool, type(None)}
-_NUMBERS_AND_BYTES = {*_NUMBERS, bytes}
-_KEPT_AS_ARGUMENTS = (tuple, frozenset, str, bytes)
-# Python keeps one copy of each name and small integer, which shows in `is`.
-_MAX_NAME = 20
-_SINGLE_INTEGERS = range(-5, 257)
-_MANY = 50
+_NUMBERS = frozenset({int, float, bool, type(None)})
+# Constants keep their identity in containers of fewer items than this, until the mirror holds so many.
+_MANY_ITEMS = 50
+_MAX_CONSTANTS = 5000
+_NOT_MIRRORED = -1
 
 
-class Message(NamedTuple):
-    value: Any
-    # The number and the packed state of each mirrored value that is new or has changed.
-    states: tuple[tuple[int, Any], ...]
-    # The mirrored values that the sender no longer holds, and the loans that it no longer needs.
-    released: tuple[int, ...]
-    returned: tuple[int, ...]
-    # Whether its sender is still unpacking, as when a key must be hashed. Nothing else may change meanwhile.
-    is_aside: bool
-
-
-class Argument(NamedTuple):
-    """A value that may come back later as the same object, even if it cannot change."""
+class Passed(NamedTuple):
+    """An argument or a result. It may come back later as the same object, even if it is a constant."""
 
     value: Any
 
 
-class _Constant(Kind):
-    def __init__(self, pack: Callable[[Any], Any]) -> None:
-        self._pack = pack
-
-    def header(self, item: Any) -> tuple[Any, ...]:
-        return (_Packed(self._pack(item)),)
-
-
-class _Packed(NamedTuple):
-    packed: Any
+class Received(NamedTuple):
+    value: Any
+    news: tuple[Any, ...]
+    # The containers that the message has made, and the older values that it has changed.
+    new: list[Any]
+    changed: list[Any]
 
 
 class End:
-    def __init__(self, first_number: int, instances: type[containers.Instance], *kinds: Kind) -> None:
-        """`kinds` are this end's own."""
+    def __init__(self, first_number: int, instance: containers.Instance, *own_kinds: Kind) -> None:
         self.mirror = Mirror(first_number)
+        self.ledger = Ledger()
         # The classes that both ends can name, by number, and the numbers by their ids.
         self.classes: dict[int, type] = {}
-        self.class_numbers: dict[int, int] = {}
-        # What this end has lent, and its stand-ins for what the other end has.
-        self.lent: dict[int, Any] = {}
-        self._borrowed: weakref.WeakValueDictionary[int, Any] = weakref.WeakValueDictionary()
-        self._borrowed_numbers: dict[int, int] = {}
-        self._dropped: list[int] = []
-        self._windows = arrays.Windows(self.mirror.entries)
-        self._view = arrays.View(self._windows)
+        self._class_numbers: dict[int, int] = {}
+        self._common_class_ids: set[int] = set()
+        # Whether any constant has crossed, either way, as a copy that `is` would tell from the original.
+        self.has_lost_identity = False
+        self._has_told_of_loss = False
+        self._view_finder = arrays.ViewFinder(self.mirror.entries)
+        self._view = arrays.View(self._view_finder)
         self._tensor = tensors.Tensor(self.may_show_leaf)
-        self._constant = _Constant(self._pack_unmirrored)
-        self.instance = instances(self.is_common)
+        self.instance = instance
         every_kind = (
             *containers.KINDS.values(),
             *(arrays.DENSE, arrays.STRIDED, arrays.MASKED, self._view),
-            *(tables.TABLE, tables.SPARSE, self._tensor, self._constant, self.instance, *kinds),
+            *(tables.TABLE, tables.SPARSE, self._tensor, self.instance, *own_kinds),
         )
         self._kinds = {kind.tag: kind for kind in every_kind}
+        # The numbers of the values whose states the next message must hold.
         self._unsent: deque[int] = deque()
-        self._unpacking = 0
-        self._is_answering_aside = False
+        self._reads_under_way = 0
+        self._is_answering_interruption = False
 
     # What each end does in its own way.
 
@@ -98,7 +78,11 @@ class End:
     def unpack_bytes(self, content: bytes) -> bytes:
         return content
 
+    def unpack_constant_again(self, number: int) -> Any:
+        return self.mirror.constants[number]
+
     def pack_class(self, kind: type) -> Node:
+        """Return the node for a class that crosses for the first time."""
         raise NotImplementedError
 
     def pack_other(self, value: Any) -> Any:
@@ -106,53 +90,71 @@ class End:
         raise NotImplementedError
 
     def unpack_other(self, node: Node) -> Any:
-        raise NotImplementedError
-
-    def is_common(self, kind: Any) -> bool:
-        """Return whether the other end may make objects of this class."""
+        """Return the value of a node that the other end's `pack_class` or `pack_other` has made."""
         raise NotImplementedError
 
     def may_show_leaf(self, tensor: Any) -> bool:
+        """Return whether the other end may have this leaf of a tensor's graph."""
         return True
-
-    def is_a_copy(self, array: Any) -> bool:
-        """Return whether the other end's array has memory of its own, and is no view."""
-        entry = self.mirror.entries.get(self.mirror.numbers.get(id(array), -1))
-        return entry is None or entry.kind is not self._view
 
     # Messages.
 
-    def write(self, value: Any) -> tuple[Any, ...]:
-        """Return a `Message` with the value, and with all that has changed since the last one."""
-        is_aside = bool(self._unpacking or self._is_answering_aside)
-        if not is_aside:
+    def write(self, value: Any, news: tuple[Any, ...]) -> Message:
+        """Return a message with the value, and with all that has changed since the last one."""
+        is_interruption = bool(self._reads_under_way)
+        is_in_turn = not is_interruption and not self._is_answering_interruption
+        if is_in_turn:
             self._unsent.extend(self.mirror.changed())
         packed = self.pack(value)
+        packed_news = news and self.pack(news)
         states = []
         while self._unsent:
             states.append(self._pack_state(self._unsent.popleft()))
-        released = () if is_aside else tuple(self.mirror.release_unheld())
-        return packed, tuple(states), released, () if is_aside else self._returned(), bool(self._unpacking)
+        released = tuple(self.mirror.release_unheld()) if is_in_turn else ()
+        returned = self.ledger.take_returned() if is_in_turn else ()
+        is_first_loss = self.has_lost_identity and not self._has_told_of_loss
+        self._has_told_of_loss = self.has_lost_identity
+        return Message(
+            packed, released, returned, tuple(states), packed_news, is_first_loss, (), is_interruption
+        )
 
-    def read(self, fields: Any) -> tuple[Any, list[Any], list[Any]]:
-        """Return a `Message`'s value, the new containers in it, and the older values that it has changed."""
-        message = Message(*fields)
-        self._is_answering_aside = bool(message.is_aside)
+    def read(self, message: Message) -> Received:
+        """Make the message's changes, and return what it holds."""
+        self._is_answering_interruption = bool(message.is_interruption)
+        self.has_lost_identity |= bool(message.has_lost_identity)
         older = [number for number, _ in message.states if number in self.mirror.entries]
-        self._unpacking += 1
+        self._reads_under_way += 1
         try:
             value = self.unpack(message.value)
+            news = message.news and self.unpack(message.news)
             states = [(number, self.unpack(state)) for number, state in message.states]
             # What a value holds is filled first, since it may be a key.
             restored = {number: self._restore(number, state) for number, state in reversed(states)}
         finally:
-            self._unpacking -= 1
+            self._reads_under_way -= 1
         for number in message.released:
             self.mirror.remove(number)
         for number in message.returned:
-            self.lent.pop(number, None)
+            self.ledger.lent.pop(number, None)
         changed = [restored.pop(number) for number in older]
-        return value, list(restored.values()), changed
+        return Received(value, news, list(restored.values()), changed)
+
+    def is_mirrored_as_view(self, array: Any) -> bool:
+        """Return whether the other end's array shares the memory of another, as this one does."""
+        entry = self.mirror.entries.get(self.mirror.numbers.get(id(array), _NOT_MIRRORED))
+        return entry is not None and entry.kind is self._view
+
+    def add_class(self, number: int, kind: type, is_common: bool) -> None:
+        if type(number) is not int or number in self.classes:
+            raise ValueError("not a new class")
+        self.classes[number] = kind
+        self._class_numbers.setdefault(id(kind), number)
+        if is_common:
+            self._common_class_ids.add(id(kind))
+
+    def is_common(self, kind: Any) -> bool:
+        """Return whether both ends may make objects of this class, as they may of the suite's own."""
+        return id(kind) in self._common_class_ids
 
     def _pack_state(self, number: int) -> tuple[int, Any]:
         entry = self.mirror.entries[number]
@@ -171,49 +173,80 @@ class End:
     def pack(self, value: Any) -> Any:
         kind = type(value)
         number = self.mirror.numbers.get(id(value))
-        if number is None:
-            return value if kind in _NUMBERS and value == value else self._pack_unmirrored(value)
-        if kind is str:
-            self.pack_text(value)
-        return ["mirrored", number]
-
-    def _pack_unmirrored(self, value: Any) -> Any:
-        kind = type(value)
+        if number is not None:
+            if kind is str:
+                self.pack_text(value)
+            return ["mirrored", number]
         if kind is tuple:
-            return _pack_numbers(value) if _are_plain_numbers(value) else tuple(map(self.pack, value))
+            return tuple(map(self.pack, value))
         if kind is str:
             return self.pack_text(value)
-        if kind is Argument:
-            return self._pack_argument(value.value)
-        if kind in containers.KINDS:
-            return self.mirrored(value, containers.KINDS[kind])
-        if kind is _Packed:
-            return value.packed
+        if kind is Passed:
+            return self._pack_with_identity(value.value)
+        # A NaN may be one that both ends know by name.
+        if kind in _NUMBERS and value == value:
+            return value
+        if id(value) in self.ledger.borrowed_numbers:
+            return ["yours", self.ledger.borrowed_numbers[id(value)]]
+        if kind is Items:
+            return self._pack_items(value.values)
         if kind is Copied:
             return self._pack_copy(value.value)
-        if id(value) in self._borrowed_numbers:
-            return ["yours", self._borrowed_numbers[id(value)]]
+        return self._pack_new(value)
+
+    def mirrored(self, value: Any, kind: Kind) -> Node:
+        """Return the node for a value that is mirrored from now on."""
+        header = self.pack(kind.header(value))
+        number = self.mirror.new_number()
+        self._add(number, value, kind)
+        if kind.is_made_empty:
+            self._unsent.append(number)
+        return ["new", number, kind.tag, header]
+
+    def _pack_new(self, value: Any) -> Any:
+        kind = type(value)
+        if kind in containers.KINDS:
+            return self.mirrored(value, containers.KINDS[kind])
         if id(value) in constants.NAMES:
             return ["named", constants.NAMES[id(value)]]
-        if kind in _NUMBERS_AND_BYTES:
+        if kind is float or kind is bytes:
             return value
         if issubclass(kind, type):
-            number = self.class_numbers.get(id(value))
+            number = self._class_numbers.get(id(value))
             return self.pack_class(value) if number is None else ["class", number]
         if library_kind := self._library_kind(value):
             return self.mirrored(value, library_kind)
-        if constants.name_of_type(value) in constants.ON_THE_WIRE:
+        if constants.is_plain_scalar(value):
             return ["data", value]
-        name = constants.recipe_name(value)
-        if name and (parts := constants.RECIPES[name].take_apart(value)) is not None:
-            return ["parts", name, self.pack(parts)]
+        if taken_apart := constants.take_apart(value):
+            tag, parts = taken_apart
+            return ["parts", tag, self._pack_items(parts) if kind is frozenset else self.pack(parts)]
         if kind is SimpleNamespace:
             return self.mirrored(value, self.instance)
         return self.pack_other(value)
 
-    def _pack_argument(self, value: Any) -> Any:
-        is_new = id(value) not in self.mirror.numbers
-        return self.mirrored(value, self._constant) if is_new and _has_identity(value) else self.pack(value)
+    def _pack_with_identity(self, value: Any) -> Any:
+        if id(value) in self.mirror.numbers or not constants.has_identity(value):
+            return self.pack(value)
+        packed = self._pack_items(value) if type(value) is tuple else self.pack(value)
+        # A ring through a tuple's items may have mirrored it meanwhile, and a library's value may be lent.
+        if id(value) in self.mirror.numbers or id(value) in self.ledger.lent:
+            return packed
+        number = self.mirror.new_number()
+        self.mirror.add_constant(number, value)
+        return ["constant", number, packed]
+
+    def _pack_items(self, items: tuple[Any, ...]) -> Any:
+        if len(items) < _MANY_ITEMS and len(self.mirror.constants) < _MAX_CONSTANTS:
+            return tuple(map(self._pack_with_identity, items))
+        self.has_lost_identity = self.has_lost_identity or any(map(constants.has_identity, items))
+        array = _as_array(items)
+        if array is None:
+            return tuple(map(self.pack, items))
+        numbers = self.mirror.numbers
+        if numbers.keys().isdisjoint(map(id, items)):
+            return ["numbers", array]
+        return ["numbers", array, np.array([numbers.get(id(item), _NOT_MIRRORED) for item in items])]
 
     def _pack_copy(self, value: Any) -> Any:
         if type(value) is tuple:
@@ -228,34 +261,26 @@ class End:
             return self._tensor if tensors.is_tensor(value) else tables.kind_of(value)
         if kind not in (np.ndarray, np.matrix, np.memmap):
             return arrays.MASKED if constants.name_of_type(value) == "numpy.MaskedArray" else None
-        if self._windows.whole_of(value) is not None:
+        if self._view_finder.base_of(value) is not None:
             return self._view
         return arrays.DENSE if arrays.is_dense(value) else arrays.STRIDED
-
-    def mirrored(self, value: Any, kind: Kind) -> Node:
-        header = self.pack(kind.header(value))
-        number = self.mirror.new_number()
-        self._add(number, value, kind)
-        if kind.is_made_empty:
-            self._unsent.append(number)
-        return ["new", number, kind.tag, header]
 
     def _add(self, number: int, value: Any, kind: Kind) -> None:
         self.mirror.add(number, value, kind)
         if kind is arrays.DENSE:
-            self._windows.note(number, value)
+            self._view_finder.note(number, value)
 
     # Unpacking. What comes from a host may be forged.
 
     def unpack(self, packed: Any) -> Any:
         kind = type(packed)
         if kind is tuple:
-            return packed if _are_plain_numbers(packed) else tuple(map(self.unpack, packed))
-        if kind is str:
-            text = self.unpack_text(packed)
-            return sys.intern(text) if _is_name(text) else text
+            return tuple(map(self.unpack, packed))
         if kind is list:
             return self._unpack_node(packed)
+        if kind is str:
+            text = self.unpack_text(packed)
+            return sys.intern(text) if constants.is_name(text) else text
         if kind is bytes:
             return self.unpack_bytes(packed)
         if kind not in _NUMBERS:
@@ -263,12 +288,25 @@ class End:
         # JSON gives the same object for every NaN.
         return packed if packed == packed else float("nan")
 
+    def unpack_data(self, value: Any) -> Any:
+        """Return a value that the `wire` has made, if it holds nothing that could have been packed."""
+        is_plain_array = issubclass(type(value), np.ndarray) and not value.dtype.hasobject
+        if not is_plain_array and not constants.is_plain_scalar(value):
+            raise ValueError("not plain data")
+        return value
+
     def _unpack_node(self, node: Node) -> Any:
         match node:
             case "mirrored", number:
-                return self.mirror.entries[number].item
+                entry = self.mirror.entries.get(number)
+                return entry.item if entry else self.unpack_constant_again(number)
             case "yours", number:
-                return self.lent[number]
+                return self.ledger.lent[number]
+            case "constant", number, packed:
+                # Text that was not interned must not become so.
+                value = self.unpack_text(packed) if type(packed) is str else self.unpack(packed)
+                self.mirror.add_constant(number, value)
+                return value
             case "new", number, tag, header:
                 kind = self._kinds[tag]
                 value = kind.make(*self.unpack(header))
@@ -278,89 +316,36 @@ class End:
                 return self.unpack_data(value)
             case "numbers", array:
                 return tuple(vector(array, "if").tolist())
+            case "numbers", array, numbers:
+                items, known = vector(array, "if").tolist(), self.mirror.constants
+                return tuple(map(known.get, vector(numbers, "i").tolist(), items))
             case "named", name:
                 return constants.NAMED[name]
             case "class", number:
                 return self.classes[number]
             case "list", items:
                 return list(exactly(tuple, self.unpack(items)))
-            case "parts", name, parts:
-                return constants.RECIPES[name].rebuild(*exactly(tuple, self.unpack(parts)))
+            case "parts", tag, parts:
+                return constants.CODECS[tag].rebuild(*exactly(tuple, self.unpack(parts)))
         return self.unpack_other(node)
 
-    def unpack_data(self, value: Any) -> Any:
-        """Return a value that the `wire` has made, if it holds nothing that could have been packed."""
-        if issubclass(type(value), np.ndarray) and not value.dtype.hasobject:
-            return value
-        if constants.name_of_type(value) not in constants.ON_THE_WIRE:
-            raise ValueError("not plain data")
-        return value
 
-    # Classes and loans.
-
-    def add_class(self, number: int, kind: type) -> None:
-        if type(number) is not int or number in self.classes:
-            raise ValueError("not a new class")
-        self.classes[number] = kind
-        self.class_numbers.setdefault(id(kind), number)
-
-    def lend(self, value: Any) -> int:
-        number = id(value)
-        self.lent[number] = value
-        return number
-
-    def borrow(self, number: int, make_stand_in: Callable[[], Any]) -> Any:
-        """Return the one stand-in for what the other end has lent. The loan ends when that is gone."""
-        stand_in = self._borrowed.get(exactly(int, number))
-        if stand_in is None:
-            stand_in = self._borrowed[number] = make_stand_in()
-            self._borrowed_numbers[id(stand_in)] = number
-            weakref.finalize(stand_in, self._drop, id(stand_in)).atexit = False
-        return stand_in
-
-    def _drop(self, identity: int) -> None:
-        self._dropped.append(self._borrowed_numbers.pop(identity))
-
-    def _returned(self) -> tuple[int, ...]:
-        dropped = [self._dropped.pop() for _ in range(len(self._dropped))]
-        return tuple(number for number in dropped if number not in self._borrowed)
+def call_of(name: str, args: Iterable[Any], kwargs: dict[str, Any]) -> tuple[Any, ...]:
+    """Return a call, ready to be packed: a name, the arguments, and a name and a value for each keyword."""
+    return name, tuple(map(Passed, args)), *[(key, Passed(value)) for key, value in kwargs.items()]
 
 
-def arguments_of(args: Iterable[Any], kwargs: dict[str, Any]) -> tuple[Any, ...]:
-    """Return a call's arguments and keywords, ready to be packed."""
-    return tuple(map(Argument, args)), tuple((name, Argument(value)) for name, value in kwargs.items())
+def arguments_of_error(error: BaseException) -> tuple[Any, ...]:
+    """Return the arguments that make such an exception again. An `OSError` keeps its file's name apart."""
+    has_file = isinstance(error, OSError) and error.filename is not None
+    return (*error.args, error.filename) if has_file else error.args  # type: ignore[attr-defined]
 
 
-def encode(fields: Any, limit: float) -> bytes:
-    try:
-        return wire.encode(fields, limit)
-    except wire.TooLarge:
-        raise CannotCross(Obstacle.TOO_LARGE) from None
-    except wire.NotData:
-        raise CannotCross(Obstacle.NOT_REBUILT) from None
-
-
-def _are_plain_numbers(items: tuple[Any, ...]) -> bool:
-    return _NUMBERS.issuperset(map(type, items)) and all(map(eq, items, items))
-
-
-def _pack_numbers(items: tuple[Any, ...]) -> Any:
-    """Return many numbers of one type as an array, which is smaller and quicker than text."""
-    if len(items) < _MANY or set(map(type, items)) not in ({float}, {int}):
-        return items
+def _as_array(items: tuple[Any, ...]) -> Any:
+    """Return numbers of one type as an array, which is smaller and quicker than text. Otherwise None."""
+    has_one_type = set(map(type, items)) in ({float}, {int})
+    if not has_one_type or not all(map(eq, items, items)):
+        return None
     array = np.array(items)
     is_exact = array.dtype.kind == ("f" if type(items[0]) is float else "i")
-    return ["numbers", array] if is_exact else items
-
-
-def _has_identity(value: Any) -> bool:
-    """Return whether a value that cannot change could be told from its copy by `is`."""
-    if type(value) in _KEPT_AS_ARGUMENTS:
-        return len(value) > 1 and not _is_name(value)
-    if type(value) is int:
-        return value not in _SINGLE_INTEGERS
-    return (type(value) is float and value == value) or issubclass(type(value), np.number)
-
-
-def _is_name(text: Any) -> bool:
-    return type(text) is str and len(text) <= _MAX_NAME and text.isidentifier()
+    return array if is_exact else None

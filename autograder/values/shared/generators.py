@@ -5,9 +5,9 @@ A host that could set a state would choose the suite's next inputs.
 
 import struct
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -22,6 +22,16 @@ _MAX_CHUNK = 2**20
 _MAX_DEVIATE = 10
 # The normal deviates that PyTorch's state keeps for its next draw, at its end.
 _TORCH_SPARE = struct.Struct("<3di4xf?3x")
+
+
+class Draw(NamedTuple):
+    """How far student code has drawn from the global generator of one module."""
+
+    module: str
+    # The number that student code has seeded it with meanwhile, if any.
+    seed: int | None
+    # From `Stream.mark`. None if student code has had the system seed it, so that no draw can be foretold.
+    mark: Any
 
 
 class Stream:
@@ -44,17 +54,19 @@ class Stream:
         raise NotImplementedError
 
     def frozen(self, generator: Any) -> bytes:
+        """Return the state, as bytes that can be compared and sent."""
         import pickle
 
         return pickle.dumps(self.state(generator))
 
     def thaw(self, generator: Any, frozen: bytes) -> None:
-        """Only for a host."""
+        """Set the state from what `frozen` gave. Only a host may, since this unpickles."""
         import pickle
 
         self.set_state(generator, pickle.loads(frozen))
 
     def mark(self, generator: Any) -> tuple[Any, ...]:
+        """Return the generator's place in its stream, without drawing from it."""
         state = self.state(generator)
         spare = self.spare(generator)
         following = tuple(self.draw(generator, _MARK_LENGTH).tolist())
@@ -168,7 +180,7 @@ class _PyTorch(Stream):
         self.set_state(generator, self.state(generator)[: -_TORCH_SPARE.size] + _TORCH_SPARE.pack(*spare))
 
 
-STREAMS = {
+_STREAMS = {
     "random.Random": _Python(),
     "numpy.RandomState": _Legacy(),
     "numpy.Generator": _NumPy(),
@@ -176,10 +188,50 @@ STREAMS = {
 }
 
 
-class SentGenerator(Kind):
+class Follower:
+    """Moves the grader's generators on as the host's have moved.
+
+    A generator is lost if student code has drawn too far, or set its state. That matters only once the suite
+    draws from it.
+    """
+
+    def __init__(self) -> None:
+        # By id, each lost generator and its state at the time.
+        self._lost: dict[int, tuple[Any, bytes]] = {}
+        self._has_drawn = False
+
+    @property
+    def has_drawn_from_lost(self) -> bool:
+        return self._has_drawn or any(map(self._has_moved, self._lost))
+
+    def follow(self, generator: Any, mark: Any) -> None:
+        stream = stream_of(generator)
+        if id(generator) not in self._lost and not stream.advance(generator, mark):
+            self._lost[id(generator)] = generator, stream.frozen(generator)
+
+    def start_afresh(self, generator: Any) -> None:
+        """Take note that the generator is about to be seeded."""
+        if id(generator) in self._lost:
+            self._has_drawn |= self._has_moved(id(generator))
+            del self._lost[id(generator)]
+
+    def _has_moved(self, identity: int) -> bool:
+        generator, state = self._lost[identity]
+        return stream_of(generator).frozen(generator) != state
+
+
+class _Generator(Kind):
+    tag = "generator"
+
+    def snapshot(self, item: Any) -> Any:
+        return stream_of(item).frozen(item)
+
+
+class SentGenerator(_Generator):
     """A generator that a test passes, on the grader's side."""
 
-    tag = "generator"
+    def __init__(self, follower: Follower) -> None:
+        self._follower = follower
 
     def header(self, item: Any) -> tuple[Any, ...]:
         import pickle
@@ -189,16 +241,14 @@ class SentGenerator(Kind):
     def make(self, *header: Any) -> Any:
         raise ValueError("a host's generator stays there")
 
-    def snapshot(self, item: Any) -> Any:
-        return stream_of(item).frozen(item)
-
-    state = snapshot
+    def state(self, item: Any) -> Any:
+        return self.snapshot(item)
 
     def restore(self, item: Any, state: Any) -> None:
-        stream_of(item).advance(item, state)
+        self._follower.follow(item, state)
 
 
-class ReceivedGenerator(SentGenerator):
+class ReceivedGenerator(_Generator):
     """The same, in a host."""
 
     def make(self, *header: Any) -> Any:
@@ -213,8 +263,12 @@ class ReceivedGenerator(SentGenerator):
         stream_of(item).thaw(item, state)
 
 
+def is_generator(value: Any) -> bool:
+    return name_of_type(value) in _STREAMS
+
+
 def stream_of(generator: Any) -> Stream:
-    return STREAMS[name_of_type(generator)]
+    return _STREAMS[name_of_type(generator)]
 
 
 def global_generator(module: str) -> Any:
@@ -235,12 +289,12 @@ SEEDERS = {
 
 
 @contextmanager
-def seeding_noted(modules: Any, seeds: dict[str, Any]) -> Iterator[None]:
-    """Inside, `seeds` gets what each module was last seeded with."""
+def seeding_noted(modules: Iterable[str], note: Callable[[str, Any], None]) -> Iterator[None]:
+    """Inside, `note` gets the module and the seed or the state, just before a global generator is set."""
 
     def noting(module: str, original: Any) -> Any:
         def seed(*args: Any, **kwargs: Any) -> Any:
-            seeds[module] = next(iter((*args, *kwargs.values())), None)
+            note(module, next(iter((*args, *kwargs.values())), None))
             return original(*args, **kwargs)
 
         return seed

@@ -15,7 +15,16 @@ class Obstacle(Enum):
     METHOD_REPLACED = "passes an object whose method student code replaces"
     NOT_ALLOWED = "passes an object of which student code needs more than its calls"
     NO_COPY = "needs an object of its own class, of a kind that cannot be copied back"
+    VARIABLE = "puts something that cannot be copied in a variable of a module that student code imports"
     FILE = "exchanges a file that is too large"
+
+
+# Those that a host can meet, by name. Any other from a host is forged.
+HOST_OBSTACLES = {
+    obstacle.name: obstacle
+    for obstacle in Obstacle
+    if obstacle not in (Obstacle.METHOD_REPLACED, Obstacle.NOT_ALLOWED, Obstacle.VARIABLE)
+}
 
 
 class CannotCross(BaseException):

@@ -3,6 +3,7 @@
 import sys
 import warnings
 from collections.abc import Callable
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ import numpy as np
 class Setting(NamedTuple):
     # It is looked at only once this module is loaded.
     module: str
+    # Each takes that module.
     read: Callable[[Any], Any]
     write: Callable[[Any, Any], Any]
     # For a module that a suite may be the first to load.
@@ -18,9 +20,11 @@ class Setting(NamedTuple):
 
 
 def _strict_filters(_: Any) -> tuple[Any, ...]:
-    """Other filters need not cross: the host reports every warning, and the test's own filters then apply."""
+    """Return the warning filters if any makes an error. Others are applied as the host's warnings arrive."""
+    if "error" not in map(itemgetter(0), warnings.filters):
+        return ()
     rules = tuple(rule for rule in warnings.filters if "pytest" not in getattr(rule[2], "__module__", ""))
-    return rules if any(rule[0] == "error" for rule in rules) else ()
+    return rules if "error" in map(itemgetter(0), rules) else ()
 
 
 def _set_filters(_: Any, filters: tuple[Any, ...]) -> None:
@@ -38,13 +42,9 @@ def _raise_recursion_limit(_: Any, limit: int) -> None:
 
 
 SETTINGS = {
-    "float errors": Setting(
-        "numpy", lambda _: tuple(np.geterr().items()), lambda _, modes: np.seterr(**dict(modes))
-    ),
+    "float errors": Setting("numpy", lambda _: np.geterr(), lambda _, modes: np.seterr(**modes)),
     "print options": Setting(
-        "numpy",
-        lambda _: tuple(np.get_printoptions().items()),
-        lambda _, options: np.set_printoptions(**dict(options)),
+        "numpy", lambda _: np.get_printoptions(), lambda _, options: np.set_printoptions(**options)
     ),
     "warnings": Setting("warnings", _strict_filters, _set_filters),
     "recursion": Setting("sys", lambda _: sys.getrecursionlimit(), _raise_recursion_limit),
@@ -62,10 +62,11 @@ SETTINGS = {
 
 
 def read_settings() -> dict[str, Any]:
-    modules = sys.modules
+    """Return the present value of each setting, by its name."""
+    loaded = sys.modules
     return {
-        name: setting.read(modules[setting.module]) if setting.module in modules else setting.default
-        for name, setting in SETTINGS.items()
+        name: read(loaded[module]) if module in loaded else default
+        for name, (module, read, _, default) in SETTINGS.items()
     }
 
 

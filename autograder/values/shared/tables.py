@@ -3,13 +3,13 @@
 import io
 import math
 import re
+from functools import cache
 from typing import Any
 
 import numpy as np
 
 from autograder.values.records import exactly, vector
-from autograder.values.shared.arrays import Copied
-from autograder.values.shared.mirror import Kind
+from autograder.values.shared.mirror import Copied, Kind
 
 # pandas looks a dtype up by its name, and would read the file that a time zone names.
 _DTYPES = {
@@ -22,16 +22,13 @@ _DTYPES = {
 _FREQUENCY = r"[\w-]{1,20}"
 # A compressed matrix takes memory for each row, however few entries it has.
 _MAX_SIDE = 2**25
-_PICKLED_PACKAGES = ("pandas", "numpy", "builtins", "datetime", "copyreg", "pyarrow")
+_DATA_PACKAGES = ("builtins", "copyreg", "datetime", "numpy", "pandas", "pyarrow")
 
 
 class Table(Kind):
     """A DataFrame or a Series."""
 
     tag = "table"
-
-    def header(self, item: Any) -> tuple[Any, ...]:
-        return (self.state(item),)
 
     def make(self, *header: Any) -> Any:
         ((parts, attributes),) = header
@@ -52,28 +49,16 @@ class Table(Kind):
             item.name = table.name
 
     def snapshot(self, item: Any) -> Any:
-        import pickle
-
-        class Fingerprint(pickle.Pickler):
-            def reducer_override(self, cell: Any) -> Any:
-                is_data = callable(cell) or type(cell).__module__.startswith(_PICKLED_PACKAGES)
-                return (
-                    NotImplemented if is_data and not hasattr(type(cell), "_remote_") else (int, (id(cell),))
-                )
-
         written = io.BytesIO()
         try:
-            Fingerprint(written, pickle.HIGHEST_PROTOCOL).dump(item)
+            _fingerprinter()(written, protocol=5).dump(item)
         except Exception:
-            return math.nan  # It equals nothing, so the table crosses each time.
+            return object()  # It equals no other snapshot, so the table crosses each time.
         return written.getvalue()
 
 
 class Sparse(Kind):
     tag = "sparse"
-
-    def header(self, item: Any) -> tuple[Any, ...]:
-        return (self.state(item),)
 
     def make(self, *header: Any) -> Any:
         import scipy.sparse  # type: ignore[import-untyped, unused-ignore]
@@ -93,7 +78,10 @@ class Sparse(Kind):
         vars(item).update(vars(exactly(type(item), self.make(state))))
 
     def snapshot(self, item: Any) -> Any:
-        return item.shape, [array.tobytes() for array in _entries_of(item)]
+        import pickle
+
+        # Older dictionaries of keys hold their entries as a dict does.
+        return pickle.dumps((vars(item), [*dict.items(item)] if isinstance(item, dict) else None))
 
 
 TABLE, SPARSE = Table(), Sparse()
@@ -129,6 +117,20 @@ def from_pandas_parts(tag: str, parts: Any) -> Any:
         return record.restored()
     except Exception as error:
         raise ValueError("not a table") from error
+
+
+@cache
+def _fingerprinter() -> Any:
+    """Return a pickler that writes only the id of a cell that is not data. Its output is never loaded."""
+    import pickle
+
+    class Fingerprinter(pickle.Pickler):
+        def reducer_override(self, part: Any) -> Any:
+            is_data = callable(part) or type(part).__module__.startswith(_DATA_PACKAGES)
+            is_proxy = hasattr(type(part), "_remote_")
+            return NotImplemented if is_data and not is_proxy else (int, (id(part),))
+
+    return Fingerprinter
 
 
 def _is_safe(record: Any) -> bool:

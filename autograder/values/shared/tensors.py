@@ -4,9 +4,10 @@ from collections.abc import Callable
 from functools import cache, partial
 from typing import Any
 
+import numpy as np
+
 from autograder.values.records import exactly
-from autograder.values.shared.arrays import Copied
-from autograder.values.shared.mirror import Kind
+from autograder.values.shared.mirror import Copied, Kind
 from autograder.values.shared.obstacles import CannotCross, Obstacle
 
 
@@ -86,8 +87,6 @@ def is_tensor(value: Any) -> bool:
 
 def _array_of(tensor: Any) -> Any:
     # Through DLPack, since `numpy()` would fix the size of the storage for good.
-    import numpy as np
-
     values = tensor.detach().resolve_conj().resolve_neg()
     return np.from_dlpack(values.float() if str(values.dtype) == "torch.bfloat16" else values)
 
