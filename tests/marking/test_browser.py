@@ -63,7 +63,10 @@ class Marker:
 
     def check_looks(self):
         assert poor_contrasts(self.page) == []
-        assert self.page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+        # An old projector, and then the laptop again.
+        for width in 1024, 1280:
+            self.page.set_viewport_size({"width": width, "height": 720})
+            assert self.page.evaluate("document.documentElement.scrollWidth <= innerWidth")
 
 
 def scores(out, task="why", maximum=4):
