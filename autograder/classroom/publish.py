@@ -75,7 +75,7 @@ class Writer:
         """Save the folder's memory, with any new key or gradebook download."""
         self._folder.memory.is_finished = False
         self._folder.database.remember(self._folder.memory, key, gradebook)
-        # Only now, since marks must not move to a task's new name before the key that has it is saved.
+        # Reading moves marks to a renamed task, so the key with the new name must be saved first.
         self._marks = read_marks(self._stored.path, self._stored.key.former_names)
 
     def write_stored(self, students: Sequence[Student]) -> None:
@@ -85,7 +85,7 @@ class Writer:
 
     def write(self, outcomes: Sequence[Outcome]) -> None:
         folder = self._folder
-        graded = [(outcome, grade) for outcome in outcomes if (grade := self._take_in(outcome))]
+        graded = [(outcome, grade) for outcome in outcomes if (grade := self._add_to_class(outcome))]
         for (student, _, page), grade in graded:
             folder.overwrite(student_file(student.folder, file_names.SUBMISSION), student_page(grade, page))
         feedback = {
@@ -112,7 +112,7 @@ class Writer:
         record = self._stored.current_record(student)
         return Outcome(student, record, self._stored.page(student.person.id) if record else b"")
 
-    def _take_in(self, outcome: Outcome) -> Grade | None:
+    def _add_to_class(self, outcome: Outcome) -> Grade | None:
         """Count a student in the class's figures and notices. Return their grade, if they have one."""
         student, record, _ = outcome
         id = student.person.id

@@ -3,7 +3,7 @@
 A label in the cell's own text decides, wherever the cell lies. A cell without one continues the question
 above it, until the next cell that came with the handout. Students often write just below the line that
 ends an answer, so that line is not such a cell.
-Metadata is lost and copied too easily to do more than place a cell that neither of those does.
+Metadata is easily lost or copied, so it counts only where these two rules give no question.
 """
 
 import re
@@ -72,7 +72,7 @@ class Placer:
                     current = question.name if question else None
                     in_prompt, answer = self._own_texts(text, _every_wording(question) if question else "")
                     if current:
-                        # It may be an older wording, which must not change an answer that has been marked.
+                        # This may be an older wording, so it counts only if there is no other answer.
                         yield Placed(cell._replace(text=in_prompt, tag=current), None)
                     yield Placed(cell._replace(text=answer, tag=""), current)
             elif (added := self._added_to_handout(cell)) is not None:
@@ -111,6 +111,7 @@ class Placer:
         above = text[: asked.start()].rpartition(END_OF_INSTRUCTIONS)[2]
         below, has_end, answer = self._label.sub("", text[asked.start() :]).partition(END_OF_INSTRUCTIONS)
         in_prompt = self._without_lines(above + below, prompt)
+        # With no line to end the prompt, all that the student added is their answer.
         if not has_end:
             return "", _without_placeholders(in_prompt)
         return _without_placeholders(in_prompt), _without_placeholders(answer)
@@ -132,7 +133,7 @@ class Placer:
         return self._without_lines(cell.text, self._prose_by_first_line[first]) if first else None
 
     def _without_lines(self, text: str, original: str) -> str:
-        """Return the text without the lines of `original`. Each goes only as often as it is there."""
+        """Return the text without the lines of `original`, each removed as often as `original` has it."""
         unseen = list(_lines(original))
         kept = []
         for line in text.split("\n"):
@@ -143,7 +144,7 @@ class Placer:
         return "\n".join(kept)
 
     def _handouts_wording(self, line: str, given: Collection[str]) -> str | None:
-        """Return the given line that this is, or was before the lesson was reworded."""
+        """Return the given line that equals this one, or nearly does, as after a lesson is reworded."""
         if line in given:
             return line
         if not line or self._comparisons_left <= 0 or len(line) > _LONGEST_COMPARED:

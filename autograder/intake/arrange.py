@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections.abc import Collection, Iterator, Mapping
 from functools import lru_cache
+from itertools import takewhile
 from typing import NamedTuple
 
 from autograder.intake import limits, names
@@ -178,7 +179,7 @@ def _is_same_folder(uploaded: str, handout: str) -> bool:
 def _folders_shared(name: str, path: str) -> int:
     """Return how many of the folders around a file, from the innermost, are named as in the handout."""
     pairs = zip(reversed(names.folders(name)), reversed(names.folders(path)), strict=False)
-    return [*(_is_same_folder(*pair) for pair in pairs), False].index(False)
+    return len(list(takewhile(lambda pair: _is_same_folder(*pair), pairs)))
 
 
 class _Placer:
@@ -199,7 +200,7 @@ class _Placer:
         self.data: dict[str, bytes] = {}
 
     def _learn(self, uploaded: Folder, handout: Folder) -> None:
-        """Note that these are one folder, and so are the folders around them while their names agree."""
+        """Map the uploaded folder to the handout's, and their parents too while their names agree."""
         while True:
             self._moves.append(_Move(uploaded, handout))
             if not handout:
@@ -217,11 +218,11 @@ class _Placer:
         for path in self._expected.given:
             namesakes = [file for file in modules if _likeness(file.path, path) <= Likeness.RENAMED]
             copies = [file for file in namesakes if _folder(path) in self._places(file)]
-            wanted = sum(names.base_name(other) == names.base_name(path) for other in self._handout_paths)
-            if wanted == 1:
+            in_handout = sum(names.base_name(other) == names.base_name(path) for other in self._handout_paths)
+            if in_handout == 1:
                 copies += [file for file in namesakes if _folder(file.path) in flat_folders]
             # Flattened, one package's `__init__.py` looks like another's.
-            is_doubtful = flat_folders and len({_folder(file.path) for file in namesakes}) < wanted
+            is_doubtful = flat_folders and len({_folder(file.path) for file in namesakes}) < in_handout
             if copies and not is_doubtful:
                 best = min(copies, key=lambda file: (-self._nearness(file), _likeness(file.path, path)))
                 self.modules[path] = self._source(best)
@@ -234,13 +235,14 @@ class _Placer:
         for file in sorted(modules, key=self._precedence):
             places = self._places(file)
             is_version = any(_likeness(file.path, path) <= Likeness.RENAMED for path in self._handout_paths)
+            is_laid_out = is_version and bool(self._alternatives)
             for folder in [*places, *_applied(self._alternatives, file)]:
                 for stem in dict.fromkeys([names.stem(file.path), names.import_name(file.path)]):
                     path = safe_path(list(folder), stem + ".py")
                     top = path.removesuffix(".py").partition("/")[0]
                     is_home = folder in places or top in packages or not places
                     # A second copy of a file is made only for an import that needs it.
-                    is_wanted = (is_home and not (is_version and self._alternatives)) or top in imported
+                    is_wanted = (is_home and not is_laid_out) or top in imported
                     if is_wanted and self._tree.claim(path):
                         self.modules[path] = self._source(file)
 

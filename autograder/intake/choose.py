@@ -11,7 +11,7 @@ from autograder.submission import Expected, Ungradable
 
 
 class NameMatch(IntEnum):
-    """Whether a file has the module's name in its own, or is marked as old. The best is first."""
+    """Whether a file's name holds the module's name, lacks it, or says "old". The best is first."""
 
     NAMED = 0
     UNRELATED = 1
@@ -54,7 +54,8 @@ def finalists(everyone: list[Candidate]) -> list[Candidate]:
     """Return the one to grade, or one for each of the different versions that tie."""
     everyone = sorted(everyone, key=_best_named_first)
     started = [candidate for candidate in everyone if candidate.filled]
-    current = [candidate for candidate in started if candidate.name_match != NameMatch.SET_ASIDE] or started
+    current = [candidate for candidate in started if candidate.name_match != NameMatch.SET_ASIDE]
+    current = current or started
     if not current:
         return [min(everyone, key=lambda c: (c.name_match, not c.is_exact, c.file.is_notebook))]
     modules = [candidate for candidate in current if not candidate.file.is_notebook]
@@ -86,6 +87,7 @@ def _leaders(kind: list[Candidate]) -> list[Candidate]:
     """Return the best of these modules or notebooks, which come best named first, and any that tie."""
     peers = [candidate for candidate in kind if candidate.name_match == kind[0].name_match]
     filled_sets = {candidate.filled for candidate in peers}
+    # A file is out of the running if another fills in all of its tasks, and more.
     furthest = [c for c in peers if not any(c.filled < other for other in filled_sets)]
     first = furthest[0]
     if first.is_exact:

@@ -118,17 +118,7 @@ def id_column(table: Table, spec: FileSpec) -> int:
 
 def value_column(table: Table, spec: FileSpec, ids: int | None) -> int:
     """Return the column with the right title, or else the only one that does not number the rows."""
-    columns = table.titled(spec.column)
-    if not columns:
-        taken = {ids, *table.titled(spec.id_column)}
-        columns = [index for index in range(table.width) if index not in taken and any(table.column(index))]
-        columns = [index for index in columns[:-1] if not _numbers_rows(table, index)] + columns[-1:]
-        if len(columns) > 1 and table.has_index_title(columns[-1]):
-            del columns[-1]
-        if len(columns) > 1:
-            columns = [
-                index for index in columns if _is_right_kind(table.sample().column(index), spec)
-            ] or columns
+    columns = table.titled(spec.column) or _possible_value_columns(table, spec, ids)
     if len(columns) == 1:
         return columns[0]
     if not columns:
@@ -141,6 +131,18 @@ def value_column(table: Table, spec: FileSpec, ids: int | None) -> int:
     raise Unreadable(
         f"has {len(columns)} columns that could be the predictions: {names.listed(shown)}. {fix}"
     )
+
+
+def _possible_value_columns(table: Table, spec: FileSpec, ids: int | None) -> list[int]:
+    """Return the columns that are left without ids, empty columns, row numbers and remarks."""
+    taken = {ids, *table.titled(spec.id_column)}
+    columns = [index for index in range(table.width) if index not in taken and any(table.column(index))]
+    # Predictions come last and may happen to increase, so only its title can rule out the last column.
+    columns = [index for index in columns[:-1] if not _numbers_rows(table, index)] + columns[-1:]
+    if len(columns) > 1 and table.has_index_title(columns[-1]):
+        del columns[-1]
+    sample = table.sample()
+    return [index for index in columns if _is_right_kind(sample.column(index), spec)] or columns
 
 
 def check_order(table: Table, values: int) -> None:
@@ -170,13 +172,14 @@ def _width(row: GridRow) -> int:
 
 
 def _upright(rows: list[GridRow], spec: FileSpec) -> list[GridRow]:
-    """Return a table that runs along its lines as one that runs down them."""
+    """Return the table transposed, if its predictions lie side by side on one line."""
     width = _width(rows[-1]) if rows else 0
     if len(rows) > ROWS_ABOVE_HEADER:
         return rows
     wide = [row for row in rows if _width(row) == width]
-    runs_along = len(wide) <= 2 and len(wide) < spec.rows and (width > 3 or width == spec.rows > len(rows))
-    if not runs_along:
+    has_few_lines = len(wide) <= 2 and len(wide) < spec.rows
+    has_many_columns = width > 3 or (width == spec.rows and len(rows) < spec.rows)
+    if not (has_few_lines and has_many_columns):
         return rows
     kept = min(width, most_rows(spec.rows))
     return [GridRow(wide[-1].line, [row.cells[index] for row in wide]) for index in range(kept)]
@@ -209,15 +212,13 @@ def _first_data_row(rows: list[GridRow], width: int, spec: FileSpec) -> int:
     wanted_titles = {squeezed(title) for title in (spec.id_column, spec.column) if title}
     repeats = Counter(row.cell(width - 1) for row in rows)
     for at, row in enumerate(top):
-        if _width(row) < width or not wanted_titles.isdisjoint(
-            map(squeezed, row.cells[: limits.TABLE_COLUMNS])
-        ):
+        cells = map(squeezed, row.cells[: limits.TABLE_COLUMNS])
+        if _width(row) < width or not wanted_titles.isdisjoint(cells):
             continue
         if _is_numbered_header(row, is_spare=len(rows) - at == spec.rows + 1):
             return at + 1
-        is_values = _width(row) == width and (
-            _holds_value(row.cells, spec) or repeats[row.cells[width - 1]] > 1
-        )
+        is_repeated = repeats[row.cells[width - 1]] > 1
+        is_values = _width(row) == width and (is_repeated or _holds_value(row.cells, spec))
         if is_values and not _is_above_header(top[at + 1 :], wanted_titles):
             # A row that lacks its prediction is still a row.
             while at and spec.is_id and spec.is_id(rows[at - 1].cell(0)) and _width(rows[at - 1]) < width:
@@ -237,13 +238,9 @@ def _is_right_kind(cells: list[str], spec: FileSpec) -> bool:
 
 
 def _holds_value(cells: Collection[str], spec: FileSpec) -> bool:
-    return any(
-        NUMBER.fullmatch(cell)
-        or cell.lower() in _VALUE_WORDS
-        or spec.is_label(cell)
-        or (spec.is_id and spec.is_id(cell))
-        for cell in cells
-    )
+    if any(NUMBER.fullmatch(cell) or cell.lower() in _VALUE_WORDS for cell in cells):
+        return True
+    return any(map(spec.is_label, cells)) or (spec.is_id is not None and any(map(spec.is_id, cells)))
 
 
 def _is_above_header(below: list[GridRow], wanted_titles: set[str]) -> bool:

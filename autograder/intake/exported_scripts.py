@@ -11,6 +11,7 @@ from autograder.submission import Cell
 
 _COLAB_MARK = "# Commented out IPython magic"
 _CELL_MAGIC = "get_ipython().run_cell_magic("
+_COMMENTED_MAGIC, _COMMENTED_OPERATOR = r"# [ \t]*%[a-z]", r"# [ \t]+%"
 
 
 def translate_script(text: str, growth: Allowance) -> Iterator[tuple[Cell, list[Written]]]:
@@ -50,7 +51,7 @@ def _restore(lines: list[str], growth: Allowance) -> tuple[list[str], list[Writt
             call = shell_call(line)
             cell = "%%{} {}\n{}".format(*call[1]) if call and len(call[1]) == 3 else None
         # Colab comments out every line that opens with %, even the operator on a continuation line.
-        elif in_marked_cell and re.match(r"# [ \t]*%[a-z]" if at_start else r"# [ \t]+%", line):
+        elif in_marked_cell and re.match(_COMMENTED_MAGIC if at_start else _COMMENTED_OPERATOR, line):
             line = line[2:]
         if cell is None:
             scanner.feed(translate_lines([line])[0] if at_start else line)

@@ -176,7 +176,8 @@ class _Gatherer:
             else:
                 self._take(_File(name, node, node.size), others)
         for rank, file in enumerate(others.best()):
-            self._data.add((rank >= _MANY_FILES, len(names.folders(file.name)), file.size, file.name), file)
+            is_of_data_set = rank >= _MANY_FILES
+            self._data.add((is_of_data_set, len(names.folders(file.name)), file.size, file.name), file)
 
     def _take(self, file: _File, data: _Shortlist[_File]) -> None:
         self._files_seen += 1

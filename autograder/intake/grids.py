@@ -50,7 +50,6 @@ def read_grid(content: bytes, most_rows: int, ids: Collection[str]) -> Grid:
 
 
 def check_size(cells: int) -> None:
-    """Refuse a table with too many cells."""
     if cells > limits.TABLE_CELLS:
         raise Unreadable(
             f"has more than {limits.TABLE_CELLS:,} cells. Save only the columns that are asked for"
@@ -100,9 +99,8 @@ def _delimiter(text: str, ids: Collection[str]) -> str:
             return delimiter
     # `np.savetxt` parts its columns with spaces, but a label may also hold one.
     words = sample[-1].split()
-    is_spaced = len(words) > 1 and (
-        words[0] in ids or (NUMBER.fullmatch(words[-1]) and NUMBER.fullmatch(words[-2]))
-    )
+    ends_with_numbers = all(map(NUMBER.fullmatch, words[-2:]))
+    is_spaced = len(words) > 1 and (words[0] in ids or ends_with_numbers)
     return " " if is_spaced else _NO_DELIMITER
 
 

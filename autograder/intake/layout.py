@@ -1,6 +1,7 @@
 """Places the files of an upload for a one-module assignment where its code will look for them."""
 
 import os
+from itertools import takewhile
 from typing import NamedTuple
 
 from autograder.intake import names
@@ -59,7 +60,10 @@ def precedence(file: File, main: File) -> tuple[int, bool, tuple[int, int, int, 
 
 
 def _origin(file: File | DataFile, main: File) -> int:
-    """Running the graded notebook overwrites an uploaded file. No other notebook is assumed to have run."""
+    """Return 0 for a file that the graded notebook writes, 1 for an uploaded one, and 2 for any other.
+
+    Running the graded notebook overwrites an uploaded file. No other notebook is assumed to have run.
+    """
     if file.written_by is None:
         return 1
     return 0 if file.written_by in (main.path, main.written_by) else 2
@@ -74,8 +78,8 @@ def _distance(name: str, main: File) -> tuple[int, int, int, str]:
 
 def _shared(first: list[str], second: list[str]) -> int:
     """Return how many leading parts two paths have in common."""
-    same = [mine == theirs for mine, theirs in zip(first, second, strict=False)]
-    return [*same, False].index(False)
+    pairs = zip(first, second, strict=False)
+    return len(list(takewhile(lambda pair: pair[0] == pair[1], pairs)))
 
 
 def _name_beside(main: File, file: File) -> str:

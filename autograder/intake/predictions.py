@@ -78,7 +78,7 @@ def read_predictions(
         _check_filled(cells)
         if known_labels.texts:
             predictions = _as_labels(cells, known_labels)
-        elif labels is None and 2 * sum(_is_number(row.cells[0]) for row in cells) < len(cells):
+        elif labels is None and _is_mostly_text(cells):
             predictions = np.array([row.cells[0] for row in cells])
         else:
             predictions = _as_numbers(cells, grid.delimiter)
@@ -184,14 +184,19 @@ def _as_numbers(cells: list[GridRow], delimiter: str) -> NDArray[Any]:
 
 def _number(row: GridRow) -> float:
     text = row.cells[0].replace("\N{MINUS SIGN}", "-")
-    number = (
-        float(text.replace(",", ".")) if NUMBER.fullmatch(text) else _TRUTH_VALUES.get(text.lower(), math.nan)
-    )
+    if NUMBER.fullmatch(text):
+        number = float(text.replace(",", "."))
+    else:
+        number = _TRUTH_VALUES.get(text.lower(), math.nan)
     if not math.isfinite(number):
         raise tree.Unreadable(
             f"has {quoted(text)} on line {row.line}, which is not a number. Write numbers like 1 or 1234.5"
         )
     return number
+
+
+def _is_mostly_text(cells: list[GridRow]) -> bool:
+    return 2 * sum(_is_number(row.cells[0]) for row in cells) < len(cells)
 
 
 def _is_number(cell: str) -> bool:

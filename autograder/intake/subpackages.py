@@ -77,7 +77,8 @@ class _LooseFiles:
             places["__init__"] = f"{path}/__init__.py"
         for name, place in places.items():
             for file, offered in self._files.get(name, ()):
-                if offered & wanted.taken or "*" in wanted.taken or (wanted.taken and "*" in offered):
+                may_offer_any = bool(wanted.taken) and "*" in offered
+                if offered & wanted.taken or "*" in wanted.taken or may_offer_any:
                     yield place, file
 
     def _imported_from_siblings(self, init: File) -> set[str]:
@@ -89,7 +90,7 @@ class _LooseFiles:
         imported: set[str] = set()
         for module, listed in taken.items():
             _, offered = self._files[module][0]
-            imported |= listed | offered if "*" in listed else listed
+            imported |= (listed | offered) if "*" in listed else listed
         return imported - {"*"}
 
 

@@ -98,7 +98,7 @@ class _Search:
             builder.add_picture(picture_of(name, self._upload.data[name]), names.shown(name))
 
     def _add_unplaced(self, builder: AnswerBuilder, with_text: bool, with_plots: bool) -> None:
-        """Add what belongs to no question, in place of what this one lacks."""
+        """Add the text or plots that lie under no question, since they may be the missing answer."""
         versions = self._unplaced(with_text, with_plots)
         pictures = [name for name in self._pictures if not self._question_named_by(name)]
         if versions or pictures:
@@ -114,7 +114,7 @@ class _Search:
         if unsearched:
             builder.note(f"Not searched for answers: {names.listed(list(map(names.shown, unsearched)))}.")
         for name in filter(names.is_document, unsearched):
-            # A large report is never read, so the code beside it must stand for it.
+            # A report that is too large to read counts as changed whenever the code beside it changes.
             builder.depend_on(self._upload.data.get(name) or b"".join(self._upload.files.values()))
 
     def _may_hide_answers(self, name: str) -> bool:
@@ -153,11 +153,13 @@ class _Search:
 
     def _versions(self, question: Question) -> list[_Version]:
         """Return the question's cells in each file, or else those that only their metadata gives it."""
-        placed, tagged = [], []
+        placed: list[_Version] = []
+        tagged: list[_Version] = []
         for name, cells in self._documents:
             placed.append(_Version(name, [cell for cell, owner in cells if owner == question.name]))
             tagged.append(_Version(name, [cell for cell, _ in cells if cell.tag == question.name]))
-        return [version for version in placed if version.cells] or [v for v in tagged if v.cells]
+        placed = [version for version in placed if version.cells]
+        return placed or [version for version in tagged if version.cells]
 
     def _unplaced(self, with_text: bool, with_plots: bool) -> list[_Version]:
         """Return each file's prose, plots or both that lie under no question."""
@@ -174,7 +176,7 @@ class _Search:
         return versions
 
     def _question_named_by(self, picture: str) -> str | None:
-        """Return the longest question's name that stands as a word in the file's, as in `curve (2).png`."""
+        """Return the question whose name is a word of the file's, as in `curve (2).png`. The longest wins."""
         title = names.base_name(picture).lower().replace("-", "_").replace(" ", "_")
         asked = questions_by_any_name(self._key)
         named = (name for name in asked if re.search(rf"(?<![^\W_]){name.lower()}(?![^\W_])", title))

@@ -71,7 +71,7 @@ def make_app(desk: Desk) -> flask.Flask:
 
 
 def _refuse_other_sites(request: flask.Request) -> None:
-    # Any port will do, since SSH may forward another. Another name could be one that was pointed here.
+    # Any port will do, since SSH may forward another. Any other host name could be DNS rebinding.
     if request.host.partition(":")[0] not in _LOOPBACK_NAMES:
         flask.abort(403, "This site answers only at 127.0.0.1 and localhost.")
     own_origin = f"http://{request.host}"

@@ -54,7 +54,8 @@ class Mark(NamedTuple):
         # Credit for a bug is a floor, so a mended rubric can neither pay it twice nor be held back by it.
         if self.points is not None:
             is_credit = self.computed_then is not None and self.points >= self.computed_then
-            return min(max(self.points, computed or 0) if is_credit else self.points, maximum)
+            typed = max(self.points, computed or 0) if is_credit else self.points
+            return min(typed, maximum)
         points = [item.points for item in self.items if item.points is not None]
         given = [each for each in points if each >= 0]
         deducted = sum(each for each in points if each < 0)

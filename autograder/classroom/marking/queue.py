@@ -61,7 +61,7 @@ class Queue:
         return mark if mark and mark.digest != answer.digest and not mark.is_empty else None
 
     def _shared_mark(self, answer: Answer) -> Mark | None:
-        """Return the mark that holds for all of its students. One who joined a group later has none yet."""
+        """Return the answer's mark, or None unless each of its students has one. A late joiner has none."""
         for student in answer.students:
             mark = self.marks.get(student.person.id)
             if mark is None or mark.digest != answer.digest or mark.is_empty:

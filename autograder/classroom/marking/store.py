@@ -1,4 +1,4 @@
-"""The marks of a class, in SQLite. Marks and items are only ever added, so each has its whole history."""
+"""The marks of a class, in SQLite. No mark or item is overwritten, so each has its whole history."""
 
 import contextlib
 import json

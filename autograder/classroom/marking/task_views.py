@@ -149,7 +149,7 @@ def _chosen(visit: Visit, tab: str) -> dict[str, Any]:
 
 
 def _free_piles(piles: list[Pile], others: dict[Any, str], marker: str) -> list[Pile]:
-    """Last come those in the marker's own other tabs, which may have been closed."""
+    """Return the piles that no tab has open, or else those in this marker's tabs, which may be closed."""
     unclaimed = [pile for pile in piles if pile.first.likeness not in others]
     return unclaimed or [pile for pile in piles if others[pile.first.likeness] == marker]
 
