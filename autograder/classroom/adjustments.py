@@ -1,8 +1,11 @@
 """Staff's overrides, extensions and marks. The folder remembers them, so a forgotten flag loses nothing."""
 
-from collections.abc import Iterator, Mapping, Sequence
+import contextlib
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
+from autograder.classroom.database import digest_of
 from autograder.classroom.exports.model import Notice
 from autograder.classroom.grades import NO_OVERRIDE, TOTAL, Grade, number
 from autograder.classroom.marking.marks import Mark
@@ -19,6 +22,7 @@ def replace_overrides(files: Sequence[Path], memory: Memory, maxima: Mapping[str
     before = memory.overrides
     memory.overrides = read_overrides(files, [student.person for student in memory.students.values()], maxima)
     memory.overrides_file = " and ".join(str(file.resolve()) for file in files)
+    memory.sheet_digests["--overrides"] = _digests(files)
     memory.replaced_totals = {
         id: total
         for id, total in memory.replaced_totals.items()
@@ -44,8 +48,29 @@ def replace_extensions(files: Sequence[Path], memory: Memory) -> list[Notice]:
     if not memory.due:
         raise AutograderError("--extensions needs --due, the time when everyone else's work was due.")
     before, memory.extensions = memory.extensions, read_extensions(files, memory.timezone)
+    memory.sheet_digests["--extensions"] = _digests(files)
     cause = f"Their extension is gone: it is not in {listed([str(file) for file in files])}."
     return [Notice(id, cause) for id in before if id not in memory.extensions]
+
+
+def edited_sheets(memory: Memory) -> Iterator[Notice]:
+    """Yield a notice for each file of overrides or extensions that has changed since it was given.
+
+    Such a file is not read again unasked, since it may by now be another assignment's.
+    """
+    for option, digests in memory.sheet_digests.items():
+        for path, digest in _digests(map(Path, digests)).items():
+            if digest != digests.get(path):
+                yield Notice(path, f"It was edited after it was given. To apply that, give {option} again.")
+
+
+def _digests(files: Iterable[Path]) -> dict[str, str]:
+    """Return the digest of each file that can be read, by its full path."""
+    digests = {}
+    for file in filter(os.path.isfile, files):  # A pipe cannot be read twice.
+        with contextlib.suppress(OSError):
+            digests[os.path.abspath(file)] = digest_of(file.read_bytes())
+    return digests
 
 
 def share_marks(path: Path, earlier: Mapping[str, Student], students: Mapping[str, Student]) -> None:
@@ -71,9 +96,10 @@ def share_marks(path: Path, earlier: Mapping[str, Student], students: Mapping[st
 def check_overrides(memory: Memory, maxima: Mapping[str, float]) -> None:
     """Refuse an override that a mended rubric has left without its task."""
     for id in memory.overrides.keys() - set(memory.not_regraded):
-        for task in memory.overrides[id].keys() - maxima.keys():
+        if gone := memory.overrides[id].keys() - maxima.keys():
             raise AutograderError(
-                f"An override is for {task}, which is gone. Mend {memory.overrides_file} and pass it again."
+                f"An override is for {min(gone)}, which is gone. "
+                f"Mend {memory.overrides_file} and pass it again."
             )
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from autograder.classroom import file_names
-from autograder.classroom.adjustments import doubts
+from autograder.classroom.adjustments import doubts, edited_sheets
 from autograder.classroom.exports.model import Notice
 from autograder.classroom.feedback_zip import write_feedback_zip
 from autograder.classroom.file_names import student_file
@@ -174,5 +174,6 @@ class Writer:
         memory = self._folder.memory
         for id in memory.overrides.keys() - memory.students.keys():
             yield Notice(id, "They have overrides, but no submission.")
+        yield from edited_sheets(memory)
         for name in self._folder.edits_kept:
             yield Notice(name, "Your edits are kept here. They change no grade; for that, use --overrides.")

@@ -89,6 +89,8 @@ class Memory:
     scores: dict[str, dict[str, float]] = field(default_factory=dict)
     overrides: Overrides = field(default_factory=dict)
     overrides_file: str = ""
+    # For "--overrides" and "--extensions", the digest of each file as it was given, by its path.
+    sheet_digests: dict[str, dict[str, str]] = field(default_factory=dict)
     # By id, what the tasks added up to when an override first set the total.
     replaced_totals: dict[str, float] = field(default_factory=dict)
     # By group and id, each member's name.

@@ -16,6 +16,8 @@ from autograder.key.model import Key
 from autograder.key.questions import ANSWERS_FILE
 from autograder.submission import Ungradable
 
+# The subject of the notice about students who are not in the export.
+KEPT = "Kept from earlier exports"
 _UNSAFE = re.compile(r'[<>:"/\\|?*\x00-\x1f\x7f]|^[. ]|[. ]$')
 _RESERVED_ON_WINDOWS = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)
 # Until a commit, all that was stored also lies in SQLite's log.
@@ -53,7 +55,7 @@ def roster_of(export: Export, source: str, folder: ResultsFolder, key: Key) -> R
         )
     if absent and export.handins:
         cause = f"{names.listed(sorted(absent), most=30)}. To drop one, delete their folder in students/."
-        notices.append(Notice("Kept from earlier exports", cause))
+        notices.append(Notice(KEPT, cause))
     earlier_names = {id: student.folder for id, student in memory.students.items()}
     folders = folder_names((person.id for person in export.people), earlier_names)
     students = {}

@@ -26,7 +26,7 @@ from autograder.classroom.marking.editions import with_earlier_edition
 from autograder.classroom.publish import Outcome, Writer
 from autograder.classroom.records import Memory, Record, Team, teams_of
 from autograder.classroom.results_folder import ResultsFolder, open_for_run
-from autograder.classroom.roster import has_all_files, roster_of
+from autograder.classroom.roster import KEPT, has_all_files, roster_of
 from autograder.classroom.similarity.files import Work, similarity_files
 from autograder.classroom.state import format_of
 from autograder.classroom.stored import StoredClass
@@ -107,7 +107,7 @@ def grade_class(options: Options, say: Say, progress: Progress) -> tuple[Counts,
         _take_settings(options, memory)
         dropped_extensions = replace_extensions(options.extensions, memory) if options.extensions else []
         given = _take_export(options, folder, key)
-        gradebook = _take_gradebook(options, key, memory)
+        gradebook = _take_gradebook(options, key, folder)
         memory.grader, memory.faults = digest_of(setup.key + setup.engine.encode()), {}
         to_grade = _plan(folder, key)
         stored = StoredClass(out, folder.database, memory, key)
@@ -158,7 +158,7 @@ def _take_export(options: Options, folder: ResultsFolder, key: Key) -> set[str] 
         if not roster.students:
             raise AutograderError(f"{folder.path} holds no students. Give the submissions too.")
         memory.students = roster.students
-        memory.notices += roster.notices
+        memory.notices = [notice for notice in memory.notices if notice.subject != KEPT] + roster.notices
         return None
     with open_export(options.export, key, folder.path, memory.students) as export:
         if memory.groups:
@@ -214,18 +214,23 @@ def _check_policies(options: Options, stored: StoredClass, say: Say) -> None:
         say("Not applied: SubmissionLimit. It needs Gradescope's own metadata.")
 
 
-def _take_gradebook(options: Options, key: Key, memory: Memory) -> "Gradebook | None":
+def _take_gradebook(options: Options, key: Key, folder: ResultsFolder) -> "Gradebook | None":
     """Return the download that this run was given, if any. Note it in the memory, with Moodle's times."""
     if not options.gradebook:
         return None
     from autograder.classroom.spreadsheets.gradebook import Gradebook
     from autograder.classroom.spreadsheets.table import read_sheet
 
+    memory, today = folder.memory, date.today().isoformat()
     people = [student.person for student in memory.students.values()]
     content = read_sheet(options.gradebook)
-    gradebook = Gradebook(content, str(options.gradebook), key, memory.platform, people, options.column)
+    if not memory.gradebook_file or content != folder.database.gradebook():
+        memory.gradebook_day = today
+    # A download from an earlier day may lack newer grades in its other columns.
+    given_on = "" if memory.gradebook_day == today else memory.gradebook_day
+    label = str(options.gradebook)
+    gradebook = Gradebook(content, label, key, memory.platform, people, options.column, given_on)
     memory.gradebook_file, memory.gradebook_column = options.gradebook.name, options.column
-    memory.gradebook_day = date.today().isoformat()
     if memory.platform == "Moodle":
         # Moodle's export has no times, but its worksheet has.
         for id, submitted in gradebook.submission_times().items():

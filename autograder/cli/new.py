@@ -24,5 +24,5 @@ def command(name: str, original: str | None) -> None:
     if (folder / RUBRIC).exists():
         click.echo(f"Wrote {folder}. Its {RUBRIC} holds a fresh secret seed: keep the folder from students.")
     else:
-        click.echo(f"Wrote {folder}. It has no {RUBRIC} and so no seed: its tests are those of the original.")
+        click.echo(f"Wrote {folder}. It is a test suite, so its hidden tests are those of the original.")
     click.echo(f"Edit it, then run: autograder verify {shlex.quote(folder.as_posix())}")

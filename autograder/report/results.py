@@ -76,9 +76,10 @@ def _summary(report: Report) -> str:
         when = _when_shown(
             {result.visibility or "after_published" for result in report.results if result.hidden}
         )
+        # Gradescope shows this text both before and after it shows the hidden checks.
         lines.append(
             f"Public checks: {points(report.public)} points. "
-            f"Hidden checks worth {remaining:g} more remain{when}."
+            f"Hidden checks are worth {remaining:g} more{when}."
         )
     if report.pending:
         lines.append(
@@ -91,10 +92,10 @@ def _when_shown(visibilities: set[str]) -> str:
     if "hidden" in visibilities:
         return ""
     if visibilities == {"after_due_date"}:
-        return "; you will see them after the due date"
+        return ", and appear after the due date"
     if "after_due_date" in visibilities:
-        return "; you will see some after the due date, and the rest when grades are published"
-    return "; you will see them when grades are published"
+        return ". Some appear after the due date, and the rest when grades are published"
+    return ", and appear when grades are published"
 
 
 def _test(result: Result, report: Report, number: str) -> dict[str, Any]:

@@ -77,6 +77,12 @@ def test_estimators_are_fitted_and_then_asked():
     assert chances.sum(axis=1) == pytest.approx(1)
 
 
+def test_a_lone_setting_needs_no_tuple():
+    neighbors = pytest.importorskip("sklearn.neighbors")
+    y = np.arange(len(X))
+    assert ready.fit_then_predict(neighbors.KNeighborsRegressor, np.int64(1), X, y, X) == pytest.approx(y)
+
+
 def test_fit_need_not_return_the_estimator():
     class Center:
         def __init__(self, axis):
@@ -118,6 +124,7 @@ def gated():
 
         outputs, gradients = ready.module_gradients(Gated, (9,), x)
         assert torch.equal(outputs["output"], ready.module_outputs(Gated, {"width": 9}, x)["output"])
+        assert torch.equal(outputs["output"], ready.module_outputs(Gated, 9, x)["output"])
         tensors = (outputs["output"], *gradients.values())
         return np.concatenate([[outputs["number of weights used"]], *(t.detach().ravel() for t in tensors)])
 

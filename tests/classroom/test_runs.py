@@ -7,6 +7,7 @@ import sys
 
 import pytest
 
+from autograder.classroom.results_folder import open_to_rewrite
 from tests.classroom.classes import (
     BESSEL,
     ODD,
@@ -108,6 +109,8 @@ def test_a_smaller_export_adds_to_the_class(tmp_path, out):
     assert (out / "gradebook.csv").read_text().endswith("A,41,20\nB,42,7\nC,43,12")
     assert "Score: 20/20" in (out / "students/41/feedback.html").read_text("utf-8")
 
+    assert "Kept from" not in grade_class(assignment, None, out)
+
     plain = write_files(tmp_path / "plain", {"41.py": ODD})
     assert "of a Canvas export" in grade_class(assignment, plain, out, status=1)
     write_assignment(tmp_path, RUBRIC.replace("points=8", "points=4"))
@@ -157,6 +160,36 @@ def test_a_rerun_keeps_what_staff_typed_into_its_files(assignment, export, out):
     (out / "grades.csv").write_bytes(typed)
     assert "Your edits are kept" in grade_class(assignment, export, out)
     assert [path.read_bytes() for path in out.glob("*-edited-*")] == [typed] and "d" not in totals(out)
+
+
+@pytest.mark.parametrize(("option", "column"), [("--overrides", "score"), ("--extensions", "days")])
+def test_a_sheet_that_was_edited_but_not_given_again_is_listed(option, column, assignment, tmp_path, out):
+    export = write_files(tmp_path / "export", {"hw_a_attempt_2027-02-05-10-00-00_stats.py": RIGHT})
+    sheet = write_files(tmp_path, {"sheet.csv": f"id,{column}\na,1\n"}) / "sheet.csv"
+    grade_class(assignment, export, out, "--due", "2027-02-05 23:59", "--timezone", "UTC", option, sheet)
+    assert "was edited" not in grade_class(assignment, export, out)
+    sheet.write_text(f"id,{column}\na,2\n")
+    assert f"give {option} again" in grade_class(assignment, export, out)
+    assert "was edited" not in grade_class(assignment, export, out, option, sheet)
+    sheet.unlink()
+    assert "was edited" not in grade_class(assignment, export, out)
+
+
+def test_a_download_given_again_on_a_later_day_undoes_no_other_grade(assignment, export, tmp_path, out):
+    book = tmp_path / "book.csv"
+    book.write_text("Student,ID,Section,Quiz (7),hw0 (8)\nA,a,S,3,\n")
+
+    def filled_in():
+        grade_class(assignment, export, out, "--gradebook", book)
+        return (out / "gradebook.csv").read_text().splitlines()[-1]
+
+    assert filled_in() == filled_in() == "A,a,S,3,20"
+    with open_to_rewrite(out) as folder:
+        folder.memory.gradebook_day = "2001-01-01"
+        folder.database.remember(folder.memory)
+    assert filled_in() == filled_in() == "A,a,S,20"
+    book.write_text("Student,ID,Section,Quiz (7),hw0 (8)\nA,a,S,4,\n")
+    assert filled_in() == "A,a,S,4,20"
 
 
 def test_overrides_are_remembered_and_reach_everything(assignment, export, tmp_path, out):

@@ -32,7 +32,7 @@ def test_results_follow_gradescopes_format(graded):
     results, report = graded(with_spread("return x.var(ddof=1)"), "--trust")
     assert results["score"] == sum(test["score"] for test in results["tests"]) == 8
     assert results["output_format"] == results["test_output_format"] == "text"
-    assert "Public checks: 2/3 points. Hidden checks worth 9 more remain" in results["output"]
+    assert "Public checks: 2/3 points. Hidden checks are worth 9 more" in results["output"]
     public, hidden = results["tests"][2:4]
     assert public.pop("output").startswith("You divided by n - 1.\nspread(np.array([")
     assert public == {

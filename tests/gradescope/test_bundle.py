@@ -86,7 +86,7 @@ def test_try_shows_both_views(assignment, tmp_path, python):
     run = autograder("bundle", assignment, "--try", "upload", cwd=tmp_path, env=settings)
     assert run.returncode == 0, run.stderr
     before, after = run.stdout.split("After grades are published")
-    assert "Public checks: 2/5 points. Hidden checks worth 15 more remain" in before
+    assert "Public checks: 2/5 points. Hidden checks are worth 15 more" in before
     assert "✗ 2.1 norms: values (public)  0/3\n    You left out the square root." in before
     assert "(hidden)" not in before
     assert "Score: not shown" in before

@@ -10,9 +10,7 @@ def test_a_suites_tests_keep_their_names_and_visibility():
     ]
     results = to_results(Report("Sums", tuple(checks), "sums.py"))
     assert [test["name"] for test in results["tests"]] == [check.check for check in checks]
-    assert (
-        results["output"] == "Graded sums.py.\nPublic checks: 1/2 points. Hidden checks worth 4 more remain."
-    )
+    assert results["output"] == "Graded sums.py.\nPublic checks: 1/2 points. Hidden checks are worth 4 more."
     before, after = (student_view(results, published) for published in (False, True))
     assert (before.count("Sum is"), after.count("Sum is")) == (1, 2)
     assert "Score: not shown" in after
@@ -31,6 +29,8 @@ def test_students_are_told_when_they_will_see_hidden_tests():
         checks = tuple(Result("T", shown, True, 1, 2, "wrong", visibility=shown) for shown in visibilities)
         return to_results(Report("Sums", checks, "sums.py"))["output"]
 
-    assert announced("after_due_date").endswith("see them after the due date.")
-    assert announced("after_published").endswith("see them when grades are published.")
-    assert "some after the due date, and the rest when" in announced("after_due_date", "after_published")
+    assert announced("after_due_date").endswith("appear after the due date.")
+    assert announced("after_published").endswith("appear when grades are published.")
+    assert "Some appear after the due date, and the rest when" in announced(
+        "after_due_date", "after_published"
+    )

@@ -1,9 +1,10 @@
 """Drivers for an estimator in scikit-learn's manner.
 
-`settings` holds the constructor's arguments, as a tuple or a dict. `data` is what `fit` takes, and then the
-new rows. `fit` need not return the estimator.
+`settings` holds the constructor's arguments, as a tuple or a dict, or is a lone number or string.
+`data` is what `fit` takes, and then the new rows. `fit` need not return the estimator.
 """
 
+from numbers import Number
 from typing import Any
 
 
@@ -39,6 +40,8 @@ def train_then_predict_proba(train: Any, /, *data: Any, **kwargs: Any) -> Any:
 
 
 def _fitted_estimator(Estimator: Any, settings: Any, data: tuple[Any, ...]) -> Any:
+    if isinstance(settings, Number | str):
+        settings = (settings,)
     estimator = Estimator(**settings) if isinstance(settings, dict) else Estimator(*settings)
     estimator.fit(*data)
     return estimator

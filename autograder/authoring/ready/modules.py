@@ -1,10 +1,12 @@
 """Drivers for a PyTorch module.
 
-`settings` holds the constructor's arguments, as a tuple or a dict. The other arguments go to `forward`.
+`settings` holds the constructor's arguments, as a tuple or a dict, or is a lone number or string.
+The other arguments go to `forward`.
 Each weight is fixed by its shape alone, so the names and the order of the student's layers do not matter.
 """
 
 from collections.abc import Iterator
+from numbers import Number
 from typing import Any
 
 import numpy as np
@@ -59,6 +61,8 @@ def trained_outputs(train: Any, /, *data: Any, **kwargs: Any) -> Any:
 def _fixed_module(Module: Any, settings: Any, inputs: tuple[Any, ...], training: bool) -> Any:
     import torch
 
+    if isinstance(settings, Number | str):
+        settings = (settings,)
     module = Module(**settings) if isinstance(settings, dict) else Module(*settings)
     if any(tensor.dtype == torch.float64 for tensor in _tensors_in(inputs)):
         module.double()
