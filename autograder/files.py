@@ -26,6 +26,10 @@ def write_atomically(path: Path, content: str | bytes, mode: int = 0o666) -> Non
         raise
 
 
+def is_same_file(first: Path, second: Path) -> bool:
+    return first.exists() and second.exists() and first.samefile(second)
+
+
 def write_files(folder: Path, files: Mapping[str, bytes]) -> None:
     """Write each file at its relative path under the folder."""
     for name, content in files.items():

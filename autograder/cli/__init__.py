@@ -43,7 +43,7 @@ class _Commands(click.Group):
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__)
 def cli() -> None:
-    """Grade NumPy assignments, with feedback that names the mistake.
+    """Grade machine-learning assignments, with feedback that names the mistake.
 
     ASSIGNMENT is a folder's path, a name under ./reference, or a name in the course that ships with
     this package.

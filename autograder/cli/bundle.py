@@ -21,14 +21,14 @@ def command(assignment: str, out: Path, submission: Path | None, metadata: Path 
     """Make the zip to upload to Gradescope."""
     from autograder.authoring.cache import cached_key, key_path
     from autograder.authoring.locate import find_assignment
-    from autograder.files import write_atomically
+    from autograder.files import is_same_file, write_atomically
     from autograder.gradescope.bundle import make_bundle
     from autograder.gradescope.memory import DEFAULT_CONTAINER_MEGABYTES, megabytes_needed
 
     folder = find_assignment(assignment)
     if out.suffix.lower() != ".zip" or out.is_dir():
         raise AutograderError(f"--out needs the name of a .zip file, and {out} is not one.")
-    if submission and out.exists() and out.samefile(submission):
+    if submission and is_same_file(out, submission):
         raise AutograderError(f"--out would overwrite the submission, {submission}.")
     if metadata and not submission:
         raise AutograderError("--metadata needs --try.")
@@ -61,12 +61,12 @@ def _try(bundle: Path, submission: Path, metadata: Path | None, secrets: list[Pa
 
     if os.name != "posix":
         raise AutograderError("--try runs a Bash script. On Windows, use WSL 2, or `autograder grade`.")
-    # The zip proves that its own folders are closed, but knows nothing of the reference on this machine.
+    # The bundle checks that student code cannot read its own files, but not the reference on this machine.
     with open_sandbox(secrets, trust) as sandbox:
         sandbox.prove()
     results, log = try_bundle(bundle, submission, metadata, trust)
-    for published, heading in enumerate(("Before", "After")):
+    for published, heading in ((False, "Before"), (True, "After")):
         click.secho(f"\n=== {heading} grades are published ===", bold=True)
-        click.echo(student_view(results, bool(published)))
+        click.echo(student_view(results, published))
     if status_of(results) == "fault":
         raise AutograderError(f"run_autograder gave no grade. Its log:\n{printable(log.rstrip())}")

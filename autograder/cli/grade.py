@@ -24,11 +24,11 @@ def command(
 ) -> None:
     """Grade one SUBMISSION: a .py, .ipynb, folder or zip."""
     from autograder.authoring.locate import find_assignment
-    from autograder.files import cache_folder
+    from autograder.files import cache_folder, is_same_file
     from autograder.sandbox.sandboxes import open_sandbox
 
     folder = find_assignment(assignment)
-    if out and out.exists() and (out.is_dir() or (submission.exists() and out.samefile(submission))):
+    if out and (out.is_dir() or is_same_file(out, submission)):
         raise AutograderError(f"--out needs the name of a file for the results, and {out} is not one.")
     with open_sandbox([folder, cache_folder(), submission], trust) as sandbox:
         # The sandbox gets ready while these load.
@@ -43,7 +43,8 @@ def command(
         sandbox.preload(key.host_modules)
         try:
             upload = gather(submission, key.module, key.expected)
-            with _earlier_results_hidden(out) if out and sandbox.reveals_file_sizes() else nullcontext():
+            hiding = _earlier_results_hidden(out) if out and sandbox.reveals_file_sizes() else nullcontext()
+            with hiding:
                 report = grade_upload(key, upload, sandbox, tasks)
         except Ungradable as problem:
             report = ungradable(key, problem, tasks)
@@ -53,7 +54,7 @@ def command(
 
 
 def _earlier_results_hidden(out: Path) -> AbstractContextManager[object]:
-    """Their size would tell a resubmission how the hidden checks went."""
+    """Return a context that hides an earlier results file, whose size tells how the hidden checks went."""
     from autograder.files import hidden, unhide
 
     if out.parent.is_dir():

@@ -27,7 +27,7 @@ def command(
     """Mark answers, regrade and publish, in a browser. DIR is the --out folder of grade-class."""
     import waitress
 
-    # Now, so that the first answer does not wait for it.
+    # Imported now, so that the first answer does not wait for it.
     import autograder.classroom.pages.notebook  # noqa: F401
     from autograder.classroom.marking.app import make_app
     from autograder.classroom.marking.desk import Desk
@@ -68,7 +68,9 @@ def _markers(folder: Path, added: tuple[str, ...], revoked: tuple[str, ...]) -> 
             if name not in store.markers():
                 raise AutograderError(f"There is no marker named {name}.")
             store.remove_marker(name)
-        for name in added or ([] if store.markers() else [getpass.getuser()]):
+        if not added and not store.markers():
+            added = (getpass.getuser(),)
+        for name in added:
             store.add_marker(read_name(name))
         return store.markers()
 

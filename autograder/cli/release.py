@@ -20,8 +20,10 @@ def command(assignments: tuple[str, ...], zips: Path | None, solved: Path | None
     folders = named_or_all(assignments)
     changes: writing.Changes = {}
     lines = []
+    # A suite's tests were written for staff, so a release of the whole course passes over them.
+    wants_suites = with_suites or bool(assignments) or len(folders) == 1
     for folder in folders:
-        if not (has_rubric(folder) or with_suites or assignments or len(folders) == 1):
+        if not has_rubric(folder) and not wants_suites:
             lines.append(f"{folder.name} has no {RUBRIC}. Name it to hand out its suite's visible tests.")
             continue
         target = writing.destination(folder)
@@ -47,9 +49,10 @@ def _refuse_clashes(folder: Path, folders: list[Path], target: Path, solved: Pat
         raise AutograderError(f"Two of these assignments are called {folder.name}. Rename one.")
     if target.resolve() == folder:
         raise AutograderError(f"The handout would replace its own source, {folder}. Move that to reference/.")
-    if solved and any(
-        map((solved / folder.name).resolve().is_relative_to, (folder, target.parent.resolve()))
-    ):
+    if solved is None:
+        return
+    solutions = (solved / folder.name).resolve()
+    if solutions.is_relative_to(folder) or solutions.is_relative_to(target.parent.resolve()):
         raise AutograderError(f"Give --solved a folder apart from sources and handouts, not {solved}.")
 
 

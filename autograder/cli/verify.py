@@ -1,9 +1,12 @@
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from autograder.errors import AutograderError
-from autograder.verify.model import Audit, Section, audit_text
+
+if TYPE_CHECKING:
+    from autograder.verify.model import Audit
 
 
 @click.command("verify")
@@ -16,6 +19,7 @@ def command(assignments: tuple[str, ...], seeds: int) -> None:
     from autograder.authoring.locate import named_or_all
     from autograder.key.policies import counted
     from autograder.verify.audit import audits_of
+    from autograder.verify.model import audit_text
 
     folders = named_or_all(assignments)
     problems = 0
@@ -28,17 +32,16 @@ def command(assignments: tuple[str, ...], seeds: int) -> None:
     click.secho(f"Verified {counted(len(folders), 'assignment')}.", fg="green")
 
 
-def _with_handout(audit: Audit, folder: Path) -> Audit:
-    """Makes the handout in memory, so that `release` has nothing left to refuse."""
+def _with_handout(audit: "Audit", folder: Path) -> "Audit":
+    """Return the audit with a section on the handout, made in memory just as `release` makes it."""
     from autograder.release.handout import handout_of
+    from autograder.verify.model import Section
 
-    if not any(
-        section.topic in ("skeleton", "starter") and not section.problems for section in audit.sections
-    ):
+    if not audit.has_sound_skeleton:
         return audit
     problems = []
     try:
         handout_of(folder)
     except AutograderError as error:
         problems.append(str(error))
-    return audit._replace(sections=[*audit.sections, Section("handout", "is fit to release", problems)])
+    return audit.with_section(Section("handout", "is fit to release", problems))

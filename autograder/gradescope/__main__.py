@@ -10,8 +10,10 @@ import time
 from autograder.sandbox import launch
 
 _DEFAULT_TIMEOUT = 600.0
-# At its own limit Gradescope discards all results. Grading ends well before, and a stuck grader just before.
-_GRADING_SHARE, _LAST_MOMENT = 0.75, 0.9
+# At its time limit Gradescope discards all results. Grading is planned to take this share of it.
+_GRADING_SHARE = 0.75
+# After this share, a grader that is stuck exits, so that the results saved so far stand.
+_GIVE_UP_SHARE = 0.9
 
 
 def time_limit() -> float:
@@ -24,14 +26,15 @@ def time_limit() -> float:
 
 def main() -> int:
     deadline = time.monotonic() + _GRADING_SHARE * time_limit()
-    faulthandler.dump_traceback_later(_LAST_MOMENT * time_limit(), exit=True)
+    faulthandler.dump_traceback_later(_GIVE_UP_SHARE * time_limit(), exit=True)
     os.environ.update(launch.ONE_THREAD)
     gc.disable()  # One submission makes little garbage, and looking for it slows every import.
     launch.start_early()
     from autograder.gradescope.container import Container
     from autograder.gradescope.run import run
 
-    return 0 if run(Container.at(sys.argv[1]), deadline, trust="--trust" in sys.argv[2:]) else 1
+    has_worked = run(Container.at(sys.argv[1]), deadline, trust="--trust" in sys.argv[2:])
+    return 0 if has_worked else 1
 
 
 if __name__ == "__main__":

@@ -26,8 +26,8 @@ _SCRIPTS = ("setup.sh", "run_autograder")
 _ENTRIES = ("gradescope.__main__", "gradescope.selftest", "sandbox.warm", "sandbox.spawned")
 # These come from PyTorch's own index of CPU builds. The usual index's builds bring gigabytes of CUDA.
 _PYTORCH = ("torch", "torchaudio", "torchvision")
-# How the names start of what a GPU build brings, which the instructor may have.
-_FOR_GPUS = ("nvidia-", "cuda-", "triton", "pytorch-triton")
+# The instructor may have a GPU build, whose dependencies have names that start like this.
+_GPU_PREFIXES = ("nvidia-", "cuda-", "triton", "pytorch-triton")
 
 
 def make_bundle(key: Key) -> bytes:
@@ -54,6 +54,7 @@ def _script(name: str) -> str:
 
 
 def _requirements(key: Key) -> Iterator[str]:
+    """Yield the lines of requirements.txt."""
     yield from (f"{name}=={pin}" for name, pin in PINS.items())
     for package in key.packages:
         try:
@@ -71,12 +72,12 @@ def _requirements(key: Key) -> Iterator[str]:
     for name in dependencies_of(key.packages):
         if name in _PYTORCH:
             yield _capped(Requirement(name))  # They work together only at matching versions.
-        elif name not in PINS and not name.startswith(_FOR_GPUS):
+        elif name not in PINS and not name.startswith(_GPU_PREFIXES):
             yield name
 
 
 def _capped(requirement: Requirement) -> str:
-    """The version here may need a newer Python than Gradescope's, so it is only a ceiling."""
+    """Return the requirement capped at the installed version, which may be too new to pin on Gradescope."""
     is_pinned = requirement.url or any(part.operator == "==" for part in requirement.specifier)
     if not is_pinned:
         requirement.specifier &= f"<={Version(version(requirement.name)).public}"

@@ -23,14 +23,14 @@ class Container(NamedTuple):
     @classmethod
     def at(cls, folder: str | Path) -> "Container":
         root = Path(folder)
-        names = (
-            "source",
-            f"source/{KEY_FILE}",
-            "submission",
-            "submission_metadata.json",
-            "results/results.json",
+        return cls(
+            root,
+            source=root / "source",
+            key=root / "source" / KEY_FILE,
+            submission=root / "submission",
+            metadata=root / "submission_metadata.json",
+            results=root / "results" / "results.json",
         )
-        return cls(root, *(root / name for name in names))
 
     @property
     def secrets(self) -> list[Path]:
@@ -39,14 +39,17 @@ class Container(NamedTuple):
 
 @contextlib.contextmanager
 def closed(container: Container) -> Iterator[None]:
-    """Needed on every run, because Gradescope makes its folders anew. Sets TMPDIR and the cache's place."""
+    """Close the container's files to other users, and move temporary files and the cache inside it.
+
+    Every run must do this, because Gradescope makes its folders anew.
+    """
     root = container.root
     is_real = root == _REAL_ROOT and os.geteuid() == 0
-    # The rest of the real root belongs to Gradescope's harness.
-    rest = (
-        [path for path in root.iterdir() if path.name != "venv" and not path.is_symlink()] if is_real else []
-    )
-    for path in (*container.secrets, root / "run_autograder", *rest):
+    private = [*container.secrets, root / "run_autograder"]
+    if is_real:
+        # The rest of the real root belongs to Gradescope's harness.
+        private += [path for path in root.iterdir() if path.name != "venv" and not path.is_symlink()]
+    for path in private:
         if path.exists():
             _remove_rights(path, _OTHERS)
     _remove_rights(root, stat.S_IWGRP | stat.S_IWOTH)
@@ -56,7 +59,7 @@ def closed(container: Container) -> Iterator[None]:
     # Reopened afterwards, since apt and other tools fail without a shared /tmp.
     with contextlib.ExitStack() as reopen:
         for path in _shared_places(container) if is_real else ():
-            # What cannot be changed is read-only, or else the probe finds it open and stops the run.
+            # What cannot be changed is most likely read-only. If not, the sandbox's probe stops the run.
             with contextlib.suppress(OSError):
                 if path.stat().st_mode & stat.S_IWOTH:
                     reopen.callback(path.chmod, _remove_rights(path, _OTHERS))
@@ -64,7 +67,7 @@ def closed(container: Container) -> Iterator[None]:
 
 
 def _shared_places(container: Container) -> list[Path]:
-    """Where any user might write: the usual folders, what setup.sh found, and mounts made since."""
+    """Return where any user might write: the usual folders, what setup.sh found, and mounts made since."""
     from autograder.sandbox.confine import WORLD_WRITABLE
 
     places = list(WORLD_WRITABLE)
@@ -77,7 +80,7 @@ def _shared_places(container: Container) -> list[Path]:
 
 
 def _remove_rights(path: Path, rights: int) -> int:
-    """Returns the mode that it had."""
+    """Take the rights away, and return the mode that the file had."""
     mode = stat.S_IMODE(path.stat().st_mode)
     path.chmod(mode & ~rights)
     return mode

@@ -12,7 +12,7 @@ from autograder.report.results import Status, status_of, with_notice
 
 
 class History(NamedTuple):
-    """Oldest first."""
+    """A student's earlier submissions, oldest first, each with what became of it."""
 
     entries: list[tuple[Previous, Status]]
 
@@ -21,11 +21,12 @@ class History(NamedTuple):
         return [entry.time for entry, status in self.entries if status == "graded"]
 
     def passed_on(self, results: dict[str, Any]) -> dict[str, Any]:
+        """Return the results with this history in their `extra_data`, for the next run to read."""
         earlier = {_name(entry.time): status for entry, status in self.entries}
         return {**results, "extra_data": {**results["extra_data"], "earlier": earlier}}
 
     def carried_forward(self, blank: dict[str, Any], now: datetime) -> dict[str, Any]:
-        """The latest grade again. `blank` lists the checks, in case only that grade's score is known."""
+        """Return the latest grade again. `blank` lists the checks, in case only its score is known."""
         latest = next(entry for entry, status in reversed(self.entries) if status in ("graded", "refused"))
         if latest.score is None:
             raise MetadataError("Gradescope's submission_metadata.json gives no score to carry forward.")
@@ -47,27 +48,36 @@ class History(NamedTuple):
 
 
 def history_of(previous: list[Previous], limit: SubmissionLimit) -> History:
-    """It never looks at a score: students see the count, and a score includes hidden points."""
+    """Return each submission's status: its own, a later run's record of it, or else what the limit implies.
+
+    No score is consulted, since students see the count and a score includes hidden points.
+    """
     recorded: dict[str, Status] = {}
     for entry in previous:
         recorded |= _extra(entry).get("earlier", {})
-    # A run that failed outright passed nothing on, so any run before it may have been a fault too.
-    doubt = bool(previous) and _own_status(previous[-1]) == "fault" and "earlier" not in _extra(previous[-1])
+    is_record_lost = bool(previous) and _failed_outright(previous[-1])
     history = History([])
     for entry in previous:
-        status = _own_status(entry) or recorded.get(_name(entry.time)) or ("fault" if doubt else None)
-        if status is None:
+        status = _own_status(entry) or recorded.get(_name(entry.time))
+        if status is None and is_record_lost:
+            status = "fault"  # It may have been one, and the student gets the benefit of the doubt.
+        elif status is None:
             status = "graded" if len(limit.used(history.graded, entry.time)) < limit.count else "refused"
         history.entries.append((entry, status))
     return history
+
+
+def _failed_outright(entry: Previous) -> bool:
+    """Return whether a run ended before it could pass on its history."""
+    return _own_status(entry) == "fault" and "earlier" not in _extra(entry)
 
 
 def _own_status(entry: Previous) -> Status | None:
     if entry.autograder_error:
         return "fault"
     # At its own time limit, Gradescope puts a zero without tests in place of our results.
-    replaced = "output" in entry.results and not entry.results.get("tests")
-    return status_of(entry.results) or ("fault" if replaced else None)
+    is_replaced = "output" in entry.results and not entry.results.get("tests")
+    return status_of(entry.results) or ("fault" if is_replaced else None)
 
 
 def _extra(entry: Previous) -> dict[str, Any]:
@@ -79,7 +89,10 @@ def _name(time: datetime) -> str:
 
 
 def _score_only(blank: dict[str, Any]) -> dict[str, Any]:
-    """Gradescope shows the total unless some check is hidden, and the total includes hidden points."""
+    """Return results for a grade of which only the score is known.
+
+    They list every check as hidden. With none hidden, Gradescope would show a total that has hidden points.
+    """
     output = "See that submission for its checks."
     unknown = {"output": output, "visibility": "after_published"}
     kept = ("name", "number", "tags")

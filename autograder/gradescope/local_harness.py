@@ -41,7 +41,7 @@ def try_bundle(bundle: Path, submission: Path, metadata: Path | None = None, tru
 
 @contextlib.contextmanager
 def temporary_container() -> Iterator[Container]:
-    """With an empty upload and no source yet."""
+    """Yield a container that has an empty upload, and no source yet."""
     with tempfile.TemporaryDirectory(prefix="gradescope-") as folder:
         container = Container.at(folder)
         container.submission.mkdir(0o700)
@@ -53,9 +53,10 @@ def temporary_container() -> Iterator[Container]:
 
 def run_in(container: Container, python: str, trust: bool = False) -> Run:
     script = shutil.copy(container.source / "run_autograder", container.root)
-    settings = {"AUTOGRADER_ROOT": str(container.root), "AUTOGRADER_PYTHON": _found(python)}
+    settings = {"AUTOGRADER_ROOT": str(container.root), "AUTOGRADER_PYTHON": _absolute_path(python)}
+    options = ["--trust"] if trust else []
     process = subprocess.run(
-        ["bash", script, *["--trust"] * trust],  # Through bash, since /tmp may be mounted noexec.
+        ["bash", script, *options],  # Through bash, since /tmp may be mounted noexec.
         cwd=container.root,
         env={**os.environ, **settings},
         stdout=subprocess.PIPE,
@@ -66,7 +67,7 @@ def run_in(container: Container, python: str, trust: bool = False) -> Run:
     return Run(json.loads(container.results.read_bytes()), process.stdout)
 
 
-def _found(program: str) -> str:
+def _absolute_path(program: str) -> str:
     return os.path.abspath(shutil.which(program) or program)
 
 

@@ -10,12 +10,15 @@ from autograder.sandbox.sandboxes import Sandbox
 DEFAULT_CONTAINER_MEGABYTES = 768
 # Gradescope's harness, the grader and the warm process, with NumPy alone.
 _BASE_MEGABYTES = 192
-# Where they cannot be measured. PyTorch, pandas and scikit-learn together take less.
+# For a system where they cannot be measured. PyTorch, pandas and scikit-learn together take less.
 _ASSUMED_MEGABYTES_OF_PACKAGES = 500
 
 
 def megabytes_needed(key: Key) -> int:
-    """Packages count twice: a judge may load them in the grader, and a host may copy the warm process's."""
+    """Return the memory that the container should have.
+
+    Packages count twice: a judge may load them in the grader, and a host may copy the warm process's.
+    """
     for_a_task = max((task.megabytes for task in key.tasks), default=DEFAULT_MEGABYTES)
     for_packages = 50 * math.ceil(_megabytes_of(key.preloaded) / 50)
     return _BASE_MEGABYTES + 2 * for_packages + for_a_task

@@ -24,7 +24,7 @@ class Previous(NamedTuple):
 
 
 class Metadata:
-    """Each part is read only when a policy asks for it."""
+    """The file's fields. Each is parsed only when a policy needs it, so a fault in another does no harm."""
 
     def __init__(self, fields: Any) -> None:
         self._fields = fields
@@ -41,16 +41,15 @@ class Metadata:
 
     @property
     def due(self) -> datetime:
-        """The student's own. A group shares one score, so it has the latest of its members'."""
+        """The student's own due date. A group shares one score, so it has the latest of its members'."""
         with _reading("due_date"):
-            own = [
-                (user.get("assignment") or {}).get("due_date") for user in self._fields.get("users") or [{}]
-            ]
+            users = self._fields.get("users") or [{}]
+            own = [(user.get("assignment") or {}).get("due_date") for user in users]
             return max(_time(date or self._fields["assignment"]["due_date"]) for date in own)
 
     @property
     def previous(self) -> list[Previous]:
-        """Oldest first, and none that is later: an old submission may be graded again."""
+        """The submissions before this one, oldest first. On a regrade, the file lists later ones too."""
         submitted = self.submitted
         with _reading("previous_submissions"):
             entries = sorted(map(_previous, self._fields["previous_submissions"]), key=lambda one: one.time)
@@ -78,11 +77,13 @@ def _previous(entry: dict[str, Any]) -> Previous:
     if "tests" in results:
         results["tests"] = list(map(_without_nulls, results["tests"]))
     score = results.get("score", entry.get("score"))
-    if score is not None and not math.isfinite(score := float(score)):
-        raise ValueError("a score is not finite")
+    if score is not None:
+        score = float(score)
+        if not math.isfinite(score):
+            raise ValueError("a score is not finite")
     return Previous(_time(entry["submission_time"]), score, bool(entry.get("autograder_error")), results)
 
 
 def _without_nulls(fields: dict[str, Any]) -> dict[str, Any]:
-    """Gradescope hands back every field that was left out, as null."""
+    """Return the fields that were really given: Gradescope hands back all the others as null."""
     return {name: value for name, value in fields.items() if value is not None}

@@ -9,7 +9,7 @@ from autograder.report.text import printable
 
 
 def student_view(results: dict[str, Any], published: bool) -> str:
-    """Before grades are published means before the due date, too."""
+    """Return the text that a student sees. If not `published`, the due date has not passed either."""
     allowed = ("visible", "after_due_date", "after_published") if published else ("visible",)
     tests = results.get("tests", [])
     shown = [test for test in tests if test.get("visibility", results["visibility"]) in allowed]
@@ -18,10 +18,11 @@ def student_view(results: dict[str, Any], published: bool) -> str:
         mark = {"passed": "✓", "failed": "✗"}.get(test.get("status"), "-")
         points = f"  {test['score']:g}/{test.get('max_score', 0):g}" if "score" in test else ""
         lines.append(f"{mark} {test.get('number', '')} {test.get('name', '')}{points}")
-        lines += [indent(_as_text(test), "    ")] if test.get("output") else []
+        if test.get("output"):
+            lines.append(indent(_as_text(test), "    "))
     lines += [f"Leaderboard, {entry['name']}: {entry['value']}" for entry in results.get("leaderboard", [])]
-    complete = len(shown) == len(tests) and results["visibility"] in allowed
-    total = f"{results['score']:g}" if complete else "not shown while any check is hidden"
+    is_complete = len(shown) == len(tests) and results["visibility"] in allowed
+    total = f"{results['score']:g}" if is_complete else "not shown while any check is hidden"
     return printable("\n".join([*lines, "", f"Score: {total}"]))
 
 

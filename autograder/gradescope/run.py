@@ -24,7 +24,7 @@ Results = dict[str, Any]
 
 
 def run(container: Container, deadline: float, trust: bool) -> bool:
-    """Returns whether the grader worked. `deadline` is on the clock of `time.monotonic`."""
+    """Write results.json, and return whether the grader worked. `deadline` is by `time.monotonic`."""
     checkpoint = fault_results()
 
     def save(results: Results) -> None:
@@ -56,24 +56,24 @@ def _grade(key: Key, container: Container, deadline: float, trust: bool) -> Resu
 def under_policies(
     key: Key, metadata_file: Path, grade: Callable[[], Results], save: Callable[[Results], None]
 ) -> Results:
-    """`save` gets the results that should stand if grading never ends."""
+    """Return the results after any late penalty and limit. `save` gets what stands if grading never ends."""
     late, limit = policies_of(key.policies)
     if not late and not limit:
         return grade()
     metadata = Metadata.read(metadata_file)
     if not limit:
         return _penalised(grade(), late, metadata)
-    history, now = history_of(metadata.previous, limit), metadata.submitted
+    history = history_of(metadata.previous, limit)
+    now = metadata.submitted
     save(history.passed_on(fault_results()))
     used = limit.used(history.graded, now)
     if len(used) >= limit.count:
         results = history.carried_forward(to_results(ungradable(key, Ungradable())), now)
     else:
         results = _penalised(grade(), late, metadata)
-    notice = "This upload did not use up a submission."
-    return history.passed_on(
-        with_notice(results, notice if status_of(results) == "empty" else limit.notice(used, now))
-    )
+    is_empty = status_of(results) == "empty"
+    notice = "This upload did not use up a submission." if is_empty else limit.notice(used, now)
+    return history.passed_on(with_notice(results, notice))
 
 
 def _penalised(results: Results, late: LatePenalty | None, metadata: Metadata) -> Results:
@@ -85,7 +85,7 @@ def _penalised(results: Results, late: LatePenalty | None, metadata: Metadata) -
 
 
 def _cause(error: Exception) -> str:
-    """Only what cannot depend on a hidden case."""
+    """Return what a student may be told of the error, which is nothing if it could reveal a hidden case."""
     if isinstance(error, ConfinementError):
         return "It could not confine student code on this machine."
     return str(error) if isinstance(error, MetadataError) else ""

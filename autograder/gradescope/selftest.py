@@ -43,7 +43,7 @@ def self_test(container: Container) -> None:
 
 
 def _grade_a_right_notebook(key: Key, container: Container) -> None:
-    """On a task of its own, since a bundle holds no solution. The sandbox proves its confinement first."""
+    """Grade a made-up task, since a bundle holds no solution. The sandbox proves its confinement first."""
     case = Case(wire.encode((np.diag([2.0, 4.0]), np.ones(2))), wire.encode(np.array([0.5, 0.25])))
     task = Task(
         name="solve",
@@ -70,7 +70,7 @@ def _grade_a_right_notebook(key: Key, container: Container) -> None:
         importable=key.importable,
         preloaded=key.preloaded,
     )
-    # Not their dependencies, whose modules vary with the version and need not all import.
+    # Only listed packages are tried. Their dependencies' modules vary by version, and need not all import.
     listed = {name for package in key.packages for name in modules_of(distribution(distribution_of(package)))}
     packages = [name for name in key.importable if name in listed and not name.startswith("_")]
     source = _SOLUTION.format(packages=packages, key=str(container.key))
@@ -82,7 +82,7 @@ def _grade_a_right_notebook(key: Key, container: Container) -> None:
 
 
 def _run_on_a_wrong_module(key: Key, container: Container) -> None:
-    """Through the real script, with the assignment's own key, drivers and policies."""
+    """Run the real script, with the assignment's own key, drivers and policies."""
     with temporary_container() as rehearsal:
         rehearsal.source.symlink_to(container.source)
         for path, text in wrong_upload(key).items():

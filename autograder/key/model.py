@@ -113,6 +113,11 @@ class Check(NamedTuple):
     hint: str = ""
     kind: CheckKind = CheckKind.VALUES
 
+    @property
+    def parts(self) -> list[int | None]:
+        """The position of each part that is credited separately, or else None for the whole result."""
+        return [*range(len(self.points))] if len(self.points) > 1 else [None]
+
 
 class Slope(NamedTuple):
     """Two calls on either side of one public case, to measure the slope of a student's own loss."""

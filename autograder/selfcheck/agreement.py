@@ -21,13 +21,15 @@ from autograder.submission import Submission, Ungradable
 from autograder.values import wire
 
 _SAME_VALUE = "the kernel's value"
-_UNSEEN = (
+_NO_SAVED_COPY = (
     "No saved copy of this notebook is here, so a cell that you deleted, or edited and did not run, "
     "goes unnoticed. Restart and run all cells before you submit."
 )
 
 
 class Agreement:
+    """Compares the kernel's results with those of the notebook as it would be uploaded."""
+
     def __init__(
         self, folder: Folder, code: KernelCode, history: History, scorer: Scorer, sandbox: Sandbox
     ) -> None:
@@ -41,7 +43,7 @@ class Agreement:
         self._saved = saved_notebook(code.key, code.namespace, history)
 
     def warnings(self, results: Mapping[str, list[Result]], is_complete: bool) -> list[str]:
-        """`is_complete` is whether every task is being checked, as it is before submitting."""
+        """Return warnings about the kernel's `results`. If `is_complete`, they cover every task."""
         try:
             submission = self._submission()
         except Ungradable as problem:
@@ -51,7 +53,7 @@ class Agreement:
         graded = self._grade(submission, tasks) if is_complete or not self._key.preloaded else {}
         warnings = [self._disagreement(Program(submission), tasks, results, graded)]
         if is_complete:
-            warnings.append(self._rival(submission, tasks) if self._saved else _UNSEEN)
+            warnings.append(self._other_work(submission, tasks) if self._saved else _NO_SAVED_COPY)
         return list(filter(None, warnings))
 
     def _submission(self) -> Submission:
@@ -60,12 +62,12 @@ class Agreement:
         return self._folder.with_cells(self._history.as_notebook())
 
     def _grade(self, submission: Submission, tasks: Sequence[Task]) -> dict[str, list[Result]]:
-        pinned = tuple(self._pinned(task) if task in tasks else task for task in self._key.tasks)
-        key = replace(self._key, tasks=pinned, find_lines=False)
+        checked = (self._with_kernels_value(task) if task in tasks else task for task in self._key.tasks)
+        key = replace(self._key, tasks=tuple(checked), find_lines=False)
         names = [task.name for task in tasks]
         return by_task(grade(key, submission, self._sandbox, names, lists_skipped=False).results)
 
-    def _pinned(self, task: Task) -> Task:
+    def _with_kernels_value(self, task: Task) -> Task:
         """Return a variable's task with a check for the kernel's value: its own looks only at the form."""
         if task.kind is not TaskKind.VARIABLE:
             return task
@@ -83,12 +85,14 @@ class Agreement:
         results: Mapping[str, list[Result]],
         graded: Mapping[str, list[Result]],
     ) -> str:
+        """Return one warning for all the tasks on which the kernel and the notebook differ, or ""."""
         effects: list[str] = []
         remarks: list[str] = []
+        # A notebook may write the module that is graded, which then has no cells to compare.
+        has_cells = notebook.submission.main.is_notebook
         for task in tasks:
-            here, there = results[task.name], graded.get(task.name, results[task.name])
-            # A notebook may write the module that is graded, which then has no cells to compare.
-            has_cells = notebook.submission.main.is_notebook
+            here = results[task.name]
+            there = graded.get(task.name, here)
             found = differences(self._code, notebook, roots_of([task])) if has_cells else []
             if earned(here) != earned(there):
                 effects.append(f"{task.name} would get {points(there)}, not {points(here)}")
@@ -117,14 +121,15 @@ class Agreement:
         if any(result.outcome in ("timeout", "memory") for result in graded):
             yield LIMITS
 
-    def _rival(self, submission: Submission, tasks: Sequence[Task]) -> str:
+    def _other_work(self, submission: Submission, tasks: Sequence[Task]) -> str:
         """Return a warning if the folder holds other work, which a zip of it would be graded by."""
-        rival = self._folder.graded_if_zipped()
-        if not rival or rival.main == submission.main:
+        other = self._folder.graded_if_zipped()
+        if not other or other.main == submission.main:
             return ""
-        imported = {found.package for s in self._code.graph.statements for found in s.imports}
-        is_own_module = Path(rival.path).stem in imported
-        is_started = not attempted(rival.main).isdisjoint(self._key.target_names)
-        if is_own_module or not is_started or not differences(self._code, Program(rival), roots_of(tasks)):
+        statements = self._code.graph.statements
+        imported = {found.package for statement in statements for found in statement.imports}
+        is_imported_here = Path(other.path).stem in imported
+        is_started = not attempted(other.main).isdisjoint(self._key.target_names)
+        if is_imported_here or not is_started or not differences(self._code, Program(other), roots_of(tasks)):
             return ""
-        return f"Warning: a zip of this folder would be graded by {rival.path}, and not by this notebook."
+        return f"Warning: a zip of this folder would be graded by {other.path}, and not by this notebook."

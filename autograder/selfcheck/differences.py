@@ -20,26 +20,32 @@ class _Moment(NamedTuple):
     notebook: int
 
 
+class _Lookup(NamedTuple):
+    name: str
+    read_at: _Moment
+    # When any function that the name holds is called, and so reads names of its own.
+    called_at: _Moment
+
+
 def differences(code: KernelCode, notebook: Program, roots: Collection[str]) -> list[str]:
     """Return a remark for each name behind the `roots` that gets its value from other code in the two."""
     ran, written = code.graph.statements, notebook.statements
     end = _Moment(len(ran), len(written))
-    # Each name, when it is read, and when any function that it holds is called.
-    pending = [(root, end, end) for root in roots]
+    pending = [_Lookup(root, end, end) for root in roots]
     seen = set(pending)
     remarks = []
-    for name, read_at, called_at in pending:
+    for name, read_at, called_at in pending:  # The list grows meanwhile.
         may_be_starred = _is_imported(name, code.namespace)
         in_kernel = _last_binding(name, ran[: read_at.kernel], may_be_starred)
         in_notebook = _last_binding(name, written[: read_at.notebook], may_be_starred)
         if in_kernel and in_notebook and _is_same(in_kernel, in_notebook):
             here = _Moment(ran.index(in_kernel), written.index(in_notebook))
-            needs = [(read, here, here) for read in sorted(in_kernel.names.reads_now)]
-            needs += [(read, called_at, called_at) for read in sorted(in_kernel.names.reads_later)]
+            needs = [_Lookup(read, here, here) for read in sorted(in_kernel.names.reads_now)]
+            needs += [_Lookup(read, called_at, called_at) for read in sorted(in_kernel.names.reads_later)]
             pending += [need for need in needs if need not in seen]
             seen.update(needs)
         elif in_kernel or in_notebook:
-            remarks.append(_remark(name, in_kernel, in_notebook, code, written))
+            remarks.append(_remark(name, in_kernel, in_notebook, written))
     return list(dict.fromkeys(remarks))
 
 
@@ -47,9 +53,13 @@ def uneven_uses(code: KernelCode, notebook: Program, roots: Collection[str]) -> 
     """Yield a remark for each statement that could change what the `roots` use, and did not run just once."""
     ran = _affecting(code.program, roots) & set(code.graph.statements)
     written = _affecting(notebook, roots)
-    by_text = {s.text: s for s in (*code.graph.statements, *notebook.statements) if s in ran | written}
+    in_order = (*code.graph.statements, *notebook.statements)
+    by_text = {
+        statement.text: statement for statement in in_order if statement in ran or statement in written
+    }
     for text, statement in by_text.items():
-        runs, copies = (sum(s.text == text for s in statements) for statements in (ran, written))
+        runs = sum(other.text == text for other in ran)
+        copies = sum(other.text == text for other in written)
         if statement.is_inert or statement.is_import or runs == copies:
             continue
         if not copies:
@@ -85,9 +95,9 @@ def _remark(
     name: str,
     ran: Statement | None,
     written: Statement | None,
-    code: KernelCode,
     notebook: Sequence[Statement],
 ) -> str:
+    """Return why the statement that set a name in the kernel is not the one that sets it in the notebook."""
     if written is None:
         assert ran
         return f"`{name}` was set by a cell that is deleted, changed, moved or not saved yet.\n{ran.place}"
@@ -107,8 +117,8 @@ def _remark(
 
 
 def _first_change(ran: Statement, written: Statement) -> Place:
+    """Return the first line of the notebook's statement that the kernel's lacks."""
     known = set(ran.page.lines[ran.first - 1 : ran.last])
-    lines = range(written.first, written.last + 1)
-    return written.page.place(
-        next((n for n in lines if written.page.lines[n - 1] not in known), written.first)
-    )
+    numbers = range(written.first, written.last + 1)
+    changed = (number for number in numbers if written.page.lines[number - 1] not in known)
+    return written.page.place(next(changed, written.first))

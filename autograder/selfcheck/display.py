@@ -3,11 +3,11 @@
 import re
 from collections.abc import Mapping, Sequence
 from html import escape
-from typing import Any
+from typing import Any, NamedTuple
 
 from autograder.report.text import printable
 from autograder.selfcheck.history import CELLS_RUN
-from autograder.selfcheck.verdicts import MARKS, State, Verdict
+from autograder.selfcheck.verdicts import State, Verdict
 
 # Mid-tones, which show on light and dark themes alike.
 _COLOURS: dict[State, str] = {"passed": "#2e9e4f", "to fix": "#e0483e", "to do": "#8a8f98"}
@@ -16,16 +16,23 @@ _WARNING_COLOUR = "#d99100"
 _TEXT_STYLE = "white-space:pre-wrap;word-break:normal;overflow-wrap:normal;overflow-x:auto"
 
 
+class _Box(NamedTuple):
+    colour: str
+    heading: str
+    detail: str
+
+
 def show(
     namespace: Mapping[str, Any], verdicts: Sequence[Verdict], warnings: Sequence[str], footer: str = ""
 ) -> None:
-    parts = [(_COLOURS[v.state], f"{MARKS[v.state]} {v.task}  {v.points}", v.feedback) for v in verdicts]
-    parts += [(_WARNING_COLOUR, "", printable(warning)) for warning in warnings]
-    parts = [(colour, heading, _with_counts(detail)) for colour, heading, detail in parts]
-    text = "\n".join(filter(None, [*(line for _, *lines in parts for line in lines), footer]))
+    boxes = [_Box(_COLOURS[each.state], each.heading, _with_counts(each.feedback)) for each in verdicts]
+    boxes += [_Box(_WARNING_COLOUR, "", _with_counts(printable(warning))) for warning in warnings]
+    lines = [line for box in boxes for line in (box.heading, box.detail)]
+    text = "\n".join(filter(None, [*lines, footer]))
     if "get_ipython" not in namespace:
-        return print(text)
-    page = "".join(_box(*part) for part in parts)
+        print(text)
+        return
+    page = "".join(_html(*box) for box in boxes)
     page += f'<div style="opacity:.7;font-size:90%;margin:4px 0">{escape(footer)}</div>'
     namespace["get_ipython"]().display_pub.publish({"text/plain": text, "text/html": page})
 
@@ -35,8 +42,8 @@ def _with_counts(text: str) -> str:
     return re.sub(rf"{CELLS_RUN}, cell (\d+)", r"the cell run as [\1]", text)
 
 
-def _box(colour: str, heading: str, detail: str) -> str:
-    """Inside <pre>, not even a formula is typeset."""
+def _html(colour: str, heading: str, detail: str) -> str:
+    """Return a box as HTML. Its detail is in <pre>, where Jupyter does not typeset formulas."""
     title = f'<b style="color:{colour};white-space:pre">{escape(heading)}</b>'
     body = f'<pre style="{_TEXT_STYLE};margin:2px 0;background:none">{_marked_up(detail)}</pre>'
     style = f"border-left:4px solid {colour};background:{colour}14;padding:4px 10px;margin:4px 0"

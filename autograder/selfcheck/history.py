@@ -30,7 +30,7 @@ class Run(NamedTuple):
 
 
 class History:
-    """Listens to an IPython shell."""
+    """Records each cell that an IPython shell runs."""
 
     def __init__(self, shell: Any) -> None:
         earlier = enumerate(shell.history_manager.input_hist_raw)
@@ -42,7 +42,7 @@ class History:
         shell.events.register("post_run_cell", self._note_end)
 
     def source(self) -> Source:
-        """Return the runs in order. Of many runs of one text, the first and the last two tell all."""
+        """Return the runs in order. Of many runs of one text, only the first and the last two are kept."""
         total = Counter(run.typed for run in self.runs)
         seen: Counter[str] = Counter()
         cells = []
@@ -67,8 +67,10 @@ class History:
     def _note_start(self, info: Any) -> None:
         # Magics and editors run code that is in no cell.
         if info.store_history and info.raw_cell.strip():
-            counted = len(self._shell.history_manager.input_hist_raw)
-            number = max(counted, (self.runs[-1].cell.number or 0) + 1 if self.runs else 0)
+            number = len(self._shell.history_manager.input_hist_raw)
+            if self.runs:
+                # Numbers must keep rising, even after the shell's history is cleared.
+                number = max(number, (self.runs[-1].cell.number or 0) + 1)
             self.runs.append(Run(_cell(info.raw_cell, number), getattr(info, "cell_id", None)))
 
     def _note_end(self, result: Any) -> None:

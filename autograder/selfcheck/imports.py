@@ -18,17 +18,20 @@ def import_warnings(
     reached = (statement for file in reach.statements.values() for statement in file)
     needed = _lacking(reached, program, key)
     unused = _lacking(program.statements if unused_too else (), program, key)
-    return [
+    warnings = [
         f"Warning: Gradescope will not have {package}, and graded code imports it.\n{place}"
         for package, place in needed.items()
-    ] + [
+    ]
+    warnings += [
         f"Warning: Gradescope will not have {package}. That is fine while no graded code uses it.\n{place}"
         for package, place in unused.items()
         if package not in needed
     ]
+    return warnings
 
 
 def _lacking(statements: Iterable[Statement], program: Program, key: Key) -> dict[str, Place]:
+    """Return where each package that Gradescope lacks is first imported."""
     present = {"numpy", key.module, *program.own_words, *key.importable, *sys.stdlib_module_names}
     # Code that only shows things runs against stand-ins.
     present |= quiet.PACKAGES

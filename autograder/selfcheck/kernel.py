@@ -49,7 +49,8 @@ def check_in_kernel(folder: Path, namespace: Mapping[str, Any], names: Sequence[
     try:
         tasks = select_tasks(key, only)
     except AutograderError as error:
-        return show(namespace, [], [str(error), *warnings])
+        show(namespace, [], [str(error), *warnings])
+        return
     on_disk = [task for task in tasks if key.student_files or task.kind is TaskKind.FILE]
     in_kernel = [task for task in tasks if task not in on_disk]
     results: list[Result] = []
@@ -61,7 +62,8 @@ def check_in_kernel(folder: Path, namespace: Mapping[str, Any], names: Sequence[
             with Sandbox(trust=True) as sandbox:
                 report = check_folder(folder, key, sandbox, [task.name for task in on_disk])
             results += report.results
-            warnings += report.notes if key.student_files else ()
+            if key.student_files:
+                warnings += report.notes
     except KeyboardInterrupt as interrupt:
         if isinstance(interrupt, Interrupted):
             show(namespace, [_interrupted(key, interrupt)], [])
@@ -98,9 +100,8 @@ def _check_kernel(
             results = with_lines(code, files, scorer, follow_through.own_faults, results)
             with Sandbox(trust=True) as sandbox:
                 if history:
-                    warnings += Agreement(files, code, history, scorer, sandbox).warnings(
-                        results, is_complete
-                    )
+                    agreement = Agreement(files, code, history, scorer, sandbox)
+                    warnings += agreement.warnings(results, is_complete)
         except (AutograderError, OSError) as error:
             warnings.append(f"Warning: this could not be compared with what Gradescope will grade. {error}")
     return [result for found in results.values() for result in found], warnings
@@ -120,5 +121,6 @@ def _interrupted(key: Key, interrupt: Interrupted) -> Verdict:
 
 @contextlib.contextmanager
 def _settings_kept() -> Iterator[None]:
+    """Afterwards, the notebook has its own random state and NumPy settings back."""
     with seeded_here(), np.errstate(**np.geterr()), np.printoptions():
         yield

@@ -31,19 +31,21 @@ class KernelCode:
         modules = {path.name: _source(path) for path in (*folder.glob("*.py"), *Path().glob("*.py"))}
         self.program = Program(Submission(main, path=CELLS_RUN, modules=modules))
         stops = {run.cell.number: run.stopped_at for run in history.runs} if history else {}
-        # The statements that took effect.
-        self.graph = NameGraph([s for s in self.program.statements if _has_run(s, stops.get(s.page.cell))])
+        tried = self.program.statements
+        # Only the statements that took effect.
+        self.graph = NameGraph([each for each in tried if _has_run(each, stops.get(each.page.cell))])
         self.targets = TargetCode(key, self.program, lambda: self.graph)
 
     def names_used_by(self, tasks: Collection[Task]) -> list[str]:
         roots = roots_of(tasks)
-        return sorted(set(roots).union(*(s.names.reads for s in self.graph.in_force(roots))))
+        read = (name for statement in self.graph.in_force(roots) for name in statement.names.reads)
+        return sorted({*roots, *read})
 
     def code_of(self, tasks: Collection[Task]) -> Source:
         """Return only the statements that these tasks now rest on, each on its own lines of its cell."""
         needed = self.graph.in_force(roots_of(tasks))
         lines: dict[int | None, list[str]] = {}
-        for statement in (s for s in self.graph.statements if s in needed):
+        for statement in (each for each in self.graph.statements if each in needed):
             page, span = statement.page, slice(statement.first - 1, statement.last)
             lines.setdefault(page.cell, [""] * len(page.lines))[span] = page.lines[span]
         cells = tuple(Cell("\n".join(kept), number) for number, kept in lines.items())
@@ -52,7 +54,7 @@ class KernelCode:
     def failed_definitions(self, names: Collection[str]) -> Iterator[str]:
         """Yield a warning for each function whose latest version failed to run, and left an older one."""
         for name in names:
-            tried = [s for s in self.program.graph.binders.get(name, ()) if s.defines]
+            tried = [binder for binder in self.program.graph.binders.get(name, ()) if binder.defines]
             if tried and name in self.graph.binders and tried[-1] not in self.graph.binders[name]:
                 yield (
                     f"Warning: the last run of the cell with {name} failed, so an older {name} was checked. "
@@ -94,16 +96,17 @@ class KernelRunner(LocalRunner):
             return place
         # The cell's number is not known, but its function says more.
         cell = Source(CELLS_RUN, (Cell("".join(linecache.getlines(filename))),), is_notebook=True)
-        around = (s.defines for s in statements_of(cell) if s.defines and s.first <= line <= s.last)
-        function = next(around, None)
+        around = (statement for statement in statements_of(cell) if statement.first <= line <= statement.last)
+        function = next((statement.defines for statement in around if statement.defines), None)
         where = f"the cell with {function}" if function else CELLS_RUN
         return place._replace(where=f"{where}, line {line}")
 
     def obstacle(self, task: Task) -> Failure | None:
         name = task.target.top_level.name
-        if task.kind is TaskKind.CALL and not callable(value := self.namespace.get(name, print)):
+        if task.kind is TaskKind.CALL and name in self.namespace and not callable(self.namespace[name]):
+            kind = type(self.namespace[name]).__name__
             advice = "Give that variable another name, and run the cell that defines the task again."
-            return Failure("missing", None, f"{name} now holds a {type(value).__name__}. {advice}")
+            return Failure("missing", None, f"{name} now holds a {kind}. {advice}")
         return super().obstacle(task) or self._code.ban_failure(task)
 
     def absence(self, target: Target) -> Failure:

@@ -25,11 +25,12 @@ _PLAIN_MARKS = str.maketrans("".join(MARKS.values()), "+x-")
 
 
 def exact_keywords(expression: str, tasks: Sequence[str]) -> str:
-    """Rewrites a -k expression so that a task's name selects just that task, and part of one just tasks."""
+    """Return a -k expression in which a task's name selects that task alone, and not all that contain it."""
 
     def rewrite(match: re.Match[str]) -> str:
         word = match[0].lower()
-        named = [task for task in tasks if word == task.lower()] or [t for t in tasks if word in t.lower()]
+        containing = [task for task in tasks if word in task.lower()]
+        named = [task for task in containing if word == task.lower()] or containing
         if not named or match[0] in ("and", "or", "not"):
             return match[0]
         return "(" + " or ".join(f"[{task}]" for task in named) + ")"
@@ -76,17 +77,19 @@ class SelfCheck:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_report_teststatus(self, report: pytest.TestReport) -> tuple[str, str, str] | None:
-        """Under categories of our own, pytest prints no traceback and no second list of failures."""
+        """Return a category of our own, for which pytest prints no traceback and no list of failures."""
         verdict = self._verdicts.get(self._selected.get(report.nodeid, ""))
         return (verdict.state, "", verdict.state.upper()) if verdict and report.when == "call" else None
 
     def pytest_terminal_summary(self, terminalreporter: Any) -> None:
         if self._nothing_matched:
             terminalreporter.write_line(f"No task matches. The tasks are {', '.join(self.key.names)}.")
-        for text, state in summary(self.report, self.key) if self.report else ():
+        if not self.report:
+            return
+        for text, state in summary(self.report, self.key):
             terminalreporter.write_line(_for_console(text), **_COLOURS.get(state, {}))
         notes = [*question_notes(self.folder, self.key), *newer_releases(self.folder, self.key.name)]
-        for note in notes if self.report else ():
+        for note in notes:
             terminalreporter.write_line(_for_console("\n" + note.replace("\n", "\n  ")))
 
     def pytest_unconfigure(self) -> None:
@@ -99,10 +102,8 @@ class SelfCheck:
 
 
 def _for_console(text: str) -> str:
-    """For one letter that a legacy console lacks, pytest would escape the whole text, line ends and all."""
+    """Return the text in letters that the console has. Else pytest would escape all of it, line ends too."""
     encoding = sys.stdout.encoding
-    return (
-        text
-        if "utf" in encoding.lower()
-        else str(text.translate(_PLAIN_MARKS).encode(encoding, "replace"), encoding)
-    )
+    if "utf" in encoding.lower():
+        return text
+    return text.translate(_PLAIN_MARKS).encode(encoding, "replace").decode(encoding)

@@ -11,7 +11,8 @@ from autograder.submission import Ungradable
 
 def question_notes(folder: Path, key: Key, only: Collection[str] = ()) -> list[str]:
     """Return a paragraph on the questions among `only`, or on all, and any advice. It reads saved files."""
-    if not any(not only or question.name in only for question in key.questions):
+    asked = [question for question in key.questions if not only or question.name in only]
+    if not asked:
         return []
     from autograder.grading import with_answers
     from autograder.intake.gather import gather

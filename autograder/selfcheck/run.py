@@ -10,7 +10,7 @@ from autograder.report.model import Report
 from autograder.report.text import points, printable
 from autograder.sandbox.process import Process
 from autograder.sandbox.sandboxes import Sandbox
-from autograder.selfcheck.verdicts import MARKS, NOT_STARTED, State, hidden_reminder, verdicts_of
+from autograder.selfcheck.verdicts import NOT_STARTED, State, hidden_reminder, verdicts_of
 
 LIMITS = "Time and memory limits are only a guide here: machines differ, and Gradescope's run counts."
 
@@ -49,9 +49,11 @@ def check_folder(folder: Path, key: Key, sandbox: Sandbox, tasks: Collection[str
     report = grade(key, submission, sandbox, tasks, lists_skipped=is_module)
     notes = list(report.notes)
     targets = [task.target for task in select_tasks(key, tasks) if task.kind is not TaskKind.FILE]
-    for work in [with_main_file(key, submission, path) for path in key.student_files] or [submission]:
+    by_file = [with_main_file(key, submission, path) for path in key.student_files]
+    for work in by_file or [submission]:
         names = [target.name for target in targets if target.module == (work.import_name or key.module)]
-        notes += import_warnings(Program(work), key, names, unused_too=is_module) if names else []
+        if names:
+            notes += import_warnings(Program(work), key, names, unused_too=is_module)
     if not is_module:
         notes.append(f"This checked {submission.main.name} as it was last saved.")
     if any(result.outcome in ("timeout", "memory") for result in report.results):
@@ -60,21 +62,22 @@ def check_folder(folder: Path, key: Key, sandbox: Sandbox, tasks: Collection[str
 
 
 def summary(report: Report, key: Key) -> Iterator[tuple[str, State | None]]:
-    """Paragraphs for a terminal, each with the state that should colour it."""
-    yield printable(f"{report.title} (public checks{f' of {report.file}' if report.file else ''})"), None
+    """Yield paragraphs for a terminal, each with the state that should colour it."""
+    of_file = f" of {report.file}" if report.file else ""
+    yield printable(f"{report.title} (public checks{of_file})"), None
     verdicts = verdicts_of(report.results) if report.file else {}
     started = [verdict for verdict in verdicts.values() if verdict.feedback != NOT_STARTED]
     waiting = [verdict for verdict in verdicts.values() if verdict.feedback == NOT_STARTED]
     if started:
         yield "", None
     for verdict in started:
-        yield f"{MARKS[verdict.state]} {verdict.task}  {verdict.points}", verdict.state
+        yield verdict.heading, verdict.state
         if verdict.feedback:
             yield indent(verdict.feedback, "  "), None
     if waiting:
         yield "\nTo do (replace each `raise NotImplementedError` with your code):", None
     for verdict in waiting:
-        yield f"{MARKS[verdict.state]} {verdict.task}  {verdict.points}", verdict.state
+        yield verdict.heading, verdict.state
     for note in report.notes:
         yield "\n" + printable(note).replace("\n", "\n  "), None
     reminder = hidden_reminder(task for task in key.tasks if task.name in verdicts or not verdicts)

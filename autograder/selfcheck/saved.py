@@ -31,6 +31,7 @@ def saved_notebook(key: Key, namespace: Mapping[str, Any], history: History) -> 
     ran = {run.typed.strip() for run in history.runs}
 
     def likeness(path: Path) -> tuple[int, bool, float]:
+        """Return how many of its cells have run, whether it has the handout's name, and its date."""
         return len(ran & _cells_in(path)), path.stem == key.module, path.stat().st_mtime
 
     likenesses = {path: likeness(path) for path in history.first_folder.glob("*.ipynb") if path.is_file()}
@@ -53,7 +54,7 @@ class Folder:
         self._key = key
 
     def with_saved(self, notebook: Path) -> Submission:
-        """Raises `Ungradable`, as an upload of that file would."""
+        """Return the notebook with the folder's modules and data. Raise `Ungradable` if an upload would."""
         key = self._key
         upload = gather(notebook, key.module)._replace(data=self._upload.data)
         alone = submission_in(upload, key.module, key.target_names)

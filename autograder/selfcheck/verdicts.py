@@ -18,6 +18,10 @@ class Verdict(NamedTuple):
     points: str
     feedback: str
 
+    @property
+    def heading(self) -> str:
+        return f"{MARKS[self.state]} {self.task}  {self.points}"
+
 
 def verdicts_of(results: Iterable[Result]) -> dict[str, Verdict]:
     return {

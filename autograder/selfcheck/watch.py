@@ -35,15 +35,16 @@ class Watch:
             return
         key = load_key((self._folder / KEY_FILE).read_bytes())
         code = KernelCode(self._folder, key, self._shell.user_ns, self.history)
-        cell = [s for s in code.program.statements if s.page.cell == self.history.runs[-1].cell.number]
+        number = self.history.runs[-1].cell.number
+        cell = [statement for statement in code.program.statements if statement.page.cell == number]
         read = {name for statement in cell for name in statement.names.reads}
         reached = read.union(*(statement.names.reads for statement in code.graph.needed_for(read)))
         warnings = list(code.replaced_helpers(code.names_used_by(key.tasks)))
         if self._waits_for_a_task(error, key, code, reached):
-            complete = {s for s in code.graph.statements if s.is_import or s.defines}
-            self._waiting[result.info.raw_cell] = {
-                name for s in cell if s not in complete for name in s.binds
-            }
+            # Imports and definitions that have run are fit for use, whatever failed after them.
+            usable = {each for each in code.graph.statements if each.is_import or each.defines}
+            unset = {name for statement in cell if statement not in usable for name in statement.binds}
+            self._waiting[result.info.raw_cell] = unset
             # The front end runs the cells that are queued only if this one counts as a success.
             result.error_in_exec = None
             warnings.append("This cell needs a task that is not finished. Run it again once that is done.")
@@ -51,7 +52,7 @@ class Watch:
             show(self._shell.user_ns, [], warnings)
 
     def _waits_for_a_task(self, error: Exception, key: Key, code: KernelCode, reached: set[str]) -> bool:
-        """`reached` are the names that the failed cell uses, however indirectly."""
+        """Return whether an unfinished task explains the error, in a cell that uses the `reached` names."""
         if isinstance(error, NotImplementedError) or any(names & reached for names in self._waiting.values()):
             return True
         tasks = [task for task in key.tasks if task.kind is not TaskKind.FILE]

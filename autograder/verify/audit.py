@@ -17,21 +17,24 @@ from autograder.verify.mutants import Mutant
 from autograder.verify.survivors import check_survivors
 
 _MAX_WORKERS = 8
-_MUTANTS_A_JOB = 25
+_MUTANTS_PER_JOB = 25
 
 
 class _Pending(NamedTuple):
+    """An audit whose remaining jobs have been submitted."""
+
     plan: AuditPlan
     survivors: list[Future[list[Mutant]]]
     seeds: dict[int, Future[list[str]]]
 
 
 def audits_of(folders: Sequence[Path], seeds: int = 0) -> Iterator[Audit]:
-    """In the order given. `seeds` is how many other seeds to rebuild each assignment under."""
+    """Yield each folder's audit, in order. Each assignment is also rebuilt under this many other `seeds`."""
     pool = ProcessPoolExecutor(min(usable_cores(), _MAX_WORKERS), multiprocessing.get_context("spawn"))
     try:
         plans = zip(folders, pool.map(plan_audit, folders), strict=True)
-        yield from map(_finish, [_share_out(pool, folder, plan, seeds) for folder, plan in plans])
+        pending = [_submit_jobs(pool, folder, plan, seeds) for folder, plan in plans]
+        yield from map(_finish, pending)
     except BrokenProcessPool:
         raise RubricError(
             "Python ended abruptly while it ran a rubric, its reference or a mistake."
@@ -40,43 +43,45 @@ def audits_of(folders: Sequence[Path], seeds: int = 0) -> Iterator[Audit]:
         pool.shutdown(cancel_futures=True)
 
 
-def _share_out(pool: Executor, folder: Path, plan: AuditPlan, seeds: int) -> _Pending:
-    starts = range(0, len(plan.mutants), _MUTANTS_A_JOB)
-    return _Pending(
-        plan,
-        [
-            pool.submit(surviving, plan.key, plan.texts, plan.mutants[at : at + _MUTANTS_A_JOB])
-            for at in starts
-        ],
-        {seed: pool.submit(problems_under_seed, folder, seed) for seed in range(1, seeds + 1) if plan.key},
-    )
+def _submit_jobs(pool: Executor, folder: Path, plan: AuditPlan, seeds: int) -> _Pending:
+    pending = _Pending(plan, [], {})
+    if not plan.key:
+        return pending
+    for start in range(0, len(plan.mutants), _MUTANTS_PER_JOB):
+        batch = plan.mutants[start : start + _MUTANTS_PER_JOB]
+        pending.survivors.append(pool.submit(surviving, plan.key, plan.texts, batch))
+    for seed in range(1, seeds + 1):
+        pending.seeds[seed] = pool.submit(problems_under_seed, folder, seed)
+    return pending
 
 
 def _finish(pending: _Pending) -> Audit:
-    audit, key, _, mutants, excuses = pending.plan
-    if not key:
-        return audit
+    plan = pending.plan
+    if not plan.key:
+        return plan.audit
     survivors = [mutant for job in pending.survivors for mutant in job.result()]
-    sections = [*audit.sections, check_survivors(load_key(key), len(mutants), survivors, excuses)]
+    audit = plan.audit.with_section(
+        check_survivors(load_key(plan.key), len(plan.mutants), survivors, plan.excuses)
+    )
     if pending.seeds:
-        sections.append(_check_seeds({seed: job.result() for seed, job in pending.seeds.items()}))
-    return audit._replace(sections=sections)
+        audit = audit.with_section(_check_seeds({seed: job.result() for seed, job in pending.seeds.items()}))
+    return audit
 
 
-def _check_seeds(found: dict[int, list[str]]) -> Section:
-    """Each problem once, with the seeds that show it."""
+def _check_seeds(problems_by_seed: dict[int, list[str]]) -> Section:
+    """Return a section that lists each problem once, with the seeds that show it."""
+    # Two problems are the same if their first lines are.
     examples: dict[str, str] = {}
     seeds: dict[str, list[str]] = {}
-    for seed, problems in found.items():
+    for seed, problems in problems_by_seed.items():
         for problem in problems:
-            gist = problem.partition("\n")[0]
-            examples.setdefault(gist, problem)
-            seeds.setdefault(gist, []).append(str(seed))
-    return Section(
-        "seeds",
-        f"under {counted(len(found), 'other seed')}, no alternative loses a point and every mistake does",
-        [
-            f"With seed={' or '.join(seeds[gist][:3])} ({len(seeds[gist])} of {len(found)}): {text}"
-            for gist, text in examples.items()
-        ],
-    )
+            first_line = problem.partition("\n")[0]
+            examples.setdefault(first_line, problem)
+            seeds.setdefault(first_line, []).append(str(seed))
+    total = len(problems_by_seed)
+    listed = [
+        f"With seed={' or '.join(showing[:3])} ({len(showing)} of {total}): {examples[first_line]}"
+        for first_line, showing in seeds.items()
+    ]
+    finding = f"under {counted(total, 'other seed')}, no alternative loses a point and every mistake does"
+    return Section("seeds", finding, listed)

@@ -50,7 +50,7 @@ def _rewarded_labels(key: Key, task: Task, labels: Labels) -> Iterator[str]:
 
 
 def _lucky_guesses(key: Key, task: Task) -> Iterator[str]:
-    """A variable has one answer, which may rightly be 0 or 1."""
+    """Yield advice if 0 or 1 passes. It is no problem, since either may be a variable's right answer."""
     check = next(check for check in task.checks if check.hidden)
     [case] = check.cases
     for number in (0, 1):
@@ -59,27 +59,32 @@ def _lucky_guesses(key: Key, task: Task) -> Iterator[str]:
 
 
 def _rewarded_constants(key: Key, task: Task) -> Iterator[str]:
-    rewarded: dict[tuple[str, str], None] = {}
-    for check in task.checks:
-        for index, result in enumerate(
-            blank_results(task, check) if check.kind is not CheckKind.LEADERBOARD else ()
-        ):
-            part = index if len(check.points) > 1 else None
-            for label, answers in _constants(task, check).items():
-                pairs = zip(answers, check.cases, strict=True)
-                if result.max_score and all(verdict(key, check.judge, *pair, part) is True for pair in pairs):
-                    rewarded[result.check, label] = None
+    checks = (check for check in task.checks if check.kind is not CheckKind.LEADERBOARD)
+    # A public check and its hidden twin have the same name, and get one sentence.
+    rewarded = dict.fromkeys(pair for check in checks for pair in _passing_constants(key, task, check))
     for name, label in rewarded:
         yield f"Returning {label} passes the {name} check of {task.name}. Draw cases whose answers differ."
 
 
+def _passing_constants(key: Key, task: Task, check: Check) -> Iterator[tuple[str, str]]:
+    """Yield the name of each result whose points a constant earns, and words for that constant."""
+    constants = _constants(task, check)
+    for part, result in zip(check.parts, blank_results(task, check), strict=True):
+        if not result.max_score:
+            continue
+        for label, answers in constants.items():
+            pairs = zip(answers, check.cases, strict=True)
+            if all(verdict(key, check.judge, answer, case, part) is True for answer, case in pairs):
+                yield result.check, label
+
+
 def _constants(task: Task, check: Check) -> dict[str, list[Any]]:
-    """For each constant, what it answers to each case."""
+    """Return each constant's answers to the check's cases, by words for the constant."""
     constants = {
         label: [filled(case.expected, number) for case in check.cases]
         for label, number in (("zeros", 0.0), ("ones", 1.0))
     }
-    # A good model of one sample is a good model of the next, and students are never shown the reference's.
+    # With a threshold, a model that fits one case may rightly fit the next. Students never see that model.
     if check.judge.threshold is None:
         shown = next(other for other in task.checks if other.name == check.name).cases[0]
         constants["the first case's answer every time"] = [shown.expected] * len(check.cases)

@@ -1,7 +1,7 @@
 """Checks that each accepted convention earns full marks, but only if it is kept throughout."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from autograder.authoring.stand_ins import local_runner, under_convention
 from autograder.authoring.vocabulary import Assignment
@@ -12,8 +12,12 @@ from autograder.sandbox.answers import Answer, Job
 from autograder.verify.mistakes import failed_checks
 from autograder.verify.model import Section
 
-# A task's name, and the position of a part of its result, or None for the whole.
-Piece = tuple[str, int | None]
+
+class _Piece(NamedTuple):
+    """A task's result, or one part of it."""
+
+    task: str
+    part: int | None
 
 
 def check_conventions(key: Key, assignment: Assignment) -> list[Section]:
@@ -24,9 +28,10 @@ def check_conventions(key: Key, assignment: Assignment) -> list[Section]:
 
 
 def _faults(key: Key, assignment: Assignment, name: str) -> Iterator[str]:
-    public, hidden = (_differing(key, name, hidden) for hidden in (False, True))
-    pieces = list(dict.fromkeys([*public, *hidden]))
-    tasks = [task for task in key.tasks if task.name in dict(pieces)]
+    public = list(_differing(key, name, hidden=False))
+    pieces = list(dict.fromkeys([*public, *_differing(key, name, hidden=True)]))
+    affected = {piece.task for piece in pieces}
+    tasks = [task for task in key.tasks if task.name in affected]
     if not pieces:
         yield f"The convention {name} gives the reference's answers. Draw inputs on which they differ."
         return
@@ -41,7 +46,9 @@ def _faults(key: Key, assignment: Assignment, name: str) -> Iterator[str]:
     if failed:
         yield f"The convention {name} fails {failed[0].task}, even if kept throughout.\n{failed[0].message}"
         return
-    for piece in pieces if len(pieces) > 1 else ():
+    if len(pieces) == 1:
+        return  # There is nothing to mix.
+    for piece in pieces:
         if not any(result.max_score for result in failed_checks(key, tasks, _Mixture(name, piece))):
             yield (
                 f"Following the convention {name} in {_described(piece, key)} alone earns full marks. "
@@ -49,33 +56,29 @@ def _faults(key: Key, assignment: Assignment, name: str) -> Iterator[str]:
             )
 
 
-def _differing(key: Key, name: str, hidden: bool) -> list[Piece]:
-    """Return the pieces in which the convention's answer would be wrong by the reference's."""
-    return [
-        (task.name, part)
-        for task in key.tasks
-        for check in task.checks
-        for case in check.cases
-        if check.hidden == hidden and name in case.accepted
-        for part in range(len(task.parts)) or [None]
-        if verdict(key, check.judge, _answer(case, name), case, part) is not True
-    ]
+def _differing(key: Key, name: str, hidden: bool) -> Iterator[_Piece]:
+    """Yield the pieces in which the convention's answer would be wrong by the reference's."""
+    checks = ((task, check) for task in key.tasks for check in task.checks if check.hidden == hidden)
+    for task, check in checks:
+        for case in (case for case in check.cases if name in case.accepted):
+            for part in range(len(task.parts)) or [None]:
+                if verdict(key, check.judge, _answer(case, name), case, part) is not True:
+                    yield _Piece(task.name, part)
 
 
 def _answer(case: Case, name: str) -> Any:
     return case.with_answer(case.accepted.get(name, case.answer)).expected
 
 
-def _described(piece: Piece, key: Key) -> str:
-    name, part = piece
-    task = next(task for task in key.tasks if task.name == name)
-    return name if part is None else f"the {task.parts[part]} of {name}"
+def _described(piece: _Piece, key: Key) -> str:
+    task = next(task for task in key.tasks if task.name == piece.task)
+    return task.name if piece.part is None else f"the {task.parts[piece.part]} of {task.name}"
 
 
 class _Mixture:
     """A `Runner` that gives stored answers: the convention's for one piece, and else the reference's."""
 
-    def __init__(self, convention: str, piece: Piece) -> None:
+    def __init__(self, convention: str, piece: _Piece) -> None:
         self._convention = convention
         self._piece = piece
 
@@ -86,10 +89,11 @@ class _Mixture:
         return False
 
     def _value(self, task: Task, case: Case) -> Any:
-        theirs = _answer(case, self._convention)
-        if not task.parts:
-            return theirs if (task.name, None) == self._piece else case.expected
-        sources = (
-            theirs if (task.name, part) == self._piece else case.expected for part in range(len(task.parts))
-        )
-        return tuple(source[part] for part, source in enumerate(sources))
+        if task.name != self._piece.task:
+            return case.expected
+        by_convention = _answer(case, self._convention)
+        if self._piece.part is None:
+            return by_convention
+        parts = list(case.expected)
+        parts[self._piece.part] = by_convention[self._piece.part]
+        return tuple(parts)

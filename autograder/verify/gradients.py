@@ -27,13 +27,7 @@ _FLOAT32_STEPS = (1e-2, 3e-3, 1e-3)
 def check_gradients(key: Key, assignment: Assignment) -> list[Section]:
     reference = local_runner(assignment, key)
     checked, problems, advice = [], [], []
-    for task in key.tasks:
-        if task.mutation or len(task.parts) != 2 or not _GRADIENT.search(task.parts[1]):
-            continue
-        # A layer's outputs beside its gradients are no loss.
-        shapes = shapes_of(task.checks[0].cases[0].expected[0]).values()
-        if sum(map(math.prod, shapes)) != 1:
-            continue
+    for task in filter(_returns_loss_and_gradient, key.tasks):
         loss, gradient = task.parts
         checks = [check for check in task.checks if check.kind is not CheckKind.LOOP_FREE]
         cases = [case for check in checks for case in check.cases if variables_of(case)]
@@ -51,7 +45,17 @@ def check_gradients(key: Key, assignment: Assignment) -> list[Section]:
     return [Section("gradients", finding, problems, advice)] if checked or advice else []
 
 
+def _returns_loss_and_gradient(task: Task) -> bool:
+    if task.mutation or len(task.parts) != 2 or not _GRADIENT.search(task.parts[1]):
+        return False
+    # A loss is one number, unlike a layer's outputs.
+    shapes = shapes_of(task.checks[0].cases[0].expected[0]).values()
+    return bool(sum(map(math.prod, shapes)) == 1)
+
+
 def _is_slope(reference: LocalRunner, task: Task, case: Case) -> bool:
+    """Return whether the case's gradient matches central differences, for some step and some argument."""
+
     def value_of(call: Case) -> Any:
         return answers_to(reference, Job(task, [call]))[0].value
 

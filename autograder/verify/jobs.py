@@ -37,9 +37,10 @@ from autograder.verify.work import alternatives_in, solution_texts
 
 
 class AuditPlan(NamedTuple):
-    """An audit as far as one worker takes it. `key` is empty if there is no point in going on."""
+    """The sections that one worker can do alone, and what others need to try the mutants."""
 
     audit: Audit
+    # Empty if the audit ends here.
     key: bytes = b""
     # The solution, by path.
     texts: Mapping[str, str] = {}
@@ -69,7 +70,8 @@ def problems_under_seed(folder: Path, seed: int) -> list[str]:
             key = _without_search(key_of(assignment, folder))
         problems = uncaught_mistakes(key)
         for alternative in alternatives_in(folder, key, student_files(assignment)):
-            problems += lost_points(key, alternative, _sandbox()) if alternative.tasks else []
+            if alternative.tasks:
+                problems += lost_points(key, alternative, _sandbox())
     except RubricError as error:
         return [str(error)]
     return problems
@@ -86,22 +88,26 @@ def _plan_rubric_audit(folder: Path, sandbox: Sandbox) -> AuditPlan:
         if drawn.problems:
             return AuditPlan(Audit(_heading(key), [drawn]))  # No other verdict on such a task means anything.
         conventions = check_conventions(key, assignment)
-        gradients, mistakes = check_gradients(key, assignment), check_mistakes(key, assignment)
+        gradients = check_gradients(key, assignment)
+        mistakes = check_mistakes(key, assignment)
     files = student_files(assignment)
+    reference = check_reference(key, assignment, folder, files, sandbox)
+    skeleton = check_skeleton(key, files, sandbox)
     sections = [
         drawn,
-        reference := check_reference(key, assignment, folder, files, sandbox),
+        reference,
         *judges,
         *gradients,
         check_alternatives(key, folder, files, sandbox),
         *conventions,
-        check_skeleton(key, files, sandbox),
+        skeleton,
         check_constants(key, assignment),
         mistakes,
         *check_questions(key, folder),
     ]
     whole = build_key(folder) if suite_files(folder) else key
-    audit = Audit(_heading(whole), [*sections, *_suite_sections(whole, folder)])
+    sections += _suite_sections(whole, folder)
+    audit = Audit(_heading(whole), sections, has_sound_skeleton=not skeleton.problems)
     if reference.problems:
         return AuditPlan(audit)  # Every mutant would fail too, which would prove nothing.
     texts = solution_texts(files)
@@ -110,7 +116,7 @@ def _plan_rubric_audit(folder: Path, sandbox: Sandbox) -> AuditPlan:
 
 
 def _without_search(key: Key) -> Key:
-    """An audit reads scores and diagnoses, which the search for faulty lines never changes."""
+    """Return the key with no search for faulty lines, which changes neither scores nor diagnoses."""
     return replace(key, find_lines=False)
 
 
@@ -124,7 +130,8 @@ def _suite_sections(key: Key, folder: Path) -> list[Section]:
 
 def _heading(key: Key) -> str:
     hidden = sum(task.hidden_points for task in key.tasks)
-    hidden += sum(test.points for test in key.suite.tests if test.visibility != "visible") if key.suite else 0
+    if key.suite:
+        hidden += sum(test.points for test in key.suite.tests if test.visibility != "visible")
     tasks = counted(len(key.task_points) - len(key.questions), "task")
     manual = f" and {key.manual_points:g} marked by staff" if key.questions else ""
     return f"{key.name}: {tasks}, {key.points:g} points, {hidden:g} of them hidden{manual}"
@@ -132,7 +139,7 @@ def _heading(key: Key) -> str:
 
 @cache
 def _sandbox() -> Sandbox:
-    """One for the life of the worker. It runs the instructor's own code, so it need not prove itself."""
+    """Return this worker's one sandbox. It runs only the instructor's code, so it need not confine it."""
     sandbox = open_sandbox(trust=True, many=True)
     atexit.register(sandbox.close)
     return sandbox

@@ -1,4 +1,4 @@
-"""Shows an assignment's own judges the odd values that a class will return."""
+"""Tries an assignment's own judges on the odd values that a class will return."""
 
 from pathlib import Path
 
@@ -9,26 +9,27 @@ from autograder.key.model import Check, CheckKind, Key
 from autograder.values.forms import filled
 from autograder.verify.model import Section
 
-# No direction, no spread, no index, no whole number, and too large to square.
+# They break a judge that normalizes, divides by a spread, indexes, expects integers, or squares.
 _ODD_NUMBERS = (0.0, 1.0, -1000.0, 1000.0, 0.5, 1e300)
 
 
 def check_judges(key: Key, folder: Path) -> list[Section]:
     problems, judged = [], []
     for task in key.tasks:
-        if checks := [
-            check for check in task.checks if check.judge.function and check.kind is not CheckKind.FORM
-        ]:
+        checks = [check for check in task.checks if check.judge.function and check.kind is not CheckKind.FORM]
+        if checks:
             judged.append(task.name)
-            if fault := next(filter(None, (_fault(key, check, folder) for check in checks)), None):
-                problems.append(
-                    f"A student whose {task.name} returned {fault}\n"
-                    "That student would get no grade. It must cope with any finite values of the right shape."
-                )
+        faults = [fault for check in checks if (fault := _fault(key, check, folder))]
+        if faults:
+            problems.append(
+                f"A student whose {task.name} returned {faults[0]}\n"
+                "That student would get no grade. It must cope with any finite values of the right shape."
+            )
     return [Section("judges", f"cope with odd values in {', '.join(judged)}", problems)] if judged else []
 
 
 def _fault(key: Key, check: Check, folder: Path) -> str | None:
+    """Return words for a value on which the check's judge raises, if there is one."""
     case = check.cases[0]
     for number in _ODD_NUMBERS:
         try:

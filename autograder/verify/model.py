@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 
 class Section(NamedTuple):
-    """One question put to an assignment. `finding` is the answer when there are no `problems`."""
+    """The result of one part of an audit. `finding` is shown only if there are no `problems`."""
 
     topic: str
     finding: str
@@ -17,6 +17,11 @@ class Section(NamedTuple):
 class Audit(NamedTuple):
     heading: str
     sections: Sequence[Section]
+    # The rubric builds and its skeleton earns nothing, so it makes sense to try the handout.
+    has_sound_skeleton: bool = False
+
+    def with_section(self, section: Section) -> "Audit":
+        return self._replace(sections=[*self.sections, section])
 
     @property
     def problems(self) -> list[str]:

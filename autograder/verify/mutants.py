@@ -16,28 +16,31 @@ from autograder.verify.reach import SolutionReach, is_open_ended, names_set_by
 from autograder.verify.work import solution_texts
 
 _DEFINITIONS = (ast.FunctionDef, ast.ClassDef)
+# A top-level statement, then each node on the way down to one inside it.
+_Lineage = tuple[ast.AST, ...]
 
 
 class Mutant(NamedTuple):
     function: str
-    # Made of the code alone, so that an excuse outlives edits elsewhere.
+    # Such as "n - 1 -> n + 1". It has no line number, so that an excuse outlives edits elsewhere.
     change: str
     path: str
     line: int
     diff: str
-    # The file, less what `tasks` do not need. One of `tasks` must catch it.
+    # The mutated file, without the statements that `tasks` do not need.
     source: str
+    # One of these must catch it.
     tasks: tuple[str, ...]
 
 
 def identity(function: str, change: str) -> tuple[str, str]:
-    """Blind to spacing and brackets, which each version of Python prints in its own way."""
+    """Return what matches a mutant with its excuse. Versions of Python differ in spacing and brackets."""
     return function, re.sub(r"[\s()]", "", change).replace('"', "'")
 
 
 def mutants_of(files: list[StudentFile], key: Key) -> list[Mutant]:
     reach = SolutionReach(key, solution_texts(files))
-    return _told_apart([mutant for file in files for mutant in _mutants_in(file, key, reach)])
+    return _with_unique_changes([mutant for file in files for mutant in _mutants_in(file, key, reach)])
 
 
 def _mutants_in(file: StudentFile, key: Key, reach: SolutionReach) -> Iterator[Mutant]:
@@ -48,13 +51,15 @@ def _mutants_in(file: StudentFile, key: Key, reach: SolutionReach) -> Iterator[M
     for top in body:
         # A call of a library's function, such as `plt.plot(x)`, changes no graded value.
         names = [name for name in names_set_by(top) if name not in imported or isinstance(top, _DEFINITIONS)]
+        if not names:
+            continue
         seen = {texts[top]}
-        for path, change in _changes((top,), file.withheld) if names else ():
-            member = next(iter(names_set_by(path[1])), "") if isinstance(top, ast.ClassDef) else ""
-            tasks = [
-                task for task in reach.tasks_for(file.path, set(names), member) if not is_open_ended(task)
-            ]
-            if not tasks or (text := ast.unparse(top)) in seen:
+        for lineage, change in _changes((top,), file.withheld):
+            member = _member_of(lineage)
+            affected = reach.tasks_for(file.path, set(names), member)
+            tasks = [task for task in affected if not is_open_ended(task)]
+            text = ast.unparse(top)
+            if not tasks or text in seen:
                 continue
             seen.add(text)
             kept = _needed(body, top, tasks, file.path, key, reach)
@@ -62,11 +67,17 @@ def _mutants_in(file: StudentFile, key: Key, reach: SolutionReach) -> Iterator[M
                 function=f"{names[0]}.{member}" if member else names[0],
                 change=change,
                 path=file.path,
-                line=getattr(path[-1], "lineno", 0),
+                line=getattr(lineage[-1], "lineno", 0),
                 diff=_diff(texts[top], text),
                 source="\n".join(text if other is top else texts[other] for other in kept),
                 tasks=tuple(task.name for task in tasks),
             )
+
+
+def _member_of(lineage: _Lineage) -> str:
+    """Return the name of the method or attribute that the node is in, or "" outside a class."""
+    names = names_set_by(lineage[1]) if isinstance(lineage[0], ast.ClassDef) else []
+    return names[0] if names else ""
 
 
 def _needed(
@@ -78,7 +89,7 @@ def _needed(
     names = {name for task in tasks for name in reach.names_for(task, path)}
     if not variables_in(path, key):
         return [top for top in body if not isinstance(top, _DEFINITIONS) or top.name in names]
-    # An analysis may be slow, and stops here once nothing more can change the answer.
+    # A file that computes variables may be slow, so it is cut after the last statement that matters.
     targets = {task.target.top_level.name for task in tasks}
     setting = (top for top in body if not names.isdisjoint(names_set_by(top)))
     mentioning = (top for top in body if any(getattr(node, "id", "") in targets for node in ast.walk(top)))
@@ -86,15 +97,18 @@ def _needed(
     return body[:end]
 
 
-def _changes(path: tuple[ast.AST, ...], marked: Collection[int]) -> Iterator[tuple[tuple[ast.AST, ...], str]]:
-    """Makes each edit below the end of `path` in turn. It is in place while its description is yielded."""
-    parent = path[-1]
+def _changes(lineage: _Lineage, marked: Collection[int]) -> Iterator[tuple[_Lineage, str]]:
+    """Make each edit of the `marked` lines under a node, and yield its place and its description.
+
+    The edit is in the tree until the next one is asked for.
+    """
+    parent = lineage[-1]
     for node in list(ast.iter_child_nodes(parent)):
         if is_opaque(node, parent):
             continue
-        here = (*path, node)
+        here = (*lineage, node)
         if getattr(node, "lineno", None) in marked:
-            shown = next(other for other in reversed(here) if _says_enough(other) or other is path[0])
+            shown = next(filter(_is_recognizable, reversed(here)), here[0])
             for edit in edits_of(node, parent):
                 before = first_line_of(shown)
                 with _replaced(parent, node, edit):
@@ -102,12 +116,11 @@ def _changes(path: tuple[ast.AST, ...], marked: Collection[int]) -> Iterator[tup
         yield from _changes(here, marked)
 
 
-def _says_enough(node: ast.AST) -> bool:
-    """A bare number does not show where it stands."""
-    signed = isinstance(node, ast.UnaryOp) and isinstance(node.operand, ast.Constant)
-    return not signed and not isinstance(
-        node, ast.Constant | ast.Slice | ast.Tuple | ast.keyword | ast.arguments
-    )
+def _is_recognizable(node: ast.AST) -> bool:
+    """Return whether a reader could find the node by its text alone, unlike a bare number."""
+    is_signed_number = isinstance(node, ast.UnaryOp) and isinstance(node.operand, ast.Constant)
+    is_fragment = isinstance(node, ast.Constant | ast.Slice | ast.Tuple | ast.keyword | ast.arguments)
+    return not is_signed_number and not is_fragment
 
 
 @contextlib.contextmanager
@@ -124,8 +137,11 @@ def _replaced(parent: ast.AST, node: ast.AST, edit: ast.AST) -> Iterator[None]:
         vars(parent).update(fields)
 
 
-def _told_apart(mutants: list[Mutant]) -> list[Mutant]:
-    """Where a function holds the same code twice, one excuse must not cover both."""
+def _with_unique_changes(mutants: list[Mutant]) -> list[Mutant]:
+    """Return the mutants with a line's text or a number added to any change that occurs twice.
+
+    One excuse must not cover both.
+    """
     repeats = Counter(identity(mutant.function, mutant.change) for mutant in mutants)
     so_far: Counter[tuple[str, str]] = Counter()
     named = []
@@ -133,13 +149,16 @@ def _told_apart(mutants: list[Mutant]) -> list[Mutant]:
         change = mutant.change
         if repeats[identity(mutant.function, change)] > 1:
             change += f" in {mutant.diff.splitlines()[0][2:]}"
-        so_far[name := identity(mutant.function, change)] += 1
-        named.append(mutant._replace(change=change if so_far[name] == 1 else f"{change} #{so_far[name]}"))
+        name = identity(mutant.function, change)
+        so_far[name] += 1
+        if so_far[name] > 1:
+            change += f" #{so_far[name]}"
+        named.append(mutant._replace(change=change))
     return named
 
 
 def _drop_docstrings(body: list[ast.stmt]) -> None:
-    """They are most of a solution's text, and each mutant is parsed anew."""
+    """Remove the docstrings, which are most of a solution's text and would be parsed for each mutant."""
     for node in (node for top in body for node in ast.walk(top)):
         if isinstance(node, _DEFINITIONS) and ast.get_docstring(node) and len(node.body) > 1:
             del node.body[0]

@@ -33,14 +33,9 @@ class SolutionReach:
         self._tasks = [task for task in key.tasks if task.kind is not TaskKind.FILE]
         submission = submission_of(key, texts)
         self._programs = {path: Program(seen_from(path, key, submission)) for path in texts}
-        # A driver may call any method of its class.
-        self._reached = {
-            task.name: {
-                found for target in (task.target, *task.uses) for found in self._from(target.top_level)
-            }
-            for task in self._tasks
-        }
-        self._called = {task.name: self._from(task.target) for task in self._tasks}
+        # By task: all that its checks may run, and what its target alone calls.
+        self._reached = {task.name: self._reached_by_checks(task) for task in self._tasks}
+        self._called = {task.name: self._reached_from(task.target) for task in self._tasks}
 
     def names_for(self, task: Task, path: str) -> set[str]:
         """Return the names in one file that a task relies on."""
@@ -52,8 +47,8 @@ class SolutionReach:
     def tasks_for(self, path: str, names: set[str], method: str = "") -> list[Task]:
         """Return the tasks that must notice a fault in a statement that sets `names`, or in its `method`.
 
-        A task earns points by itself, so another that merely calls it must not be what notices. But only its
-        partner can notice a fault in what it keeps for later, such as a forward pass's cache.
+        A task must catch its own faults, so those that merely call it do not count. Its partners do, since
+        only they can notice a fault in what it keeps for later, such as a forward pass's cache.
         """
         whole = {(path, name) for name in names}
         part = {(path, f"{name}.{method}") for name in names}
@@ -67,6 +62,7 @@ class SolutionReach:
         return [task for task in self._tasks if self._location(task.target) in locations]
 
     def _is_partner(self, task: Task, owner: Task) -> bool:
+        """Return whether the task reads what the owner leaves behind, in an object or through a driver."""
         is_same_class = task.target.top_level == owner.target.top_level
         shares_state = is_same_class and self._location(owner.target) not in self._called[task.name]
         return shares_state or owner.target in task.uses or owner.target.top_level in task.uses
@@ -74,7 +70,12 @@ class SolutionReach:
     def _location(self, target: Target) -> Location:
         return path_of(target, self._key), target.name
 
-    def _from(self, target: Target) -> set[Location]:
+    def _reached_by_checks(self, task: Task) -> set[Location]:
+        # A driver may call any method of its class.
+        targets = (target.top_level for target in (task.target, *task.uses))
+        return {location for target in targets for location in self._reached_from(target)}
+
+    def _reached_from(self, target: Target) -> set[Location]:
         program = self._programs.get(path_of(target, self._key))
         if program is None:
             return set()  # It is in a given file.

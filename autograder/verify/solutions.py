@@ -2,19 +2,18 @@
 
 import ast
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from pathlib import Path
 
 from autograder.authoring.handed_out import StudentFile, own_answer_files, path_of
 from autograder.authoring.vocabulary import Assignment
 from autograder.grading import grade
-from autograder.key.model import Key, TaskKind
+from autograder.key.model import Check, Key, TaskKind
 from autograder.key.policies import counted
 from autograder.report.model import Result, by_task, earned
 from autograder.sandbox.sandboxes import Sandbox
 from autograder.verify.model import Section
 from autograder.verify.reach import SolutionReach
-from autograder.verify.work import Alternative, alternatives_in, solution_texts, submission_of
+from autograder.verify.work import Alternative, alternatives_in, solution_texts, submission_of, with_checks
 
 
 def check_reference(
@@ -43,7 +42,8 @@ def check_skeleton(key: Key, files: list[StudentFile], sandbox: Sandbox) -> Sect
     has_starter = any(file.has_starter for file in files)
     topic = "starter" if has_starter else "skeleton"
     problems = []
-    for task, results in by_task(grade(key, submission, sandbox, tasks).results if tasks else ()).items():
+    graded = grade(key, submission, sandbox, tasks).results if tasks else ()
+    for task, results in by_task(graded).items():
         started = next((result for result in results if result.outcome != "unattempted"), None)
         place = "at the top level" if tasks[task].kind is TaskKind.VARIABLE else "inside the function"
         advice = f"Put the solution between `# BEGIN SOLUTION` and `# END SOLUTION`, {place}."
@@ -54,12 +54,12 @@ def check_skeleton(key: Key, files: list[StudentFile], sandbox: Sandbox) -> Sect
         elif started:
             problems.append(f"In the {topic}, {task} is not a plain to-do. {advice}\n{started.message}")
     reach = SolutionReach(key, solution_texts(files))
-    return Section(
-        topic, "earns 0", problems, [note for file in files for note in _oversights(key, file, reach)]
-    )
+    oversights = [note for file in files for note in _oversights(key, file, reach)]
+    return Section(topic, "earns 0", problems, oversights)
 
 
 def _oversights(key: Key, file: StudentFile, reach: SolutionReach) -> Iterator[str]:
+    """Yield advice on code that is withheld but not graded, or graded but not withheld."""
     targets = {task.target.name for task in key.tasks if path_of(task.target, key) == file.path}
 
     def is_withheld(node: ast.stmt) -> bool:
@@ -80,26 +80,27 @@ def _oversights(key: Key, file: StudentFile, reach: SolutionReach) -> Iterator[s
 
 def check_alternatives(key: Key, folder: Path, files: list[StudentFile], sandbox: Sandbox) -> Section:
     alternatives = list(alternatives_in(folder, key, files))
-    strict = _tightened(key)
+    strict = with_checks(key, _tightened)
     problems = []
     for alternative in alternatives:
         if not alternative.tasks:
             problems.append(f"{alternative.name} defines none of the tasks. Check its names, or remove it.")
             continue
         # What passes the tightened key passes the real one, so a sound file is graded just once.
-        for near in _first_failures(
-            grade(strict, alternative.submission, sandbox, alternative.tasks).results
-        ):
-            problems += lost_points(key, alternative._replace(tasks=[near.task]), sandbox) or [
-                f"{alternative.name} passes {_check_name(near)}, but is off by over a hundredth "
+        report = grade(strict, alternative.submission, sandbox, alternative.tasks)
+        for failure in _first_failures(report.results):
+            near_miss = (
+                f"{alternative.name} passes {_check_name(failure)}, but is off by over a hundredth "
                 "of the tolerance. Draw better-conditioned inputs, or loosen it with judge=close(rtol=...)."
-            ]
+            )
+            problems += lost_points(key, alternative._replace(tasks=[failure.task]), sandbox) or [near_miss]
     covered = {name for alternative in alternatives for name in alternative.tasks}
-    bare = ", ".join(t.name for t in key.tasks if t.name not in covered and t.kind is not TaskKind.FILE)
-    advice = [f"No alternative defines {bare}. A second solution is what exposes a wrong reference."]
+    of_code = (task.name for task in key.tasks if task.kind is not TaskKind.FILE)
+    lacking = ", ".join(name for name in of_code if name not in covered)
+    advice = [f"No alternative defines {lacking}. A second solution is what exposes a wrong reference."]
     solutions = counted(sum(len(alternative.tasks) for alternative in alternatives), "solution")
     finding = f"{solutions} at 100%, within a hundredth of the tolerance" if alternatives else "none"
-    return Section("alternatives", finding, problems, advice if bare else ())
+    return Section("alternatives", finding, problems, advice if lacking else ())
 
 
 def lost_points(key: Key, alternative: Alternative, sandbox: Sandbox) -> list[str]:
@@ -110,18 +111,12 @@ def lost_points(key: Key, alternative: Alternative, sandbox: Sandbox) -> list[st
     ]
 
 
-def _tightened(key: Key) -> Key:
-    tasks = tuple(
-        replace(
-            task,
-            checks=tuple(c._replace(judge=c.judge.tightened()) for c in task.checks),
-        )
-        for task in key.tasks
-    )
-    return replace(key, tasks=tasks)
+def _tightened(check: Check) -> Check:
+    return check._replace(judge=check.judge.tightened())
 
 
 def _first_failures(results: Iterable[Result]) -> list[Result]:
+    """Return the first failed result of each task that has one."""
     return [failed[0] for failed in by_task(result for result in results if not result.passed).values()]
 
 

@@ -16,20 +16,24 @@ from autograder.submission import Submission
 from autograder.verify.model import Section
 from autograder.verify.mutants import Mutant, identity
 from autograder.verify.reach import is_open_ended, seen_from
-from autograder.verify.work import submission_of
+from autograder.verify.work import submission_of, with_checks
 
-_INSTANT = 0.01
-_SHORT = 0.3
+# A task whose reference passes within the first limit gives its mutants the second.
+_INSTANT_SECONDS = 0.01
+_SHORT_SECONDS = 0.3
 
 
 def with_short_limits(key: Key, texts: Mapping[str, str], sandbox: Sandbox) -> Key:
-    """Many mutants of a `while` loop never end. Where the reference is instant, they get little time."""
+    """Return the key with little time for the fastest tasks, since many mutants of a loop never end."""
     calls = (task for task in key.tasks if task.kind is TaskKind.CALL and not is_open_ended(task))
-    probe = replace(key, tasks=tuple(replace(task, seconds=_INSTANT) for task in calls))
+    probe = replace(key, tasks=tuple(replace(task, seconds=_INSTANT_SECONDS) for task in calls))
     results = grade(probe, submission_of(key, texts), sandbox).results if probe.tasks else ()
     instant = set(probe.names) - {result.task for result in results if not result.passed}
-    tasks = (replace(t, seconds=min(t.seconds, _SHORT)) if t.name in instant else t for t in key.tasks)
-    return replace(key, tasks=tuple(tasks))
+
+    def shortened(task: Task) -> Task:
+        return replace(task, seconds=min(task.seconds, _SHORT_SECONDS)) if task.name in instant else task
+
+    return replace(key, tasks=tuple(map(shortened, key.tasks)))
 
 
 def without_conventions(key: Key) -> Key:
@@ -38,13 +42,11 @@ def without_conventions(key: Key) -> Key:
     def plain(check: Check) -> Check:
         return check._replace(cases=tuple(replace(case, accepted={}) for case in check.cases))
 
-    return replace(
-        key, tasks=tuple(replace(task, checks=tuple(map(plain, task.checks))) for task in key.tasks)
-    )
+    return with_checks(key, plain)
 
 
 def survives(key: Key, texts: Mapping[str, str], mutant: Mutant, sandbox: Sandbox) -> bool:
-    """It runs as a student's code does, so a hang or a memory bomb is just a failed check."""
+    """Return whether the mutant earns full marks. It runs in a host, so a hang is just a failed check."""
     submission = submission_of(key, {**texts, mutant.path: mutant.source})
     tasks = {task.name: task for task in key.tasks}
     by_file: dict[str, list[Task]] = {}
@@ -84,7 +86,9 @@ def check_survivors(key: Key, total: int, survivors: Sequence[Mutant], excuses: 
         task.name for task in key.tasks if is_open_ended(task) and task.kind is not TaskKind.FILE
     )
     advice = [f"Not mutated, since any method that reaches the score is right: {skipped}."]
-    finding = f"{total - len(survivors)} of {total} caught" + f", {len(survivors)} excused" * bool(survivors)
+    finding = f"{total - len(survivors)} of {total} caught"
+    if survivors:
+        finding += f", {len(survivors)} excused"
     return Section("mutants", finding, problems, advice if skipped else ())
 
 

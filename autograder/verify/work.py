@@ -1,6 +1,6 @@
-"""Turns an instructor's files into what a student would hand in."""
+"""Turns an instructor's files into what a student would hand in, and varies the key that grades them."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -8,7 +8,7 @@ from typing import NamedTuple
 from autograder.authoring.handed_out import StudentFile, own_answer_files, path_of
 from autograder.authoring.source import read_source, statements_in
 from autograder.errors import RubricError
-from autograder.key.model import Key, Task, TaskKind
+from autograder.key.model import Check, Key, Task, TaskKind
 from autograder.loading.graph import NameGraph
 from autograder.loading.reach import definition_of
 from autograder.submission import Submission
@@ -32,6 +32,12 @@ def submission_of(
         return submission
     others = dict(submission.modules)
     return replace(submission, main=others.pop(path), path=path, modules=others)
+
+
+def with_checks(key: Key, change: Callable[[Check], Check]) -> Key:
+    """Return the key with `change` applied to every check."""
+    tasks = (replace(task, checks=tuple(map(change, task.checks))) for task in key.tasks)
+    return replace(key, tasks=tuple(tasks))
 
 
 def solution_texts(files: list[StudentFile]) -> dict[str, str]:
