@@ -1,5 +1,7 @@
 """The engine's import graph, as grimp reads it. Imports inside functions count."""
 
+from graphlib import TopologicalSorter
+
 import grimp
 import pytest
 
@@ -22,3 +24,10 @@ def test_a_packed_engine_has_what_its_entry_imports_and_nothing_else(graph, entr
             needed.add(module)
             pending += [module.rpartition(".")[0], *graph.find_modules_directly_imported_by(module)]
     assert set(map(module_of, engine_files([entry]))) == needed
+
+
+def test_no_files_import_each_other_in_a_circle(graph):
+    imports = {module: graph.find_modules_directly_imported_by(module) for module in graph.modules}
+    # With a circle, this raises an error that lists its files.
+    in_order = list(TopologicalSorter(imports).static_order())
+    assert "autograder.grading" in in_order

@@ -48,7 +48,9 @@ def build_key(folder: Path, seed: int | None = None) -> Key:
 def key_of(assignment: Assignment, folder: Path) -> Key:
     """Return the key of a rubric that is open."""
     if not assignment.tasks and not assignment.questions:
-        raise RubricError("it grades no task. Add one with @assignment.task")
+        raise RubricError(
+            "it grades no task. Add one with @assignment.task, or a question with assignment.manual"
+        )
     key = _key_without_tasks(assignment, folder)
     # Only a library that has been imported is seeded, and a solution may import it inside a function.
     if "torch" in key.preloaded:

@@ -12,6 +12,7 @@ from autograder.gradescope.local_harness import run_in, temporary_container
 from autograder.grading import grade
 from autograder.intake.find import read_upload
 from autograder.key.model import DEFAULT_MEGABYTES, Case, Check, CheckKind, Judge, Key, Task
+from autograder.key.questions import ANSWERS_FILE
 from autograder.key.store import load_key
 from autograder.report.results import status_of
 from autograder.report.text import report_text
@@ -98,7 +99,9 @@ def wrong_upload(key: Key) -> dict[str, str]:
     names = dict.fromkeys(name.partition(".")[0] for name in (*key.target_names, "unused"))
     source = "".join(f"def {name}(*args, **kwargs):\n    return 'wrong'\n" for name in names)
     modules = dict.fromkeys(key.student_files or [f"{key.module}.py"], source)
-    return {**modules, **dict.fromkeys(key.expected.answer_files, "wrong\n")}
+    answers = "".join(f"{question.answer_label('markdown')} wrong\n\n" for question in key.questions)
+    written = {ANSWERS_FILE: answers} if answers else {}
+    return {**modules, **dict.fromkeys(key.expected.answer_files, "wrong\n"), **written}
 
 
 if __name__ == "__main__":

@@ -19,6 +19,8 @@ def grade_upload(
     key: Key, upload: Upload, sandbox: Sandbox, only: Collection[str] = (), seconds: float = math.inf
 ) -> Report:
     """Return the whole Report of an upload: its code's results, and its answers to the questions."""
+    if key.has_only_questions:
+        return report_of_answers(key, upload, only)
     try:
         submission = submission_in(
             upload, key.module, key.target_names, key.other_modules, expected=key.expected
@@ -27,6 +29,16 @@ def grade_upload(
     except Ungradable as problem:
         report = ungradable(key, problem, only)
     return with_answers(key, report, upload, only)
+
+
+def report_of_answers(key: Key, upload: Upload, only: Collection[str] = ()) -> Report:
+    """Return the Report for an assignment that has only questions, and so runs no code."""
+    select_tasks(key, only)  # It refuses an unknown name.
+    report = with_answers(key, Report(key.title, ()), upload, only)
+    # An answer may be in a PDF, which is not searched. Its note then says so.
+    if any(answer.cells or answer.note for answer in report.answers.values()):
+        return replace(report, file="your answers")
+    return replace(report, notes=("No question is answered.", *report.notes))
 
 
 def with_answers(key: Key, report: Report, upload: Upload, only: Collection[str] = ()) -> Report:

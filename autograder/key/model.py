@@ -113,11 +113,6 @@ class Check(NamedTuple):
     hint: str = ""
     kind: CheckKind = CheckKind.VALUES
 
-    @property
-    def parts(self) -> list[int | None]:
-        """The position of each part that is credited separately, or else None for the whole result."""
-        return [*range(len(self.points))] if len(self.points) > 1 else [None]
-
 
 class Slope(NamedTuple):
     """Two calls on either side of one public case, to measure the slope of a student's own loss."""
@@ -223,6 +218,10 @@ class Key:
             if not test.leaderboard:
                 points[test.task] = round(points.get(test.task, 0.0) + test.points, 6)
         return points | {question.name: question.points for question in self.questions}
+
+    @property
+    def has_only_questions(self) -> bool:
+        return not self.tasks and not self.suite
 
     @property
     def host_modules(self) -> tuple[str, ...]:

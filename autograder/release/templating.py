@@ -9,6 +9,7 @@ from autograder.gradescope.pins import NUMPY_VERSION
 from autograder.judge.scoring import blank_results
 from autograder.key.model import CheckKind, Key, Task, TaskKind
 from autograder.selfcheck import CHECKER, KEY_FILE
+from autograder.selfcheck.questions import names_checked
 
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
@@ -24,6 +25,9 @@ def render(template: str, key: Key) -> str:
     return _TEMPLATES.get_template(f"{template}.jinja").render(
         key=key,
         title=_escaped(key.title),
+        has_code=bool(key.target_names),
+        checked=names_checked(key),
+        first_name=names_checked(key)[0],
         has_starter=any(task.starter for task in key.tasks),
         has_variables=any(task.kind is TaskKind.VARIABLE for task in key.tasks),
         loop_free=any(check.kind is CheckKind.LOOP_FREE for task in key.tasks for check in task.checks),

@@ -12,7 +12,7 @@ from autograder.errors import AutograderError
 from autograder.key.store import load_key
 from autograder.report.model import Report
 from autograder.selfcheck import CHECKER, KEY_FILE
-from autograder.selfcheck.questions import question_notes
+from autograder.selfcheck.questions import names_checked, question_notes, question_verdicts
 from autograder.selfcheck.releases import newer_releases
 from autograder.selfcheck.run import EarlySandbox, check_folder, summary
 from autograder.selfcheck.verdicts import MARKS, State, Verdict, verdicts_of
@@ -45,30 +45,36 @@ class SelfCheck:
             self.key = load_key((folder / KEY_FILE).read_bytes())
         except AutograderError as error:
             raise pytest.UsageError(f"{error} Unzip the handout's {CHECKER} folder again.") from None
-        self.sandbox = EarlySandbox(self.key.tasks[0].megabytes, self.key.preloaded)
+        self.sandbox = (
+            EarlySandbox(self.key.tasks[0].megabytes, self.key.preloaded) if self.key.tasks else None
+        )
         self.report: Report | None = None
         self._selected: dict[str, str] = {}
         self._verdicts: dict[str, Verdict] = {}
         self._nothing_matched = False
 
     def check(self, task: str) -> None:
-        if self.report is None:
-            try:
-                self.report = check_folder(self.folder, self.key, self.sandbox, [*self._selected.values()])
-            except AutograderError as error:
-                pytest.exit(f"The self-check could not run. {error}", pytest.ExitCode.INTERNAL_ERROR)
-            self._verdicts = verdicts_of(self.report.results)
+        self._verdicts = self._verdicts or self._check_all()
         if (verdict := self._verdicts[task]).state != "passed":
             # Editors show this message beside the test.
-            notes = () if self.report.file else self.report.notes
+            notes = self.report.notes if self.report and not self.report.file else ()
             pytest.fail("\n".join([verdict.feedback, *notes]), pytrace=False)
+
+    def _check_all(self) -> dict[str, Verdict]:
+        if self.sandbox is None:
+            return question_verdicts(self.folder, self.key)
+        try:
+            self.report = check_folder(self.folder, self.key, self.sandbox, [*self._selected.values()])
+        except AutograderError as error:
+            pytest.exit(f"The self-check could not run. {error}", pytest.ExitCode.INTERNAL_ERROR)
+        return verdicts_of(self.report.results)
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_collection_modifyitems(
         self, config: pytest.Config, items: list[pytest.Item]
     ) -> Generator[None, None, None]:
         if had_tasks := any(map(self._task_of, items)):
-            config.option.keyword = exact_keywords(config.option.keyword, self.key.names)
+            config.option.keyword = exact_keywords(config.option.keyword, names_checked(self.key))
         yield
         self._nothing_matched = had_tasks and not items
 
@@ -83,17 +89,21 @@ class SelfCheck:
 
     def pytest_terminal_summary(self, terminalreporter: Any) -> None:
         if self._nothing_matched:
-            terminalreporter.write_line(f"No task matches. The tasks are {', '.join(self.key.names)}.")
-        if not self.report:
+            terminalreporter.write_line(
+                f"No task matches. The tasks are {', '.join(names_checked(self.key))}."
+            )
+        if not self._verdicts:
             return
-        for text, state in summary(self.report, self.key):
-            terminalreporter.write_line(_for_console(text), **_COLOURS.get(state, {}))
+        if self.report:
+            for text, state in summary(self.report, self.key):
+                terminalreporter.write_line(_for_console(text), **_COLOURS.get(state, {}))
         notes = [*question_notes(self.folder, self.key), *newer_releases(self.folder, self.key.name)]
         for note in notes:
             terminalreporter.write_line(_for_console("\n" + note.replace("\n", "\n  ")))
 
     def pytest_unconfigure(self) -> None:
-        self.sandbox.close()
+        if self.sandbox:
+            self.sandbox.close()
 
     def _task_of(self, item: pytest.Item) -> str | None:
         if isinstance(item, pytest.Function) and item.path == self.folder / f"test_{self.key.module}.py":

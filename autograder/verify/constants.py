@@ -10,7 +10,7 @@ from autograder.authoring.labels import Labels
 from autograder.authoring.vocabulary import Assignment
 from autograder.grading.answer_files import grade_answer_files
 from autograder.judge.compare import verdict
-from autograder.judge.scoring import blank_results
+from autograder.judge.credits import credits_of
 from autograder.key.model import Check, CheckKind, Key, Task, TaskKind
 from autograder.report.model import earned
 from autograder.submission import Submission
@@ -69,13 +69,11 @@ def _rewarded_constants(key: Key, task: Task) -> Iterator[str]:
 def _passing_constants(key: Key, task: Task, check: Check) -> Iterator[tuple[str, str]]:
     """Yield the name of each result whose points a constant earns, and words for that constant."""
     constants = _constants(task, check)
-    for part, result in zip(check.parts, blank_results(task, check), strict=True):
-        if not result.max_score:
-            continue
+    for credit in (credit for credit in credits_of(task, check) if credit.points):
         for label, answers in constants.items():
             pairs = zip(answers, check.cases, strict=True)
-            if all(verdict(key, check.judge, answer, case, part) is True for answer, case in pairs):
-                yield result.check, label
+            if all(credit.verdict(key, answer, case) is True for answer, case in pairs):
+                yield credit.name, label
 
 
 def _constants(task: Task, check: Check) -> dict[str, list[Any]]:

@@ -90,6 +90,8 @@ def _plan_rubric_audit(folder: Path, sandbox: Sandbox) -> AuditPlan:
         conventions = check_conventions(key, assignment)
         gradients = check_gradients(key, assignment)
         mistakes = check_mistakes(key, assignment)
+    if not key.tasks:
+        return AuditPlan(_finished(check_questions(key, folder), key, folder, has_sound_skeleton=True))
     files = student_files(assignment)
     reference = check_reference(key, assignment, folder, files, sandbox)
     skeleton = check_skeleton(key, files, sandbox)
@@ -105,14 +107,18 @@ def _plan_rubric_audit(folder: Path, sandbox: Sandbox) -> AuditPlan:
         mistakes,
         *check_questions(key, folder),
     ]
-    whole = build_key(folder) if suite_files(folder) else key
-    sections += _suite_sections(whole, folder)
-    audit = Audit(_heading(whole), sections, has_sound_skeleton=not skeleton.problems)
+    audit = _finished(sections, key, folder, has_sound_skeleton=not skeleton.problems)
     if reference.problems:
         return AuditPlan(audit)  # Every mutant would fail too, which would prove nothing.
     texts = solution_texts(files)
     strict_key = with_short_limits(without_conventions(key), texts, sandbox)
     return AuditPlan(audit, dump_key(strict_key), texts, mutants_of(files, key), assignment.excuses)
+
+
+def _finished(sections: list[Section], key: Key, folder: Path, has_sound_skeleton: bool) -> Audit:
+    """Return the audit of a rubric's sections, and of any suite beside it."""
+    whole = build_key(folder) if suite_files(folder) else key
+    return Audit(_heading(whole), [*sections, *_suite_sections(whole, folder)], has_sound_skeleton)
 
 
 def _without_search(key: Key) -> Key:

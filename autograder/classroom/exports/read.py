@@ -13,6 +13,7 @@ from autograder.intake.archives import Archives, PastLimit
 from autograder.intake.gather import sift_parts
 from autograder.intake.tree import Node, OnDisk, Unreadable
 from autograder.key.model import Key
+from autograder.key.questions import ANSWERS_FILE
 from autograder.submission import Ungradable
 
 _PAPERWORK = re.compile(r"readme(\.\w+)?|.*\.(csv|tsv|xlsx?|ods|md|ya?ml|log)", re.IGNORECASE)
@@ -134,6 +135,8 @@ def _class_inside(items: list[Node], key: Key, archives: Archives, known: Collec
     if _as_platform(inside, key):
         return inner
     has_classmates = any(item not in work and not _is_paperwork(item) for item in items)
+    if key.has_only_questions:
+        has_classmates = has_classmates or any(_may_hold_answers(item, key) for item in items)
     if has_classmates or _has_known_ids(work, known):
         return None
     return inner if _has_known_ids(inside, known) or not _is_one_students(inside, key) else None
@@ -148,7 +151,7 @@ def _is_one_students(items: list[Node], key: Key) -> bool:
     titles = {names.import_name(item.name).lower() for item in items}
     packages = [folder for path in key.student_files for folder in names.folders(path)]
     expected = {names.stem(name).lower() for name in (key.module, key.name, *packages, *_file_names(key))}
-    if not items or titles & expected:
+    if not items or titles & expected or any(item.name.lower() == ANSWERS_FILE for item in items):
         return True
     parts = [item for item in items if not _is_paperwork(item)]
     if len(set(map(_plain_id, parts))) < 2:
@@ -177,6 +180,11 @@ def _is_paperwork(item: Node) -> bool:
     return not item.is_folder and _PAPERWORK.fullmatch(item.name) is not None
 
 
+def _may_hold_answers(item: Node, key: Key) -> bool:
+    name = item.name.lower()
+    return bool(key.questions) and name.endswith(".md") and name != "readme.md"
+
+
 def _as_plain_folder(items: list[Node], key: Key) -> Export:
     notices = []
     answer_name = next(iter(key.expected.answer_files), None)
@@ -187,9 +195,13 @@ def _as_plain_folder(items: list[Node], key: Key) -> Export:
         is_table = not item.is_folder and item.name.lower().endswith((".csv", ".tsv", ".npy"))
         return bool(answer_name) and is_table and (_plain_id(item) in with_code or not key.target_names)
 
+    def is_written_answers(item: Node) -> bool:
+        """Return whether this is Markdown beside a student's code, or that is all that they hand in."""
+        return _may_hold_answers(item, key) and (_plain_id(item) in with_code or key.has_only_questions)
+
     owned: dict[str, list[Node]] = {}
     for item in items:
-        if _is_paperwork(item) and not is_answer_file(item):
+        if _is_paperwork(item) and not is_answer_file(item) and not is_written_answers(item):
             notices.append(Notice(item.name, "Not graded: it is not code, and is taken for a staff file."))
         else:
             owned.setdefault(_plain_id(item), []).append(item)
@@ -199,7 +211,7 @@ def _as_plain_folder(items: list[Node], key: Key) -> Export:
         parts = [(f"{name}/{answer_name}" if is_answer_file(item) else name, item) for name, item in parts]
         if len({item.name for item in own}) < len(own):
             parts = [(f"copy {number}/{name}", item) for number, (name, item) in enumerate(parts, 1)]
-        if sum(not is_answer_file(item) for item in own) > 1:
+        if sum(not _is_paperwork(item) and not is_answer_file(item) for item in own) > 1:
             together = names.listed([item.name for item in own])
             notices.append(Notice(id, f"{together} share this id, and were read as one submission."))
         handins.append(Handin((Person(id),), tuple(parts)))

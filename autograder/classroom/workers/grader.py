@@ -14,7 +14,7 @@ import autograder
 from autograder.classroom.pages.submission import submission_page
 from autograder.classroom.similarity.profile import profile_of
 from autograder.errors import AutograderError, ConfinementError
-from autograder.grading import grade, ungradable, with_answers
+from autograder.grading import grade, report_of_answers, ungradable, with_answers
 from autograder.intake.find import submission_in
 from autograder.intake.gather import Upload
 from autograder.key.store import load_key
@@ -106,6 +106,8 @@ class Grader:
     def _grade(self, upload: Upload) -> tuple[Report, str]:
         """Return the Report, and the profile by which similar code is found."""
         key, profile = self._key, ""
+        if key.has_only_questions:
+            return report_of_answers(key, upload), profile
         try:
             submission = submission_in(
                 upload, key.module, key.target_names, key.other_modules, expected=key.expected
