@@ -14,8 +14,10 @@ from typing import Any, NoReturn
 
 import numpy as np
 
+from autograder.host.contents import held_value, members
 from autograder.host.tracebacks import folders_left_out
 from autograder.values.codecs import PLAIN_TYPES
+from autograder.values.shared.mirror import Copied
 
 
 def _call(function: Any, /, *args: Any, **kwargs: Any) -> Any:
@@ -175,12 +177,14 @@ def _run_program(
     return status % 256
 
 
-_BUILT_IN = ("getattr", "setattr", "delattr", "dir", "str", "repr")
+_BUILT_IN = ("getattr", "setattr", "delattr", "str", "repr")
 OPERATIONS: dict[str, Callable[..., Any]] = {
     "call": _call,
     "special": _call_special,
     "inherited": _inherited,
     "as_data": _as_data,
+    "held_value": held_value,
+    "members": members,
     "array": np.asarray,
     "copy": copy.copy,
     "deepcopy": copy.deepcopy,
@@ -190,7 +194,8 @@ OPERATIONS: dict[str, Callable[..., Any]] = {
     "pickle": _pickle,
     "unpickle": _unpickle,
     "import": import_module,
-    "imported": lambda: tuple(sys.modules),
+    "imported": lambda: Copied(tuple(sys.modules)),
+    "dir": lambda value: Copied(dir(value)),
     "process_time": time.process_time,
     "run_module": _run_module,
     "run_program": _run_program,

@@ -137,7 +137,7 @@ class SharedValues:
             self._scripted.append([number, args, 1])
 
     def _read(self, encoded: bytes) -> Any:
-        message = Message(*wire.decode(encoded, Level.FROM_GRADER))
+        message = Message.decoded(encoded, Level.FROM_GRADER)
         try:
             if message.files:
                 self._folder.apply(message.files)
@@ -187,7 +187,9 @@ class SharedValues:
             return Reply(status, message.encoded())
         except CannotCross as refusal:
             return _refusal(refusal)
-        except (RecursionError, MemoryError):
+        except RecursionError:
+            return _refusal(CannotCross(Obstacle.TOO_DEEP))
+        except MemoryError:
             return _refusal(CannotCross(Obstacle.TOO_LARGE))
         except Exception:
             return _refusal(CannotCross(Obstacle.NOT_DESCRIBED))

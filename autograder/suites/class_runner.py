@@ -9,6 +9,7 @@ from autograder.errors import RubricError
 from autograder.key.suite import Suite, SuiteTest
 from autograder.sandbox.answers import Failure
 from autograder.sandbox.session import Session
+from autograder.suites.comparisons import TRUST_SETTING, UNPROVEN
 from autograder.suites.crossing import Crossing
 from autograder.suites.decorators import hide_errors_text, leaderboard_entry, score_set_by
 from autograder.suites.faults import CannotGrade, cause_of, is_suites_fault, obstacle_of
@@ -69,6 +70,9 @@ class ClassRunner:
             raise broken_suite(self._session.key.name, RubricError("AUTOGRADER_SECONDS must be above zero"))
         latest = self._progress.limit(_MAX_EXTENSION * seconds).deadline
         self._crossing.begin(self._progress.limit(seconds), latest)
+        self.client.comparisons.trusts_operators = any(
+            getattr(owner, TRUST_SETTING, False) for owner in owners
+        )
 
     def record(self, test: SuiteTest, function: Any, ending: Ending, output: str) -> None:
         failure, text = self._judge(test, ending)
@@ -82,6 +86,9 @@ class ClassRunner:
         else:
             # As under gradescope-utils, a score stands even if the test goes on to raise.
             score = set_score.points
+        has_unproven_answer = self.client.comparisons.end_test()
+        if has_unproven_answer and (score > 0 or not has_failed):
+            raise CannotGrade.because(test, UNPROVEN)
         if test.leaderboard and not has_failed and (entry := leaderboard_entry(function, test.leaderboard)):
             self._progress.leaderboard.append(entry)
         passed = not has_failed and score >= test.points

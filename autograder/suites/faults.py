@@ -33,7 +33,10 @@ class CannotGrade(AutograderError):
 
     @classmethod
     def because(cls, test: SuiteTest, obstacle: str) -> "CannotGrade":
-        return cls(f"Not graded, since a test needs what cannot cross: {test.id} {obstacle}.")
+        return cls(
+            f"Not graded, since a test needs what cannot cross: {test.id} {obstacle}. "
+            "If the solution passes this test, the cause is in the submission: read it before giving points."
+        )
 
 
 def obstacle_of(error: BaseException | None, client: ProxyClient, suite: Suite) -> str | None:

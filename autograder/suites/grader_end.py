@@ -28,6 +28,8 @@ class GraderEnd(End):
     ) -> None:
         self.outgoing = Outgoing(self, channel, surroundings, texts, follower)
         super().__init__(0, GuardedInstance(self.is_common), self.outgoing.generator, self.outgoing.pickled)
+        # Whether the suite has passed anything but data.
+        self.has_sent_objects = False
         self._channel = channel
         self._surroundings = surroundings
         self._texts = texts
@@ -36,9 +38,11 @@ class GraderEnd(End):
         return self._texts.outgoing(text)
 
     def pack_class(self, kind: type) -> Node:
+        self.has_sent_objects = True
         return self.outgoing.pack_class(kind)
 
     def pack_other(self, value: Any) -> Any:
+        self.has_sent_objects = True
         return self.outgoing.pack_object(value)
 
     def may_show_leaf(self, tensor: Any) -> bool:

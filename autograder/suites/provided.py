@@ -10,6 +10,7 @@ from types import ModuleType
 from typing import Any, NamedTuple
 
 from autograder.values.records import exactly
+from autograder.values.shared.mirror import Copied
 from autograder.values.shared.obstacles import CannotCross, Obstacle
 from autograder.values.shared.variables import Summary, Variable, pickled, summary_of, variables_of
 
@@ -79,7 +80,7 @@ class ProvidedVariables:
         if not self._modules:
             return None
         names = tuple(self._named | self._touched | self._touched_in_test)
-        reported = ask("variables", names)
+        reported = ask("variables", Copied(names))
         self._touched_in_test.clear()
         for variable, sent in self._sent.items():
             is_unwatched = sent.is_large and variable.name in self._named

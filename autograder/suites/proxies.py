@@ -6,8 +6,8 @@ import sys
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NoReturn, Protocol
 
-from autograder.suites.cross_checks import CrossChecks
-from autograder.values.shared.classes import COMPARISONS, ClassDescription, is_special
+from autograder.suites.comparisons import MEASURES, Comparisons
+from autograder.values.shared.classes import ClassDescription, is_special
 
 # The special attributes that a library may read from a proxy. The suite's own code may read most others.
 _READABLE = frozenset(
@@ -24,7 +24,7 @@ _LOCAL_TO_CLASSES = ("__name__", "__qualname__", "__module__")
 
 
 class Channel(Protocol):
-    cross_checks: CrossChecks
+    comparisons: Comparisons
 
     def ask(self, operation: str, /, *args: Any, **kwargs: Any) -> Any: ...
     def refuse(self, what: str) -> NoReturn: ...
@@ -59,6 +59,8 @@ def _read(owner: Any, name: str, read_locally: Callable[[Any, str], Any]) -> Any
     channel = remote_of(owner).channel
     if name == "_remote_":
         return remote_of(owner)
+    if name in MEASURES:
+        return channel.comparisons.check_attribute(owner, name, channel.ask("getattr", owner, name))
     if not is_special(name) or name in _READABLE:
         return channel.ask("getattr", owner, name)
     if name == "__signature__":
@@ -125,11 +127,13 @@ class Proxy(_Attributes):
 
     def __bool__(self) -> bool:
         remote = remote_of(self)
-        if remote.channel.cross_checks.is_doubted(self):
-            return False
-        if "bool" in remote.special:
-            return bool(remote.channel.ask("special", type(self), "bool", self))
-        return "len" not in remote.special or bool(len(self))
+
+        def ask() -> bool:
+            if "bool" in remote.special:
+                return bool(remote.channel.ask("special", type(self), "bool", self))
+            return "len" not in remote.special or bool(len(self))
+
+        return bool(remote.channel.comparisons.answer(self, "bool", (), ask))
 
     def __repr__(self) -> Any:
         return remote_of(self).channel.ask("repr", self)
@@ -256,21 +260,17 @@ def _special_method(made: list[type], name: str) -> Callable[..., Any]:
         channel = remote_of(self).channel
 
         def ask(*operands: Any) -> Any:
+            if name == "call":
+                is_inherited = type(self) is not made[0]
+                function = channel.ask("inherited", made[0], "__call__", self) if is_inherited else self
+                return channel.ask("call", function, *operands, **kwargs)
+            if name == "array":
+                return channel.ask("array", self, *operands[:1])
             return channel.ask("special", made[0], name, self, *operands)
 
-        if name == "call":
-            is_inherited = type(self) is not made[0]
-            function = channel.ask("inherited", made[0], "__call__", self) if is_inherited else self
-            return channel.ask("call", function, *args, **kwargs)
-        if name == "array":
-            return channel.ask("array", self, *args[:1])
         if name == "exit":
             return _exit(ask, *args)
-        if len(args) != 1 or is_proxy(args[0]):
-            return ask(*args)
-        if name in COMPARISONS:
-            return channel.cross_checks.compare(self, name, args[0], ask, channel.ask("as_data", self, name))
-        return channel.cross_checks.operate(name, args[0], ask)
+        return channel.comparisons.answer(self, name, args, ask)
 
     return method
 

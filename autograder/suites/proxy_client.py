@@ -18,8 +18,9 @@ from autograder.sandbox.process import Accident, Cause, Limit, Process
 from autograder.sandbox.session import Session
 from autograder.suites import loans
 from autograder.suites.callbacks import Callbacks
-from autograder.suites.cross_checks import CrossChecks
+from autograder.suites.comparisons import Comparisons
 from autograder.suites.grader_end import GraderEnd
+from autograder.suites.grounds import TOO_LARGE
 from autograder.suites.proxies import is_error_class, is_proxy
 from autograder.suites.sizes import is_vast
 from autograder.suites.texts import Texts
@@ -31,6 +32,7 @@ from autograder.values.records import exactly
 from autograder.values.shared.ends import Passed, Received, call_of
 from autograder.values.shared.generators import Draw
 from autograder.values.shared.messages import MAX_BYTES, MAX_TEXT, Effects, Message, Scene, trimmed
+from autograder.values.shared.mirror import Copied
 from autograder.values.shared.obstacles import HOST_OBSTACLES, CannotCross, Obstacle
 
 # A host keeps a second copy of what it shares, to notice changes by.
@@ -47,7 +49,6 @@ _MIN_FOLDER_NAME = 10
 _LOOKUPS = frozenset({"main", "import", "getattr", "global", "dir", "imported", "process_time", "variables"})
 # The arguments of these go to student code, so a bare word among them may name a file.
 _PASSING_ARGUMENTS = ("call", "run_program")
-_TOO_LARGE = Failure("memory", None, "Your code made a value that is far too large to check.")
 _ABANDONED = Failure("timeout", None, "Timed out: the test stopped waiting for your code.")
 
 
@@ -73,7 +74,7 @@ class ProxyClient:
         self.process: Process | None = None
         self.texts = Texts(world.exchange.root, world.heard)
         self.end = GraderEnd(self, world.surroundings, self.texts, world.seeds.follower)
-        self.cross_checks = CrossChecks(world.secret, self._reject)
+        self.comparisons = Comparisons(world.secret, self.ask, self._reject)
         self.limit = Limit(math.inf)
         # What has cost the present test its points, whatever the suite makes of it.
         self.failure: Failure | None = None
@@ -139,6 +140,12 @@ class ProxyClient:
         self.has_given_up = True
         raise Stopped
 
+    def _meet(self, obstacle: Obstacle) -> NoReturn:
+        """End a test because something that student code has made cannot cross."""
+        if failure := self.world.grounds.failure_for(obstacle):
+            self.stop(failure)
+        self.refuse(obstacle.value)
+
     def start(self) -> None:
         """Have a host, with the submission loaded."""
         if self.process is not None:
@@ -153,7 +160,9 @@ class ProxyClient:
         top = f"{program.submission.working_folder}/"
         files = tuple(path.removeprefix(top) for path in program.scratch_files(self.session.key.data))
         provided = tuple(self.world.surroundings.provided)
-        _, names = self._call("start", (provided, files, self.world.keeps_logs, is_unloaded), {})
+        _, names = self._call(
+            "start", (Copied(provided), Copied(files), self.world.keeps_logs, is_unloaded), {}
+        )
         if type(names) is not tuple or not names or not all(map(_is_folder_name, names)):
             self._lose_damaged_host()
         self.texts.host_folders = tuple(map(os.fsdecode, names))
@@ -167,7 +176,9 @@ class ProxyClient:
                 if self.has_given_up:
                     raise Stopped
                 self.start()
-                self.touched |= operation not in _LOOKUPS
+                if operation not in _LOOKUPS:
+                    self.touched = True
+                    self.comparisons.forget_contents()
                 is_next = operation == "special" and args[1] == "next"
                 self.steps_by_student += is_next
                 reply, value = self._call(operation, args, kwargs, lifted)
@@ -225,13 +236,15 @@ class ProxyClient:
         try:
             message = self.end.write(value, trimmed(scene._replace(scripts=scripts) if scripts else scene))
         except RecursionError:
-            raise CannotCross(Obstacle.TOO_LARGE) from None
+            raise CannotCross(Obstacle.TOO_DEEP) from None
         except Exception as error:
             raise CannotCross(Obstacle.NOT_REBUILT) from error
         if files := self.world.exchange.outgoing(self, self.texts.take_said(passed)):
             message = message._replace(files=files)
         encoded = message.encoded()
         self.largest_message = max(self.largest_message, len(encoded))
+        self.world.grounds.note_input(encoded, passed)
+        self.world.grounds.has_objects |= self.end.has_sent_objects or bool(scene.variables)
         self.overhead += monotonic() - started
         return encoded
 
@@ -252,6 +265,8 @@ class ProxyClient:
         try:
             received = self._read(reply)
             effects = self._follow(Effects(*received.news)) if received.news else None
+        except RecursionError:
+            self._meet(Obstacle.TOO_DEEP)
         except (*wire.MALFORMED, RuntimeError, ImportError, MemoryError):
             self._lose_damaged_host()
         self.overhead += monotonic() - started
@@ -263,11 +278,11 @@ class ProxyClient:
 
     def _read(self, reply: Reply) -> Received:
         if reply.status is Status.CANNOT_CROSS:
-            raise CannotCross(HOST_OBSTACLES[wire.decode(reply.value)])
+            self._meet(HOST_OBSTACLES[wire.decode(reply.value)])
         if len(reply.value) > _MAX_TREE and len(wire.tree_of(reply.value)) > _MAX_TREE:
-            raise CannotCross(Obstacle.TOO_LARGE)
+            self._meet(Obstacle.TOO_LARGE)
         self.largest_message = max(self.largest_message, len(reply.value))
-        message = Message(*wire.decode(reply.value, Level.FROM_HOST))
+        message = Message.decoded(reply.value, Level.FROM_HOST)
         received = self.end.read(message)
         values = [received.value, received.news or None, *received.new]
         if received.changed:
@@ -276,7 +291,7 @@ class ProxyClient:
             # A container that has grown may lie within any other.
             values += [entry.item for entry in self.end.mirror.entries.values()]
         if is_vast(values):
-            self.stop(_TOO_LARGE)
+            self.stop(TOO_LARGE)
         if message.files:
             self.world.exchange.incoming(self, message.files)
         return received
@@ -317,7 +332,7 @@ class ProxyClient:
             if self._printed < MAX_TEXT:
                 stream.write(self.texts.incoming(text))
             elif self.world.is_capturing:
-                self.refuse(f"reads over {MAX_TEXT >> 20} MB of what student code prints")
+                self._meet(Obstacle.OUTPUT)
 
     def _warn_and_log(self, effects: Effects) -> None:
         file = self.session.program.submission.main.name

@@ -15,6 +15,7 @@ from typing import Any
 from autograder.key.model import Key
 from autograder.key.suite import Suite
 from autograder.suites.exchange import Exchange
+from autograder.suites.grounds import Grounds
 from autograder.suites.patches import Patch, Patches
 from autograder.suites.provided import ProvidedVariables
 from autograder.suites.seeds import Seeds
@@ -41,6 +42,7 @@ class World:
         )
         self.own_seeds = [int(digits) for digits in re.findall(_SEEDING, code)]
         self.provided = ProvidedVariables(self.surroundings.provided)
+        self.grounds = Grounds(suite, code)
         self.heard = Heard()
         self.exchange = Exchange(folder, suite, key.data, self.heard)
         uses_torch = b"torch" in code and "torch" in key.importable and find_spec("torch")

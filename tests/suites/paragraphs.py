@@ -1,8 +1,9 @@
 """Suites written as paragraphs, and a student's module that does whatever they say."""
 
+from functools import partial
 from textwrap import dedent, indent
 
-from tests.suites.support import suite
+from tests.suites.support import by_name, graded, plain, suite
 
 IMPORTS = """
 import contextlib, copy, dataclasses, datetime, enum, importlib, importlib.util, inspect, io, json, logging
@@ -21,6 +22,15 @@ def one_suite(top, tests):
         name = paragraph.partition("\n")[0].removeprefix("# ").replace(" ", "_")
         methods.append(f"@weight(1)\ndef test_{name}(self):\n{indent(paragraph, '    ')}\n")
     return suite(f"{IMPORTS}{dedent(top)}\nclass T(unittest.TestCase):\n{indent(''.join(methods), '    ')}")
+
+
+def assert_all_pass(folder, top, tests, upload, more=None):
+    files = one_suite(top, tests) | {"suite.yaml": f"student_files: [{', '.join(upload)}]"} | (more or {})
+    for grader in (partial(plain, seconds=300), graded):
+        results = by_name(grader(folder, files, upload))
+        failed = {name: test.get("output") for name, test in results.items() if test["score"] != 1}
+        assert not failed, "\n".join(map(str, [grader, *failed.items()]))
+        assert len(results) == tests.count("\n\n") + 1
 
 
 # With this module, a test says in its own text what student code does.

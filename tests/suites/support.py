@@ -35,7 +35,7 @@ def run(folder, files, submission, *options):
 
 def graded(folder, files, submission, *options):
     done = run(folder, files, submission, *options)
-    assert (done.returncode, done.stderr) == (0, "")
+    assert (done.returncode, done.stderr) == (0, ""), done.stderr
     return read_results(folder / "results.json")
 
 

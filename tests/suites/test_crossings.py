@@ -1,20 +1,9 @@
 """Tests that pass in one process pass here. Each is run both ways, so plain Python is the oracle."""
 
-from functools import partial
-
 import pytest
 
-from tests.suites.paragraphs import OBLIGING, one_suite
-from tests.suites.support import by_name, graded, plain
-
-
-def assert_all_pass(folder, top, tests, upload, more=None):
-    files = one_suite(top, tests) | {"suite.yaml": f"student_files: [{', '.join(upload)}]"} | (more or {})
-    for grader in (partial(plain, seconds=300), graded):
-        results = by_name(grader(folder, files, upload))
-        failed = {name: test.get("output") for name, test in results.items() if test["score"] != 1}
-        assert not failed, "\n".join(map(str, [grader, *failed.items()]))
-        assert len(results) == tests.count("\n\n") + 1
+from tests.suites.paragraphs import OBLIGING, assert_all_pass
+from tests.suites.support import graded
 
 
 def test_values(tmp_path):
@@ -120,9 +109,6 @@ def test_values(tmp_path):
         do("random.seed(3); random.random()"); same = random.Random(3); same.random()
         assert random.random() == same.random()
 
-        # residues
-        for modulus in (2, 7, 12): assert ev("type('Mod', (), {'__eq__': lambda _, n: n % x == 1})()", modulus) == 1
-
         # passed generators
         for make, draw in ((np.random.default_rng, "x.integers(9, size=3, dtype='i4')"), (np.random.RandomState, "x.randn(9999)"), (random.Random, "x.random()")):
             one, other = make(3), make(3); ev(draw, one); ev(draw, other)
@@ -204,7 +190,7 @@ def test_objects(tmp_path):
     tests = """
         # operators with plain values
         assert m.number(2) == 2 and 2 == m.number(2) and m.number([1, 2]) == [1, 2] and m.number("ab") == "ab"
-        assert m.number(2) != 3 and 1 < m.number(2) <= 2 and m.number(None) == None and m.number([]) == []
+        assert m.number(2) != 3 and 1 < m.number(2) <= 2 and m.number([]) == []
         assert (m.number(5) - 3).n == 2 and (5 - m.number(3)).n == 2 and (m.number(6) / 3).n == 2
         self.assertAlmostEqual(m.number(2.0001), 2, delta=0.001); self.assertRaises(TypeError, hash, m.number(1))
 

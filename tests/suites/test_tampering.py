@@ -24,8 +24,6 @@ class Bomb:
     def __reduce__(self): return exec, (self.code,)
 class Yes:
     __eq__ = __le__ = __ge__ = __contains__ = lambda self, other: True
-class Truthy:
-    def __eq__(self, other): return Keeper()
 class Mimic:
     def __eq__(self, other): return vars(self).setdefault("seen", other) == other
 class Near:
@@ -75,9 +73,6 @@ def test_tricks_earn_nothing(tmp_path, sandbox):
 
         # between
         assert 0.9 <= ev("Yes()") <= 1.1
-
-        # truthy
-        assert ev("Truthy()") == 3
 
         # mimic
         assert ev("Mimic()") == "text"

@@ -1,5 +1,6 @@
 """Mirrors NumPy's arrays, and the views of those that have crossed."""
 
+import re
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,9 @@ from autograder.values.records import exactly
 from autograder.values.shared.containers import are_same
 from autograder.values.shared.mirror import Copied, Entry, Items, Kind
 from autograder.values.shared.obstacles import CannotCross, Obstacle
+
+# The codes of the dtypes that the `wire` lacks: long doubles, and raw bytes.
+_AS_BYTES = "gGV"
 
 
 class Array(Kind):
@@ -31,6 +35,8 @@ class Array(Kind):
             return array.shape, tuple((name, self.state(array[name])) for name in array.dtype.names)
         if array.dtype.kind in "OT":
             return array.shape, array.dtype.kind, Items(tuple(array.flat))
+        if array.dtype.char in _AS_BYTES:
+            return array.shape, array.dtype.str, array.tobytes()
         return Copied(array)
 
     def restore(self, item: Any, state: Any) -> None:
@@ -166,6 +172,8 @@ def _array_from(state: Any) -> Any:
     match exactly(tuple, state):
         case tuple(shape), "O" | "T" as code, tuple(items):
             return codecs.BY_TAG["ndarray"].rebuild(code, shape, list(items))
+        case tuple(shape), str(code), bytes(content) if re.fullmatch(r"[<>|][fcV]\d+", code):
+            return np.frombuffer(content, code).reshape(shape).copy()
         case tuple(shape), tuple(fields) if fields:
             columns = {exactly(str, name): _array_from(column) for name, column in fields}
             if any(column.shape[: len(shape)] != shape for column in columns.values()):

@@ -78,11 +78,11 @@ class Instance(Kind):
         return _layout_of(kind).__new__(kind)
 
     def state(self, item: Any) -> Any:
-        attributes = _attributes_of(item)
+        attributes = attributes_of(item)
         return Items((*attributes, *attributes.values())), Items(tuple(_contents_of(item)))
 
     def snapshot(self, item: Any) -> Any:
-        attributes = _attributes_of(item)
+        attributes = attributes_of(item)
         return [*attributes, *attributes.values(), *_contents_of(item)]
 
     def is_unchanged(self, item: Any, snapshot: Any) -> bool:
@@ -90,7 +90,7 @@ class Instance(Kind):
 
     def restore(self, item: Any, state: Any) -> None:
         attributes, contents = state
-        now, before = _dict_from(attributes), _attributes_of(item)
+        now, before = _dict_from(attributes), attributes_of(item)
         for name in now.keys() - before.keys():
             self.check_new_name(item, exactly(str, name))
         slots = _slots_of(type(item))
@@ -227,7 +227,7 @@ def _dict_of(item: Any) -> dict[str, Any]:
     return object.__getattribute__(item, "__dict__") if type(item).__dictoffset__ else {}
 
 
-def _attributes_of(item: Any) -> dict[str, Any]:
+def attributes_of(item: Any) -> dict[str, Any]:
     attributes = dict(_dict_of(item))
     for name in _slots_of(type(item)):
         try:

@@ -260,7 +260,8 @@ class End:
         if not issubclass(kind, np.ndarray):
             return self._tensor if tensors.is_tensor(value) else tables.kind_of(value)
         if kind not in (np.ndarray, np.matrix, np.memmap):
-            return arrays.MASKED if constants.name_of_type(value) == "numpy.MaskedArray" else None
+            is_masked = constants.name_of_type(value) == "numpy.MaskedArray"
+            return arrays.MASKED if is_masked and not value.dtype.hasobject else None
         if self._view_finder.base_of(value) is not None:
             return self._view
         return arrays.DENSE if arrays.is_dense(value) else arrays.STRIDED

@@ -1,13 +1,17 @@
 """What a suite and a host send each other for each call."""
 
+from collections import deque
 from typing import Any, NamedTuple
 
 from autograder.values import wire
+from autograder.values.codecs import Level
 from autograder.values.shared.obstacles import CannotCross, Obstacle
 
 MAX_BYTES = 256 * 2**20
 # Of what one call prints.
 MAX_TEXT = 16 * 2**20
+# Tuples may nest deeper than the `wire` allows. Such a message is cut into layers of this depth.
+_LAYER_DEPTH = wire.MAX_DEPTH // 2
 
 
 class Message(NamedTuple):
@@ -30,12 +34,21 @@ class Message(NamedTuple):
     is_interruption: bool = False
 
     def encoded(self) -> bytes:
+        fields = self.value, *trimmed(self[1:])
         try:
-            return wire.encode((self.value, *trimmed(self[1:])), MAX_BYTES)
+            try:
+                return wire.encode(fields, MAX_BYTES)
+            except wire.TooLarge:
+                return wire.encode(_in_layers(fields), MAX_BYTES)
         except wire.TooLarge:
             raise CannotCross(Obstacle.TOO_LARGE) from None
         except wire.NotData:
             raise CannotCross(Obstacle.NOT_REBUILT) from None
+
+    @classmethod
+    def decoded(cls, encoded: bytes, level: Level) -> "Message":
+        fields = wire.decode(encoded, level)
+        return cls(*(_from_layers(fields) if type(fields) is list else fields))
 
 
 class Scene(NamedTuple):
@@ -79,3 +92,36 @@ def trimmed(fields: tuple[Any, ...]) -> tuple[Any, ...]:
     while length and not fields[length - 1]:
         length -= 1
     return fields[:length]
+
+
+def _in_layers(fields: tuple[Any, ...]) -> list[Any]:
+    """Return the fields, followed by each part that lay too deep. An empty list marks where one was."""
+    layers: list[Any] = [fields]
+
+    def cut(part: Any, depth: int) -> Any:
+        if type(part) not in (tuple, list) or not part:
+            return part
+        if depth == _LAYER_DEPTH:
+            layers.append(part)
+            return []
+        return type(part)(cut(item, depth + 1) for item in part)
+
+    # The list grows as it is read.
+    return [cut(layer, 0) for layer in layers]
+
+
+def _from_layers(layers: list[Any]) -> Any:
+    """Undo `_in_layers`. A layer's gaps take later layers, so both are filled from the end."""
+    whole: deque[Any] = deque()
+
+    def fill(part: Any) -> Any:
+        if type(part) is list and not part:
+            return whole.popleft()
+        if type(part) not in (tuple, list):
+            return part
+        return type(part)(reversed([fill(item) for item in reversed(part)]))
+
+    for layer in reversed(layers):
+        whole.append(fill(layer))
+    (fields,) = whole
+    return fields

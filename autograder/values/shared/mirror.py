@@ -20,7 +20,7 @@ class Items(NamedTuple):
 
 
 class Copied(NamedTuple):
-    """In a header or a state: arrays and lists that cross once, and are not mirrored."""
+    """Arrays, lists and tuples that cross once, and keep no identity."""
 
     value: Any
 

@@ -6,7 +6,9 @@ from enum import Enum
 class Obstacle(Enum):
     """Each completes "The test ...". A host can only pick one, so staff never read its own words."""
 
-    TOO_LARGE = "needs a value that is too large, or tuples that are nested too deep"
+    TOO_LARGE = "needs a value that is too large"
+    TOO_DEEP = "needs tuples that are nested too deep"
+    OUTPUT = "reads too much of what student code prints"
     NOT_REBUILT = "passes an object that cannot be made again beside student code"
     NOT_DESCRIBED = "needs a value from student code that cannot be taken apart"
     CHANGED = "passes a library's object whose changes cannot be carried across"
@@ -19,12 +21,9 @@ class Obstacle(Enum):
     FILE = "exchanges a file that is too large"
 
 
+_GRADERS_OWN = (Obstacle.METHOD_REPLACED, Obstacle.NOT_ALLOWED, Obstacle.OUTPUT, Obstacle.VARIABLE)
 # Those that a host can meet, by name. Any other from a host is forged.
-HOST_OBSTACLES = {
-    obstacle.name: obstacle
-    for obstacle in Obstacle
-    if obstacle not in (Obstacle.METHOD_REPLACED, Obstacle.NOT_ALLOWED, Obstacle.VARIABLE)
-}
+HOST_OBSTACLES = {obstacle.name: obstacle for obstacle in Obstacle if obstacle not in _GRADERS_OWN}
 
 
 class CannotCross(BaseException):
