@@ -196,6 +196,7 @@ OPERATIONS: dict[str, Callable[..., Any]] = {
     "import": import_module,
     "imported": lambda: Copied(tuple(sys.modules)),
     "dir": lambda value: Copied(dir(value)),
+    "forget": lambda name: sys.modules.pop(name, None) is not None,
     "process_time": time.process_time,
     "run_module": _run_module,
     "run_program": _run_program,

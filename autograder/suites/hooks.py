@@ -13,7 +13,7 @@ IDLE_HOOKS: dict[str, Any] = {
 
 
 def add_hooks(tree: ast.AST) -> None:
-    """Have hooks see `builtins.input = fake`, `type(x)` and `name in sys.modules`."""
+    """Have hooks see `builtins.input = fake`, `type(x)` and what is done with `sys.modules`."""
     for node in ast.walk(tree):
         match node:
             case ast.Attribute(owner, name, ast.Store()):
@@ -21,10 +21,22 @@ def add_hooks(tree: ast.AST) -> None:
             case ast.Call(ast.Name("type") as function, [argument], []) if type(argument) is not ast.Starred:
                 node.func = ast.copy_location(ast.Name("__type__", ast.Load()), function)
                 node.args = [function, argument]
-            case ast.Compare(
-                _, [ast.In() | ast.NotIn()], [ast.Attribute(ast.Name("sys"), "modules") as modules]
-            ):
-                node.comparators = [_call("__imported__", modules)]
+    _ModulesHook().visit(tree)
+
+
+class _ModulesHook(ast.NodeTransformer):
+    def visit_Attribute(self, node: ast.Attribute) -> ast.AST:
+        match node:
+            case ast.Attribute(ast.Name("sys"), "modules", ast.Load()):
+                return _call("__imported__", node)
+        return self.generic_visit(node)
+
+    def visit_Call(self, node: ast.Call) -> ast.AST:
+        # `patch.dict` empties and refills what it is given, which must be the real dict.
+        match node:
+            case ast.Call(ast.Attribute(_, "dict"), [ast.Attribute(ast.Name("sys"), "modules"), *_]):
+                return node
+        return self.generic_visit(node)
 
 
 def add_identity_hooks(tree: ast.AST) -> None:

@@ -20,6 +20,7 @@ from autograder.sandbox.load_limits import NEEDED_SECONDS
 from autograder.sandbox.session import Session
 from autograder.suites.commands import PythonCommand
 from autograder.suites.exchange import UPLOADS
+from autograder.suites.imported import ImportedModules, imported_in_host
 from autograder.suites.patches import replaced, wrapped
 from autograder.suites.proxies import is_proxy
 from autograder.suites.proxy_client import ProxyClient
@@ -92,16 +93,16 @@ class StudentModules:
             proxy = self._client.ask("main") if is_main else self._client.ask("import", loaded)
         return partial(self._attribute, module, proxy)
 
-    def imported(self, own: Any) -> set[str]:
-        """Return what `sys.modules` would hold in one process, given what it holds here."""
-        hosts = self._client.ask("imported") if self._client.process else ()
-        return {*own, *(name for name in hosts if name not in self._suite.modules)}
+    def imported(self, own: dict[str, Any]) -> ImportedModules:
+        """Return what `sys.modules` would be in one process, given what it is here."""
+        return ImportedModules(own, self._client, self._suite.modules)
 
     def import_file(self, name: str, file: str) -> Getter | None:
         """Import a file that a test has found by its path. Return None for one of the suite's own."""
         path = self._path_of(file)
         for module in self._suite.modules:
-            if path and name != "__main__" and source_path(self._suite, self._program, module) == path:
+            is_its_file = path and source_path(self._suite, self._program, module) == path
+            if is_its_file and name != "__main__" and not self._was_imported_by_student(module):
                 return self.import_module(module)
         if path:
             return partial(self._attribute, name, self._run(name, path))
@@ -142,6 +143,11 @@ class StudentModules:
         statements = self._program.statements_in(path, as_script=name == "__main__")
         codes = (statement.compiled() for statement in statements)
         return path, tuple(code.error if isinstance(code, Broken) else code for code in codes)
+
+    def _was_imported_by_student(self, module: str) -> bool:
+        """Return whether only student code has imported it. Loading it by its path must run it again."""
+        loaded = loaded_name(self._suite, self._program, module)
+        return module not in self._imported and loaded in imported_in_host(self._client)
 
     def _is_run_for_its_effects(self, path: str) -> bool:
         """Return whether the test has set the scene for a script, which must then run now, as in Python."""

@@ -148,12 +148,21 @@ class Workspace:
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
         loader: Any = self
         if name in self.suite.modules:
-            return ModuleSpec(name, loader, is_package=name in self._packages)
+            return self._students_spec(name)
         spec = None if name in sys.builtin_module_names else PathFinder.find_spec(name, path)
         if spec and spec.origin and spec.origin.endswith(".py") and lies_in(spec.origin, self.folder):
             spec.loader = loader
             return spec
         return ModuleSpec(name, loader, is_package=True) if name in self._packages and not spec else None
+
+    def _students_spec(self, name: str) -> ModuleSpec:
+        loader: Any = self
+        spec = ModuleSpec(name, loader, is_package=name in self._packages)
+        file = self.folder / self.suite.path_of(name)
+        if file.name == "__init__.py":
+            # A test may list the package's files, or import one that the suite provides.
+            spec.submodule_search_locations = [str(file.parent)]
+        return spec
 
     def create_module(self, spec: ModuleSpec) -> None:
         return None
