@@ -6,12 +6,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from autograder.authoring.jacobians import sparse_jacobian
 from autograder.authoring.limit import quietly
 from autograder.authoring.signatures import plain_defaults
 from autograder.authoring.solution import Solution
 from autograder.host.randomness import reset_state
 from autograder.host.relay import CLASS_NAME, place_of
-from autograder.host.replay import Outcome, Route, members_of, reference_to
+from autograder.host.replay import Outcome, Route, members_of, reference_to, tracked_tensors_in
 from autograder.judge.batches import Arguments
 from autograder.judge.recorded_calls import OBJECT, SURPLUS, Parameters
 from autograder.values import wire
@@ -52,15 +53,23 @@ class Callee:
     def answer(self, call: bytes) -> Answered:
         """Return what the function does on an encoded `plain_call`."""
         args, kwargs, instance = self._arguments_of(call)
-        given: dict[int, _Given] = {}
-        for route, argument in self._routes(args, kwargs):
-            given |= {id(found.holder): found for found in _changeable(route, argument, instance)}
+        given = self._given(args, kwargs, instance)
         value = self._call(args, kwargs)
         changes = [change for found in given.values() if (change := _change_of(found))]
         answer = wire.encode(_with_references(tuple(Outcome(value, changes)), given))
         sets_attributes = any(holder is instance for holder, _, _ in changes)
         # A method that changes its object may return it, and that is not data.
         return Answered(answer, None if changes else _inert(value), bool(changes), sets_attributes)
+
+    def differentiable_answer(self, call: bytes) -> bytes:
+        """Return the encoded `Outcome` of a call that changes nothing, with its derivatives."""
+        args, kwargs, instance = self._arguments_of(call)
+        given = self._given(args, kwargs, instance)
+        value = self._call(args, kwargs)
+        inputs = list(tracked_tensors_in([args, kwargs]))
+        outputs = list(tracked_tensors_in(value))
+        derivatives = (_with_references(inputs, given), *sparse_jacobian(outputs, inputs))
+        return wire.encode(tuple(Outcome(value, (), derivatives)))
 
     def value(self, arguments: Arguments) -> Any:
         """Return the function's result, with records for tensors and tables."""
@@ -87,6 +96,12 @@ class Callee:
         reset_state()
         with quietly():
             return self._function(*args, **kwargs)
+
+    def _given(self, args: Sequence[Any], kwargs: Mapping[str, Any], instance: Any) -> dict[int, _Given]:
+        """Return all that the call could change in place, by identity."""
+        routes = self._routes(args, kwargs)
+        found = (given for route, argument in routes for given in _changeable(route, argument, instance))
+        return {id(given.holder): given for given in found}
 
     def _routes(self, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Iterator[tuple[Route, Any]]:
         """Yield each argument with both its position and its name, since a student may use either."""

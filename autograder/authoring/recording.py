@@ -35,7 +35,8 @@ _SPARE_TABLE_BYTES = 2**16
 
 
 class _Call(NamedTuple):
-    # As a host would ask it.
+    # An encoded `plain_call`, and the same as a host would ask it.
+    encoded: bytes
     question: bytes
     answered: Answered
 
@@ -107,21 +108,31 @@ class _Recorder:
         recordings: list[dict[Target, Recording]] = [{} for _ in made]
         for target in self._targets:
             found = {at: calls[target] for at, calls in enumerate(made) if target in calls}
-            if not found:
-                continue
-            parameters = self._parameters(target, list(found.values()))
-            for at, (_, calls) in found.items():
-                with self._caller.limit(f"the reference {target.name}"):
-                    if target not in self._traits:
-                        self._traits[target] = self._find_traits(target, parameters, list(found.values()))
-                    recordings[at][target] = self._recording(target, parameters, calls)
-            last = max(found)
-            if not self._passes_on(target, recordings[last][target], found[last].solution, check, last):
-                # An empty one still says that the target is called.
-                for at in found:
-                    recordings[at][target] = Recording(parameters, Traits(), {}, {})
+            if found:
+                for at, recording in self._recordings_of(target, check, found, room).items():
+                    recordings[at][target] = recording
         pairs = zip(check.cases, map(encode_recordings, recordings), strict=True)
         return check._replace(cases=tuple(replace(case, recorded=recorded) for case, recorded in pairs))
+
+    def _recordings_of(
+        self, target: Target, check: Check, found: Mapping[int, _Calls], room: int
+    ) -> dict[int, Recording]:
+        """Return, by case, the cheapest kind of recording that keeps a solution right."""
+        parameters = self._parameters(target, list(found.values()))
+        limit = partial(self._caller.limit, f"the reference {target.name}")
+        if target not in self._traits:
+            with limit():
+                self._traits[target] = self._find_traits(target, parameters, list(found.values()))
+        last = max(found)
+        for record in (self._recording, partial(self._differentiable_recording, room=room)):
+            recordings = {}
+            for at, (_, calls) in found.items():
+                with limit():
+                    recordings[at] = record(target, parameters, calls)
+            if self._passes_on(target, recordings[last], found[last].solution, check, last):
+                return recordings
+        # An empty one still says that the target is called.
+        return dict.fromkeys(found, Recording(parameters, Traits(), {}, {}))
 
     def _calls_in(self, case: Case, room: int) -> dict[Target, _Calls]:
         """Return the solutions' calls, with the reference's answers, as far as there is `room` for those."""
@@ -161,7 +172,7 @@ class _Recorder:
         for call in made:
             with contextlib.suppress(Exception), self._caller.limit(f"the reference {target.name}"):
                 answered = self._callee(target).answer(call)
-                calls.append(_Call(encode_answer(wire.decode_inert(call)), answered))
+                calls.append(_Call(call, encode_answer(wire.decode_inert(call)), answered))
                 room -= len(answered.answer)
             if room < 0:
                 return []
@@ -205,10 +216,23 @@ class _Recorder:
         sets_attributes = any(call.answered.sets_attributes for call in calls)
         return Recording(parameters, traits, index_of(answers), index_of(tables), sets_attributes)
 
+    def _differentiable_recording(
+        self, target: Target, parameters: Parameters, calls: list[_Call], room: int
+    ) -> Recording:
+        """Return whole calls through which gradients flow, as many as there is `room` for."""
+        answers = []
+        for call in (call for call in calls if not call.answered.changes_something):
+            with contextlib.suppress(Exception):
+                answer = self._callee(target).differentiable_answer(call.encoded)
+                if len(answer) <= room:
+                    answers.append((parameters.digest(parameters.arguments_in(call.question)), answer))
+                    room -= len(answer)
+        return Recording(parameters, Traits(), index_of(answers), {})
+
     def _passes_on(
         self, target: Target, recording: Recording, solution: Alternative | None, check: Check, position: int
     ) -> bool:
-        """Return whether a solution is right with these answers. It is not if it needs their gradients."""
+        """Return whether a solution is right on one case when its calls get these answers."""
         case = check.cases[position]
         look_up = partial(self._look_up, solution)
         with relaying([target], look_up, _is_any, lambda _, question: recording.answer_to(question)):

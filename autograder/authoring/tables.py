@@ -59,11 +59,11 @@ def distinct_examples(bundle: Bundle, position: int) -> tuple[Known, list[Any]]:
     """Return the bundle's examples of one batch as a table holds them, and their arrays in that order."""
     by_parameter = zip(*(examples[position].arrays for examples in bundle.examples), strict=True)
     arrays = [np.concatenate(parts) for parts in by_parameter]
+    if not all(np.isfinite(array).all() for array in arrays):
+        raise ValueError("an example is not finite")
     # The length of a typical example.
     scales = [float(np.linalg.norm(array.astype(float))) / math.sqrt(len(array)) or 1.0 for array in arrays]
     sums = Examples((), arrays).sums(scales)
-    if not np.isfinite(sums).all():
-        raise ValueError("an example is not finite")
     tolerance = max(map(rtol_of, arrays))
     order = np.argsort(sums[:, 0], kind="stable")
     is_new = np.abs(np.diff(sums[order], axis=0, prepend=-np.inf)).max(axis=1) > tolerance / 100

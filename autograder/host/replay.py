@@ -1,7 +1,8 @@
 """Does what a recorded call did: makes its changes to the arguments and the object, and returns its value."""
 
 import json
-from collections.abc import Mapping, Sequence
+import sys
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -24,6 +25,8 @@ class Outcome(NamedTuple):
     value: Any
     # For each thing that was changed in place: it, its new contents, and the keys that it lost.
     changes: Sequence[tuple[Any, Any, Sequence[Any]]] = ()
+    # Where gradients must flow through the call: the tensors that they flow to, and a sparse Jacobian.
+    derivatives: tuple[Sequence[Any], Any, Any, Any] | None = None
 
 
 def reference_to(route: Route) -> Target:
@@ -61,4 +64,27 @@ def replay(answer: bytes, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any
             holder[...] = contents
         else:
             holder.data[...] = contents.data  # A tensor.
+    if outcome.derivatives:
+        _connect(list(tracked_tensors_in(outcome.value)), *outcome.derivatives)
     return outcome.value
+
+
+def tracked_tensors_in(value: Any) -> Iterator[Any]:
+    """Yield the tensors that require grad."""
+    if type(value) in (tuple, list, dict):
+        for member in value.values() if type(value) is dict else value:
+            yield from tracked_tensors_in(member)
+    elif getattr(value, "requires_grad", False):
+        yield value
+
+
+def _connect(outputs: Sequence[Any], inputs: Sequence[Any], rows: Any, columns: Any, slopes: Any) -> None:
+    """Add to each output a zero that has these derivatives with respect to the inputs."""
+    torch = sys.modules["torch"]
+    entries = torch.cat([tensor.flatten() for tensor in inputs])
+    zeros = torch.where(entries.isfinite(), entries - entries.detach(), 0)
+    terms = torch.tensor(slopes) * zeros[torch.tensor(columns)]
+    sizes = [output.numel() for output in outputs]
+    sums = terms.new_zeros(sum(sizes)).index_add(0, torch.tensor(rows), terms)
+    for output, zero in zip(outputs, sums.split(sizes), strict=True):
+        output.detach_().add_(zero.reshape(output.shape))

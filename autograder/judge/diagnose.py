@@ -9,7 +9,7 @@ from autograder.judge.check_run import CheckRun, Finding, capitalized, inert_arg
 from autograder.judge.compare import conform, is_close, is_finite, leaves, wrong_leaves
 from autograder.judge.credits import Credit
 from autograder.judge.mismatch import Mismatch, as_array
-from autograder.judge.relations import Sample, find_relation, separating_argument
+from autograder.judge.relations import Sample, exact_relation, find_relation, separating_argument
 from autograder.judge.shape_errors import diagnose_form
 from autograder.judge.tolerance import rules_for
 from autograder.key.model import Case, Judge
@@ -30,8 +30,11 @@ _WARNINGS = {
 }
 
 
-def diagnose(run: CheckRun, credit: Credit, runner: Runner) -> Finding:
-    """Return the surest cause of the credit's wrong values: their form first, then the values themselves."""
+def diagnose(run: CheckRun, credit: Credit, runner: Runner, plain: CheckRun) -> Finding:
+    """Return the surest cause of the credit's wrong values: their form first, then the values themselves.
+
+    `plain` is the run of the task's first check, which may be this one.
+    """
     first = run.wrong_cases(credit)[0]
     if _parts_swapped(run):
         order = f"({', '.join(run.task.parts)})" if run.task.parts else "the other way round"
@@ -51,11 +54,15 @@ def diagnose(run: CheckRun, credit: Credit, runner: Runner) -> Finding:
     if credit.judge.function:
         return _judges_words(run, credit, first)
     path, _, _ = next(wrong_leaves(conformed, expected, rules))
-    if finding := _left_unchanged(run, credit.path + path) or _table_cells(
-        run, credit, path, conformed, case
-    ):
+    if finding := _left_unchanged(run, credit.path + path):
         return finding
-    found = [*filter(None, [*_patterns(run, credit, path), _other_parts(run, credit, runner)])]
+    if finding := _table_cells(run, credit, path, conformed, case):
+        return finding
+    # For a near miss, which relations hold and which cases pass is a matter of luck.
+    patterns = (
+        [_near_miss(run, credit, path, plain)] if _is_near(run, credit) else _patterns(run, credit, path)
+    )
+    found = [finding for finding in (*patterns, _other_parts(run, credit, runner)) if finding]
     if not found:
         return Finding(None, f"{capitalized(run.describe(credit.path + path))} has wrong values.")
     message, detail = " ".join(f.message for f in found), " ".join(f.detail for f in found)
@@ -94,27 +101,35 @@ def _judges_words(run: CheckRun, credit: Credit, index: int) -> Finding:
 def _patterns(run: CheckRun, credit: Credit, path: Any) -> list[Finding | None]:
     """Return a relation that holds on all cases, or else an argument that matters and a relation there."""
     everywhere, wrong = range(len(run.pairs)), run.wrong_cases(credit)
-    # For a near miss, which relations hold and which cases pass is a matter of luck.
-    if all(_is_near(run, answer, case, credit) for case, answer in run.pairs):
-        advice = "Look for rounding, an added epsilon, a shortened constant or float32."
-        subject = capitalized(run.describe(credit.path + path))
-        return [Finding("imprecise", f"{subject} is near but not exact. {advice}")]
-    if relation := _relation(run, credit, path, everywhere, run.describe(credit.path + path)):
+    subject = run.describe(credit.path + path)
+    if relation := find_relation(_samples(run, credit, path, everywhere), subject, run.axis_keyword):
         return [relation]
     arguments = [run.named_arguments(case) for case in run.check.cases]
     right = [arguments[index] for index in everywhere if index not in wrong]
     shown = [run.named_arguments(case) for case in run.shown_cases]
     if separation := separating_argument(right, [arguments[index] for index in wrong], shown):
-        return [
-            separation,
-            _relation(run, credit, path, wrong, f"where it fails, {run.describe(credit.path + path)}"),
-        ]
+        samples = _samples(run, credit, path, wrong)
+        return [separation, find_relation(samples, f"where it fails, {subject}", run.axis_keyword)]
     return []
 
 
-def _is_near(run: CheckRun, answer: Answer, case: Case, credit: Credit) -> bool:
+def _near_miss(run: CheckRun, credit: Credit, path: Any, plain: CheckRun) -> Finding | None:
+    """Return the cause of a small error. Beside large values, a whole wrong term is small too."""
+    subject = run.describe(credit.path + path)
+    if relation := exact_relation(_samples(run, credit, path, range(len(run.pairs))), subject):
+        return relation
+    if not _is_near(plain, credit):
+        return None
+    advice = "Look for rounding, an added epsilon, a shortened constant or float32."
+    return Finding("imprecise", f"{capitalized(subject)} is near but not exact. {advice}")
+
+
+def _is_near(run: CheckRun, credit: Credit) -> bool:
     try:
-        return is_close(*credit.values(answer.value, case), credit.rules(case)._replace(rtol=_NEAR))
+        return all(
+            is_close(*credit.values(answer.value, case), credit.rules(case)._replace(rtol=_NEAR))
+            for case, answer in run.pairs
+        )
     except Mismatch:
         return False
 
@@ -177,22 +192,23 @@ def _describe_not_finite(leaf: Any, subject: str, answer: Answer) -> Finding:
     return Finding("not-finite", message, answer.warning and f"RuntimeWarning: {answer.warning}")
 
 
-def _relation(run: CheckRun, credit: Credit, path: Any, cases: Iterable[int], subject: str) -> Finding | None:
+def _samples(run: CheckRun, credit: Credit, path: Any, cases: Iterable[int]) -> list[Sample]:
+    """Return the array at `path` in each of these cases, or nothing unless all have one."""
     samples = []
     for case, answer in map(run.pairs.__getitem__, cases):
         try:
             actual, expected = credit.values(answer.value, case)
             conformed = conform(actual, expected, (), credit.rules(case))
         except Mismatch:
-            return None
+            return []
         mine, theirs = dict(leaves(conformed)).get(path), dict(leaves(expected)).get(path)
         if not isinstance(theirs, np.ndarray) or not isinstance(mine, np.ndarray):
-            return None
+            return []
         rules = rules_for(Judge(follows_precision=True), case)
         samples.append(
             Sample(mine.real.astype(float), theirs.real.astype(float), run.named_arguments(case), rules)
         )
-    return find_relation(samples, subject, run.axis_keyword)
+    return samples
 
 
 def _other_parts(run: CheckRun, credit: Credit, runner: Runner) -> Finding | None:

@@ -21,7 +21,8 @@ from autograder.sandbox.answers import Failure, Runner
 from autograder.values.records import InColumn
 
 
-def explain(result: Result, run: CheckRun, credit: Credit, runner: Runner) -> Result:
+def explain(result: Result, run: CheckRun, credit: Credit, runner: Runner, plain: CheckRun) -> Result:
+    """Return the result with its cause. `plain` is the run of the task's first check."""
     if run.failure:
         return _explain_failure(result, run, credit, run.failure)
     if run.check.kind is CheckKind.FORM:
@@ -29,8 +30,8 @@ def explain(result: Result, run: CheckRun, credit: Credit, runner: Runner) -> Re
         if mismatch := form_mismatch(run.task, answer.value, case.expected):
             finding = diagnose_blank_form(run, mismatch)
             return result._replace(diagnosis=finding.slug, message=finding.message, example=finding.forms)
-    if wrong := run.wrong_cases(credit):
-        return _explain_values(result, run, credit, wrong[0], runner)
+    if run.wrong_cases(credit):
+        return _explain_values(result, run, credit, runner, plain)
     if (index := run.changing_case) is not None:
         return result._replace(
             diagnosis="changed-arguments", message=_changes(run), example=_example(run, index)
@@ -73,7 +74,8 @@ def _explain_failure(result: Result, run: CheckRun, credit: Credit, failure: Fai
     return result
 
 
-def _explain_values(result: Result, run: CheckRun, credit: Credit, index: int, runner: Runner) -> Result:
+def _explain_values(result: Result, run: CheckRun, credit: Credit, runner: Runner, plain: CheckRun) -> Result:
+    index = run.wrong_cases(credit)[0]
     if run.check.kind is CheckKind.LOOP_FREE:
         return result._replace(message="Loop-free code earns its points once its values are right.")
     if not credit.path and run.check.judge.parts:
@@ -84,7 +86,7 @@ def _explain_values(result: Result, run: CheckRun, credit: Credit, index: int, r
     if name := named_mistake(run, credit):
         result = result._replace(diagnosis=name, message=run.task.hints[name], named=True)
     else:
-        slug, message, detail, forms = diagnose(run, credit, runner)
+        slug, message, detail, forms = diagnose(run, credit, runner, plain)
         if run.changing_case is not None:
             slug, message = slug or "changed-arguments", f"{message} {_changes(run)}"
         result = result._replace(diagnosis=slug, message=message, fingerprint=_fingerprint(run))

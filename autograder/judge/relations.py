@@ -1,7 +1,7 @@
 """General diagnoses for wrong values: a simple relation to the right ones that holds on every case."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -23,6 +23,8 @@ class Sample(NamedTuple):
     rules: Rules
 
 
+_LOST_FRACTIONS = "lost its fractions. Look for `//`, or for an array of integers that you fill."
+# Each has its diagnosis, what is said of the result, and the function of the right answer that gives it.
 _RELATIONS: list[tuple[str, str, Callable[[Any], Any]]] = [
     ("transposed", "is transposed: the values are right, with rows and columns exchanged.", np.transpose),
     ("sign-flipped", "has the right size and the wrong sign.", np.negative),
@@ -30,68 +32,83 @@ _RELATIONS: list[tuple[str, str, Callable[[Any], Any]]] = [
     ("rooted", "is the square root of the right answer. Is a square missing, or a root extra?", np.sqrt),
     ("complement", "is 1 minus the right answer.", lambda expected: 1 - expected),
     ("all-zeros", "is zero everywhere.", np.zeros_like),
-    ("truncated", "lost its fractions. Look for `//`, or for an array of integers that you fill.", np.trunc),
-    ("truncated", "lost its fractions. Look for `//`, or for an array of integers that you fill.", np.floor),
+    ("truncated", _LOST_FRACTIONS, np.trunc),
+    ("truncated", _LOST_FRACTIONS, np.floor),
     ("exponentiated", "is the exponential of the right answer. Is a logarithm missing?", np.exp),
     ("logarithm", "is the logarithm of the right answer.", np.log),
     ("reversed", "is in reverse order.", lambda expected: expected[::-1] if expected.ndim else expected),
 ]
+# These also take a term, such as the number of rows.
+_RELATIONS_BY_A_TERM: list[tuple[str, str, Callable[[Any, float], Any]]] = [
+    ("constant-factor", "is the right answer times {}.", np.multiply),
+    ("constant-factor", "is the right answer divided by {}.", np.divide),
+    ("constant-offset", "is the right answer plus {}.", np.add),
+    ("constant-offset", "is the right answer minus {}.", np.subtract),
+]
 _CONSTANTS = {"2": 2.0, "ln 2": math.log(2), "ln 10": math.log(10), "100": 100.0}
+# Far below any tolerance, so that a small error does not meet it by luck.
+_EXACT = Rules(rtol=1e-12)
 
 
 def find_relation(samples: list[Sample], subject: str, axis: str) -> Finding | None:
     """Return the first relation that holds on all samples. `axis` is the library's keyword for one."""
+    if not _are_evidence(samples):
+        return None
     opening = capitalized(subject)
-
-    def holds(predict: Callable[[Sample], Any]) -> bool:
-        return all(np.isfinite(p := predict(s)).all() and is_close(s.actual, p, s.rules) for s in samples)
-
-    # One number can stand in any relation to another by chance.
-    if sum(sample.expected.size for sample in samples) < 2:
-        return None
-    # Integers too long for a float can be wrong and yet stand in every relation that changes nothing.
-    if holds(lambda sample: sample.expected):
-        return None
     with np.errstate(all="ignore"):
         for slug, predicate, relation in _RELATIONS:
-            if holds(lambda sample: relation(sample.expected)):  # noqa: B023
+            if _match(samples, (relation(sample.expected) for sample in samples)):
                 return Finding(slug, f"{opening} {predicate}")
         if all(map(_normalized_on_other_axis, samples)):
             advice = f"Check each `{axis}` argument, and that none is missing."
             return Finding("wrong-axis", f"{opening} sums to 1 over the wrong entries. {advice}")
-        for slug, predicate, predict in _in_terms_of_the_case(samples):
-            if holds(predict):
-                return Finding(slug, f"{opening} {predicate}")
-        largest = max(samples, key=lambda sample: np.abs(sample.expected).max(initial=0))
-        factor = np.vdot(largest.expected, largest.actual) / np.vdot(largest.expected, largest.expected)
-        if holds(lambda sample: sample.expected * factor):
-            return Finding(
-                "constant-factor",
-                f"{opening} is off by a constant factor.",
-                f"It is {factor:.6g} times the right answer.",
-            )
-        offset = np.mean(largest.actual - largest.expected)
-        if holds(lambda sample: sample.expected + offset):
-            return Finding(
-                "constant-offset",
-                f"{opening} is off by a constant amount.",
-                f"It is the right answer plus {offset:.6g}.",
-            )
+        return _by_a_term(samples, opening) or _by_any_constant(samples, opening)
+
+
+def exact_relation(samples: list[Sample], subject: str) -> Finding | None:
+    """Return the factor or offset, such as 1 or N, that accounts for every digit of a small error."""
+    exact = [sample._replace(rules=_EXACT) for sample in samples]
+    with np.errstate(all="ignore"):
+        return _by_a_term(exact, capitalized(subject)) if _are_evidence(exact) else None
+
+
+def _are_evidence(samples: list[Sample]) -> bool:
+    # One number can stand in any relation to another by chance.
+    has_several = sum(sample.expected.size for sample in samples) > 1
+    # Integers too long for a float can be wrong and yet stand in every relation that changes nothing.
+    return has_several and not _match(samples, (sample.expected for sample in samples))
+
+
+def _match(samples: list[Sample], predictions: Iterable[Any]) -> bool:
+    """Return whether the student's values are the predicted ones in every sample."""
+    return all(
+        np.isfinite(predicted).all() and is_close(sample.actual, predicted, sample.rules)
+        for sample, predicted in zip(samples, predictions, strict=True)
+    )
+
+
+def _by_a_term(samples: list[Sample], opening: str) -> Finding | None:
+    terms = [_terms(sample.arguments) for sample in samples]
+    for name in (name for name in terms[0] if all(name in own for own in terms)):
+        for slug, predicate, relation in _RELATIONS_BY_A_TERM:
+            pairs = zip(samples, terms, strict=True)
+            if _match(samples, (relation(sample.expected, own[name]) for sample, own in pairs)):
+                return Finding(slug, f"{opening} {predicate.format(name)}")
     return None
 
 
-def _in_terms_of_the_case(samples: list[Sample]) -> Iterator[tuple[str, str, Callable[[Sample], Any]]]:
-    terms = {id(sample): _terms(sample.arguments) for sample in samples}
-    shared = [name for name in terms[id(samples[0])] if all(name in found for found in terms.values())]
-    forms: list[tuple[str, str, Callable[[Any, float], Any]]] = [
-        ("constant-factor", "is the right answer times {}.", np.multiply),
-        ("constant-factor", "is the right answer divided by {}.", np.divide),
-        ("constant-offset", "is the right answer plus {}.", np.add),
-        ("constant-offset", "is the right answer minus {}.", np.subtract),
-    ]
-    for name in shared:
-        for slug, predicate, apply in forms:
-            yield slug, predicate.format(name), lambda s: apply(s.expected, terms[id(s)][name])  # noqa: B023
+def _by_any_constant(samples: list[Sample], opening: str) -> Finding | None:
+    """Fit a factor and an offset to the largest sample, and return one that holds on the others too."""
+    largest = max(samples, key=lambda sample: np.abs(sample.expected).max(initial=0))
+    factor = np.vdot(largest.expected, largest.actual) / np.vdot(largest.expected, largest.expected)
+    if _match(samples, (sample.expected * factor for sample in samples)):
+        detail = f"It is {factor:.6g} times the right answer."
+        return Finding("constant-factor", f"{opening} is off by a constant factor.", detail)
+    offset = np.mean(largest.actual - largest.expected)
+    if _match(samples, (sample.expected + offset for sample in samples)):
+        detail = f"It is the right answer plus {offset:.6g}."
+        return Finding("constant-offset", f"{opening} is off by a constant amount.", detail)
+    return None
 
 
 def _terms(arguments: dict[str, Any]) -> dict[str, float]:

@@ -159,7 +159,9 @@ class Scorer:
         # Most checks pass, and a right submission should not pay for importing the diagnoses.
         from autograder.judge.feedback import explain
 
-        result = explain(result, run, credit, self.runner)
+        plain = self._plain_run(run.task, run.check.hidden)
+        plain = plain and self._under_convention(plain)
+        result = explain(result, run, credit, self.runner, plain or run)
         if _has_conventions(run.check) and not run.failure:
             from autograder.judge.conventions import disagreement
 
@@ -169,9 +171,8 @@ class Scorer:
                 return result._replace(diagnosis=finding.slug, message=finding.message, fingerprint=None)
         if result.outcome in ("unattempted", "missing") or result.diagnosis in ("banned", "syntax-error"):
             return result
-        plain = self._plain_run(run.task, run.check.hidden)
         # A check's hint says what is special about its cases, which is the cause only if plain cases pass.
-        if run.check.hint and not result.named and plain and self.check_run(run.task, plain.check).is_sound:
+        if run.check.hint and not result.named and plain and plain.is_sound:
             return result._replace(
                 diagnosis=result.diagnosis or run.check.name,
                 message=f"{result.message}\n{run.check.hint}",

@@ -235,6 +235,28 @@ def test_a_call_that_no_right_solution_makes_gets_no_answer(diagnoses):
     assert not any(passed for passed, _ in diagnoses("doubled", source, BROKEN["squash"]))
 
 
+@pytest.mark.parametrize(
+    "source",
+    [
+        "def activations(X): return X",
+        "def activations(X):\n    squash(X)\n    return X",
+        "def activations(X): return 2 * X if len(X) else 2 * squash(X)",
+        "def copy(*args, **kwargs): return 0\ndef activations(X): return 2 * copy(X)",
+    ],
+    ids=["no call", "answer ignored", "call never reached", "a copy of the wrong code"],
+)
+def test_nothing_is_earned_without_using_the_earlier_task(diagnoses, source):
+    assert not any(passed for passed, _ in diagnoses("activations", source, BROKEN["squash"]))
+
+
+def test_the_students_key_holds_no_call_of_a_hidden_case(key):
+    content = dump_key(key.for_students())
+    recorded = [
+        (c.hidden, case.recorded) for t in key.tasks for c in t.checks for case in c.cases if case.recorded
+    ]
+    assert {(hidden, bytes(calls) in content) for hidden, calls in recorded} == {(True, False), (False, True)}
+
+
 def test_a_public_case_answers_for_no_hidden_example(key):
     public, hidden = (check.cases for check in next(t for t in key.tasks if t.name == "activations").checks)
     recording = recordings_in(public[-1])[Target("styles", "squash")]
@@ -282,6 +304,41 @@ def test_tensors_are_answered_by_rows_and_changed_in_place(tmp_path, sandbox):
     source = source.replace("Z = unit(X)", "Z = torch.stack([unit(x) for x in X])")
     results = by_task(grade(key, Submission.of_text("rows.py", source), sandbox).results)
     assert {result.diagnosis for result in results["both"]} == {"follow-through"}
+
+
+LAYERS = """
+import torch
+def weights(scores): return torch.softmax(scores, -1)
+def mixed(scores, values): return weights(scores.masked_fill(scores == scores.min(), -torch.inf)) @ values
+"""
+LAYERS_PUBLIC = """
+def with_gradients(mixed, scores, values):
+    scores, values = (tensor.clone().requires_grad_() for tensor in (scores, values))
+    output = mixed(scores, values)
+    output.square().sum().backward()
+    return output.detach(), scores.grad, values.grad
+"""
+LAYERS_RUBRIC = """
+import layers, public, torch
+from autograder.authoring import Assignment
+assignment = Assignment(layers, "Layers", 3, follow_through=True, find_lines=False, packages=["torch"])
+def draw(rng, *shape): return torch.tensor(rng.normal(size=shape), dtype=torch.float32)
+@assignment.task(points=2, cases=(2, 2))
+def weights(rng, size): return draw(rng, size.n, 4)
+@assignment.task(points=2, cases=(2, 2), driver=public.with_gradients)
+def mixed(rng, size): return draw(rng, size.n, 4), draw(rng, 4, size.d)
+"""
+
+
+def test_gradients_flow_through_an_answered_call(tmp_path, sandbox):
+    pytest.importorskip("torch")
+    files = {"layers.py": LAYERS, "public.py": LAYERS_PUBLIC, "rubric.py": LAYERS_RUBRIC}
+    key = build_key(write_files(tmp_path, files))
+    right_caller = LAYERS.replace("scores, -1", "scores, 0")
+    # Its values are right, and half of its gradient is lost.
+    wrong_caller = right_caller + "whole = mixed\ndef mixed(s, v): return whole((s + s.detach()) / 2, v)"
+    for source, score in ((right_caller, 2), (wrong_caller, 0)):
+        assert grade(key, Submission.of_text("layers.py", source), sandbox).score == score
 
 
 @settings(max_examples=60)

@@ -3,8 +3,12 @@
 import numpy as np
 import pytest
 
+from autograder.authoring.build import build_key
+from autograder.grading import grade
 from autograder.judge.compare import is_close
 from autograder.report.text import report_text
+from autograder.submission import Submission
+from tests.support import write_files
 
 RIDGE = "plain = ridge\ndef ridge(w, X, y, reg=0.0):\n    loss, dw = plain(w, X, y, reg)\n    return "
 
@@ -50,6 +54,25 @@ def test_the_cause_is_named_in_public_and_hidden_checks(attempt, task, source, s
     for hidden in (False, True):
         assert next(r for r in report.results if r.hidden == hidden and not r.passed).diagnosis == slug
     assert words in report_text(report)
+
+
+@pytest.mark.parametrize(
+    ("error", "slugs"),
+    [("1", ["constant-offset"] * 2), ("np.sin(x[0])", [None, None]), ("1e-4 * x.sum()", ["imprecise"] * 2)],
+)
+def test_a_wrong_term_is_not_called_imprecise_beside_large_values(tmp_path, sandbox, error, slugs):
+    rubric = """import sums
+from autograder.authoring import Assignment
+assignment = Assignment(sums, "Sums", 3, find_lines=False)
+@assignment.task(points=2)
+def total(rng, size): return rng.normal(size=size.n)
+@total.check("large", points=2, hint="Mind large values.")
+def _(rng, size): return rng.uniform(1e3, 2e3, size=4)
+"""
+    solution = "import numpy as np\ndef total(x): return x.sum()"
+    key = build_key(write_files(tmp_path, {"sums.py": solution, "rubric.py": rubric}))
+    report = grade(key, Submission.of_text("sums.py", f"{solution} + {error}"), sandbox)
+    assert [result.diagnosis for result in report.public] == slugs
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,54 @@
+"""Edits that put the right idiom in the place of one that only looks like it.
+
+Each function takes a site, and yields what could stand in its place.
+"""
+
+import ast
+from collections.abc import Iterator
+
+from autograder.localize.confusions import DRAWS, REDUCTIONS
+from autograder.localize.sites import Site
+from autograder.localize.trees import but, expression, statement
+
+Nodes = Iterator[ast.AST]
+
+
+def axes(site: Site) -> Nodes:
+    """Yield the changes of axis that take two edits at once, since either alone leaves the wrong shape."""
+    match call := site.node:
+        case ast.Call(ast.Attribute(attr=name), keywords=[ast.keyword("axis" | "dim")]) if name in REDUCTIONS:
+            for axis in (0, -1):
+                yield but(call, keywords=expression(f"f(axis={axis}, keepdims=True)").keywords)
+        case ast.Call(ast.Attribute(attr="reshape"), [rows, columns] | [ast.Tuple([rows, columns])]):
+            yield expression("A.T", A=but(call, args=[columns, rows]))
+
+
+def functions(site: Site) -> Nodes:
+    """Yield what was meant by a reciprocal of a matrix, a sign, a variance or a single random number."""
+    match site.node:
+        case ast.BinOp(matrix, ast.Pow(), ast.UnaryOp()) | ast.BinOp(ast.Constant(1), ast.Div(), matrix):
+            if (form := site.scope.form_of(matrix)).is_square:
+                yield expression(f"{form.library_source}.linalg.inv(A)", A=matrix)
+        case ast.Call(ast.Attribute(attr="sign"), [scores]):
+            yield from (expression(f"2 * (A {test} 0) - 1", A=scores) for test in (">", ">="))
+        case ast.Call(ast.Attribute(_, "var"), [errors]) | ast.Call(ast.Attribute(errors, "var"), []):
+            yield expression("(A ** 2).mean()", A=errors)
+        case ast.Call(ast.Attribute(attr=name), []) if name in DRAWS:
+            for count in site.scope.counts:
+                yield but(site.node, keywords=expression("f(size=N)", N=count.node).keywords)
+
+
+def updates(site: Site) -> Nodes:
+    """Yield an update that counts each repeat of an index, or that keeps the best value so far."""
+    match node := site.node:
+        case ast.AugAssign(ast.Subscript(array, index), ast.Add() | ast.Sub() as op, amount):
+            if site.scope.form_of(index).is_array or isinstance(index, ast.Tuple):
+                function = "add" if isinstance(op, ast.Add) else "subtract"
+                numpy = "__import__('numpy')"
+                key = but(expression(f"{numpy}.s_[0]"), slice=index)
+                yield statement(f"{numpy}.{function}.at(A, I, B)", A=array, I=key, B=amount)
+        case ast.If(ast.Compare(first, [_], [second])):
+            for best, value in ((first, second), (second, first)):
+                if isinstance(best, ast.Name) and site.scope.has_variable(best.id):
+                    kept = statement("A = B", A=but(best, ctx=ast.Store()), B=value)
+                    yield but(node, body=[*node.body, kept])
