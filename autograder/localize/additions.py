@@ -14,11 +14,6 @@ Templates = Iterator[str]
 _PRODUCTS = (ast.Mult, ast.Div, ast.MatMult)
 
 
-def _library(form: Form) -> str:
-    """Return an expression for the value's library, which the student may have imported by any name."""
-    return "__import__('torch')" if form.library == "torch" else "__import__('numpy')"
-
-
 def _takes_a_factor(site: Site) -> bool:
     """Return whether a factor here differs from one on the expression around it."""
     is_passed_through = isinstance(site.parent, ast.UnaryOp | ast.Attribute | ast.Subscript)
@@ -77,13 +72,13 @@ def _factors(site: Site) -> Templates:
 
 
 def _functions(site: Site) -> Templates:
-    library = _library(site.form)
+    library = site.form.library_source
     if site.form.category in ("float", "table") or (site.form.is_count and _is_in_product(site)):
         yield from ("{E} ** 2", "{E} ** 0.5")
     if site.form.category in ("float", "table"):
         yield from ("abs({E})", "1 - {E}", f"{library}.log({{E}})", f"{library}.exp({{E}})")
     if _takes_a_term(site):
-        yield "{E} * ({E} > 0)"
+        yield from ("{E} * ({E} > 0)", f"{library}.tanh({{E}})", f"1 / (1 + {library}.exp(-{{E}}))")
     if site.form.category == "float" and site.form.shape and not _is_in_product(site):
         yield f"{{E}} - {library}.amax({{E}}, axis=-1, keepdims=True)"
         yield "{E} - {E}.mean(0)"
@@ -99,6 +94,8 @@ def _conversions(site: Site) -> Templates:
             yield from ("{E}.lower()", "{E}.strip()", "{E}.split()")
         case Form("sequence") if not isinstance(site.node, ast.Tuple):
             yield from ("{E}[::-1]", "sorted({E})", "list({E})", "{E}[0]")
+        case Form("dict") if isinstance(site.parent, ast.Call | ast.For):
+            yield "sorted({E})"
         case Form("table"):
             yield from ("{E}.dropna()", "{E}.reset_index(drop=True)", "{E}.fillna(0)", "{E}.sort_index()")
         case Form("bool" | "int", shape, "numpy") if shape:
@@ -129,19 +126,15 @@ def _forgotten_variables(site: Site) -> Templates:
             if other.form.is_numeric:
                 yield from (f"{{E}} {operator} {other.source}" for operator in "+-*/")
             if other.form.is_array and _takes_a_term(site):
-                yield f"{{E}} + {_library(other.form)}.log({other.source})"
+                yield f"{{E}} + {other.form.library_source}.log({other.source})"
 
 
 def _matrices(site: Site) -> Templates:
-    if _is_square(site.form):
-        yield f"{_library(site.form)}.linalg.inv({{E}})"
-    if site.form.is_scalar and _is_square(whole := site.scope.form_of(site.parent)):
+    if site.form.is_square:
+        yield f"{site.form.library_source}.linalg.inv({{E}})"
+    if site.form.is_scalar and (whole := site.scope.form_of(site.parent)).is_square:
         sides = (count.source for count in site.scope.counts if count.form.value == whole.shape[0])
-        yield from (f"{{E}} * {_library(whole)}.eye({side})" for side in sides)
-
-
-def _is_square(form: Form) -> bool:
-    return form.is_array and len(form.shape) == 2 and form.shape[0] == form.shape[1]
+        yield from (f"{{E}} * {whole.library_source}.eye({side})" for side in sides)
 
 
 def _other_functions(site: Site) -> Templates:
@@ -151,7 +144,7 @@ def _other_functions(site: Site) -> Templates:
         for source, form in (*site.scope.arrays, *site.scope.items):
             if source.partition("[")[0] in inside:
                 names = ("sign", "tanh", "exp") if form.shape == site.form.shape else ("linalg.norm",)
-                yield from (f"{_library(form)}.{name}({source})" for name in names)
+                yield from (f"{form.library_source}.{name}({source})" for name in names)
 
 
 def _items(site: Site) -> Templates:
@@ -202,7 +195,8 @@ def _additions(scopes: Sequence[Scope], kinds: Sequence[Callable[[Site], Templat
     for addition in kinds:
         for site in sites:
             for template in addition(site):
-                yield site.edit(expression(template.replace("{E}", "__E__"), __E__=site.node))
+                edit = site.edit(expression(template.replace("{E}", "__E__"), __E__=site.node))
+                yield edit._replace(same_as=site.sole_definition)
 
 
 def _sites_in(scope: Scope) -> Iterator[Site]:

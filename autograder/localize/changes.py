@@ -7,7 +7,7 @@ import ast
 from collections.abc import Iterator
 from itertools import combinations
 
-from autograder.localize import confusions, slips, variables
+from autograder.localize import confusions, idioms, slips, variables
 from autograder.localize.sites import Site
 from autograder.localize.trees import but, expression, statement, swapped
 
@@ -180,7 +180,9 @@ def _indices(site: Site) -> Nodes:
             stop = arguments[-1]
             for bounds in ("B", "1, B", "1, B + 1", "B + 1", "B - 1"):
                 yield but(node, args=expression(f"f({bounds})", B=stop).args)
-            yield from (but(node, args=[start.node, stop]) for start in site.scope.counts)
+            for start in site.scope.counts:
+                yield but(node, args=[start.node, stop])
+                yield from (but(node, args=[start.node, size.node]) for size in site.scope.sizes)
 
 
 def _brackets(site: Site) -> Nodes:
@@ -235,10 +237,14 @@ CHANGES = (
     _indices,
     variables.forgotten_variables,
     variables.averages,
+    idioms.axes,
+    idioms.functions,
+    idioms.updates,
     _orders,
     _brackets,
     _functions,
     variables.other_variables,
     variables.numbers,
     variables.exchanges,
+    variables.arrays,
 )

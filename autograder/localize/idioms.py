@@ -6,7 +6,7 @@ Each function takes a site, and yields what could stand in its place.
 import ast
 from collections.abc import Iterator
 
-from autograder.localize.confusions import DRAWS, REDUCTIONS
+from autograder.localize.confusions import REDUCTIONS
 from autograder.localize.sites import Site
 from autograder.localize.trees import but, expression, statement
 
@@ -24,7 +24,7 @@ def axes(site: Site) -> Nodes:
 
 
 def functions(site: Site) -> Nodes:
-    """Yield what was meant by a reciprocal of a matrix, a sign, a variance or a single random number."""
+    """Yield what was meant by a reciprocal of a matrix, a sign or a variance."""
     match site.node:
         case ast.BinOp(matrix, ast.Pow(), ast.UnaryOp()) | ast.BinOp(ast.Constant(1), ast.Div(), matrix):
             if (form := site.scope.form_of(matrix)).is_square:
@@ -33,9 +33,6 @@ def functions(site: Site) -> Nodes:
             yield from (expression(f"2 * (A {test} 0) - 1", A=scores) for test in (">", ">="))
         case ast.Call(ast.Attribute(_, "var"), [errors]) | ast.Call(ast.Attribute(errors, "var"), []):
             yield expression("(A ** 2).mean()", A=errors)
-        case ast.Call(ast.Attribute(attr=name), []) if name in DRAWS:
-            for count in site.scope.counts:
-                yield but(site.node, keywords=expression("f(size=N)", N=count.node).keywords)
 
 
 def updates(site: Site) -> Nodes:

@@ -37,6 +37,15 @@ class Form(NamedTuple):
     def is_array(self) -> bool:
         return self.is_numeric and bool(self.shape)
 
+    @property
+    def is_square(self) -> bool:
+        return self.is_array and len(self.shape) == 2 and self.shape[0] == self.shape[1]
+
+    @property
+    def library_source(self) -> str:
+        """An expression for the value's library, which the student may know by any name."""
+        return "__import__('torch')" if self.library == "torch" else "__import__('numpy')"
+
     def spreads_over(self, other: "Form") -> bool:
         """Return whether this value broadcasts to the other's shape."""
         pairs = zip(reversed(self.shape), reversed(other.shape), strict=False)

@@ -78,6 +78,18 @@ def numbers(site: Site) -> Nodes:
             yield expression("2")
 
 
+def arrays(site: Site) -> Nodes:
+    """Yield each array, or count along its rows, that could stand where a single number is spread."""
+    if not isinstance(site.node, ast.Constant | ast.UnaryOp) or not site.form.is_scalar:
+        return
+    match site.parent:
+        case ast.BinOp() if (whole := site.scope.form_of(site.parent)).is_array:
+            yield from (other.node for other in site.scope.arrays if other.form.shape == whole.shape)
+        case ast.Assign([ast.Subscript()]):
+            matrices = (other.node for other in site.scope.arrays if len(other.form.shape) == 2)
+            yield from (expression("N * A.sum(1)", N=site.node, A=matrix) for matrix in matrices)
+
+
 def forgotten_variables(site: Site) -> Nodes:
     """Yield a variable that is never read, in the place of an expression or among a call's arguments."""
     node = site.node
@@ -87,9 +99,12 @@ def forgotten_variables(site: Site) -> Nodes:
         if isinstance(node, ast.Call):
             yield but(node, args=[*node.args, other.node])
             if other.source not in (keyword.arg for keyword in node.keywords):
-                yield but(
-                    node, keywords=[*node.keywords, *expression(f"f({other.source}={other.source})").keywords]
-                )
+                by_name = expression(f"f({other.source}={other.source})").keywords
+                yield but(node, keywords=[*node.keywords, *by_name])
+            if other.form.is_array and other.form.category in ("int", "bool") and len(node.args) > 1:
+                # It picks the rows of both the examples and their labels.
+                picked = (expression("A[I]", A=argument, I=other.node) for argument in node.args[:2])
+                yield but(node, args=[*picked, *node.args[2:]])
         if isinstance(node, ast.Name) and site.form.category == "int" and other.form.shape:
             yield expression("A[I]", A=other.node, I=node)
         if isinstance(node, ast.Name) and site.form.is_array and other.form.category == "int":

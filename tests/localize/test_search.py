@@ -88,6 +88,27 @@ def test_code_with_braces_and_lists_of_lists(failures):
     assert [result.line for result in failures(source, "halved")] == [line_with("np.sin", source)]
 
 
+@pytest.mark.parametrize(
+    ("task", "body", "text"),
+    [
+        ("longest", "C = centred(X)\nsizes = abs(C).ravel().reshape(C.shape[1], len(C))\nreturn -np.sort(-sizes.sum(0))", "reshape"),
+        ("longest", "C = X - X.mean(axis=0)\nlow = abs(C).min(axis=0)\nreturn -np.sort(-(abs(C) - low).sum(1) - X.shape[1] * abs(C).min(1))", "low ="),
+        ("halved", "inverse = (np.eye(len(x)) * 2) ** -1\nreturn inverse @ x", "** -1"),
+        ("halved", "out = 0 * x\nplaces = np.tile(np.arange(len(x)), 5)\nout[places] += x[places] / 10\nreturn out", "+="),
+        ("halved", "best = -1\nfor size, scaled in choices(x):\n    if size > best:\n        kept = scaled\nreturn kept", "if size"),
+    ],
+    ids=["reshaped for transposed", "axis and keepdims", "reciprocal for inverse", "repeated index", "best not kept"],
+)  # fmt: skip
+def test_an_idiom_that_only_looks_right_is_found(failures, task, body, text):
+    source = with_body(task, body) + "choices = lambda x: [(5, x / 7), (9, x / 2), (6, x / 11)]"
+    assert [result.line for result in failures(source, task)] == [line_with(text, source)]
+
+
+def test_a_value_with_one_use_is_blamed_where_it_is_computed(failures):
+    source = with_body("longest", "ordered = np.sort(np.abs(centred(X)).sum(axis=1))\nreturn ordered")
+    assert [result.line for result in failures(source, "longest")] == [line_with("ordered =", source)]
+
+
 def test_an_exception_is_traced_to_the_line_that_causes_it(failures):
     source = spoiled(("X.mean(axis=0)", "X.mean(axis=1)"))
     (result,) = failures(source, "spread")
