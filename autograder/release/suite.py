@@ -85,8 +85,9 @@ def visible_tests(path: Path, key: Key, suite: Suite, work: Mapping[str, bytes])
     allowed = {*folder.matching(settings.handout_files), *settings.handout_files, *key.data}
     shared = _shared_with_hidden_tests(folder, suite, sources, shown, code)
     if doubtful := [name for name in shared if name not in allowed]:
-        doubt = f"hidden tests use {', '.join(doubtful)} too. Split that, or go on if it holds no secret."
-        raise Question(doubt, "handout_files", [*settings.handout_files, *doubtful])
+        doubt = f"hidden tests use {', '.join(doubtful)} too. Split that."
+        names = [*settings.handout_files, *doubtful]
+        raise Question(doubt, "handout_files", names, only_if="it holds no secret")
     listed = (file for file in allowed if file in suite.files and file not in sources)
     unchanged = [*suite.provided, *_data_named_in(folder, suite, code), *listed]
     files = {file: suite.files[file] for file in unchanged} | code
@@ -124,8 +125,9 @@ def _require_markers(file: StudentFile, suite: Suite, settings: Settings) -> Non
         is_in_unmarked_file = not file.withheld and (has_code or not is_import)
         if is_unmarked_answer or is_in_unmarked_file:
             what = f"{node.name} in {file.path}" if hasattr(node, "name") else file.path
-            doubt = f"{what} has no solution markers. Add them, or go on if students are to have that code."
-            raise Question(doubt, "handout_files", [*settings.handout_files, file.path])
+            doubt = f"{what} has no solution markers. Add them."
+            files = [*settings.handout_files, file.path]
+            raise Question(doubt, "handout_files", files, only_if="students are to have that code")
 
 
 def _is_for_students(test: SuiteTest, script: Script) -> bool:

@@ -61,12 +61,16 @@ def can_confine() -> bool:
 def command(entry: str) -> list[str]:
     """Without `site`, so that no editable checkout or user folder is on the student's path."""
     engine = os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
-    packages = [
+    return [sys.executable, "-S", "-c", _BOOTSTRAP.format(entry), engine, *package_folders()]
+
+
+def package_folders() -> list[str]:
+    """Return the folders from which a host can import installed packages."""
+    return [
         os.path.abspath(folder)
         for folder in sys.path
         if folder.endswith("-packages") or os.path.isfile(os.path.join(folder, "numpy", "version.py"))
     ]
-    return [sys.executable, "-S", "-c", _BOOTSTRAP.format(entry), engine, *packages]
 
 
 def environment() -> dict[str, str]:

@@ -5,6 +5,7 @@ import sys
 import time
 from collections.abc import Collection
 from contextlib import ExitStack, suppress
+from importlib.machinery import PathFinder
 from importlib.util import find_spec
 
 from autograder.errors import RubricError
@@ -12,6 +13,7 @@ from autograder.key.suite import Suite, SuiteTest
 from autograder.loading.program import Program
 from autograder.report.model import LeaderboardEntry, Result
 from autograder.sandbox.answers import Failure
+from autograder.sandbox.launch import package_folders
 from autograder.sandbox.session import Session
 from autograder.suites.class_runner import ClassRunner
 from autograder.suites.progress import Progress
@@ -79,17 +81,26 @@ class SuiteRun:
                 self._runner.run()
         for test in progress.pending[:]:
             progress.settle(test, result_of(test, _OUT_OF_TIME))
-        if self._suite.absent_packages and progress.has_failures:
+        needs_packages = self._suite.absent_packages or self._session.key.importable
+        if needs_packages and progress.has_failures:
             self._require_imported_packages()
 
     def _require_imported_packages(self) -> None:
-        """Raise if the student imports what may be a package that the suite lists and this machine lacks."""
-        program = self._session.program
+        """Raise if the student imports what may be one of the suite's packages, which no host can import."""
+        program, key = self._session.program, self._session.key
+        absent = ", ".join(self._suite.absent_packages)
         for package in sorted(_packages_imported(program) - {*program.own_words, *self._suite.modules}):
-            if package not in sys.modules and not find_spec(package):
-                absent = ", ".join(self._suite.absent_packages)
-                lack = f"this work imports {package}. Install what requirements.txt lists: {absent}"
-                raise broken_suite(self._session.key.name, RubricError(lack))
+            if package in key.importable and not _can_hosts_import(package):
+                remedy = "Install it in this environment's site-packages, without --target or --editable"
+            elif absent and package not in sys.modules and not find_spec(package):
+                remedy = f"Install what requirements.txt lists: {absent}"
+            else:
+                continue
+            raise broken_suite(key.name, RubricError(f"this work imports {package}. {remedy}"))
+
+
+def _can_hosts_import(package: str) -> bool:
+    return package in sys.stdlib_module_names or bool(PathFinder.find_spec(package, package_folders()))
 
 
 def _packages_imported(program: Program) -> set[str]:

@@ -26,7 +26,7 @@ def suite_of(folder, files):
 
 
 def line_asked_for(folder, files):
-    with pytest.raises(RubricError, match=r"Add this line to suite\.yaml") as asked:
+    with pytest.raises(RubricError, match=r"[Aa]dd this line to suite\.yaml") as asked:
         suite_of(folder, files)
     return str(asked.value).splitlines()[-1]
 
@@ -152,6 +152,19 @@ def test_a_listed_package_that_is_absent_stops_only_those_who_need_it(tmp_path):
     assert graded(tmp_path, files, {"twice.py": "def double(x): return x"})["score"] == 0
     done = run(tmp_path, files, {"twice.py": "import nosuch\ndef double(x): return nosuch.double(x)"})
     assert done.returncode and "no-such-library" in done.stderr
+
+
+def test_a_package_that_hosts_cannot_import_is_never_a_zero(tmp_path, monkeypatch):
+    installed = {
+        "doubling/__init__.py": SOLUTION,
+        "doubling-1.0.dist-info/METADATA": "Name: doubling\nVersion: 1.0",
+        "doubling-1.0.dist-info/top_level.txt": "doubling",
+    }
+    files, work = FILES | {"requirements.txt": "doubling"}, {"twice.py": "from doubling import double"}
+    monkeypatch.setenv("PYTHONPATH", str(write_files(tmp_path / "target", installed)))
+    done = run(tmp_path, files, work)
+    assert done.returncode and "imports doubling" in done.stderr and "site-packages" in done.stderr
+    assert graded(tmp_path, files, {"twice.py": "def double(x): return x"})["score"] == 0
 
 
 def test_the_whole_folder_travels_but_for_solutions(tmp_path):

@@ -136,7 +136,7 @@ def _ask_about_missing(suite: Suite, error: ModuleNotFoundError) -> Exception:
         return error
     doubt = f"it imports {error.name}, which is not installed here. If it is a package, install it."
     files = [*suite.student_files, f"{error.name.replace('.', '/')}.py"]
-    return Question(f"{doubt} Go on only if students write it.", "student_files", files)
+    return Question(doubt, "student_files", files, only_if="students write it")
 
 
 def _preloaded(reading: _Reading) -> tuple[str, ...]:

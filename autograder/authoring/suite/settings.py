@@ -36,10 +36,12 @@ class Settings(NamedTuple):
 class Question(RubricError):
     """The suite needs a line in suite.yaml."""
 
-    def __init__(self, doubt: str, setting: str, value: str | Iterable[str]) -> None:
+    def __init__(self, doubt: str, setting: str, value: str | Iterable[str], only_if: str = "") -> None:
+        """`only_if` is for a line that is the second choice, after a remedy that `doubt` gives."""
         if not isinstance(value, str):
             value = yaml.safe_dump(list(value), default_flow_style=True, width=math.inf).strip()
-        super().__init__(f"{doubt} Add this line to {SUITE_SETTINGS} in its folder:\n{setting}: {value}")
+        add = f"Or, if {only_if}, add" if only_if else "Add"
+        super().__init__(f"{doubt} {add} this line to {SUITE_SETTINGS} in its folder:\n{setting}: {value}")
 
 
 def read_settings(folder: Path) -> Settings:
