@@ -13,7 +13,8 @@ import pytest
 
 from autograder.authoring.cache import cached_key
 from autograder.classroom.similarity.files import Work, similarity_files
-from autograder.classroom.similarity.profile import fragments_in, is_style, profile_of
+from autograder.classroom.similarity.hashes import Kind, kinds_of
+from autograder.classroom.similarity.profile import fragments_in, profile_of
 from autograder.intake.find import read_upload
 from autograder.report.model import Report, Result
 from autograder.submission import Submission
@@ -102,7 +103,7 @@ def pairs_of(key, sources):
 
 def logic_of(profile):
     hashes = fragments_in(profile).hashes
-    return set(hashes[~is_style(hashes)].tolist())
+    return set(hashes[kinds_of(hashes) == Kind.LOGIC].tolist())
 
 
 def test_names_helpers_and_spellings_leave_the_logic_as_it_is(key):
@@ -123,6 +124,10 @@ def test_names_helpers_and_spellings_leave_the_logic_as_it_is(key):
         ("return np.exp(x) / k", "def both(): return k, np.exp(x)\n    b, a = both(); return a / b"),
         ("return np.concatenate((x, k), axis=1)", "return np.hstack([x, k])"),
         ("for t in reversed(range(len(x))): k += t", "for t in range(x.shape[0] - 1, -1, -1): k += t"),
+        ("for a, b in zip(x, y_train): k += a * b", "for i in range(len(x)): k += x[i] * y_train[i]"),
+        ("return np.exp(x @ k) - x", "return -(x - np.exp((x @ k).T).T)"),
+        ("for i, a in enumerate(x): k += a / i", "for i in range(len(x)): k += x[i, :] / i"),
+        ("x[k] = 0; x[x < 1] = 1; return x.sum()", "x[x < 1] = 1; x[k] = 0; return x.sum()"),
         ("return np.exp(x @ k)", "cache = {}; cache['z'] = x @ k; return np.exp(cache['z'])"),
     ],
 )
@@ -169,6 +174,35 @@ def test_a_copy_outranks_a_pair_that_shares_one_long_trick(key):
         sources[id] = sources[id].replace("    return h1", f"    bonus = {trick}\n    return h1 + bonus")
     sources["copy"] = disguised(sources["s3"], random.Random(0))
     assert pairs_of(key, sources)[:2] == [{"copy", "s3"}, {"s1", "s2"}]
+
+
+def test_a_copy_is_found_by_its_mix_of_common_choices(key):
+    ways = [
+        (f"np.{name}(x) + {n}", f"np.{name}(k) * {n}") for n, name in enumerate(["exp", "log", "sin"] * 20)
+    ]
+
+    def solution(picks):
+        steps = (f"    print({way[pick]})\n" for way, pick in zip(ways, picks, strict=True))
+        return "import numpy as np\ndef predict(x_train, y_train, x, k):\n" + "".join(steps)
+
+    picks = {f"s{n}": random.Random(n).choices([0, 1], k=len(ways)) for n in range(40)}
+    sources = {id: solution(own) for id, own in picks.items()}
+    sources["copy"] = disguised(sources["s5"], random.Random(0))
+    assert pairs_of(key, sources)[0] == {"copy", "s5"}
+
+
+def test_leaving_out_the_same_task_makes_nobody_alike(key):
+    sources = honest_class(30)
+    ways = ["np.sqrt(np.mean((y - p) ** 2))", "np.linalg.norm(y - p) / len(y) ** 0.5", "np.std(y - p)"]
+    for number in range(2, 30):
+        sources[f"s{number}"] += f"def rmse(y, p):\n    return {ways[number % 3]}\n"
+
+    def score(sources):
+        return [
+            row["score"] for row in rows_of(key, sources) if (row["first"], row["second"]) == ("s0", "s1")
+        ]
+
+    assert score(sources) == score(honest_class(30)) == []
 
 
 @pytest.mark.parametrize(("size", "others"), [(4, 30), (12, 40), (12, 200)])

@@ -6,8 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from autograder.classroom.pages.render import render
+from autograder.classroom.similarity.hashes import Hashes, Kind, label_of, labelled
 from autograder.classroom.similarity.operations import hash_of
-from autograder.classroom.similarity.profile import Fragments, Hashes, fragments_in, profile_of
+from autograder.classroom.similarity.profile import fragments_in, profile_of
 from autograder.classroom.similarity.ranking import Comparison, Pair
 from autograder.classroom.similarity.side_by_side import TaskView, marked_excerpts, side_by_side
 from autograder.classroom.spreadsheets.table import to_csv
@@ -18,8 +19,6 @@ from autograder.submission import Submission
 # A quarter as many pairs are listed as there are students, but at least this many.
 _MIN_PAIRS = 50
 _MAX_PAIRS_ON_PAGE = 250
-# A wrong answer counts as a line of its own with this many fragments, as a line of unusual code has.
-_FRAGMENTS_PER_WRONG_ANSWER = 8
 _HEADER = ("first", "second", "score", "tasks", "same wrong answers", "first's name", "second's name")
 
 
@@ -57,7 +56,7 @@ def similarity_files(key: Key, works: Iterable[Work]) -> dict[str, bytes]:
     """Return the table of pairs and the page that shows them, by their files' names."""
     entries = [_Entry(w.ids, w.name, w.profile, w.page, _unnamed_wrong_answers(w.report)) for w in works]
     entries.sort(key=lambda entry: entry.ids)
-    comparison = Comparison(list(map(_fragments_of, entries)), _handout_hashes(key))
+    comparison = Comparison(list(map(_hashes_of, entries)), _handout_hashes(key))
     rows: list[tuple[str, ...]] = [_HEADER]
     shown: list[_Match] = []
     for pair in comparison.best_pairs(max(_MIN_PAIRS, len(entries) // 4)):
@@ -87,31 +86,25 @@ def _handout_hashes(key: Key) -> Hashes:
     return fragments_in(profile_of(key, skeleton)).hashes
 
 
-def _fragments_of(entry: _Entry) -> Fragments:
-    """Return those of the wrong answers, each on a line of its own, and after them those of the code."""
-    code = fragments_in(entry.profile)
+def _hashes_of(entry: _Entry) -> Hashes:
+    """Return the fragments of the wrong answers, and after them those of the code."""
+    code = fragments_in(entry.profile).hashes
     if not entry.wrong_answers:
         return code
-    # They are even, like those of logic.
-    hashes = [
-        hash_of(f"{task} {fingerprint} {number}") & ~1
-        for task, fingerprint in entry.wrong_answers.items()
-        for number in range(_FRAGMENTS_PER_WRONG_ANSWER)
-    ]
-    lines = np.arange(len(entry.wrong_answers), dtype=np.uint16)
-    return Fragments(
-        np.concatenate([np.array(hashes, np.uint32), code.hashes]),
-        np.concatenate([lines.repeat(_FRAGMENTS_PER_WRONG_ANSWER), code.lines + len(lines)]),
-    )
+    answers = [hash_of(f"{task} {fingerprint}") for task, fingerprint in entry.wrong_answers.items()]
+    return np.concatenate([labelled(np.array(answers, np.int64), label_of(0, Kind.WRONG_ANSWER)), code])
 
 
 def _match(pair: Pair, entries: list[_Entry], comparison: Comparison) -> _Match:
     first, second = entries[pair.first], entries[pair.second]
-    (first_weights,), (second_weights,) = comparison.shared_weights(pair.first, [pair.second])
-    same_wrong = [task for line, task in enumerate(first.wrong_answers) if first_weights[line]]
+    firsts, seconds = (
+        comparison.evidence(pair.first, pair.second),
+        comparison.evidence(pair.second, pair.first),
+    )
+    same_wrong = [task for position, task in enumerate(first.wrong_answers) if firsts[position]]
     tasks = side_by_side(
-        marked_excerpts(first.profile, first_weights[len(first.wrong_answers) :]),
-        marked_excerpts(second.profile, second_weights[len(second.wrong_answers) :]),
+        marked_excerpts(first.profile, firsts[len(first.wrong_answers) :]),
+        marked_excerpts(second.profile, seconds[len(second.wrong_answers) :]),
     )
     return _Match(min(round(100 * pair.score), 100), (first, second), tasks, same_wrong)
 

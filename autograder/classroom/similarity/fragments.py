@@ -1,8 +1,9 @@
 """Breaks code into fragments that outlast a disguise.
 
 Each variable stands for the operations that made its value, and each helper for its body. So names, the order
-of statements, temporary variables and helpers make no difference to a fragment of *logic*. What that leaves
-out, such as `x.sum()` for `np.sum(x)` or a variable's name, makes fragments of *style*.
+of statements, temporary variables, helpers and the form of a loop do not change a fragment of *logic*.
+What that leaves out, such as `x.sum()` for `np.sum(x)` or the way to reshape, makes fragments of *style*. A
+copier changes some of those, but seldom all.
 """
 
 import ast
@@ -15,7 +16,6 @@ from autograder.classroom.similarity.operations import (
     CHAINED,
     CONVERSIONS,
     IGNORED_KEYWORDS,
-    INVERSES,
     MIRRORED,
     OPERATORS,
     SYNONYMS,
@@ -37,6 +37,9 @@ _NEW_AXES = _NONE, leaf("newaxis")
 _WHOLE_AXES = _ALL, leaf("Ellipsis")
 _ZEROS = _ZERO, leaf("zeros")
 _LENGTH = leaf("len")
+# Any loop's counter.
+_POSITION = leaf("position")
+_COUNTERS = {hash_of(name) for name in ("range", "ndindex", "reversed")}
 _SHAPE, _PART = hash_of("shape"), hash_of("part")
 
 Function = ast.FunctionDef | ast.Lambda
@@ -58,6 +61,7 @@ class Reader:
         # Each fragment's line in the listing. A value holds one fragment of logic for each depth.
         self.logic: dict[Value, int] = {}
         self.style: dict[int, int] = {}
+        self.names: dict[int, int] = {}
         self._helpers = helpers
         self._given_methods = given_methods
         self._listing = listing
@@ -82,7 +86,7 @@ class Reader:
         self._run(statements)
 
     def start_task(self) -> None:
-        self.logic, self.style = {}, {}
+        self.logic, self.style, self.names = {}, {}, {}
         self._helper_calls = 0
         self._inner_helpers = {}
         self._globals = self._variables = dict(self._constants)
@@ -148,8 +152,24 @@ class Reader:
         self._bind(node.target, self._apply(OPERATORS[type(node.op)], operands, "in place"))
 
     def _for(self, node: ast.For) -> None:
-        self._bind(node.target, self._note("each", [self._value(node.iter)]))
+        self._bind(node.target, self._element(node.iter))
         self._run(node.body)
+
+    def _element(self, node: ast.expr) -> Value:
+        """Return a loop's variable. Every loop is read as one that counts, and looks up its entries."""
+        name, arguments = _name_and_arguments(node)
+        if name in ("enumerate", "zip", "product") and arguments:
+            self.style[hash_of(name)] = self._line
+            parts = list(map(self._element, arguments))
+            parts = [_POSITION, parts[0]] if name == "enumerate" else parts
+            packed = combined("pack", parts)
+            self._parts[packed] = parts
+            return packed
+        whole = self._value(node)
+        if whole[0] in _COUNTERS:
+            self._note("each", [whole])
+            return _POSITION
+        return self._note("entry", [whole, _POSITION])
 
     def _if(self, node: ast.If | ast.While) -> None:
         self._note("if", [self._value(node.test)])
@@ -163,12 +183,12 @@ class Reader:
     def _bind(self, target: ast.expr, value: Value) -> None:
         if type(target) is ast.Name:
             self._variables[target.id] = value
-            self.style[hash_of(target.id)] = self._line
+            self.names[hash_of(target.id)] = self._line
         elif type(target) is ast.Subscript:
             self._store(target, value)
         elif type(target) is ast.Attribute:
             self._variables[f".{target.attr}"] = value
-            self.style[hash_of(target.attr)] = self._line
+            self.names[hash_of(target.attr)] = self._line
         elif isinstance(target, ast.Tuple | ast.List):
             for position, part in enumerate(target.elts):
                 self._bind(part, self._part(value, position))
@@ -178,7 +198,12 @@ class Reader:
         if name := _named_entry(target):
             self._variables[name] = value
         elif type(target.value) is ast.Name:
-            self._variables[target.value.id] = self._note("update", [self._value(target.value), entries])
+            self._variables[target.value.id] = self._updated(self._value(target.value), entries)
+
+    def _updated(self, array: Value, entries: Value) -> Value:
+        """Return the array as it was, unless it was empty, so that the order of updates does not matter."""
+        self._note("update", [array, entries])
+        return entries if array in _ZEROS else array
 
     # Expressions
 
@@ -210,8 +235,12 @@ class Reader:
         return self._compute(OPERATORS[type(node.op)], [self._value(node.left), self._value(node.right)])
 
     def _unary(self, node: ast.UnaryOp) -> Value:
-        # Not noted, since `a + -b` is `a - b`.
-        return combined(OPERATORS[type(node.op)], [self._value(node.operand)])
+        operand = self._value(node.operand)
+        result = combined(OPERATORS[type(node.op)], [operand])
+        if type(node.op) is not ast.USub or type(node.operand) is ast.Constant:
+            return result
+        self._note_spelling("minus", result)
+        return operand
 
     def _compare(self, node: ast.Compare) -> Value:
         return self._compute(OPERATORS[type(node.ops[0])], self._values([node.left, *node.comparators]))
@@ -221,6 +250,8 @@ class Reader:
         parts = self._values(node.elts)
         self._note_spelling("order", combined("sequence", parts))
         packed = self._note("pack", parts)
+        if type(node) is ast.List:
+            self._note_spelling("list", packed)
         self._parts[packed] = parts
         return packed
 
@@ -232,7 +263,7 @@ class Reader:
 
     def _comprehension(self, node: ast.ListComp | ast.GeneratorExp | ast.SetComp) -> Value:
         for loop in node.generators:
-            self._bind(loop.target, self._note("each", [self._value(loop.iter)]))
+            self._bind(loop.target, self._element(loop.iter))
             for condition in loop.ifs:
                 self._note("if", [self._value(condition)])
         return self._apply("collect", [self._value(node.elt)], "comprehension")
@@ -265,7 +296,7 @@ class Reader:
         """Return a part of a tuple, such as a layer's cache. Its position is as free a choice as a name."""
         if position < len(parts := self._parts.get(whole, [])):
             return parts[position]
-        if whole[0] == _PART:
+        if whole[0] == _PART or whole == _POSITION:
             return whole
         if whole[0] != _SHAPE:
             return self._note("part", [whole])
@@ -280,7 +311,7 @@ class Reader:
             return self._variables.get(f".{node.attr}") or leaf("field")
         if node.attr == "shape":
             return combined("shape", [self._value(node.value)])
-        return self._apply(node.attr, [self._value(node.value)], "attribute")
+        return self._library(node.attr, [self._value(node.value)], {}, "attribute")
 
     def _is_imported(self, node: ast.expr) -> bool:
         while type(node) is ast.Attribute:
@@ -357,6 +388,8 @@ class Reader:
             operands += [named[word] for word in sorted(named) if word not in IGNORED_KEYWORDS]
         if name in CONVERSIONS and operands:
             self._note_spelling(spelling, combined(name, operands))
+            # And the new shape or type, whatever it is given to.
+            self.style[hash((hash_of(name + spelling), *[shape[1] for shape in operands[1:]]))] = self._line
             return operands[0]
         return self._apply(name, operands, spelling)
 
@@ -384,13 +417,15 @@ class Reader:
         if len(operands) != 2:
             return self._note(operation, operands)
         first, second = operands
-        if operation == "add" and (first in _ZEROS or second in _ZEROS):
-            return second if first in _ZEROS else first
         chain = CHAINED[operation]
+        if chain == "add" and (first in _ZEROS or second in _ZEROS):
+            return second if first in _ZEROS else first
+        # The order of the terms.
+        self.style[hash((hash_of(operation), first[0], second[0]))] = self._line
         earlier = self._terms.get((chain, first)) or [first]
         later = self._terms.get((chain, second)) or [second]
-        if operation in INVERSES:
-            later = [combined(INVERSES[operation], [term]) for term in later]
+        if operation == "divide":
+            later = [combined("reciprocal", [term]) for term in later]
         is_reciprocal = operation == "divide" and first == _ONE
         terms = later if is_reciprocal else (earlier + later)[:_MAX_TERMS]
         value = self._note(chain, terms)
@@ -434,7 +469,7 @@ class Reader:
         if len(operands) != 3:
             return self._note(operation, operands)
         condition, chosen, otherwise = operands
-        return self._note("update", [otherwise, self._note("store", [condition, chosen])])
+        return self._updated(otherwise, self._note("store", [condition, chosen]))
 
     def _along_any_axis(self, operation: str, operands: list[Value]) -> Value:
         """Return the operation on its first operand alone, since its name may imply the rest."""
@@ -443,6 +478,14 @@ class Reader:
     def _sized(self, operation: str, operands: list[Value]) -> Value:
         """Return the operation without its operands, since a size can be read from any array that has it."""
         return leaf(operation)
+
+
+def _name_and_arguments(node: ast.expr) -> tuple[str, list[ast.expr]]:
+    """Return those of a call, or empty ones for any other expression."""
+    match node:
+        case ast.Call(ast.Name(name) | ast.Attribute(attr=name), arguments):
+            return name, arguments
+    return "", []
 
 
 def _is_self(node: ast.expr) -> bool:

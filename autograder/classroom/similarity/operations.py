@@ -6,8 +6,9 @@ from functools import lru_cache
 from zlib import crc32
 
 # Hashes of the tree of operations that makes a value, cut off at each depth from 1 to DEPTH.
-Value = tuple[int, int, int, int, int]
-DEPTH = 5
+# Deeper trees find no more copies, since one edit changes every tree above it.
+Value = tuple[int, int, int]
+DEPTH = 3
 
 _KINDS_OF_OPERATOR = ast.operator, ast.unaryop, ast.cmpop
 # Each operator's name: that of NumPy's function for it, or else Python's own.
@@ -33,8 +34,7 @@ OPERATORS: dict[type[ast.AST], str] = {
 SYNONYMS = {
     "matmul": "dot",
     "mm": "dot",
-    "T": "transpose",
-    "t": "transpose",
+    "inner": "dot",
     "arange": "range",
     "xrange": "range",
     "absolute": "abs",
@@ -66,13 +66,13 @@ COMMUTATIVE = {
     "logical_or",
 }
 # However a sum or a product is bracketed, or spread over statements, it has the same terms.
+# Their signs are left out, since a minus is easily moved.
 CHAINED = {"add": "add", "subtract": "add", "multiply": "multiply", "divide": "multiply"}
-# Subtracting is adding the negative, and dividing is multiplying by the reciprocal.
-INVERSES = {"subtract": "negative", "divide": "reciprocal"}
 # These change only a value's type or shape, and are easily added or taken away.
 CONVERSIONS = {
     *("float", "int", "list", "tuple", "array", "asarray", "astype", "copy", "item", "tolist", "float64"),
-    *("reshape", "ravel", "flatten", "squeeze", "expand_dims"),
+    *("reshape", "ravel", "flatten", "squeeze", "expand_dims", "unsqueeze", "view"),
+    *("T", "t", "transpose", "permute", "swapaxes", "moveaxis"),
 }
 IGNORED_KEYWORDS = {"keepdims", "keepdim", "dtype"}
 
@@ -87,7 +87,7 @@ def hash_of(word: str) -> int:
 def leaf(word: str) -> Value:
     """Return a value that has no operands, such as a constant or a parameter."""
     own = hash_of(word)
-    return own, own, own, own, own
+    return own, own, own
 
 
 def combined(operation: str, operands: Sequence[Value]) -> Value:
@@ -95,15 +95,15 @@ def combined(operation: str, operands: Sequence[Value]) -> Value:
     own = hash_of(operation)
     # Nearly all have one operand or two, for which the general way takes twice as long.
     if len(operands) == 1:
-        a1, a2, a3, a4, _ = operands[0]
-        return own, hash((own, a1)), hash((own, a2)), hash((own, a3)), hash((own, a4))
+        a1, a2, _ = operands[0]
+        return own, hash((own, a1)), hash((own, a2))
     if len(operands) == 2:
-        (a1, a2, a3, a4, _), (b1, b2, b3, b4, _) = operands
+        (a1, a2, _), (b1, b2, _) = operands
         if operation in COMMUTATIVE:
-            return own, hash((own, a1 + b1)), hash((own, a2 + b2)), hash((own, a3 + b3)), hash((own, a4 + b4))
-        return own, hash((own, a1, b1)), hash((own, a2, b2)), hash((own, a3, b3)), hash((own, a4, b4))
+            return own, hash((own, a1 + b1)), hash((own, a2 + b2))
+        return own, hash((own, a1, b1)), hash((own, a2, b2))
     if not operands:
         return leaf(operation)
     by_depth = zip(*operands, strict=False)
-    one, two, three, four, _ = map(sum, by_depth) if operation in COMMUTATIVE else by_depth
-    return own, hash((own, one)), hash((own, two)), hash((own, three)), hash((own, four))
+    one, two, _ = map(sum, by_depth) if operation in COMMUTATIVE else by_depth
+    return own, hash((own, one)), hash((own, two))

@@ -4,7 +4,7 @@ import base64
 import contextlib
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Iterator
 from functools import lru_cache
 from itertools import chain
 from typing import NamedTuple
@@ -14,22 +14,20 @@ from numpy.typing import NDArray
 
 from autograder.classroom.similarity.compared_code import code_of
 from autograder.classroom.similarity.fragments import Reader
+from autograder.classroom.similarity.hashes import Hashes, Kind, label_of, labelled, starts_a_run
 from autograder.classroom.similarity.listing import Excerpt, Listing, TooMuchCode
-from autograder.classroom.similarity.operations import DEPTH, Value, hash_of
+from autograder.classroom.similarity.operations import DEPTH, hash_of
 from autograder.key.model import Key
 from autograder.submission import Submission
 
-# As they are stored. A class of 10,000 has a few million distinct fragments, so few share a hash by chance.
+# As they are stored.
 _HASH_TYPE, _LINE_TYPE = np.dtype("<u4"), np.dtype("<u2")
 _LINE_BITS = 8 * _LINE_TYPE.itemsize
-
-Hashes = NDArray[np.uint32]
 
 
 class Fragments(NamedTuple):
     """A submission's distinct fragments."""
 
-    # Even for logic, and odd for style.
     hashes: Hashes
     # In the listing.
     lines: NDArray[np.uint16]
@@ -41,11 +39,12 @@ class _Handout(NamedTuple):
 
 
 class _Found(NamedTuple):
-    """The line of each fragment in one task."""
+    """The fragments of one kind in one task."""
 
     task: str
-    logic: dict[Value, int]
-    style: dict[int, int]
+    label: int
+    contents: Collection[int]
+    lines: Iterable[int]
 
 
 def profile_of(key: Key, submission: Submission) -> str:
@@ -55,7 +54,8 @@ def profile_of(key: Key, submission: Submission) -> str:
     listing = Listing(handout.comment_lines)
     reader = Reader(code.helpers, handout.function_names, listing)
     reader.set_up(code.setup)
-    found = []
+    numbers = {name.partition(".")[0]: number for number, name in enumerate(key.target_names)}
+    found: list[_Found] = []
     for task, blocks in code.graded.items():
         listing.start_task(task)
         reader.start_task()
@@ -63,7 +63,7 @@ def profile_of(key: Key, submission: Submission) -> str:
         with contextlib.suppress(TooMuchCode, RecursionError):
             for block in blocks:
                 reader.read(block)
-        found.append(_Found(task, reader.logic, reader.style | listing.comments))
+        found += _found_in(task, numbers.get(task, hash_of(task)), reader, listing)
     fragments = _distinct_fragments(found)
     encoded = base64.b64encode(fragments.hashes.tobytes() + fragments.lines.tobytes()).decode()
     return f"{encoded} {json.dumps(listing.excerpts)}"
@@ -80,29 +80,25 @@ def excerpts_in(profile: str) -> list[Excerpt]:
     return [Excerpt(*excerpt) for excerpt in json.loads(profile.partition(" ")[2] or "[]")]
 
 
-def is_style(hashes: Hashes) -> NDArray[np.bool_]:
-    return (hashes & 1).astype(bool)
-
-
-def starts_a_run(values: NDArray[np.integer]) -> NDArray[np.bool_]:
-    """Return which values differ from the one before."""
-    starts = np.ones(len(values), bool)
-    starts[1:] = values[1:] != values[:-1]
-    return starts
+def _found_in(task: str, number: int, reader: Reader, listing: Listing) -> Iterator[_Found]:
+    """Yield the fragments of the task that was just read."""
+    # Each value holds a fragment for each depth.
+    logic = list(chain.from_iterable(zip(*reader.logic, strict=False)))
+    yield _Found(task, label_of(number, Kind.LOGIC), logic, list(reader.logic.values()) * DEPTH)
+    yield _Found(task, label_of(number, Kind.STYLE), reader.style, reader.style.values())
+    wording = reader.names | listing.comments
+    yield _Found(task, label_of(number, Kind.WORDING), wording, wording.values())
 
 
 def _distinct_fragments(found: list[_Found]) -> Fragments:
     """Return each fragment once, with the first line that has it."""
-    logic = _numbers(chain.from_iterable(chain.from_iterable(task.logic for task in found)))
-    logic_lines = _numbers(chain.from_iterable(task.logic.values() for task in found)).repeat(DEPTH)
-    style = _numbers(chain.from_iterable(task.style for task in found))
-    style_lines = _numbers(chain.from_iterable(task.style.values() for task in found))
-    # The task is part of the hash, since what is rare in one task may be usual in another.
-    tasks = _numbers(hash_of(task.task) for task in found)
-    logic ^= tasks.repeat([DEPTH * len(task.logic) for task in found])
-    style ^= tasks.repeat([len(task.style) for task in found])
-    hashes = np.concatenate([logic << 1, style << 1 | 1]) & 0xFFFF_FFFF
-    packed = np.sort(hashes << _LINE_BITS | np.concatenate([logic_lines, style_lines]))
+    sizes = [len(part.contents) for part in found]
+    contents = _numbers(chain.from_iterable(part.contents for part in found))
+    # The task is part of the content, since what is rare in one task may be usual in another.
+    contents ^= _numbers(hash_of(part.task) for part in found).repeat(sizes)
+    hashes = labelled(contents, _numbers(part.label for part in found).repeat(sizes))
+    lines = _numbers(chain.from_iterable(part.lines for part in found))
+    packed = np.sort(hashes.astype(np.int64) << _LINE_BITS | lines)
     distinct = packed[starts_a_run(packed >> _LINE_BITS)]
     return Fragments((distinct >> _LINE_BITS).astype(_HASH_TYPE), distinct.astype(_LINE_TYPE))
 

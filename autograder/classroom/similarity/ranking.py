@@ -1,38 +1,40 @@
 """Finds the pairs whose work is most alike, in time that grows only in step with the class.
 
-A fragment weighs more the fewer students have it. But one choice, such as a trick from a lecture, makes many
-fragments that always occur together. So a line's evidence is the square root of its fragments' weight, and a
-little in common on many lines counts for more than a lot on a few. Two students' *likeness* is the share of
-their evidence that they have in common. Some write so conventionally that they are like many others, so a
+One decision, such as a trick from a lecture, makes many fragments, which the same students then have. So the
+fragments of a task that have exactly the same holders count as one *choice*. A choice weighs more the fewer
+students made it. Two students' *likeness* is the correlation of their choices, which is near 0 if they agree
+only as often as chance would have it. Some write so conventionally that they are like many others, so a
 pair's *score* is how far its likeness stands above the two students' *backgrounds*.
 """
 
+import random
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from autograder.classroom.similarity.profile import Fragments, Hashes, is_style, starts_a_run
+from autograder.classroom.similarity.hashes import TASKS, Hashes, Kind, kinds_of, starts_a_run, tasks_of
 
-# Style is easier to change than logic.
-_STYLE_WEIGHT = 0.1
-# Each student's total evidence is moved this far towards the median, so that a little evidence scores little.
-_SHRINKAGE = 1 / 3
-# A student's likeliest partners are sought among this many holders of their rarest fragments.
-_HOLDERS_SEARCHED = 2_000
+_KIND_WEIGHTS = {Kind.LOGIC: 1.0, Kind.STYLE: 1.0, Kind.WORDING: 0.1, Kind.WRONG_ANSWER: 16.0}
+# Each student's variance is moved this far towards the median, so that a little evidence scores little.
+_SHRINKAGE = 1 / 4
+# A student's likeliest partners are sought among this many holders of their rarest choices.
+_HOLDERS_SEARCHED = 4_000
 _PARTNERS = 8
 # A student's background is their likeness to this many partners after the closest.
-_BACKGROUND_PARTNERS = 3
+_BACKGROUND_PARTNERS = 2
 # In times the class's median. A higher background is no habit of the class, but a ring of copies.
 _MAX_BACKGROUND = 1.5
 _LEAST_SCORE = 0.01
+# Smaller sums of weights are rounding errors.
+_TINY = 1e-9
 
 Floats = NDArray[np.float64]
 
 
 class Pair(NamedTuple):
-    """Two positions in the class, and their score. It is near 1 for an exact copy of usual length."""
+    """Two positions in the class, and their score. It is at most about 1."""
 
     score: float
     first: int
@@ -40,37 +42,44 @@ class Pair(NamedTuple):
 
 
 class Comparison:
-    """`given` are the hashes of the handout's fragments, which count for nothing."""
+    """Each student has distinct hashes. `given` are those of the handout, which count for nothing."""
 
-    def __init__(self, students: Sequence[Fragments], given: Hashes) -> None:
-        self._index = _Index(students)
-        self._weights = _weights(self._index, given, sum(len(own.hashes) > 0 for own in students))
-        is_shared = (self._index.counts > 1) & (self._weights > 0)
-        self._shared: list[_Shared] = []
-        evidence = np.zeros(len(students))
-        for student, (own, fragments) in enumerate(zip(students, self._index.by_student, strict=True)):
-            by_line = np.bincount(own.lines, self._weights[fragments])
-            evidence[student] = np.sqrt(by_line).sum()
-            kept = is_shared[fragments]
-            self._shared.append(_Shared(fragments[kept], own.lines[kept], len(by_line)))
-        self._totals = (1 - _SHRINKAGE) * evidence + _SHRINKAGE * _median(evidence[evidence > 0])
-        # While one student is compared with others, the line on which they have each fragment, or else -1.
-        self._own_lines = np.full(len(self._weights), -1, np.int32)
+    def __init__(self, students: Sequence[Hashes], given: Hashes) -> None:
+        index = self._index = _Index(students)
+        compared = sum(len(own) > 0 for own in students)
+        # It is 1 for a fragment that only two students have, and nearly 0 for one that all have.
+        self._rarity = np.log((compared + 1) / np.maximum(index.counts, 2)) / np.log(max(compared + 1, 3) / 2)
+        self._kind_weights = np.array([_KIND_WEIGHTS[kind] for kind in Kind])[kinds_of(index.hashes)]
+        self._kind_weights[np.isin(index.hashes, given, assume_unique=True)] = 0
+        # A choice is known by its first fragment, and its other fragments weigh nothing.
+        sizes = np.bincount(index.first_with_same_holders(), self._kind_weights, minlength=len(index.hashes))
+        self._weights = np.sqrt(sizes) * self._rarity
+        is_choice = self._weights > 0
+        self._choices = [own[is_choice[own]] for own in index.by_student]
+        self._conventionality = self._conventionality_by_task()
+        totals = np.array([self._weights[own].sum() for own in self._choices])
+        variances = totals - (self._conventionality**2).sum(axis=1)
+        self._has_own_choices = variances > _TINY
+        shrunk = (1 - _SHRINKAGE) * variances + _SHRINKAGE * _median(variances[self._has_own_choices])
+        self._deviations = np.sqrt(np.maximum(shrunk, _TINY))
+        # While one student is compared with others, the weights of that student's choices, and else 0.
+        self._own_weights = np.zeros(len(self._weights))
 
     def best_pairs(self, count: int) -> list[Pair]:
         """Return up to `count` pairs, the most alike first."""
         likenesses: dict[tuple[int, int], float] = {}
-        backgrounds = np.zeros(len(self._shared))
-        for student, own in enumerate(self._shared):
-            if not len(own.fragments):
-                continue
+        backgrounds = np.zeros(len(self._choices))
+        for student in np.flatnonzero(self._has_own_choices).tolist():
             partners = self._likeliest_partners(student)
+            if not partners:
+                continue
             found = self._likenesses(student, partners)
-            backgrounds[student] = sum(sorted(found, reverse=True)[1:][:_BACKGROUND_PARTNERS])
+            after_closest = sorted(found, reverse=True)[1:][:_BACKGROUND_PARTNERS]
+            backgrounds[student] = max(sum(after_closest) / _BACKGROUND_PARTNERS, 0)
             for partner, likeness in zip(partners, found, strict=True):
                 likenesses[min(student, partner), max(student, partner)] = likeness
-        backgrounds /= _BACKGROUND_PARTNERS
-        background = np.minimum(backgrounds, _MAX_BACKGROUND * _median(backgrounds)).tolist()
+        most = _MAX_BACKGROUND * _median(backgrounds[self._has_own_choices])
+        background = np.minimum(backgrounds, most).tolist()
         pairs = []
         for (first, second), likeness in likenesses.items():
             score = likeness - (background[first] + background[second]) / 2
@@ -79,38 +88,45 @@ class Comparison:
         pairs.sort(key=lambda pair: (-pair.score, pair.first, pair.second))
         return pairs[:count]
 
-    def shared_weights(self, student: int, partners: list[int]) -> tuple[Floats, Floats]:
-        """Return the weight that is shared on each of the student's lines, and on each of the partner's.
+    def evidence(self, student: int, partner: int) -> Floats:
+        """Return how much each of the student's fragments says about this pair, for staff to read.
 
-        Both have a row for each partner.
+        It is 0 unless the partner has it too, 1 for logic that only they have, and falls fast as more do.
         """
-        own, others = self._shared[student], [self._shared[partner] for partner in partners]
-        fragments = np.concatenate([other.fragments for other in others], dtype=np.intp)
-        self._own_lines[own.fragments] = own.lines
-        own_lines = self._own_lines[fragments]
-        self._own_lines[own.fragments] = -1
-        both_have = np.flatnonzero(own_lines >= 0)
-        rows = np.arange(len(others)).repeat([len(other.fragments) for other in others])[both_have]
-        weights = self._weights[fragments[both_have]]
+        own, theirs = self._index.by_student[student], self._index.by_student[partner]
+        is_shared = np.isin(own, theirs, assume_unique=True)
+        weights: Floats = is_shared * self._kind_weights[own] * self._rarity[own] ** 3
+        return weights
 
-        def by_line(lines: NDArray[np.integer], width: int) -> Floats:
-            sums = np.bincount(rows * width + lines[both_have], weights, minlength=len(others) * width)
-            return np.asarray(sums, np.float64).reshape(len(others), width)
+    def _conventionality_by_task(self) -> Floats:
+        """Return how far each student follows the class's usual choices, with a column for each task.
 
-        their_lines = np.concatenate([other.lines for other in others])
-        their_width = max(other.line_count for other in others)
-        return by_line(own_lines, own.line_count), by_line(their_lines, their_width)
+        The product of two rows is the weight that those two would share by chance. It is reckoned by task so
+        that two students are not alike for having left out the same tasks.
+        """
+        tasks = tasks_of(self._index.hashes)
+        # The pair itself is left out.
+        others = np.maximum(self._index.counts - 2, 0)
+        weighted = self._weights * others
+        lengths = np.sqrt(np.bincount(tasks, weighted * others, minlength=TASKS))
+        by_task = np.zeros((len(self._choices), TASKS))
+        for student, own in enumerate(self._choices):
+            by_task[student] = np.bincount(tasks[own], weighted[own], minlength=TASKS)
+        return by_task / np.maximum(lengths, _TINY)
 
     def _likenesses(self, student: int, partners: list[int]) -> list[float]:
-        """Return the geometric mean of the share of their evidence that each of a pair has in common."""
-        own_weights, their_weights = self.shared_weights(student, partners)
-        own_shares = np.sqrt(own_weights).sum(axis=1) / self._totals[student]
-        their_shares = np.sqrt(their_weights).sum(axis=1) / self._totals[partners]
-        return list(np.sqrt(own_shares * their_shares).tolist())
+        own, theirs = self._choices[student], [self._choices[partner] for partner in partners]
+        starts = np.cumsum([0, *map(len, theirs[:-1])])
+        self._own_weights[own] = self._weights[own]
+        shared = np.add.reduceat(self._own_weights[np.concatenate(theirs)], starts)
+        self._own_weights[own] = 0
+        by_chance = self._conventionality[partners] @ self._conventionality[student]
+        correlations = (shared - by_chance) / (self._deviations[partners] * self._deviations[student])
+        return list(correlations.tolist())
 
     def _likeliest_partners(self, student: int) -> list[int]:
-        """Return those who share the most weight among the student's rarest fragments."""
-        own = self._shared[student].fragments
+        """Return those who share the most weight among the student's rarest choices."""
+        own = self._choices[student]
         # NumPy sorts numbers of 16 bits several times as fast.
         rarest_first = own[self._index.counts[own].astype(np.uint16).argsort(kind="stable")]
         holders_so_far = self._index.counts[rarest_first].cumsum()
@@ -119,25 +135,18 @@ class Comparison:
         shared = np.bincount(self._index.holders_of(rarest), weights)
         shared[student] = 0
         others = np.flatnonzero(shared > 0)
-        estimates = shared[others] / self._totals[others]
-        return list(others[np.argsort(-estimates, kind="stable")[:_PARTNERS]].tolist())
-
-
-class _Shared(NamedTuple):
-    """Those of a student's fragments that weigh something and that others have too."""
-
-    fragments: NDArray[np.int32]
-    lines: NDArray[np.uint16]
-    # Of all their code.
-    line_count: int
+        if len(others) > _PARTNERS:
+            estimates = shared[others] / self._deviations[others]
+            others = others[np.argpartition(-estimates, _PARTNERS)[:_PARTNERS]]
+        return list(others.tolist())
 
 
 class _Index:
     """Who has each fragment. Here, a fragment is known by its position among the class's distinct ones."""
 
-    def __init__(self, students: Sequence[Fragments]) -> None:
-        sizes = [len(own.hashes) for own in students]
-        hashes, order = _sorted_with_order([own.hashes for own in students])
+    def __init__(self, students: Sequence[Hashes]) -> None:
+        sizes = list(map(len, students))
+        hashes, order = _sorted_with_order(students)
         is_first = starts_a_run(hashes)
         self.hashes = hashes[is_first]
         self._starts = np.flatnonzero(is_first)
@@ -156,8 +165,16 @@ class _Index:
         positions: NDArray[np.intp] = np.arange(ends[-1]) + shifts.repeat(counts)
         return self._holders[positions]
 
+    def first_with_same_holders(self) -> NDArray[np.intp]:
+        """Return, for each fragment, the first one of its task that exactly the same students have."""
+        # Each student gets a random number, so that a sum identifies a set of students.
+        numbers = np.frombuffer(random.Random(0).randbytes(8 * len(self.by_student)), np.uint64)
+        holders = np.add.reduceat(numbers[self._holders], self._starts)
+        _, firsts, groups = np.unique(holders + tasks_of(self.hashes), return_index=True, return_inverse=True)
+        return firsts[groups]
 
-def _sorted_with_order(parts: list[Hashes]) -> tuple[Hashes, NDArray[np.uint32]]:
+
+def _sorted_with_order(parts: Sequence[Hashes]) -> tuple[Hashes, NDArray[np.uint32]]:
     """Return all the hashes sorted, and where each was. It is several times as quick as `argsort`."""
     packed = np.concatenate([np.empty(0, np.uint32), *parts], dtype=np.uint64)
     packed <<= np.uint64(32)
@@ -166,16 +183,6 @@ def _sorted_with_order(parts: list[Hashes]) -> tuple[Hashes, NDArray[np.uint32]]
     order = packed.astype(np.uint32)
     packed >>= np.uint64(32)
     return packed.astype(np.uint32), order
-
-
-def _weights(index: _Index, given: Hashes, students: int) -> Floats:
-    """Return each fragment's weight: 1 for logic that two students have, falling fast as more have it."""
-    rarity = np.log((students + 1) / np.maximum(index.counts, 2)) / np.log(max(students + 1, 3) / 2)
-    weights: Floats = rarity**3
-    weights[is_style(index.hashes)] *= _STYLE_WEIGHT
-    weights[index.counts > max(students / 2, 3)] = 0
-    weights[np.isin(index.hashes, given, assume_unique=True)] = 0
-    return weights
 
 
 def _median(values: Floats) -> float:

@@ -10,7 +10,7 @@ from markupsafe import Markup
 
 from autograder.classroom.pages.highlight import highlight
 from autograder.classroom.similarity.listing import Excerpt
-from autograder.classroom.similarity.profile import excerpts_in
+from autograder.classroom.similarity.profile import excerpts_in, fragments_in
 from autograder.classroom.similarity.ranking import Floats
 
 # The evidence from which a line is marked faintly and strongly. A fragment that only the two have gives 1.
@@ -48,9 +48,9 @@ class TaskView(NamedTuple):
     sides: tuple[list[MarkedExcerpt], list[MarkedExcerpt]]
 
 
-def marked_excerpts(profile: str, shared_weights: Floats) -> Side:
-    """Return a student's code, given the weight that each line shares with the other student."""
-    evidence = np.sqrt(shared_weights).tolist()
+def marked_excerpts(profile: str, by_fragment: Floats) -> Side:
+    """Return a student's code, given the evidence of each of its fragments."""
+    evidence = np.sqrt(np.bincount(fragments_in(profile).lines, by_fragment)).tolist()
     side: Side = defaultdict(list)
     start = 0
     for excerpt in excerpts_in(profile):

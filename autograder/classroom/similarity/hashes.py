@@ -1,0 +1,46 @@
+"""A fragment as 32 bits: a hash of its content, then the number of its task, then its kind."""
+
+from enum import IntEnum
+
+import numpy as np
+from numpy.typing import NDArray
+
+_KIND_BITS, _TASK_BITS = 2, 5
+_LABEL_BITS = _TASK_BITS + _KIND_BITS
+# Further tasks share numbers. Wrong answers have the last to themselves.
+TASKS = 1 << _TASK_BITS
+
+Hashes = NDArray[np.uint32]
+
+
+class Kind(IntEnum):
+    LOGIC = 0
+    STYLE = 1
+    # Names and comments.
+    WORDING = 2
+    WRONG_ANSWER = 3
+
+
+def label_of(task_number: int, kind: Kind) -> int:
+    """Return the low bits of a fragment."""
+    task = TASKS - 1 if kind is Kind.WRONG_ANSWER else task_number % (TASKS - 1)
+    return task << _KIND_BITS | kind
+
+
+def labelled(contents: NDArray[np.int64], labels: NDArray[np.int64] | int) -> Hashes:
+    return (contents << _LABEL_BITS | labels).astype(np.uint32)
+
+
+def kinds_of(hashes: Hashes) -> NDArray[np.uint8]:
+    return (hashes % (1 << _KIND_BITS)).astype(np.uint8)
+
+
+def tasks_of(hashes: Hashes) -> NDArray[np.uint8]:
+    return ((hashes >> _KIND_BITS) % TASKS).astype(np.uint8)
+
+
+def starts_a_run(values: NDArray[np.integer]) -> NDArray[np.bool_]:
+    """Return which values differ from the one before."""
+    starts = np.ones(len(values), bool)
+    starts[1:] = values[1:] != values[:-1]
+    return starts
