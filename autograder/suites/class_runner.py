@@ -14,6 +14,7 @@ from autograder.suites.crossing import Crossing
 from autograder.suites.decorators import hide_errors_text, leaderboard_entry, score_set_by
 from autograder.suites.faults import CannotGrade, cause_of, is_suites_fault, obstacle_of
 from autograder.suites.frameworks import framework_of
+from autograder.suites.hypothesis_profile import load_hypothesis_profile
 from autograder.suites.progress import Progress
 from autograder.suites.recorder import Ending, broken_suite, shortened
 from autograder.suites.verdicts import result_of
@@ -32,6 +33,7 @@ class ClassRunner:
         self._suite, self._session, self._progress = suite, session, progress
         self._crossing = Crossing(suite, session)
         self._framework = framework_of(suite)
+        load_hypothesis_profile(suite)
         self._imported: set[str] = set()
         self._touched_by_import = False
 

@@ -30,8 +30,6 @@ _OPTIONS = (
     "--override-ini=required_plugins=",
     *(f"-pno:{plugin}" for plugin in _UNUSED_PLUGINS),
 )
-# Under this profile, Hypothesis draws the same inputs every time, and fails no test for being slow.
-_PLUGIN_OPTIONS = {"_hypothesispytestplugin": ("--hypothesis-profile=ci",)}
 _ENVIRONMENT = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "PYTEST_ADDOPTS": "", "PYTEST_PLUGINS": ""}
 # The decorator of gradescope-utils that each marker stands for.
 _MARKERS = {"weight": "weight", "points": "weight", "visibility": "visibility", "number": "number"}
@@ -68,7 +66,7 @@ def run_pytest(folder: Path, arguments: Iterable[str], plugin: Plugin, others: I
     """Return pytest's exit code. `others` are the modules of further plugins."""
     found = (str(folder / name) for name in _CONFIGURATIONS if (folder / name).is_file())
     places = ["-c", next(found, os.devnull), f"--rootdir={folder}", f"--confcutdir={folder}"]
-    loaded = [option for other in others for option in (f"-p{other}", *_PLUGIN_OPTIONS.get(other, ()))]
+    loaded = [f"-p{other}" for other in others]
     with mock.patch.dict(os.environ, _ENVIRONMENT):
         return pytest.main([*_OPTIONS, *places, *loaded, *arguments], [plugin])
 

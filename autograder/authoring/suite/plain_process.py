@@ -19,6 +19,7 @@ from autograder.authoring.suite.listing import list_tests
 from autograder.authoring.suite.plain import PlainResult
 from autograder.key.suite import Suite
 from autograder.suites.decorators import forget_scores
+from autograder.suites.hypothesis_profile import load_hypothesis_profile
 from autograder.suites.pytest_session import Plugin, found_tests, retire_conftests, run_pytest
 from autograder.suites.unittest_tests import load_cases
 
@@ -27,6 +28,7 @@ def main(job: dict[str, Any]) -> None:
     suite, top = Suite(**job["suite"]), Path(job["top"])
     source = top / "source"
     suite = suite._replace(files={file: (source / file).read_bytes() for file in suite.test_files})
+    load_hypothesis_profile(suite)
     os.chdir(source / suite.working_folder)
     sys.path[:0] = [str(source / folder) for folder in suite.import_folders]
     for module in suite.modules:

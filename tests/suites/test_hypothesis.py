@@ -1,0 +1,42 @@
+"""Suites whose inputs Hypothesis draws."""
+
+import pytest
+
+from tests.suites.support import graded, suite
+
+FILES = suite("""
+    from hypothesis import given, strategies
+    from work import calls, double
+    AUTOGRADER_SECONDS = 10
+
+    class TestDouble(unittest.TestCase):
+        @weight(2)
+        @given(strategies.integers())
+        def test_double(self, x): self.assertEqual(double(x), 2 * x)
+
+        @weight(1)
+        def test_few_calls(self): self.assertLessEqual(len(calls), 101, calls)
+
+        @weight(0)
+        def test_inputs(self): print(calls)
+""")
+WORK = """
+import time
+calls = []
+def double(x):
+    calls.append(x)
+    {}
+"""
+
+
+@pytest.mark.parametrize("framework", ["unittest", "pytest"])
+def test_a_slow_call_passes_and_a_failure_is_not_shrunk(tmp_path, monkeypatch, framework):
+    # With this set, Hypothesis would pick a lenient profile by itself.
+    monkeypatch.delenv("CI", raising=False)
+    files = FILES | {"suite.yaml": f"framework: {framework}"}
+    wrong = {"work.py": WORK.format("return 2 * x if abs(x) < 12_345_678_987_654_321 else 0")}
+    assert graded(tmp_path, files, wrong)["score"] == 1
+    slow = {"work.py": WORK.format("time.sleep(0.3 * (x == 0)); return 2 * x")}
+    first, second = graded(tmp_path, files, slow), graded(tmp_path, files, slow)
+    assert first["score"] == 3
+    assert first["tests"] == second["tests"]
