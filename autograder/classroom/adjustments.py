@@ -23,6 +23,7 @@ def replace_overrides(files: Sequence[Path], memory: Memory, maxima: Mapping[str
     memory.overrides = read_overrides(files, [student.person for student in memory.students.values()], maxima)
     memory.overrides_file = " and ".join(str(file.resolve()) for file in files)
     memory.sheet_digests["--overrides"] = _digests(files)
+    # What the tasks added up to matters only as long as the same total is set.
     memory.replaced_totals = {
         id: total
         for id, total in memory.replaced_totals.items()

@@ -69,7 +69,7 @@ class Sample(NamedTuple):
 
 
 @dataclass
-class Twins:
+class SameOutput:
     """Students whose code returns the same wrong values."""
 
     count: int = 0
@@ -90,13 +90,13 @@ class Mistake:
     # Empty if nothing explains it, and its students only share their wrong values.
     headline: str
     rows: list[ScoreRow] = field(default_factory=list)
-    by_output: dict[Hashable, Twins] = field(default_factory=lambda: defaultdict(Twins))
+    by_output: dict[Hashable, SameOutput] = field(default_factory=lambda: defaultdict(SameOutput))
 
     @property
-    def twins(self) -> Twins | None:
-        """Return the most of its students who share an output across submissions."""
-        shared = [twins for twins in self.by_output.values() if len(twins.samples) > 1]
-        return max(shared, key=lambda twins: (twins.count, twins.samples), default=None)
+    def commonest_output(self) -> SameOutput | None:
+        """Return the largest group with the same wrong values, among those of two or more submissions."""
+        groups = [group for group in self.by_output.values() if len(group.samples) > 1]
+        return max(groups, key=lambda group: (group.count, group.samples), default=None)
 
 
 class Findings:
@@ -107,6 +107,7 @@ class Findings:
         self.extra_credit: set[str] = set()
         self._learn_tasks(blank)
         self.rows: list[ScoreRow] = []
+        # By task, how many students are in each state, such as "passed".
         self.states: dict[str, Counter[str]] = defaultdict(Counter)
         self._mistakes: dict[tuple[str, str], Mistake] = {}
 
@@ -122,7 +123,7 @@ class Findings:
     def mistakes(self) -> list[Mistake]:
         """Return named mistakes, general causes and shared wrong answers in one ranking."""
         ranked = sorted(self._mistakes.items(), key=lambda pair: (-len(pair[1].rows), pair[0]))
-        return [mistake for _, mistake in ranked if mistake.headline or mistake.twins]
+        return [mistake for _, mistake in ranked if mistake.headline or mistake.commonest_output]
 
     @property
     def lowest_first(self) -> list[ScoreRow]:
@@ -171,16 +172,18 @@ class Findings:
         firsts: dict[str, Result] = {}
         for result in failed:
             firsts.setdefault(result.diagnosis or result.outcome, result)
-        # Another check's bare "wrong" is most likely the mistake that this one explains.
-        if any(result.diagnosis and result.outcome == "wrong" for result in failed[:1]):
+        # If the first check has a diagnosis, a later one's bare "wrong" is most likely the same mistake.
+        if failed and failed[0].diagnosis and failed[0].outcome == "wrong":
             firsts.pop("wrong", None)
         for cause, result in firsts.items():
             output = f"{result.check} {result.hidden} {result.fingerprint}"
-            headline = "" if cause == "wrong" and result.fingerprint else _headline(result, report)
+            is_unexplained = cause == "wrong" and result.fingerprint
+            headline = "" if is_unexplained else _headline(result, report)
+            # Students are grouped by the rubric's mistake, or else by the message, or else by their values.
             name = cause if result.named else headline or output
             mistake = self._mistakes.setdefault((result.task, name), Mistake(result.task, headline))
             if mistake.rows and mistake.rows[-1] is row:
-                continue
+                continue  # This student is counted already.
             mistake.rows.append(row)
             if result.fingerprint and not cause.startswith(_EXPLAINED):
                 sample = Sample(report.code.get(result.task, ""), result.example, row.student.handin)
@@ -222,6 +225,7 @@ def _headline(result: Result, report: Report) -> str:
 
 
 def _flags(report: Report) -> Iterator[str]:
+    """Yield what went wrong with the submission as a whole."""
     checks = [result for result in report.results if not result.is_manual]
     outcomes = {result.outcome for result in checks}
     if checks and report.file is None:
@@ -254,6 +258,7 @@ def _remarks(grade: Grade) -> Iterator[str]:
 
 
 def _state(results: list[Result], score: float | None, is_by_hand: bool) -> str:
+    """Return how one student did on one task, as the report's bars show it."""
     if score is None:
         return "pending"
     if is_by_hand or results[0].is_manual:

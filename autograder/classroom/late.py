@@ -13,6 +13,8 @@ from autograder.key.policies import LatePenalty
 
 
 class Deadlines:
+    """Who was late, and by how much. With no due date, nobody was."""
+
     def __init__(self, memory: Memory, penalty: LatePenalty | None) -> None:
         # By id, for those who were late.
         self.late: dict[str, Lateness] = {}
@@ -56,7 +58,8 @@ class Deadlines:
         extensions = [extension for id in ids for extension in self._extensions.get(id, ())]
         submitted = self._submitted(members[0], extensions)
         if not submitted:
-            if members[0].late is not False:
+            is_marked_on_time = members[0].late is False
+            if not is_marked_on_time:
                 cause = "No late penalty: it is not known when they handed in. --extensions can say."
                 self.notices += [Notice(id, cause) for id in ids]
             return

@@ -20,7 +20,8 @@ from autograder.submission import Ungradable
 KEPT = "Kept from earlier exports"
 _UNSAFE = re.compile(r'[<>:"/\\|?*\x00-\x1f\x7f]|^[. ]|[. ]$')
 _RESERVED_ON_WINDOWS = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)
-# Until a commit, all that was stored also lies in SQLite's log.
+_NAME_BYTES = 120
+# Commits are frequent because, until one, all that was stored also takes room in SQLite's log.
 _HANDINS_IN_A_COMMIT = 50
 _LATER_WORK_STAYS = (
     "This export has an earlier version of their work, so the later one still counts. "
@@ -47,13 +48,13 @@ def roster_of(export: Export, source: str, folder: ResultsFolder, key: Key) -> R
     """Return the class with this export added, whose work is stored on the way. `source` is its path."""
     memory = folder.memory
     absent, notices = _absent(export, folder)
-    if absent and export.handins and memory.platform != export.platform:
-        # One platform's ids could be other students' on another.
-        raise AutograderError(
-            f"{folder.path} holds students of a {memory.platform} export, "
-            f"and this is a {export.platform} one. Choose another --out."
-        )
     if absent and export.handins:
+        if memory.platform != export.platform:
+            # One platform's ids could be other students' on another.
+            raise AutograderError(
+                f"{folder.path} holds students of a {memory.platform} export, "
+                f"and this is a {export.platform} one. Choose another --out."
+            )
         cause = f"{names.listed(sorted(absent), most=30)}. To drop one, delete their folder in students/."
         notices.append(Notice(KEPT, cause))
     earlier_names = {id: student.folder for id, student in memory.students.items()}
@@ -69,8 +70,7 @@ def roster_of(export: Export, source: str, folder: ResultsFolder, key: Key) -> R
                     if earlier and _is_older(student, earlier) and folder.has_student(earlier.folder):
                         student = earlier
                         notices.append(Notice(person.id, _LATER_WORK_STAYS))
-                    has_new_work = earlier and earlier.upload not in ("", student.upload)
-                    if earlier and has_new_work and person.id in memory.overrides:
+                    elif earlier and person.id in memory.overrides and _has_changed(student, earlier):
                         notices.append(Notice(person.id, _change_notice(earlier, stored.upload)))
                     students[person.id] = student
     return Roster({**students, **absent}, notices)
@@ -90,15 +90,20 @@ def folder_names(ids: Iterable[str], earlier: Mapping[str, str]) -> dict[str, st
     folders = dict(earlier)
     taken = {name.casefold() for name in folders.values()}
     for id in sorted(set(ids) - folders.keys()):
+        name = _safe_name(id)
         suffix = digest_of(id.encode(errors="surrogatepass"))[:8]
-        name = _UNSAFE.sub("_", id).encode(errors="replace")[:120].decode(errors="ignore")
-        if _RESERVED_ON_WINDOWS.fullmatch(name):
-            name = f"_{name}"
-        while not name or name.casefold() in taken or (name != id and not name.endswith(suffix)):
+        if name != id or not name:
+            name = f"{name}~{suffix}"
+        while name.casefold() in taken:
             name = f"{name}~{suffix}"
         taken.add(name.casefold())
         folders[id] = name
     return folders
+
+
+def _safe_name(id: str) -> str:
+    name = _UNSAFE.sub("_", id).encode(errors="replace")[:_NAME_BYTES].decode(errors="ignore")
+    return f"_{name}" if _RESERVED_ON_WINDOWS.fullmatch(name) else name
 
 
 def _absent(export: Export, folder: ResultsFolder) -> tuple[dict[str, Student], list[Notice]]:
@@ -139,11 +144,16 @@ def _student(person: Person, folder: str, stored: _Stored, source: str, earlier:
     return student._replace(replaced={**earlier.replaced, earlier.work: earlier.export})
 
 
+def _has_changed(student: Student, earlier: Student) -> bool:
+    return earlier.upload not in ("", student.upload)
+
+
 def _is_older(student: Student, current: Student) -> bool:
     """Return whether this work's export was given before, and another export has replaced the work since."""
     if not student.work or not current.work or student.upload == current.upload:
         return False
-    return current.replaced.get(student.work) == student.export and current.export != student.export
+    was_given_before = current.replaced.get(student.work) == student.export
+    return was_given_before and current.export != student.export
 
 
 def _wanted(key: Key) -> list[str]:
@@ -161,6 +171,7 @@ def _may_be(name: str, wanted: str) -> bool:
 def _has_same_files(earlier: Student, upload: Upload | None, work: str) -> bool:
     if work in (earlier.work, earlier.upload):
         return True
+    # A folder of format 1 stored no work, only a digest of another kind.
     return not earlier.work and upload is not None and format_1_digest(upload) == earlier.upload
 
 

@@ -81,7 +81,7 @@ def database_for_run(path: Path, assignment: str) -> Database:
         if version == 1:
             upgrade.take_in_format_1(path, assignment, database)
         if version != FORMAT_VERSION:
-            # Last, so that after a kill before this the whole is done again.
+            # The version is written last, so that a conversion that was killed starts again.
             write_atomically(path / STATE / VERSION_FILE, json.dumps({"format": FORMAT_VERSION}))
         upgrade.remove_format_1_records(path)
         on_error.pop_all()

@@ -41,13 +41,13 @@ class Move(NamedTuple):
 
 
 class Summary(NamedTuple):
-    # By id, those that are final.
+    # The totals that are final, by id.
     totals: dict[str, float]
     # How many students wait for marks, and how many have no grade at all.
     pending: int
     missing: int
     maximum: float
-    # Of the totals, with any that an earlier rubric gave scaled to the maximum.
+    # The mean of the totals. One that an earlier rubric gave is first scaled to the maximum.
     mean: float
     moves: list[Move]
     notices: list[Notice]
@@ -63,7 +63,7 @@ def write_class_files(
     gradebook: "Gradebook | None",
     notices: list[Notice],
 ) -> Summary:
-    """Write the files, and return their gist. `graded` has, by id, each student who has a grade."""
+    """Write the files, and return a summary. `graded` has, by id, each student who has a grade."""
     findings.rows.sort(key=lambda row: row.order)
     students = [row.student for row in findings.rows]
     maximum, before = findings.maximum, folder.memory.scores
@@ -73,11 +73,7 @@ def write_class_files(
     # Students without a grade come first.
     notices = sorted(notices, key=lambda notice: (notice.subject not in missing, notice))
     earlier_maxima = {id: scores.earlier_maximum for id, scores in graded.items() if scores.earlier_maximum}
-    scaled = [
-        total * maximum / earlier_maxima[id] if id in earlier_maxima else total
-        for id, total in totals.items()
-    ]
-    mean = sum(scaled) / max(len(scaled), 1)
+    mean = _mean(totals, maximum, earlier_maxima)
 
     files, filled = {}, None
     if gradebook:
@@ -97,11 +93,19 @@ def write_class_files(
     files[file_names.GRADES] = to_csv(_grades_table(students, graded, findings.tasks, stored))
     folder.write(files)
 
-    # Only now, so that the run which finishes an interrupted one lists every move.
+    # The scores are remembered last, so that the run which finishes an interrupted one lists every move.
     folder.memory.scores = {id: scores for id, scores in before.items() if id in missing}
     folder.memory.scores |= {id: scores.by_task for id, scores in graded.items()}
     about_gradebook = filled.summary if filled else None
     return Summary(totals, len(pending), len(missing), maximum, mean, moves, notices, about_gradebook)
+
+
+def _mean(totals: Mapping[str, float], maximum: float, earlier_maxima: Mapping[str, float]) -> float:
+    scaled = [
+        total * maximum / earlier_maxima[id] if id in earlier_maxima else total
+        for id, total in totals.items()
+    ]
+    return sum(scaled) / max(len(scaled), 1)
 
 
 def _grades_table(

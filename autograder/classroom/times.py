@@ -21,7 +21,7 @@ _OFFSET = re.compile(r"(?:UTC|GMT)? ?(?P<sign>[+-])(?P<hours>[01]?\d)(?::?(?P<mi
 
 
 class NoZoneError(ValueError):
-    """A time is whole but for its zone."""
+    """A time has no zone, and there is no default one."""
 
 
 def read_time(text: str, default_zone: str = "") -> datetime:

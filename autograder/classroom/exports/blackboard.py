@@ -3,44 +3,74 @@
 import os
 import re
 from itertools import pairwise
+from typing import NamedTuple
 
 from autograder.classroom.exports.model import Export, Handin, Person
 from autograder.intake.tree import Node
 
 # The head is `<assignment>_<username>`, and either may hold underscores. A receipt has no file name.
 NAME = re.compile(r"(?P<head>.+?_.+?)_attempt_(?P<time>\d{4}(?:-\d\d){5})(?:\.txt|_(?P<file>.+))")
+# As in `Name: Ann Lee (alee)`, where the first word depends on the language.
 _FIRST_LINE = re.compile(r"[^:]*: *(?P<name>.*?)(?: \((?P<username>[^()]+)\))?\s*")
 _RECEIPT_BYTES = 100_000
 
 
+class _Attempt(NamedTuple):
+    # `<assignment>_<username>`
+    head: str
+    # As in 2027-02-05 23:59:00.
+    time: str
+    # Whom the receipt names. The id is empty if it cannot be told from that.
+    signer: Person | None
+    parts: tuple[tuple[str, Node], ...]
+
+
 def read(items: list[Node], expected: list[str]) -> Export:
-    attempts: dict[tuple[str, str], list[tuple[str, Node]]] = {}
+    files: dict[tuple[str, str], list[tuple[str, Node]]] = {}
     for item in items:
         match = NAME.fullmatch(item.name)
         assert match
-        attempts.setdefault((match["head"], match["time"]), []).append((match["file"] or "", item))
-    people: dict[str, Person] = {}
-    for (head, _), parts in attempts.items():
-        receipt = [line for name, item in parts if not name for line in _lines(item)]
-        if receipt and (signed := _FIRST_LINE.fullmatch(receipt[0][:500])):
-            # A group's receipt has its name alone.
-            id = signed["username"] or signed["name"]
-            people[head] = Person(id if head.endswith(f"_{id}") else "", signed["name"])
-        # Blackboard mangles some names. The receipt gives each original on the line above.
-        values = [line.partition(":")[2].strip() for line in receipt if line[:1].isspace()]
-        originals = {stored: original for original, stored in pairwise(values)}
-        files = [(originals.get(item.name) or name, item) for name, item in parts if name]
-        parts[:] = files or [("receipt.log", parts[0][1])]
-    known = [head.removesuffix(person.id) for head, person in people.items() if person.id]
-    shared = os.path.commonprefix(known or [head for head, _ in attempts])  # noqa: RUF071
-    assignment = shared[: shared.rfind("_") + 1]
+        files.setdefault((match["head"], match["time"]), []).append((match["file"] or "", item))
+    attempts = [_attempt(head, stamp, named) for (head, stamp), named in files.items()]
+    signers = {attempt.head: attempt.signer for attempt in attempts if attempt.signer}
+    prefix = _assignment_prefix(attempts, signers)
     handins = []
-    for (head, time), parts in attempts.items():
-        person = people.get(head, Person(""))
-        person = person._replace(id=person.id or head.removeprefix(assignment))
-        day, clock = time[:10], time[11:].replace("-", ":")
-        handins.append(Handin((person,), tuple(parts), time=f"{day} {clock}"))
+    for attempt in attempts:
+        signer = signers.get(attempt.head, Person(""))
+        person = Person(signer.id or attempt.head.removeprefix(prefix), signer.name)
+        handins.append(Handin((person,), attempt.parts, time=attempt.time))
     return Export("Blackboard", handins, [])
+
+
+def _attempt(head: str, stamp: str, files: list[tuple[str, Node]]) -> _Attempt:
+    """Return the attempt that has these files, each with its name. The receipt's name is empty."""
+    receipt = [line for name, item in files if not name for line in _lines(item)]
+    # Blackboard mangles some names. The receipt gives each original on the line above.
+    values = [line.partition(":")[2].strip() for line in receipt if line[:1].isspace()]
+    originals = {stored: original for original, stored in pairwise(values)}
+    parts = tuple((originals.get(item.name) or name, item) for name, item in files if name)
+    if not parts:
+        _, receipt_file = files[0]
+        parts = (("receipt.log", receipt_file),)
+    day, clock = stamp[:10], stamp[11:].replace("-", ":")
+    return _Attempt(head, f"{day} {clock}", _signer(head, receipt), parts)
+
+
+def _signer(head: str, receipt: list[str]) -> Person | None:
+    match = _FIRST_LINE.fullmatch(receipt[0][:500]) if receipt else None
+    if not match:
+        return None
+    # A group's receipt has its name alone.
+    id = match["username"] or match["name"]
+    return Person(id if head.endswith(f"_{id}") else "", match["name"])
+
+
+def _assignment_prefix(attempts: list[_Attempt], signers: dict[str, Person]) -> str:
+    """Return the `<assignment>_` that starts every head."""
+    prefixes = [head.removesuffix(signer.id) for head, signer in signers.items() if signer.id]
+    heads = [attempt.head for attempt in attempts]
+    shared = os.path.commonprefix(prefixes or heads)  # noqa: RUF071
+    return shared[: shared.rfind("_") + 1]
 
 
 def _lines(receipt: Node) -> list[str]:

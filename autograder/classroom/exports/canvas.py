@@ -7,12 +7,14 @@ from typing import NamedTuple
 from autograder.classroom.exports.model import Export, Handin, Notice, Person
 from autograder.intake.tree import Node
 
+# What follows the user's number: an attached file, or the text or link that they entered.
 _REST = r"(?:(?P<attachment>[1-9]\d{0,19})_(?P<file>.+)|(?P<entry>(?:text|link)\.html))"
 # Canvas writes names in lower case, and no name at all under anonymous grading.
 NAME = re.compile(
     rf"(?:(?P<name>[^A-Z]*?)_)??(?P<late>LATE_)?(?P<id>anon_[A-Za-z0-9]+|(?<=_)[1-9]\d{{0,19}})_{_REST}"
 )
-_REUSED = re.compile(r"-\d+(?=\.)")
+# Canvas adds `-1`, `-2` and so on to a name that the student has used before.
+_COPY_NUMBER = re.compile(r"-\d+(?=\.)")
 
 
 class _File(NamedTuple):
@@ -22,21 +24,33 @@ class _File(NamedTuple):
     name: str
     item: Node
 
+    @property
+    def user(self) -> int:
+        """Return Canvas's number for the student, or 1 if they are anonymous."""
+        return int(self.person.id) if self.person.id.isdigit() else 1
+
+
+class _Medians(NamedTuple):
+    user: int
+    attachment: int
+
 
 def read(items: list[Node], expected: list[str]) -> Export | None:
-    """Return the export, or None if these names only look like Canvas's. `expected` has files' names."""
+    """Return the export, or None if these names only look like Canvas's.
+
+    `expected` has the names of the files that the assignment asks for.
+    """
     readings = [_readings(item) for item in items]
-    sure = [found[0] for found in readings if len(found) == 1 and found[0].attachment]
-    typical = [sorted(numbers)[len(sure) // 2] for numbers in zip(*map(_numbers, sure), strict=True)]
+    medians = _medians([found[0] for found in readings if len(found) == 1 and found[0].attachment])
     owned: dict[str, list[_File]] = {}
     notices = []
     for found in readings:
-        file = min(found, key=lambda reading: _oddness(reading, typical))
+        file = min(found, key=lambda reading: _unlikeliness(reading, medians))
         if len(found) > 1:
             cause = f"Its name can be read in two ways. It was taken as user {file.person.id}'s {file.name}."
             notices.append(Notice(file.item.name, cause))
         owned.setdefault(file.person.id, []).append(file)
-    # Two names for one number: it is a year or a course, in a plain folder.
+    # If two students share a number, it is a year or a course's, and this is a plain folder.
     if any(len({file.person for file in files}) > 1 for files in owned.values()):
         return None
     handins = []
@@ -48,42 +62,48 @@ def read(items: list[Node], expected: list[str]) -> Export | None:
 
 
 def _readings(item: Node) -> list[_File]:
-    """Return each way to split the name. A student's may end in a number, and a file's start with one."""
+    """Return each way to split the name.
+
+    `ann_2_41_901_hw.py` may be from user 2, or from user 41, whose own name ends in a number.
+    """
     match = NAME.fullmatch(item.name)
     assert match
     name, id, attachment = match["name"] or "", match["id"], match["attachment"]
-    first = _File(
-        Person(id, name), bool(match["late"]), int(attachment or 0), match["file"] or match["entry"], item
-    )
-    if not first.late and id.isdigit() and attachment and (rest := re.fullmatch(_REST, first.name)):
-        person = Person(attachment, f"{name}_{id}")
-        return [
-            first,
-            _File(person, False, int(rest["attachment"] or 0), rest["file"] or rest["entry"], item),
-        ]
+    first = _file(Person(id, name), bool(match["late"]), match, item)
+    may_shift = not first.late and id.isdigit() and attachment
+    if may_shift and (rest := re.fullmatch(_REST, first.name)):
+        return [first, _file(Person(attachment, f"{name}_{id}"), False, rest, item)]
     return [first]
 
 
-def _numbers(file: _File) -> tuple[int, int]:
-    return int(file.person.id) if file.person.id.isdigit() else 1, file.attachment
+def _file(person: Person, late: bool, rest: re.Match[str], item: Node) -> _File:
+    return _File(person, late, int(rest["attachment"] or 0), rest["file"] or rest["entry"], item)
 
 
-def _oddness(file: _File, typical: list[int]) -> float:
+def _medians(files: list[_File]) -> _Medians | None:
+    if not files:
+        return None
+    users, attachments = sorted(file.user for file in files), sorted(file.attachment for file in files)
+    return _Medians(users[len(files) // 2], attachments[len(files) // 2])
+
+
+def _unlikeliness(file: _File, medians: _Medians | None) -> float:
     """Return how unlikely a reading is. One class's user and attachment numbers are large, and alike."""
-    user, attachment = _numbers(file)
-    if not typical:
-        return -math.log(user * (attachment or user) ** 2)
-    return abs(math.log(user / typical[0])) + abs(math.log((attachment or typical[1]) / typical[1]))
+    if not medians:
+        return -math.log(file.user * (file.attachment or file.user) ** 2)
+    user_distance = abs(math.log(file.user / medians.user))
+    attachment_distance = abs(math.log(file.attachment / medians.attachment)) if file.attachment else 0
+    return user_distance + attachment_distance
 
 
 def _newest(files: list[_File], expected: list[str], notices: list[Notice]) -> list[_File]:
-    """Return the current files, newest first. Canvas adds `-1` to a name that was used before."""
+    """Return the current files, newest first."""
     given = {file.name for file in files} | set(expected)
     # Files from different subpackages may share a name, and then neither replaces the other.
     given -= {name for name in expected if expected.count(name) > 1}
     kept: dict[str, _File] = {}
     for file in sorted(files, key=lambda file: -file.attachment):
-        original = _REUSED.sub("", file.name)
+        original = _COPY_NUMBER.sub("", file.name)
         later = kept.setdefault(original if original in given else file.name, file)
         if later is not file:
             notices.append(Notice(file.person.id, f"Used the later {later.item.name}, not {file.item.name}."))

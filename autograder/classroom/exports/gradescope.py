@@ -23,17 +23,8 @@ def read(items: list[Node]) -> Export | None:
     if METADATA not in unclaimed:
         return None
     entries = _load(unclaimed.pop(METADATA))
-    submitters = {name: list(map(_person, entry.get(":submitters") or [])) for name, entry in entries.items()}
-    owners = Counter(person.id for person in {p._replace(name="") for ps in submitters.values() for p in ps})
     handins, notices = [], []
-    for name, listed in submitters.items():
-        # A student number may be missing, or be a placeholder that several share.
-        people = tuple(
-            person
-            if person.id and owners[person.id] == 1
-            else person._replace(id=person.email or f"{name}-{at}")
-            for at, person in enumerate(listed, 1)
-        )
+    for name, people in _submitters(entries).items():
         item = unclaimed.pop(name, None)
         if not item:
             cause = f"Not graded: the export lists {name}, but does not hold it."
@@ -42,11 +33,23 @@ def read(items: list[Node]) -> Export | None:
         if not people:
             notices.append(Notice(name, f"Graded under this id, because {METADATA} names no student for it."))
         parts = (("" if item.is_folder else name, item),)
-        handins.append(
-            Handin(people or (Person(name),), parts, time=_in_utc(entries[name].get(":created_at")))
-        )
+        time = _in_utc(entries[name].get(":created_at"))
+        handins.append(Handin(tuple(people or [Person(name)]), parts, time=time))
     notices += [Notice(name, f"Not graded: {METADATA} does not say whose it is.") for name in unclaimed]
     return Export("Gradescope", handins, notices)
+
+
+def _submitters(entries: dict[str, dict[str, Any]]) -> dict[str, list[Person]]:
+    """Return who handed in each submission, each with an id that is theirs alone."""
+    submitters = {name: list(map(_person, entry.get(":submitters") or [])) for name, entry in entries.items()}
+    accounts = {(person.id, person.email) for people in submitters.values() for person in people}
+    holders = Counter(id for id, _ in accounts)
+    for name, people in submitters.items():
+        for at, person in enumerate(people):
+            # A student number may be missing, or be a placeholder that several share.
+            if not person.id or holders[person.id] > 1:
+                people[at] = person._replace(id=person.email or f"{name}-{at + 1}")
+    return submitters
 
 
 def _load(item: Node) -> dict[str, dict[str, Any]]:

@@ -33,7 +33,7 @@ class Handin(NamedTuple):
 
 
 class Notice(NamedTuple):
-    """Something that was not graded or matched, or not in the plain way."""
+    """Something for staff to look at, such as work that was not graded or was read in an unusual way."""
 
     subject: str
     cause: str

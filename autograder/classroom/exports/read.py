@@ -5,8 +5,8 @@ import re
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
-from autograder.classroom.exports import blackboard, canvas, gradescope, moodle
-from autograder.classroom.exports.model import Export, Handin, Notice, Person
+from autograder.classroom.exports import blackboard, canvas, gradescope, moodle, plain
+from autograder.classroom.exports.model import Export, Handin, Notice
 from autograder.errors import AutograderError
 from autograder.intake import names
 from autograder.intake.archives import Archives, PastLimit
@@ -16,43 +16,52 @@ from autograder.key.model import Key
 from autograder.key.questions import ANSWERS_FILE
 from autograder.submission import Ungradable
 
-_PAPERWORK = re.compile(r"readme(\.\w+)?|.*\.(csv|tsv|xlsx?|ods|md|ya?ml|log)", re.IGNORECASE)
 _SYSTEM_FILES = re.compile(
     r"thumbs\.db|desktop\.ini|\.ds_store|__macosx|\._.*|__pycache__|\.ipynb_checkpoints|\.git.*",
     re.IGNORECASE,
 )
 _MAX_WRAPPERS = 10
 # An export may be as large as this many of the largest uploads.
-_UPLOADS = 20
-_KNOWN_BY_NAMES = (moodle.NAME, moodle.read), (blackboard.NAME, blackboard.read), (canvas.NAME, canvas.read)
+_MAX_UPLOADS = 20
+_PLATFORMS_BY_FILE_NAME = (
+    (moodle.NAME, moodle.read),
+    (blackboard.NAME, blackboard.read),
+    (canvas.NAME, canvas.read),
+)
 
 
 @contextlib.contextmanager
 def open_export(path: Path, key: Key, out: Path, known: Collection[str] = ()) -> Iterator[Export]:
     """Yield the export. The class's folder, `out`, may lie directly inside it, and has the ids in `known`."""
     with contextlib.ExitStack() as stack:
-        archives = Archives(stack, _blame_platform, _UPLOADS)
-        given, folder = _root(path.resolve(), archives)
-        notices: list[Notice] = []
-        for depth in range(_MAX_WRAPPERS):
-            items = _submitted(folder, str(out.resolve()), notices)
-            if export := _as_platform(items, key):
-                break
-            if depth == 0 and _has_known_ids([given], known) and not _has_known_ids(items, known):
-                items = [given]  # It is one student's own folder.
-                break
-            if not (inner := _class_inside(items, key, archives, known)):
-                break
-            folder = inner
-            outside = (item for item in items if item.name != folder.name)
-            notices += [Notice(item.name, f"Not graded: it lies outside {folder.name}.") for item in outside]
-        if known and depth > 0 and not export and not _has_known_ids(items, known):
-            cause = "Read as a folder of new students. If it is one student's, leave only one version in it."
-            notices.append(Notice(folder.name, cause))
-        export = _latest_attempts(export or _as_plain_folder(items, key))
+        archives = Archives(stack, _blame_platform, _MAX_UPLOADS)
+        export = _latest_attempts(_read(path.resolve(), key, str(out.resolve()), known, archives))
         if not export.handins:
             raise AutograderError(f"{path} holds no submissions.")
-        yield export._replace(notices=notices + export.notices)
+        yield export
+
+
+def _read(path: Path, key: Key, out: str, known: Collection[str], archives: Archives) -> Export:
+    """Return the export, which may lie inside several folders and archives that hold nothing else."""
+    given, folder = _root(path, archives)
+    notices: list[Notice] = []
+    for depth in range(_MAX_WRAPPERS):
+        items = _submitted(folder, out, notices)
+        if export := _as_platform(items, key):
+            return export._replace(notices=notices + export.notices)
+        if depth == 0 and _has_known_ids([given], known) and not _has_known_ids(items, known):
+            items = [given]  # It is one student's own folder.
+            break
+        if not (inner := _class_inside(items, key, archives, known)):
+            break
+        folder = inner
+        outside = (item for item in items if item.name != folder.name)
+        notices += [Notice(item.name, f"Not graded: it lies outside {folder.name}.") for item in outside]
+    if known and depth > 0 and not _has_known_ids(items, known):
+        cause = "Read as a folder of new students. If it is one student's, leave only one version in it."
+        notices.append(Notice(folder.name, cause))
+    export = plain.read(items, key)
+    return export._replace(notices=notices + export.notices)
 
 
 def _root(path: Path, archives: Archives) -> tuple[Node, Node]:
@@ -102,11 +111,12 @@ def _as_platform(items: list[Node], key: Key) -> Export | None:
     """Return the export if these entries are named as a platform names them."""
     if export := gradescope.read(items):
         return export
-    work = sum(not _is_paperwork(item) for item in items)
-    for pattern, read in _KNOWN_BY_NAMES:
+    entries = sum(not plain.looks_like_staff_file(item) for item in items)
+    for pattern, read in _PLATFORMS_BY_FILE_NAME:
         matching = [item for item in items if pattern.fullmatch(item.name)]
         # A few names in a plain folder may look like a platform's by chance.
-        if matching and 2 * len(matching) >= work and (export := read(matching, _file_names(key))):
+        is_majority = matching and 2 * len(matching) >= entries
+        if is_majority and (export := read(matching, _file_names(key))):
             cause = f"Not graded: {export.platform} does not name a submission like this."
             strays = [Notice(item.name, cause) for item in items if not pattern.fullmatch(item.name)]
             return export._replace(notices=export.notices + strays)
@@ -125,8 +135,8 @@ def _class_inside(items: list[Node], key: Key, archives: Archives, known: Collec
     work = [
         item for item in items if item.is_folder or names.is_archive(item.name) or names.is_code(item.name)
     ]
-    # A zip may lie beside the folder that it was unzipped to.
-    if len(set(map(_plain_id, work))) != 1 or any(names.is_code(item.name) for item in work):
+    # There must be just one, though a zip may lie beside the folder that it was unzipped to.
+    if len(set(map(plain.id_of, work))) != 1 or any(names.is_code(item.name) for item in work):
         return None
     inner = next((item for item in work if item.is_folder), None) or _opened(work[0], archives)
     if not inner:
@@ -134,16 +144,16 @@ def _class_inside(items: list[Node], key: Key, archives: Archives, known: Collec
     inside = _submitted(inner, "", [])
     if _as_platform(inside, key):
         return inner
-    has_classmates = any(item not in work and not _is_paperwork(item) for item in items)
+    has_classmates = any(item not in work and not plain.looks_like_staff_file(item) for item in items)
     if key.has_only_questions:
-        has_classmates = has_classmates or any(_may_hold_answers(item, key) for item in items)
+        has_classmates = has_classmates or any(plain.may_hold_written_answers(item, key) for item in items)
     if has_classmates or _has_known_ids(work, known):
         return None
     return inner if _has_known_ids(inside, known) or not _is_one_students(inside, key) else None
 
 
 def _has_known_ids(items: list[Node], known: Collection[str]) -> bool:
-    return any(_plain_id(item) in known for item in items)
+    return any(plain.id_of(item) in known for item in items)
 
 
 def _is_one_students(items: list[Node], key: Key) -> bool:
@@ -153,16 +163,16 @@ def _is_one_students(items: list[Node], key: Key) -> bool:
     expected = {names.stem(name).lower() for name in (key.module, key.name, *packages, *_file_names(key))}
     if not items or titles & expected or any(item.name.lower() == ANSWERS_FILE for item in items):
         return True
-    parts = [item for item in items if not _is_paperwork(item)]
-    if len(set(map(_plain_id, parts))) < 2:
+    parts = [item for item in items if not plain.looks_like_staff_file(item)]
+    if len(set(map(plain.id_of, parts))) < 2:
         return bool(parts) and all(names.is_code(item.name) for item in parts)
     # Two students each define the tasks. One student's code, helpers and report define each task once.
-    definers: dict[str, str] = {}
+    defined_by: dict[str, str] = {}
     for item in parts:
         for name in _defined_in(item, key):
-            if definers.setdefault(name, _plain_id(item)) != _plain_id(item):
+            if defined_by.setdefault(name, plain.id_of(item)) != plain.id_of(item):
                 return False
-    return bool(definers)
+    return bool(defined_by)
 
 
 def _defined_in(item: Node, key: Key) -> list[str]:
@@ -171,60 +181,13 @@ def _defined_in(item: Node, key: Key) -> list[str]:
     try:
         upload = sift_parts([(item.name, item)], key.module, key.expected)
     except (Ungradable, AutograderError, OSError):
-        return list(graded)
+        return list(graded)  # What cannot be read is taken for a whole submission.
     code = b"\n".join(upload.files.values()).decode(errors="replace")
     return [name for name in graded if re.search(rf"(?:def|class) +{name}\b|{name} *=(?!=)", code)]
 
 
-def _is_paperwork(item: Node) -> bool:
-    return not item.is_folder and _PAPERWORK.fullmatch(item.name) is not None
-
-
-def _may_hold_answers(item: Node, key: Key) -> bool:
-    name = item.name.lower()
-    return bool(key.questions) and name.endswith(".md") and name != "readme.md"
-
-
-def _as_plain_folder(items: list[Node], key: Key) -> Export:
-    notices = []
-    answer_name = next(iter(key.expected.answer_files), None)
-    with_code = {_plain_id(item) for item in items if not _is_paperwork(item)}
-
-    def is_answer_file(item: Node) -> bool:
-        """Return whether this is a table beside a student's code, or one that is all that they hand in."""
-        is_table = not item.is_folder and item.name.lower().endswith((".csv", ".tsv", ".npy"))
-        return bool(answer_name) and is_table and (_plain_id(item) in with_code or not key.target_names)
-
-    def is_written_answers(item: Node) -> bool:
-        """Return whether this is Markdown beside a student's code, or that is all that they hand in."""
-        return _may_hold_answers(item, key) and (_plain_id(item) in with_code or key.has_only_questions)
-
-    owned: dict[str, list[Node]] = {}
-    for item in items:
-        if _is_paperwork(item) and not is_answer_file(item) and not is_written_answers(item):
-            notices.append(Notice(item.name, "Not graded: it is not code, and is taken for a staff file."))
-        else:
-            owned.setdefault(_plain_id(item), []).append(item)
-    handins = []
-    for id, own in owned.items():
-        parts = [("" if item.is_folder and len(own) == 1 else item.name, item) for item in own]
-        parts = [(f"{name}/{answer_name}" if is_answer_file(item) else name, item) for name, item in parts]
-        if len({item.name for item in own}) < len(own):
-            parts = [(f"copy {number}/{name}", item) for number, (name, item) in enumerate(parts, 1)]
-        if sum(not _is_paperwork(item) and not is_answer_file(item) for item in own) > 1:
-            together = names.listed([item.name for item in own])
-            notices.append(Notice(id, f"{together} share this id, and were read as one submission."))
-        handins.append(Handin((Person(id),), tuple(parts)))
-    return Export("plain", handins, notices)
-
-
-def _plain_id(item: Node) -> str:
-    if item.is_folder:
-        return item.name
-    return names.stem(item.name) if names.is_code(item.name) else re.sub(r"(\.tar)?\.\w+$", "", item.name)
-
-
 def _latest_attempts(export: Export) -> Export:
+    """Return the export with each student in their latest attempt only."""
     latest: dict[str, Handin] = {}
     handins, notices = [], list(export.notices)
     for handin in sorted(export.handins, key=lambda handin: handin.time, reverse=True):

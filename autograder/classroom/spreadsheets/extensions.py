@@ -18,7 +18,7 @@ _TITLES = {
     "hours": ("hours", "extrahours"),
     "submitted": ("submitted",),
 }
-_HARMLESS = ("name", "email", "comment", "comments", "reason", "note", "notes")
+_IGNORED_TITLES = ("name", "email", "comment", "comments", "reason", "note", "notes")
 _MOST_DAYS_OR_HOURS = 10_000
 
 
@@ -50,7 +50,7 @@ def _table(path: Path) -> tuple[Table, dict[str, int]]:
     columns = columns_of(table.header, _TITLES)
     for at, title in enumerate(table.header):
         # Under a misspelt or doubled title, a time would be lost.
-        if title and at not in columns.values() and squeezed(title) not in _HARMLESS:
+        if title and at not in columns.values() and squeezed(title) not in _IGNORED_TITLES:
             raise AutograderError(
                 f"{path} has a column '{shown(title)}'. "
                 "It may have one each of id, due, days, hours and submitted, and a name and a comment."

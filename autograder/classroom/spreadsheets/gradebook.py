@@ -4,20 +4,17 @@ import csv
 import io
 import json
 import re
-from collections import Counter
 from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 from autograder.classroom.exports.model import Notice, Person
 from autograder.classroom.grades import number
-from autograder.classroom.spreadsheets.layouts import PARTICIPANT, Layout, find_layout
+from autograder.classroom.spreadsheets.layouts import find_layout
+from autograder.classroom.spreadsheets.matching import match_rows
 from autograder.classroom.spreadsheets.table import CsvRow, columns_of, to_number
 from autograder.errors import AutograderError
-from autograder.intake.spreadsheets import loose_id, squeezed
 from autograder.key.model import Key
 
-# Each student's id, by the line of their row.
-Matches = dict[int, str]
 # The grades to fill in, by the line of their row.
 Grades = dict[int, float]
 # One part of a Status in Moodle's worksheet, whose parts are joined by dashes.
@@ -41,7 +38,7 @@ class Gradebook:
         column: str | None,
         given_on: str = "",
     ) -> None:
-        """`given_on` is the day of an earlier run that was given this download, which may now be stale."""
+        """Read a download. If an earlier run was given it, it may be stale, and `given_on` is that day."""
         self.download = content
         self._given_on = given_on
         # Bytes of any other encoding pass through untouched.
@@ -56,10 +53,7 @@ class Gradebook:
                 f"{label} gives the column '{layout.points}' points, which is not a plain number."
             )
         self._people = people
-        if platform == layout.platform == "Moodle":
-            self._matches = _by_participant(layout, people)
-        else:
-            self._matches = _by_identity(layout, platform, people, label)
+        self._matches = match_rows(layout, platform, people, label)
         if not self._matches:
             raise AutograderError(
                 f"No student of the export has a row in {label}. Is it the download for this assignment?"
@@ -84,14 +78,14 @@ class Gradebook:
         pending: Collection[str] = (),
         earlier_maxima: Mapping[str, float] | None = None,
     ) -> Filled:
-        """Return the gradebook with these final totals. Those in `earlier_maxima` are out of other points."""
+        """Return the gradebook with these totals, by id. Each is out of `maximum`, or its earlier maximum."""
         layout = self._layout
         points = to_number(layout.points)
         grades: Grades = {}
         notices = []
         for row in layout.students:
             id = self._matches.get(row.line, "")
-            if why := self._why_left(row, id, totals, pending):
+            if why := self._why_skipped(row, id, totals, pending):
                 cause = f"Line {row.line} of the gradebook is left as it was: {why}."
                 notices.append(Notice(_who(row), cause))
                 continue
@@ -106,10 +100,10 @@ class Gradebook:
         matched = set(self._matches.values())
         cause = "Graded, but no one row of the gradebook is theirs."
         notices += [Notice(person.id, cause) for person in self._people if person.id not in matched]
-        text = self._only_grades(grades) if self._given_on else self._whole_with(grades)
+        text = self._only_grades(grades) if self._given_on else self._download_with(grades)
         return Filled(text.encode(self._encoding, "surrogateescape"), self._summary(grades, maximum), notices)
 
-    def _whole_with(self, grades: Grades) -> str:
+    def _download_with(self, grades: Grades) -> str:
         """Return the download with only these grades' cells changed."""
         layout, text = self._layout, self._text
         mark, delimiter = self._decimal_mark(), layout.table.delimiter
@@ -117,14 +111,17 @@ class Gradebook:
         for row in layout.students:
             if row.line not in grades or to_number(row.text(layout.column)) == grades[row.line]:
                 continue
+            if layout.column < len(row.cells):
+                _, start, end = row.cells[layout.column]
+                padding = ""
+            else:  # Spreadsheets may leave out a row's last, empty cells.
+                start = end = row.cells[-1].end
+                padding = delimiter * (layout.column - len(row.cells) + 1)
             new = number(grades[row.line]).replace(".", mark)
-            # Spreadsheets may leave out a row's last, empty cells.
-            missing = max(layout.column - len(row.cells) + 1, 0)
-            _, start, end = row.cells[-1 if missing else layout.column]
-            was_quoted = not missing and text.startswith('"', start)
+            was_quoted = text[start:end].startswith('"')
             if was_quoted or delimiter in new:
                 new = f'"{new}"'
-            pieces += [text[position : end if missing else start], delimiter * missing, new]
+            pieces += [text[position:start], padding, new]
             position = end
         return "".join([*pieces, text[position:]])
 
@@ -158,7 +155,9 @@ class Gradebook:
         replaced = sum(before[line] not in (None, grade) for line, grade in grades.items())
         return f"{summary}. {replaced} of them had another grade before." if replaced else f"{summary}."
 
-    def _why_left(self, row: CsvRow, id: str, totals: Mapping[str, float], pending: Collection[str]) -> str:
+    def _why_skipped(
+        self, row: CsvRow, id: str, totals: Mapping[str, float], pending: Collection[str]
+    ) -> str:
         """Return why a row gets no grade, or "" if it gets one."""
         layout = self._layout
         old = row.text(layout.column).upper()
@@ -175,6 +174,7 @@ class Gradebook:
         return "" if id in totals else "it has no grade"
 
     def _decimal_mark(self) -> str:
+        """Return the mark that the download's numbers have, or else the usual one for its delimiter."""
         layout = self._layout
         cells = (text for row in layout.table.rows for text in row.texts[layout.column :])
         for text in (layout.points, *cells):
@@ -185,71 +185,3 @@ class Gradebook:
 
 def _who(row: CsvRow) -> str:
     return ", ".join(filter(None, row.texts[:2]))
-
-
-def _by_identity(layout: Layout, platform: str, people: list[Person], label: str) -> Matches:
-    """Return the matches by the one column that holds the most ids, and for the rest by e-mail address."""
-    columns = layout.identity
-    if layout.platform == "Canvas" and platform != "plain":
-        # Canvas's own numbers are in its exports and nowhere else.
-        columns = columns[:1] if platform == "Canvas" else columns[1:]
-    if platform in ("Canvas", "Moodle") and platform != layout.platform:
-        columns = []  # Their numbers mean nothing in another platform's table.
-    ids = [(person.id, person.id) for person in people]
-    found = sorted((_join(layout.students, at, ids) for at in columns), key=len, reverse=True) or [{}]
-    if any(len(other) == len(found[0]) and other != found[0] for other in found):
-        raise AutograderError(f"The ids fit two columns of {label} equally well, but for different students.")
-    matches = found[0]
-    for at in layout.identity:
-        matched = set(matches.values())
-        emails = [(person.email, person.id) for person in people if person.id not in matched]
-        matches = _join(layout.students, at, emails) | matches
-    return matches
-
-
-def _join(rows: list[CsvRow], column: int, people: list[tuple[str, str]]) -> Matches:
-    """Return the rows and people that share a value which nobody else has, even if a spreadsheet changed it.
-
-    `people` holds pairs of a value and an id.
-    """
-    matches: Matches = {}
-    cells = [(row.text(column), row.line) for row in rows]
-    written = Counter(loose_id(text) for text, _ in cells)
-    known = Counter(loose_id(text) for text, _ in people)
-    for spelling in (str, loose_id):
-        in_rows, in_class = (Counter(spelling(text) for text, _ in side) for side in (cells, people))
-        ids = {spelling(text): id for text, id in people if text and in_class[spelling(text)] == 1}
-        for text, line in cells:
-            # A lone 7 in the file could be either of the class's 7 and 007.
-            is_sure = known[loose_id(text)] <= written[loose_id(text)] or not re.fullmatch(r"[1-9]\d*", text)
-            if is_sure and in_rows[spelling(text)] == 1 and spelling(text) in ids:
-                matches.setdefault(line, ids[spelling(text)])
-    return matches
-
-
-def _by_participant(layout: Layout, people: list[Person]) -> Matches:
-    """Return Moodle's matches. A group's number can equal a participant's, so the name must agree too."""
-    names = [(squeezed(person.name), person.id) for person in people]
-    alike = Counter(name for name, _ in names)
-    by_name = {name: id for name, id in names if name and alike[name] == 1}
-    cells = ((row.line, squeezed(row.text(at))) for row in layout.students for at in layout.groups)
-    grouped = {line: by_name[name] for line, name in cells if name in by_name}
-    groups, by_number = set(grouped.values()), {person.id: person for person in people}
-    numbered: Matches = {}
-    for row in layout.students:
-        match = PARTICIPANT.fullmatch(row.text(layout.participant))
-        if not match or not (person := by_number.get(match[2])):
-            continue
-        name = row.text(layout.identity[0])
-        if person.id in groups and squeezed(name) != squeezed(person.name):
-            continue
-        # With anonymous submissions, the export has the word for participant in place of a name.
-        if _is_within(name, person.name) or _is_within(match[1], person.name):
-            numbered[row.line] = person.id
-    return grouped | numbered
-
-
-def _is_within(cell: str, name: str) -> bool:
-    """Return whether each word of the cell is in the name. Letters lost to an encoding fit anything."""
-    words = [squeezed(word) for word in re.split("[\\s,?\udc80-\udcff\ufffd]+", cell)]
-    return bool(cell) and all(word in squeezed(name) for word in words)

@@ -55,16 +55,16 @@ def with_members(export: Export, groups: Groups) -> Export:
     """Return the export with each group's submission given to those members who have none of their own."""
     if export.platform in ("Gradescope", "Moodle"):
         raise AutograderError(f"Leave out --groups: {export.platform}'s own files name each group's members.")
+    # By the id that the export gives it, the group of each group's submission.
     found = dict(_group_handins(export, groups))
     alone = [handin for handin in export.handins if handin.people[0].id not in found]
-    taken = {loose_id(handin.people[0].id) for handin in alone}
+    have_work = {loose_id(handin.people[0].id) for handin in alone}
     shared = []
     for handin in export.handins:
         if group := found.get(handin.people[0].id):
-            people = tuple(
-                Person(id, name) for id, name in groups[group].items() if loose_id(id) not in taken
-            )
-            taken.update(loose_id(person.id) for person in people)
+            members = groups[group].items()
+            people = tuple(Person(id, name) for id, name in members if loose_id(id) not in have_work)
+            have_work.update(loose_id(person.id) for person in people)
             shared.append(handin._replace(people=people or handin.people))
     cause = "No submission of this export bears this group's name."
     notices = [Notice(group, cause) for group in sorted(groups.keys() - found.values())]

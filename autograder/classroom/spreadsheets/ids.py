@@ -26,11 +26,13 @@ class Ids:
 
     def find(self, text: str) -> str:
         """Return the id that `text` stands for. A ValueError says why there is not exactly one."""
-        found = self._alike.get(loose_id(text)) or self._alike.get(loose_id(f"'{text}"))
-        found = found or self._by_email.get(text.casefold(), [])
+        found = (
+            self._alike.get(loose_id(text))
+            or self._alike.get(loose_id(f"'{text}"))  # The id itself starts with an apostrophe.
+            or self._by_email.get(text.casefold(), [])
+        )
         exact = unicodedata.normalize("NFC", text).removeprefix("'")
-        # A bare 7 may be what a spreadsheet left of 007.
-        if exact in found and (len(found) == 1 or not re.fullmatch(r"[1-9]\d*", text)):
+        if exact in found and (len(found) == 1 or not may_have_lost_zeros(text)):
             return exact
         if len(found) > 1:
             raise ValueError(
@@ -40,6 +42,11 @@ class Ids:
         if not found:
             raise UnknownIdError(f"no submission has the id '{shown(text)}'; use the ids of grades.csv")
         return found[0]
+
+
+def may_have_lost_zeros(text: str) -> bool:
+    """Return whether this is a bare number, such as the 7 that a spreadsheet leaves of 007."""
+    return re.fullmatch(r"[1-9]\d*", text) is not None
 
 
 def check_id(text: str) -> None:

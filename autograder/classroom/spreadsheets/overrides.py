@@ -14,13 +14,13 @@ from autograder.errors import AutograderError
 from autograder.intake.names import shown
 from autograder.intake.spreadsheets import squeezed
 
-_SPELLINGS = {
+_TITLES = {
     "id": ID_TITLES,
     "task": ("task",),
     "score": ("score", "points", "grade"),
     "comment": ("comment", "comments"),
 }
-_HARMLESS = ("name", "email")
+_IGNORED_TITLES = ("name", "email")
 _DEDUCTION = re.compile(r"[-−–] ?(?P<amount>[^%\s]+)\s?(?P<percent>%)?")
 
 
@@ -40,8 +40,8 @@ def read_overrides(paths: Sequence[Path], people: Iterable[Person], maxima: Mapp
         for line in _lines(path, ids, maxima):
             lines.setdefault((line.id, line.task), []).append(line)
     overrides: Overrides = {}
-    for (id, task), alike in lines.items():
-        overrides.setdefault(id, {})[task] = _merged(alike)
+    for (id, task), same_task in lines.items():
+        overrides.setdefault(id, {})[task] = _merged(same_task)
     return overrides
 
 
@@ -83,14 +83,14 @@ def _lines(path: Path, ids: Ids, maxima: Mapping[str, float]) -> Iterator[_Line]
 
 
 def _table(path: Path) -> tuple[Table, dict[str, int]]:
-    table = read_table(path, lambda row, _: "id" in columns_of(row.texts, _SPELLINGS) and len(row.cells) > 1)
-    columns = columns_of(table.header, _SPELLINGS) if table else {}
+    table = read_table(path, lambda row, _: "id" in columns_of(row.texts, _TITLES) and len(row.cells) > 1)
+    columns = columns_of(table.header, _TITLES) if table else {}
     if not table or columns.keys().isdisjoint({"score", "comment"}):
         raise AutograderError(f"{path} needs a header row with the columns id, task, score and comment.")
     for at, title in enumerate(map(squeezed, table.header)):
         # Under a misspelt or doubled title, a task's score would pass for a total, or be lost.
-        doubled = any(title in known for known in _SPELLINGS.values())
-        misspelt = title and title not in _HARMLESS and len(columns) < len(_SPELLINGS)
+        doubled = any(title in known for known in _TITLES.values())
+        misspelt = title and title not in _IGNORED_TITLES and len(columns) < len(_TITLES)
         if at not in columns.values() and (doubled or misspelt):
             raise AutograderError(
                 f"{path} has a column '{shown(table.header[at])}'. "
@@ -102,6 +102,7 @@ def _table(path: Path) -> tuple[Table, dict[str, int]]:
 def _override(row: CsvRow, table: Table, columns: dict[str, int]) -> Override:
     score = row.text(columns.get("score")).removeprefix("'")
     comment = row.text(columns.get("comment")).replace("\r\n", "\n")
+    # In a file that commas separate, an unquoted 7,5 becomes the score 7 and the comment 5.
     comment_follows = "score" in columns and columns.get("comment") == columns["score"] + 1
     is_split_number = comment_follows and score.lstrip("-").isdigit() and comment.rstrip("%").isdigit()
     table.check_not_split(row, is_split_number and table.delimiter == ",")

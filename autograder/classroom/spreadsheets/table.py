@@ -6,7 +6,7 @@ import io
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from itertools import islice
+from itertools import islice, zip_longest
 from pathlib import Path
 from typing import NamedTuple
 
@@ -48,7 +48,7 @@ class Table(NamedTuple):
 
     def check_not_split(self, row: CsvRow, seems_split: bool = False) -> None:
         """Raise a ValueError if the row has text under no title, or the caller has seen another sign."""
-        is_untitled = any(text and not any(self.header[at : at + 1]) for at, text in enumerate(row.texts))
+        is_untitled = any(text and not title for text, title in zip_longest(row.texts, self.header))
         if is_untitled or seems_split:
             raise ValueError(
                 f"a cell seems split in two; put quotation marks around any that holds '{self.delimiter}'"
@@ -73,6 +73,7 @@ def read_table(path: Path, is_header: Callable[[CsvRow, CsvRow | None], bool]) -
 
 
 def _sheets(path: Path) -> dict[str, bytes]:
+    """Return each sheet as CSV, by its title. A CSV file is one sheet with no title."""
     with path.open("rb") as file:
         content = file.read(MAX_BYTES + 1)
     if len(content) > MAX_BYTES:
@@ -143,7 +144,7 @@ def _rows(text: str, delimiter: str) -> Iterator[CsvRow]:
 
 
 def to_number(text: str) -> float | None:
-    """Return the number, whose decimal mark may be a point or a comma, or None if this is none."""
+    """Return the number, whose decimal mark may be a point or a comma, or None if the text is no number."""
     return float(text.replace(",", ".")) if _NUMBER.fullmatch(text) else None
 
 
