@@ -9,10 +9,10 @@ from autograder.sandbox import launch
 
 def main() -> None:
     os.environ.update(launch.ONE_THREAD)
+    gc.set_threshold(200_000)  # Looking for garbage slows every import, and imports make little.
     command = sys.argv[1] if len(sys.argv) > 1 else ""
     is_grading = command in ("grade", "grade-class")
     if is_grading:
-        gc.set_threshold(200_000)  # Looking for garbage slows every import, and imports make little.
         launch.start_early(for_class=command == "grade-class")
     from autograder.cli import cli
 

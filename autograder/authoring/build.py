@@ -45,8 +45,8 @@ def build_key(folder: Path, seed: int | None = None) -> Key:
     return with_suite(key, folder)
 
 
-def key_of(assignment: Assignment, folder: Path) -> Key:
-    """Return the key of a rubric that is open."""
+def key_of(assignment: Assignment, folder: Path, records_calls: bool = True) -> Key:
+    """Return the key of a rubric that is open. Only follow-through needs it to record calls."""
     if not assignment.tasks and not assignment.questions:
         raise RubricError(
             "it grades no task. Add one with @assignment.task, or a question with assignment.manual"
@@ -71,7 +71,8 @@ def key_of(assignment: Assignment, folder: Path) -> Key:
         else:
             tasks.append(_task_of_code(assignment, callers[spec.name], values.get(spec.name)))
     tasks = with_conventions(assignment, tasks, callers)
-    tasks = with_recorded_calls(tasks, callers, assignment.code, folder)
+    if records_calls:
+        tasks = with_recorded_calls(tasks, callers, assignment.code, folder)
     return replace(key, tasks=tuple(tasks), skeletons=safe_skeletons(assignment))
 
 

@@ -1,14 +1,13 @@
 import errno
-import getpass
-import logging
-import signal
-import socket
-import webbrowser
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from autograder.errors import AutograderError
+
+if TYPE_CHECKING:
+    import socket
 
 _LOOPBACK = "127.0.0.1"
 _USUAL_PORT = 8750
@@ -25,6 +24,10 @@ def command(
     folder: Path, added: tuple[str, ...], revoked: tuple[str, ...], port: int | None, opens: bool
 ) -> None:
     """Mark answers, regrade and publish, in a browser. DIR is the --out folder of grade-class."""
+    import logging
+    import signal
+    import webbrowser
+
     import waitress
 
     # Imported now, so that the first answer does not wait for it.
@@ -60,6 +63,8 @@ def command(
 
 def _markers(folder: Path, added: tuple[str, ...], revoked: tuple[str, ...]) -> dict[str, str]:
     """Return each marker's secret. If there would be none, this user is the marker."""
+    import getpass
+
     from autograder.classroom.marking.forms import read_name
     from autograder.classroom.marking.store import open_store
 
@@ -75,7 +80,9 @@ def _markers(folder: Path, added: tuple[str, ...], revoked: tuple[str, ...]) -> 
         return store.markers()
 
 
-def _listen(port: int | None) -> socket.socket:
+def _listen(port: int | None) -> "socket.socket":
+    import socket
+
     try:
         return socket.create_server((_LOOPBACK, _USUAL_PORT if port is None else port))
     except OSError as error:

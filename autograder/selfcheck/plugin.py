@@ -1,5 +1,6 @@
 """The self-check under pytest: one test a task, one grading for them all, and one report at the end."""
 
+import gc
 import re
 import sys
 from collections.abc import Generator, Sequence
@@ -104,6 +105,7 @@ class SelfCheck:
     def pytest_unconfigure(self) -> None:
         if self.sandbox:
             self.sandbox.close()
+        gc.freeze()  # Or else pytest searches all that was imported for garbage, five times, as it exits.
 
     def _task_of(self, item: pytest.Item) -> str | None:
         if isinstance(item, pytest.Function) and item.path == self.folder / f"test_{self.key.module}.py":

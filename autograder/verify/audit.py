@@ -1,5 +1,6 @@
 """Audits assignments on every core."""
 
+import gc
 import multiprocessing
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor, Future, ProcessPoolExecutor
@@ -30,7 +31,11 @@ class _Pending(NamedTuple):
 
 def audits_of(folders: Sequence[Path], seeds: int = 0) -> Iterator[Audit]:
     """Yield each folder's audit, in order. Each assignment is also rebuilt under this many other `seeds`."""
-    pool = ProcessPoolExecutor(min(usable_cores(), _MAX_WORKERS), multiprocessing.get_context("spawn"))
+    workers = min(usable_cores(), _MAX_WORKERS)
+    # Each worker collects garbage as seldom as this process does.
+    pool = ProcessPoolExecutor(
+        workers, multiprocessing.get_context("spawn"), gc.set_threshold, gc.get_threshold()
+    )
     try:
         plans = zip(folders, pool.map(plan_audit, folders), strict=True)
         pending = [_submit_jobs(pool, folder, plan, seeds) for folder, plan in plans]

@@ -12,7 +12,7 @@ from autograder.authoring.draws import problems_with_draws
 from autograder.authoring.handed_out import student_files
 from autograder.authoring.locate import has_rubric, suite_files
 from autograder.authoring.rubric import open_rubric
-from autograder.authoring.vocabulary import Excuse
+from autograder.authoring.vocabulary import Assignment, Excuse
 from autograder.errors import RubricError
 from autograder.key.model import Key
 from autograder.key.policies import counted
@@ -67,7 +67,7 @@ def problems_under_seed(folder: Path, seed: int) -> list[str]:
     try:
         with open_rubric(folder) as assignment:
             assignment.seed = seed
-            key = _without_search(key_of(assignment, folder))
+            key = _key_to_audit(assignment, folder)
         problems = uncaught_mistakes(key)
         for alternative in alternatives_in(folder, key, student_files(assignment)):
             if alternative.tasks:
@@ -79,7 +79,7 @@ def problems_under_seed(folder: Path, seed: int) -> list[str]:
 
 def _plan_rubric_audit(folder: Path, sandbox: Sandbox) -> AuditPlan:
     with open_rubric(folder) as assignment:
-        key = _without_search(key_of(assignment, folder))
+        key = _key_to_audit(assignment, folder)
         judges = check_judges(key, folder)
         if any(section.problems for section in judges):
             return AuditPlan(Audit(_heading(key), judges))  # Every other check relies on them.
@@ -121,8 +121,10 @@ def _finished(sections: list[Section], key: Key, folder: Path, has_sound_skeleto
     return Audit(_heading(whole), [*sections, *_suite_sections(whole, folder)], has_sound_skeleton)
 
 
-def _without_search(key: Key) -> Key:
-    """Return the key with no search for faulty lines, which changes neither scores nor diagnoses."""
+def _key_to_audit(assignment: Assignment, folder: Path) -> Key:
+    """Return the key without the slow features that change no verdict of an audit."""
+    # Of all that is audited, only starter code could earn points by follow-through.
+    key = key_of(assignment, folder, records_calls=assignment.starter is not None)
     return replace(key, find_lines=False)
 
 

@@ -31,6 +31,8 @@ class Mutant(NamedTuple):
     source: str
     # One of these must catch it.
     tasks: tuple[str, ...]
+    # It changes only the type of some flags, which a judge ignores. So it needs no excuse if it survives.
+    may_survive: bool = False
 
 
 def identity(function: str, change: str) -> tuple[str, str]:
@@ -71,6 +73,7 @@ def _mutants_in(file: StudentFile, key: Key, reach: SolutionReach) -> Iterator[M
                 diff=_diff(texts[top], text),
                 source="\n".join(text if other is top else texts[other] for other in kept),
                 tasks=tuple(task.name for task in tasks),
+                may_survive=_casts_flags(lineage[-1]),
             )
 
 
@@ -78,6 +81,14 @@ def _member_of(lineage: _Lineage) -> str:
     """Return the name of the method or attribute that the node is in, or "" outside a class."""
     names = names_set_by(lineage[1]) if isinstance(lineage[0], ast.ClassDef) else []
     return names[0] if names else ""
+
+
+def _casts_flags(node: ast.AST) -> bool:
+    """Return whether this is a cast of a comparison, such as `(p > 0.5).astype(int)`."""
+    match node:
+        case ast.Call(func=ast.Attribute(value=ast.Compare(), attr="astype")):
+            return True
+    return False
 
 
 def _needed(

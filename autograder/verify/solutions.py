@@ -98,8 +98,12 @@ def check_alternatives(key: Key, folder: Path, files: list[StudentFile], sandbox
     of_code = (task.name for task in key.tasks if task.kind is not TaskKind.FILE)
     lacking = ", ".join(name for name in of_code if name not in covered)
     advice = [f"No alternative defines {lacking}. A second solution is what exposes a wrong reference."]
-    solutions = counted(sum(len(alternative.tasks) for alternative in alternatives), "solution")
-    finding = f"{solutions} at 100%, within a hundredth of the tolerance" if alternatives else "none"
+    solutions = counted(len(covered), "task")
+    finding = (
+        f"{solutions} solved another way at 100%, within a hundredth of the tolerance"
+        if alternatives
+        else "none"
+    )
     return Section("alternatives", finding, problems, advice if lacking else ())
 
 

@@ -75,7 +75,7 @@ def check_survivors(key: Key, total: int, survivors: Sequence[Mutant], excuses: 
         f"{_remedy(mutant, key)} If it is as right as the reference, give the reason in rubric.py:\n"
         f'  assignment.excuse({_quoted(mutant.function)}, {_quoted(mutant.change)}, "")'
         for mutant in survivors
-        if identity(mutant.function, mutant.change) not in excused
+        if identity(mutant.function, mutant.change) not in excused and not mutant.may_survive
     ]
     problems += [
         f"The excuse for {_quoted(excuse.change)} in {excuse.function} matches no survivor. Remove it."

@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+from autograder.authoring.alternatives import alternative_files
 from autograder.authoring.handed_out import StudentFile, own_answer_files, path_of
 from autograder.authoring.source import read_source, statements_in
 from autograder.errors import RubricError
@@ -46,12 +47,10 @@ def solution_texts(files: list[StudentFile]) -> dict[str, str]:
 
 def alternatives_in(folder: Path, key: Key, files: list[StudentFile]) -> Iterator[Alternative]:
     """Yield one for each module and each folder in alternatives/."""
-    for entry in sorted(folder.glob("alternatives/[!._]*")):
+    for entry in alternative_files(folder):
         name = f"alternatives/{entry.name}"
         if entry.is_dir():
             yield _laid_over_solution(name, _texts_in(entry), key, files, own_answer_files(entry, key))
-        elif entry.suffix != ".py":
-            continue
         elif key.student_files:
             yield _laid_over_solution(name, _copies_by_path(entry, key), key, files, {})
         else:

@@ -4,9 +4,11 @@ from textwrap import indent
 import pytest
 
 from autograder.authoring.handed_out import StudentFile, marked_lines
+from autograder.authoring.vocabulary import Excuse
 from autograder.key.model import Check, Judge, Key, Task
 from autograder.values.references import Target
 from autograder.verify.mutants import identity, mutants_of
+from autograder.verify.survivors import check_survivors
 
 CHECK = Check("values", False, (1.0,), (), Judge())
 KEY = Key(
@@ -107,3 +109,11 @@ def test_an_excuse_holds_on_every_version_of_python():
     assert identity("f", "(a, b) = (0, c) -> (a, b) = (1, c)") == identity(
         "f", "a, b = (0, c) -> a, b = (1, c)"
     )
+
+
+@pytest.mark.parametrize(("code", "problems"), [("(a > b).astype(int)", 0), ("a.astype(int)", 1)])
+def test_forgetting_to_cast_flags_needs_no_excuse(code, problems):
+    survivors = [mutant for mutant in mutants(f"return {code}") if "astype" not in mutant.source]
+    assert len(check_survivors(KEY, 1, survivors, []).problems) == problems
+    excuses = [Excuse("f", survivors[0].change, "Types do not count.")]
+    assert not check_survivors(KEY, 1, survivors, excuses).problems
