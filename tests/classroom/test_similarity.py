@@ -191,6 +191,26 @@ def test_a_copy_is_found_by_its_mix_of_common_choices(key):
     assert pairs_of(key, sources)[0] == {"copy", "s5"}
 
 
+def test_a_copy_is_found_by_the_order_of_a_tuple(key):
+    def solution(seed):
+        parts = random.Random(seed).sample(
+            ["x", "k", "x + k", "x * k", "x @ k", "abs(x)", "x[k]", "x < k"], 8
+        )
+        return f"def predict(x_train, y_train, x, k):\n    return {', '.join(parts)}\n"
+
+    sources = {f"s{n}": solution(n) for n in range(40)}
+    sources["copy"] = sources["s5"].replace("abs(x)", "(x * x) ** 0.5")
+    assert pairs_of(key, sources)[0] == {"copy", "s5"}
+
+
+def test_padding_does_not_lower_a_copys_score(key):
+    sources = honest_class(30)
+    padding = "".join(f"    np.step{n}()\n" for n in range(50))
+    copies = sources["s5"], sources["s5"].replace("    return", f"{padding}    return")
+    plain, padded = (rows_of(key, sources | {"copy": copy})[0] for copy in copies)
+    assert plain["first"] == "copy" and padded["score"] == plain["score"]
+
+
 def test_leaving_out_the_same_task_makes_nobody_alike(key):
     sources = honest_class(30)
     ways = ["np.sqrt(np.mean((y - p) ** 2))", "np.linalg.norm(y - p) / len(y) ** 0.5", "np.std(y - p)"]

@@ -40,7 +40,7 @@ _LENGTH = leaf("len")
 # Any loop's counter.
 _POSITION = leaf("position")
 _COUNTERS = {hash_of(name) for name in ("range", "ndindex", "reversed")}
-_SHAPE, _PART = hash_of("shape"), hash_of("part")
+_SHAPE, _PART, _PLACE, _NEIGHBOURS = map(hash_of, ("shape", "part", "place", "neighbours"))
 
 Function = ast.FunctionDef | ast.Lambda
 
@@ -248,7 +248,10 @@ class Reader:
     def _sequence(self, node: ast.Tuple | ast.List) -> Value:
         """Return a tuple or list. The order in which it packs its parts is style."""
         parts = self._values(node.elts)
-        self._note_spelling("order", combined("sequence", parts))
+        # Authors seldom agree on an order by chance, and a copier must change every place that unpacks it.
+        for position, part in enumerate(parts):
+            self.style[hash((_PLACE, position, part[1]))] = self._line
+            self.style[hash((_NEIGHBOURS, parts[position - 1][0], part[0]))] = self._line
         packed = self._note("pack", parts)
         if type(node) is ast.List:
             self._note_spelling("list", packed)

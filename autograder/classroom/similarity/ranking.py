@@ -25,7 +25,7 @@ _PARTNERS = 8
 # A student's background is their likeness to this many partners after the closest.
 _BACKGROUND_PARTNERS = 2
 # In times the class's median. A higher background is no habit of the class, but a ring of copies.
-_MAX_BACKGROUND = 1.5
+_MAX_BACKGROUND = 2
 _LEAST_SCORE = 0.01
 # Smaller sums of weights are rounding errors.
 _TINY = 1e-9
@@ -54,6 +54,8 @@ class Comparison:
         # A choice is known by its first fragment, and its other fragments weigh nothing.
         sizes = np.bincount(index.first_with_same_holders(), self._kind_weights, minlength=len(index.hashes))
         self._weights = np.sqrt(sizes) * self._rarity
+        # Or a copier could lower the score by adding code that nobody else has.
+        self._weights[index.counts == 1] = 0
         is_choice = self._weights > 0
         self._choices = [own[is_choice[own]] for own in index.by_student]
         self._conventionality = self._conventionality_by_task()
