@@ -65,7 +65,7 @@ def test_the_audit_finds_the_flaw_and_nothing_else(name, audits):
 
 def test_every_section_did_its_work(audits):
     findings = {section.topic: section.finding for section in audits["package"].sections}
-    assert findings["alternatives"].startswith("3 solutions")
+    assert findings["alternatives"].startswith("3 tasks")
     assert findings["conventions"].startswith("1 other convention")
     assert findings["gradients"].endswith("in penalty")
     for name in ("package", "starter", "analysis"):
