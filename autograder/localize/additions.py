@@ -195,8 +195,7 @@ def _additions(scopes: Sequence[Scope], kinds: Sequence[Callable[[Site], Templat
     for addition in kinds:
         for site in sites:
             for template in addition(site):
-                edit = site.edit(expression(template.replace("{E}", "__E__"), __E__=site.node))
-                yield edit._replace(same_as=site.sole_definition)
+                yield site.edit(expression(template.replace("{E}", "__E__"), __E__=site.node))
 
 
 def _sites_in(scope: Scope) -> Iterator[Site]:

@@ -144,10 +144,7 @@ def _likeliest(rounds: Sequence[Sequence[Repair]], pieces: Pieces) -> list[Repai
 
 def _on_one_statement(repairs: list[Repair]) -> list[Repair]:
     """Return the first of the repairs, or nothing if they disagree."""
-    statements = {repair.edit.statement for repair in repairs}
-    # To change a value where it is computed, or at its only use, is one repair.
-    distinct = [repair for repair in repairs if repair.edit.same_as not in statements]
-    return distinct[:1] if len({repair.edit.statement for repair in distinct}) == 1 else []
+    return repairs[:1] if len({repair.edit.statement for repair in repairs}) == 1 else []
 
 
 def _without_bypasses(repairs: Sequence[Repair]) -> list[Repair]:

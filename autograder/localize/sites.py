@@ -23,8 +23,6 @@ class Edit(NamedTuple):
     anchor: ast.AST
     # What takes the place of each statement that changes.
     replacements: Mapping[ast.stmt, Sequence[ast.stmt]]
-    # An earlier statement in which this very edit could be made, since it computes the edited value.
-    same_as: ast.stmt | None = None
 
 
 @dataclass(eq=False)
@@ -128,12 +126,6 @@ class Site(NamedTuple):
         is_special = isinstance(self.node, ast.Starred | ast.Slice)
         return isinstance(self.node, ast.expr) and not is_stored and not is_special
 
-    @property
-    def sole_definition(self) -> ast.stmt | None:
-        """The assignment that gives this name its value, if the function has the name nowhere else."""
-        is_name = isinstance(self.node, ast.Name)
-        return _assigned_and_read_once(self.scope.function.node).get(self.node.id) if is_name else None
-
     def edit(self, new: ast.AST) -> Edit:
         """Return the edit that puts `new` in the node's place."""
         statement = self.scope.statement
@@ -178,18 +170,6 @@ def reads_in(*nodes: ast.AST) -> Counter[str]:
 @lru_cache(maxsize=16)
 def _names_read(function: ast.FunctionDef) -> set[str]:
     return set(reads_in(function))
-
-
-@lru_cache(maxsize=16)
-def _assigned_and_read_once(function: ast.FunctionDef) -> dict[str, ast.stmt]:
-    """Return the assignment of each such variable."""
-    mentions = Counter(node.id for node in ast.walk(function) if isinstance(node, ast.Name))
-    assignments: dict[str, ast.stmt] = {}
-    for node in ast.walk(function):
-        match node:
-            case ast.Assign([ast.Name(name)]) if mentions[name] == 2:
-                assignments[name] = node
-    return assignments
 
 
 @lru_cache(maxsize=16)

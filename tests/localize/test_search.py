@@ -104,11 +104,6 @@ def test_an_idiom_that_only_looks_right_is_found(failures, task, body, text):
     assert [result.line for result in failures(source, task)] == [line_with(text, source)]
 
 
-def test_a_value_with_one_use_is_blamed_where_it_is_computed(failures):
-    source = with_body("longest", "ordered = np.sort(np.abs(centred(X)).sum(axis=1))\nreturn ordered")
-    assert [result.line for result in failures(source, "longest")] == [line_with("ordered =", source)]
-
-
 def test_an_exception_is_traced_to_the_line_that_causes_it(failures):
     source = spoiled(("X.mean(axis=0)", "X.mean(axis=1)"))
     (result,) = failures(source, "spread")
