@@ -12,13 +12,13 @@ from autograder.authoring.alternatives import Alternative, load_alternatives
 from autograder.authoring.callee import Answered, Callee
 from autograder.authoring.calling import Caller
 from autograder.authoring.cases import verdict_on_parts
+from autograder.authoring.lookups import Sample, groups_of, lookup_of
 from autograder.authoring.solution import Solution
-from autograder.authoring.tables import Sample, bundles_of, table_of
 from autograder.authoring.traits import spread, traits_of
 from autograder.host.relay import intercepting, plain_call, relaying
 from autograder.judge.digests import Digest, index_of
 from autograder.judge.follow_through import may_stand_in
-from autograder.judge.recorded_calls import Parameters, Recording, Traits, encode_recordings, encode_table
+from autograder.judge.recorded_calls import Parameters, Recording, Traits, encode_lookup, encode_recordings
 from autograder.key.model import Case, Check, CheckKind, Task, TaskKind
 from autograder.values import wire
 from autograder.values.answers import encode_answer
@@ -30,8 +30,8 @@ MAX_RECORDED_BYTES = 2**23
 _MAX_ARGUMENT_BYTES = 2**28
 # For the runs that show a function's traits.
 _MAX_SAMPLES = 24
-# What tables may take in one case, beyond twice the answers that they replace.
-_SPARE_TABLE_BYTES = 2**16
+# What lookups may take in one case, beyond twice the answers that they replace.
+_SPARE_LOOKUP_BYTES = 2**16
 
 
 class _Call(NamedTuple):
@@ -194,27 +194,27 @@ class _Recorder:
         return traits_of(self._callee(target), [_sample_of(parameters, Traits(), call) for call in calls])
 
     def _recording(self, target: Target, parameters: Parameters, calls: list[_Call]) -> Recording:
-        """Return tables for the calls that they can answer, and the others whole."""
+        """Return lookups for the calls that they can answer, and the others whole."""
         traits = self._traits[target]
         samples = [_sample_of(parameters, traits, call) for call in calls]
         whole = {id(sample): (sample, call) for sample, call in zip(samples, calls, strict=True)}
         is_pure = not any(call.answered.changes_something for call in calls)
-        tables: list[tuple[Digest, bytes]] = []
-        spare = _SPARE_TABLE_BYTES
-        for bundle in bundles_of(samples, traits.batches) if traits.batches and is_pure else ():
-            room = spare + 2 * _size_of([whole[id(sample)][1] for sample in bundle.samples])
+        lookups: list[tuple[Digest, bytes]] = []
+        spare = _SPARE_LOOKUP_BYTES
+        for group in groups_of(samples, traits.batches) if traits.batches and is_pure else ():
+            room = spare + 2 * _size_of([whole[id(sample)][1] for sample in group.samples])
             with contextlib.suppress(Exception):
-                table = encode_table(table_of(self._callee(target), traits.batches, bundle, room))
-                if len(table) <= room:
-                    tables.append((bundle.digest, table))
-                    spare = room - len(table)
-                    for sample in bundle.samples:
+                lookup = encode_lookup(lookup_of(self._callee(target), traits.batches, group, room))
+                if len(lookup) <= room:
+                    lookups.append((group.digest, lookup))
+                    spare = room - len(lookup)
+                    for sample in group.samples:
                         del whole[id(sample)]
         answers = [
             (parameters.digest(sample.arguments), call.answered.answer) for sample, call in whole.values()
         ]
         sets_attributes = any(call.answered.sets_attributes for call in calls)
-        return Recording(parameters, traits, index_of(answers), index_of(tables), sets_attributes)
+        return Recording(parameters, traits, index_of(answers), index_of(lookups), sets_attributes)
 
     def _differentiable_recording(
         self, target: Target, parameters: Parameters, calls: list[_Call], room: int

@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 
 from autograder.authoring.callee import Callee
-from autograder.authoring.tables import (
-    Bundle,
+from autograder.authoring.lookups import (
+    Group,
     Sample,
-    bundles_of,
     distinct_examples,
+    groups_of,
+    lookup_of,
     reproduces,
-    table_of,
     with_examples,
 )
 from autograder.judge.batches import FIRST, LAST, MEAN, SUM, Batch, array_in, arrays_in, split
@@ -30,7 +30,7 @@ _MAX_TRIAL_BYTES = 2**20
 
 
 def traits_of(callee: Callee, samples: Sequence[Sample]) -> Traits:
-    """`samples` are calls that solutions made, the smallest first."""
+    """Return the traits that hold on the `samples`, which are solutions' calls, the smallest first."""
     trials = spread(samples, _TRIALS)
     if not trials:
         return Traits()
@@ -107,31 +107,31 @@ def _possible_batches(sample: Sample, names: Sequence[str]) -> Iterator[Batch]:
 def _confirmed(callee: Callee, samples: Sequence[Sample], batch: Batch) -> Batch | None:
     """Return the batch with its joins and ranks, or None unless its examples are treated independently."""
     try:
-        bundles = [bundle for bundle in bundles_of(samples, [batch]) if _count(bundle) > 2]
-        trials = spread(bundles, _TRIALS)
+        groups = [group for group in groups_of(samples, [batch]) if _count(group) > 2]
+        trials = spread(groups, _TRIALS)
         batch = batch._replace(joins=_joins(callee, batch, trials))
         ranks = (rank for rank in (0, 2) if all(_takes_rank(callee, batch, b, rank) for b in trials))
         batch = batch._replace(ranks=(1, *ranks))
-        is_as_called = all(split(sample.arguments, [batch]) for bundle in trials for sample in bundle.samples)
+        is_as_called = all(split(sample.arguments, [batch]) for group in trials for sample in group.samples)
         return batch if is_as_called else None
     except Exception:
         return None
 
 
-def _count(bundle: Bundle) -> int:
-    return sum(len(examples.arrays[0]) for (examples,) in bundle.examples)
+def _count(group: Group) -> int:
+    return sum(len(examples.arrays[0]) for (examples,) in group.examples)
 
 
-def _few_examples(bundle: Bundle) -> list[Any]:
-    _, arrays = distinct_examples(bundle, 0)
+def _few_examples(group: Group) -> list[Any]:
+    _, arrays = distinct_examples(group, 0)
     return [array[spread(range(len(array)), _EXAMPLES)] for array in arrays]
 
 
-def _joins(callee: Callee, batch: Batch, bundles: Sequence[Bundle]) -> tuple[str, ...]:
+def _joins(callee: Callee, batch: Batch, groups: Sequence[Group]) -> tuple[str, ...]:
     """Return how each array of the result is made of the examples' own. Raises an exception if one is not."""
     fitting = []
-    for bundle in bundles:
-        arguments, arrays = bundle.samples[0].arguments, _few_examples(bundle)
+    for group in groups:
+        arguments, arrays = group.samples[0].arguments, _few_examples(group)
         whole = arrays_in(callee.value(with_examples(arguments, batch, arrays)))
         singles = [[array[at : at + 1] for array in arrays] for at in range(len(arrays[0]))]
         own = [arrays_in(callee.value(with_examples(arguments, batch, single))) for single in singles]
@@ -152,15 +152,15 @@ def _fitting_joins(whole: Any, parts: Sequence[Any]) -> set[str]:
     return {join for join, array in joined.items() if are_equal(whole, array)}
 
 
-def _takes_rank(callee: Callee, batch: Batch, bundle: Bundle, rank: int) -> bool:
+def _takes_rank(callee: Callee, batch: Batch, group: Group, rank: int) -> bool:
     """Return whether the function takes one example by itself, for rank 0, or a matrix of them."""
-    arguments, arrays = bundle.samples[0].arguments, _few_examples(bundle)
+    arguments, arrays = group.samples[0].arguments, _few_examples(group)
     positions = np.arange(_EXAMPLES).reshape(2, -1) % len(arrays[0]) if rank else 0
     try:
         in_a_row = with_examples(arguments, batch, arrays)
-        (few,) = bundles_of([Sample(in_a_row, callee.value(in_a_row))], [batch])
-        table = table_of(callee, [batch], few, _MAX_TRIAL_BYTES)
+        (few,) = groups_of([Sample(in_a_row, callee.value(in_a_row))], [batch])
+        lookup = lookup_of(callee, [batch], few, _MAX_TRIAL_BYTES)
         laid_out = with_examples(arguments, batch, [array[positions] for array in arrays])
-        return reproduces(table, [batch], Sample(laid_out, callee.value(laid_out)))
+        return reproduces(lookup, [batch], Sample(laid_out, callee.value(laid_out)))
     except Exception:
         return False

@@ -63,7 +63,7 @@ def prepare() -> float:
 
 
 def _refuse_harm(event: str, details: tuple[Any, ...]) -> None:
-    """The self-check is not confined, and an edit may hand a function the wrong path."""
+    """Refuse programs, connections and writes outside the scratch folder: the self-check is unconfined."""
     if event in _PROGRAMS_AND_CONNECTIONS:
         raise PermissionError(event)
     is_writing = event == "open" and details[2] & (os.O_WRONLY | os.O_RDWR)
@@ -112,7 +112,7 @@ def try_edits(*arguments: Any) -> tuple[Any, ...]:
 
 
 def _executor_for(call: Call, objects: Sequence[Any]) -> Executor:
-    """`objects` are the call's function and its targets."""
+    """Return an Executor that takes the call's function and its targets from `objects`."""
     by_target = dict(zip((call.function, *call.targets), objects, strict=True))
     return Executor(by_target.__getitem__, is_submitted)
 

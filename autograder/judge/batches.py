@@ -1,4 +1,4 @@
-"""Answers a call on any batch of examples, from a table of what the function gives for each example.
+"""Answers a call on any batch of examples, by looking up what the function gives for each example.
 
 So a student may pass the examples one by one, in chunks or in another order than the reference did.
 """
@@ -49,8 +49,8 @@ class Examples(NamedTuple):
         return rows @ weights(rows.shape[1])[:_SUMS].T
 
 
-class Known(NamedTuple):
-    """The examples of one batch that a table holds, in order of their first sum."""
+class KnownExamples(NamedTuple):
+    """The examples of one batch that a lookup holds, in order of their first sum."""
 
     scales: Sequence[float]
     sums: Any
@@ -68,11 +68,11 @@ class Known(NamedTuple):
         return near[np.arange(len(near)), gaps.argmin(axis=1)]
 
 
-class Table(NamedTuple):
+class Lookup(NamedTuple):
     """What a function gives for each known example, or each pair of them, with its other arguments fixed."""
 
     # One for each batch.
-    known: Sequence[Known]
+    known: Sequence[KnownExamples]
     # Like the result of a call on all of them, but that a sum or a mean has a row for each.
     results: Any
 
@@ -146,7 +146,7 @@ def with_arrays(value: Any, arrays: Iterator[Any]) -> Any:
 
 
 def _taken(array: Any, join: str, positions: Any, shape: tuple[int, ...]) -> Any:
-    """Return the part of a table's array for the examples at `positions`, which were laid out in `shape`."""
+    """Return the part of a lookup's array for the examples at `positions`, which were laid out in `shape`."""
     if join == LAST:
         return _taken(array.T, FIRST, positions, shape).T
     rows = array[positions]

@@ -154,10 +154,12 @@ class CheckRun:
         def has_path(case: Case) -> bool:
             return any(found[: len(path)] == path for found, _ in leaves(case.expected))
 
+        if not self.check.hidden:
+            return True
         # The form of a variable has no real keys.
-        if self.check.hidden and self.task.kind is not TaskKind.CALL and not isinstance(path[-1], InColumn):
+        if self.task.kind is not TaskKind.CALL and not isinstance(path[-1], InColumn):
             return False
-        return not self.check.hidden or all(map(has_path, self.shown_cases))
+        return all(map(has_path, self.shown_cases))
 
 
 def inert_arguments(case: Case) -> tuple[tuple[Any, ...], dict[str, Any]]:

@@ -45,7 +45,8 @@ def choose(runs: Sequence[CheckRun]) -> Choice:
     """Return the convention under which these runs do best. In a tie it is the reference's."""
     candidates = [None, *conventions_of([run.check for run in runs])]
     merits = {name: [_merit(under(run, name)) for run in runs] for name in candidates}
-    best = max(candidates, key=lambda name: [*map(sum, zip(*merits[name], strict=True))])
+    totals = {name: [sum(column) for column in zip(*merits[name], strict=True)] for name in candidates}
+    best = max(candidates, key=totals.__getitem__)
     evidence = {
         name: [
             run.task.name
@@ -106,8 +107,9 @@ def _members(run: CheckRun) -> list[Credit]:
     """Return the members of a tuple that can be judged alone, whether or not they earn points alone."""
     judge = run.check.judge
     lengths = {len(case.expected) if type(case.expected) is tuple else 0 for case in run.check.cases}
-    can_split = len(lengths) == 1 and 0 not in lengths and (judge.function is None or judge.parts)
-    if not can_split:
+    are_tuples_of_one_length = len(lengths) == 1 and 0 not in lengths
+    is_judged_whole = judge.function is not None and not judge.parts
+    if is_judged_whole or not are_tuples_of_one_length:
         return run.credits
     return [member_of(run.task, run.check, index) for index in range(lengths.pop())]
 

@@ -19,7 +19,8 @@ from autograder.sandbox.answers import Oversized
 from autograder.values.records import InColumn, Record
 from autograder.values.references import Opaque
 
-_MAX_PASTED_NUMBERS = {False: 400, True: 5000}
+# In a call that is printed whole. A larger public case can be fetched instead.
+_MAX_PUBLIC_NUMBERS, _MAX_HIDDEN_NUMBERS = 400, 5000
 # With this, a public call fits within what Gradescope shows.
 _CHARACTERS_PER_NUMBER = 20
 _MAX_SHOWN_NUMBERS = 40
@@ -31,7 +32,8 @@ def call_text(key: Key, task: Task, check: Check, case: Case) -> str:
     if task.kind is not TaskKind.CALL:
         return ""
     lines = [_source_of(task.driver, key.public_source)] if task.driver else []
-    literals = _literals(case.arguments, case.keywords, _MAX_PASTED_NUMBERS[check.hidden])
+    most_numbers = _MAX_HIDDEN_NUMBERS if check.hidden else _MAX_PUBLIC_NUMBERS
+    literals = _literals(case.arguments, case.keywords, most_numbers)
     if literals is None:
         outline = f"# Too large to print: {_outline(task, case)}"
         return outline if check.hidden else "\n".join([*lines, outline, *_fetching(task, check, case)])

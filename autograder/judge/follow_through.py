@@ -1,6 +1,6 @@
 """Tells a task's own fault from one that it inherits, and credits a task that has none of its own.
 
-A failed check is run again, with its calls of failing tasks answered as the reference's were.
+A failed check is run again, with its calls of failing tasks answered from the key's recordings.
 """
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
@@ -36,18 +36,20 @@ class FollowThrough:
         return self._final(task, self._hidden, graded=task)
 
     def _final(self, task: Task, hidden: bool, graded: Task) -> list[Result]:
-        """A task that is not being graded is run beside the `graded` one that needs to know of it."""
-        if (task.name, hidden) not in self._results:
-            if task.name in self._first_results:
-                graded = task
-                first = [result for result in self._first_results[task.name] if result.hidden == hidden]
-            else:
-                first = list(self._scorer_of(graded).results(task, hidden))
-            # These stand meanwhile, for any task that calls this one back.
-            self._results[task.name, hidden] = first
-            is_settled = task.name in self._first_results and hidden != self._hidden
-            if not is_settled:
-                self._results[task.name, hidden] = self._reconsidered(task, first, hidden, graded)
+        """Return a task's final results. One that is not being graded is run in the `graded` one's host."""
+        if (task.name, hidden) in self._results:
+            return self._results[task.name, hidden]
+        is_graded = task.name in self._first_results
+        if is_graded:
+            graded = task
+            first = [result for result in self._first_results[task.name] if result.hidden == hidden]
+        else:
+            first = list(self._scorer_of(graded).results(task, hidden))
+        # These stand meanwhile, for any task that calls this one back.
+        self._results[task.name, hidden] = first
+        was_reconsidered_earlier = is_graded and hidden != self._hidden
+        if not was_reconsidered_earlier:
+            self._results[task.name, hidden] = self._reconsidered(task, first, hidden, graded)
         return self._results[task.name, hidden]
 
     def _reconsidered(self, task: Task, first: list[Result], hidden: bool, graded: Task) -> list[Result]:
@@ -66,19 +68,20 @@ class FollowThrough:
 
     def _failing_targets(self, task: Task, check: Check, graded: Task) -> list[Target]:
         """Return what the check may call and has lost points itself, so that each fault is paid for once."""
-        known = {*task.uses, *(t for target in called_in(check) for t in (target, target.top_level))}
+        recorded = called_in(check)
+        called = {*task.uses, *recorded, *(target.top_level for target in recorded)}
+        position = [other.name for other in self._key.tasks].index(task.name)
         failing = []
-        is_earlier = True
-        for other in self._key.tasks:
-            is_earlier &= other.name != task.name
-            is_at_hand = other.name in self._first_results or other.target in known
-            if not is_at_hand or not may_stand_in(other, task):
+        for other_position, other in enumerate(self._key.tasks):
+            is_graded = other.name in self._first_results
+            is_called = other.target in called
+            if not (is_graded or is_called) or not may_stand_in(other, task):
                 continue
-            if is_earlier or other.target in known:
+            if is_called or other_position < position:
                 phases = (False, True) if check.hidden else (False,)
                 results = [result for hidden in phases for result in self._final(other, hidden, graded)]
             else:
-                # It may be waiting to hear of this one.
+                # A later task may call this one, so its final results may depend on these.
                 results = list(self._first_results[other.name])
             counted = (r for r in results if not r.is_loop_free or check.kind is CheckKind.LOOP_FREE)
             if any(not result.passed and result.diagnosis != INHERITED for result in counted):
@@ -88,6 +91,7 @@ class FollowThrough:
     def _run_again(
         self, scorer: Scorer, task: Task, check: Check, first: list[Result], failing: list[Target]
     ) -> list[Result]:
+        """Return a check's results, given a second run in which the `failing` targets are answered for."""
         relay = RecordedRelay(check, failing)
         second = scorer.results_with(relay, task, check)
         called = self._names(relay.answered | relay.refused)
@@ -115,10 +119,11 @@ class FollowThrough:
     def _leaves_a_choice(self, check: Check, relay: RecordedRelay) -> bool:
         """Return whether right code could expect other answers: by a convention, or in a form of its own."""
         used = {target for task in self._key.tasks for target in task.uses}
-        has_cache = any(
-            task.driver and task.target in used and task.target in relay.answered for task in self._key.tasks
-        )
-        return has_cache or relay.has_set_attributes or any(case.accepted for case in check.cases)
+        # A driver may hide part of a result, such as a cache, that another task is then given.
+        driven = {task.target for task in self._key.tasks if task.driver}
+        has_cache = bool(driven & used & relay.answered)
+        has_conventions = any(case.accepted for case in check.cases)
+        return has_cache or relay.has_set_attributes or has_conventions
 
     def _names(self, targets: Collection[Target]) -> list[str]:
         return list(dict.fromkeys(task.target.name for task in self._key.tasks if task.target in targets))

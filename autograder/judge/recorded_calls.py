@@ -10,7 +10,16 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from autograder.host.replay import Outcome
-from autograder.judge.batches import Arguments, Batch, Known, Table, array_in, arrays_in, split, with_arrays
+from autograder.judge.batches import (
+    Arguments,
+    Batch,
+    KnownExamples,
+    Lookup,
+    array_in,
+    arrays_in,
+    split,
+    with_arrays,
+)
 from autograder.judge.digests import Digest, Index, digest_of, find
 from autograder.key.model import Case, Check
 from autograder.values import wire
@@ -86,8 +95,8 @@ class Recording(NamedTuple):
     traits: Traits
     # Each call's `Outcome`, under the digest of its arguments.
     calls: Index
-    # Each `Table`, under the digest of the arguments that it holds fixed.
-    tables: Index
+    # Each `Lookup`, under the digest of the arguments that it holds fixed.
+    lookups: Index
     # Whether a call sets attributes of its object, which a student may have named otherwise.
     sets_attributes: bool = False
 
@@ -111,10 +120,10 @@ class Recording(NamedTuple):
     def _answers_as_given(self, arguments: Arguments) -> Iterator[bytes]:
         arguments = self.traits.in_one_form(arguments)
         yield from find(self.calls, self.parameters.digest(arguments))
-        if self.tables and (parts := split(arguments, self.traits.batches)):
+        if self.lookups and (parts := split(arguments, self.traits.batches)):
             rest, examples = parts
-            for table in map(_decode_table, find(self.tables, digest_of(rest))):
-                value = table.result_for(self.traits.batches, examples)
+            for lookup in map(_decode_lookup, find(self.lookups, digest_of(rest))):
+                value = lookup.result_for(self.traits.batches, examples)
                 if value is not None:
                     yield _answer_of(value)
 
@@ -171,8 +180,8 @@ def encode_recordings(recordings: Mapping[Target, Recording]) -> bytes:
     return wire.encode(list(recordings.items()), convert=_untitled) if recordings else b""
 
 
-def encode_table(table: Table) -> bytes:
-    return wire.encode(table, convert=_untitled)
+def encode_lookup(lookup: Lookup) -> bytes:
+    return wire.encode(lookup, convert=_untitled)
 
 
 def _untitled(value: Any) -> Any:
@@ -205,9 +214,9 @@ def _of_format_2(parameters: Sequence[Any], calls: Index) -> Recording:
 
 
 @lru_cache(maxsize=64)
-def _decode_table(encoded: bytes) -> Table:
+def _decode_lookup(encoded: bytes) -> Lookup:
     known, results = wire.decode_inert(encoded)
-    return Table([Known(*fields) for fields in known], results)
+    return Lookup([KnownExamples(*fields) for fields in known], results)
 
 
 def _answer_of(value: Any) -> bytes:

@@ -73,11 +73,8 @@ def dtype_of(column: Column) -> str:
     """Return a name for the dtype that is the same in pandas 2 and 3."""
     if column.dtype in ("object", "str", "string"):
         return "text"
-    return (
-        column.dtype.partition("[")[0]
-        if column.storage in (Storage.TIMES, Storage.DURATIONS)
-        else column.dtype
-    )
+    has_a_unit = column.storage in (Storage.TIMES, Storage.DURATIONS)
+    return column.dtype.partition("[")[0] if has_a_unit else column.dtype
 
 
 def _as_table(actual: Any, expected: Table, rules: Rules) -> Table | None:

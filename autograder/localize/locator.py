@@ -215,7 +215,9 @@ class Locator:
 
     def _spoils(self, trials: Trials, edit: Edit, number: int) -> bool:
         """Return whether an edit of a helper breaks a task that passes."""
-        for other in self._neighbours if edit.function.name != self._graded.task.target.name else ():
+        if edit.function.name == self._graded.task.target.name:
+            return False
+        for other in self._neighbours:
             goals, pieces = goals_of(other.runs)
             for goal in goals:
                 (message,) = trials.run(goal, [number])
@@ -265,8 +267,9 @@ class Locator:
 
         def is_editable(function: Function) -> bool:
             top_level = function.name.partition(".")[0]
-            is_anothers = own.name not in (function.name, top_level) and {function.name, top_level} & others
-            return function.page.file not in self._given_files and not is_anothers
+            is_own = own.name in (function.name, top_level)
+            is_anothers = function.name in others or top_level in others
+            return function.page.file not in self._given_files and (is_own or not is_anothers)
 
         return [function for function in self._functions if is_editable(function)]
 

@@ -22,9 +22,8 @@ class Memory:
         """Return what was found for this digest, searching only if nobody has."""
         if digest in self._found:
             return self._found[digest]
-        found = (
-            _recall_from(os.path.join(self.shared_folder, digest), search) if self.shared_folder else search()
-        )
+        path = self.shared_folder and os.path.join(self.shared_folder, digest)
+        found = _recall_from(path, search) if path else search()
         if len(self._found) >= _MAX_REMEMBERED:
             self._found.clear()
         if found is not None:

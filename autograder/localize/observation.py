@@ -79,7 +79,7 @@ class Observation(NamedTuple):
 
 
 def read_observation(message: Any, nodes: list[ast.AST]) -> Observation:
-    """`nodes` are those that the host knows by number. Raises one of `wire.MALFORMED` for nonsense."""
+    """Return what the host saw of `nodes`, which it knows by number. Raises one of `wire.MALFORMED`."""
     expressions, statements, repeats, steps = message
     return Observation(
         {nodes[number]: _form(*fields) for number, fields in expressions},

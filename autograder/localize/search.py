@@ -80,11 +80,9 @@ class Search:
             if _is_settled(rounds, self.wrong):
                 break
         # Code that keeps state may have come right by itself, and then every edit would seem a repair.
-        if not self._wrong_in_main_goal.isdisjoint(
-            self._main_goal.right_in(self._trials.run_unedited(self._main_goal))
-        ):
-            return []
-        return _agreed(rounds, self.wrong)
+        right_unedited = self._main_goal.right_in(self._trials.run_unedited(self._main_goal))
+        has_come_right = bool(right_unedited & self._wrong_in_main_goal)
+        return [] if has_come_right else _agreed(rounds, self.wrong)
 
     def _seems_right(self, statement: ast.stmt) -> bool:
         """Return whether the right pieces of the result depend on all that the statement computes."""
@@ -125,7 +123,9 @@ def _is_settled(rounds: Sequence[Sequence[Repair]], wrong: Pieces) -> bool:
     Where each piece has a change of its own, one small addition may yet explain them all.
     """
     mended = [repair.mended for repairs in rounds for repair in _without_bypasses(repairs)]
-    return wrong in mended or (len(rounds) > 1 and not wrong.difference(*mended))
+    has_one_repair_for_all = wrong in mended
+    has_a_repair_for_each = not wrong.difference(*mended)
+    return has_one_repair_for_all or (has_a_repair_for_each and len(rounds) > 1)
 
 
 def _agreed(rounds: Sequence[Sequence[Repair]], wrong: Pieces) -> list[Repair]:
@@ -138,8 +138,9 @@ def _agreed(rounds: Sequence[Sequence[Repair]], wrong: Pieces) -> list[Repair]:
 
 def _likeliest(rounds: Sequence[Sequence[Repair]], pieces: Pieces) -> list[Repair]:
     """Return the repairs of these pieces that are the best evidence."""
-    groups = [[repair for repair in repairs if pieces <= repair.mended] for repairs in rounds]
-    return next(filter(None, [*map(_without_bypasses, groups), *groups]), [])
+    by_round = [[repair for repair in repairs if pieces <= repair.mended] for repairs in rounds]
+    best_first = [*map(_without_bypasses, by_round), *by_round]
+    return next((repairs for repairs in best_first if repairs), [])
 
 
 def _on_one_statement(repairs: list[Repair]) -> list[Repair]:

@@ -1,4 +1,4 @@
-"""Builds the tables from which a call on any batch of known examples is answered."""
+"""Builds the lookups from which a call on any batch of known examples is answered."""
 
 import math
 from collections.abc import Sequence
@@ -15,8 +15,8 @@ from autograder.judge.batches import (
     Arguments,
     Batch,
     Examples,
-    Known,
-    Table,
+    KnownExamples,
+    Lookup,
     arrays_in,
     split,
     with_arrays,
@@ -32,7 +32,7 @@ class Sample(NamedTuple):
     value: Any
 
 
-class Bundle(NamedTuple):
+class Group(NamedTuple):
     """Calls that differ only in their examples."""
 
     # Of the arguments that they share.
@@ -42,22 +42,22 @@ class Bundle(NamedTuple):
     examples: list[list[Examples]]
 
 
-def bundles_of(samples: Sequence[Sample], batches: Sequence[Batch]) -> list[Bundle]:
-    """Return the samples that hold such batches, in bundles."""
-    bundles: dict[tuple[int, bytes], Bundle] = {}
+def groups_of(samples: Sequence[Sample], batches: Sequence[Batch]) -> list[Group]:
+    """Return the samples that hold such batches, in groups."""
+    groups: dict[tuple[int, bytes], Group] = {}
     for sample in samples:
         if parts := split(sample.arguments, batches):
             rest, examples = parts
             digest = digest_of(rest)
-            bundle = bundles.setdefault((digest.form, digest.sums.tobytes()), Bundle(digest, [], []))
-            bundle.samples.append(sample)
-            bundle.examples.append(examples)
-    return list(bundles.values())
+            group = groups.setdefault((digest.form, digest.sums.tobytes()), Group(digest, [], []))
+            group.samples.append(sample)
+            group.examples.append(examples)
+    return list(groups.values())
 
 
-def distinct_examples(bundle: Bundle, position: int) -> tuple[Known, list[Any]]:
-    """Return the bundle's examples of one batch as a table holds them, and their arrays in that order."""
-    by_parameter = zip(*(examples[position].arrays for examples in bundle.examples), strict=True)
+def distinct_examples(group: Group, position: int) -> tuple[KnownExamples, list[Any]]:
+    """Return the group's examples of one batch as a lookup holds them, and their arrays in that order."""
+    by_parameter = zip(*(examples[position].arrays for examples in group.examples), strict=True)
     arrays = [np.concatenate(parts) for parts in by_parameter]
     if not all(np.isfinite(array).all() for array in arrays):
         raise ValueError("an example is not finite")
@@ -68,7 +68,7 @@ def distinct_examples(bundle: Bundle, position: int) -> tuple[Known, list[Any]]:
     order = np.argsort(sums[:, 0], kind="stable")
     is_new = np.abs(np.diff(sums[order], axis=0, prepend=-np.inf)).max(axis=1) > tolerance / 100
     kept = order[is_new]
-    return Known(scales, sums[kept], tolerance), [array[kept] for array in arrays]
+    return KnownExamples(scales, sums[kept], tolerance), [array[kept] for array in arrays]
 
 
 def with_examples(arguments: Arguments, batch: Batch, arrays: Sequence[Any]) -> Arguments:
@@ -79,34 +79,34 @@ def with_examples(arguments: Arguments, batch: Batch, arrays: Sequence[Any]) -> 
     return replaced
 
 
-def table_of(callee: Callee, batches: Sequence[Batch], bundle: Bundle, max_bytes: int) -> Table:
-    """Return the bundle's table. Raises an exception if it is too large, or is not true to the function."""
-    known, arrays = zip(*(distinct_examples(bundle, at) for at in range(len(batches))), strict=True)
+def lookup_of(callee: Callee, batches: Sequence[Batch], group: Group, max_bytes: int) -> Lookup:
+    """Return the group's lookup. Raises an exception if it is too large, or is not true to the function."""
+    known, arrays = zip(*(distinct_examples(group, at) for at in range(len(batches))), strict=True)
     if 8 * math.prod(len(examples.sums) for examples in known) > max_bytes:
         raise wire.TooLarge("it is too large")
-    arguments = bundle.samples[0].arguments
+    arguments = group.samples[0].arguments
     for batch, own in zip(batches, arrays, strict=True):
         arguments = with_examples(arguments, batch, own)
     # No call is larger than one that a solution made, so that none needs more memory.
-    most = max(len(examples[0].arrays[0]) for examples in bundle.examples)
-    table = Table(known, _results(callee, arguments, batches[0], arrays[0], most, max_bytes))
+    most = max(len(examples[0].arrays[0]) for examples in group.examples)
+    lookup = Lookup(known, _results(callee, arguments, batches[0], arrays[0], most, max_bytes))
     for batch, own in zip(batches, arrays, strict=True):
         arguments = with_examples(arguments, batch, [array[-1:] for array in own])
-    for sample in (*bundle.samples, Sample(arguments, callee.value(arguments))):
-        if not reproduces(table, batches, sample):
+    for sample in (*group.samples, Sample(arguments, callee.value(arguments))):
+        if not reproduces(lookup, batches, sample):
             raise ValueError("the examples are not independent")
-    return table
+    return lookup
 
 
-def reproduces(table: Table, batches: Sequence[Batch], sample: Sample) -> bool:
+def reproduces(lookup: Lookup, batches: Sequence[Batch], sample: Sample) -> bool:
     parts = split(sample.arguments, batches)
-    return parts is not None and are_equal(sample.value, table.result_for(batches, parts[1]))
+    return parts is not None and are_equal(sample.value, lookup.result_for(batches, parts[1]))
 
 
 def _results(
     callee: Callee, arguments: Arguments, batch: Batch, arrays: Sequence[Any], most: int, max_bytes: int
 ) -> Any:
-    """Return a table's results, from calls on at `most` so many of the examples at a time."""
+    """Return a lookup's results, from calls on at `most` so many of the examples at a time."""
     step = 1 if {SUM, MEAN} & set(batch.joins) else most
     starts = range(0, len(arrays[0]), step)
     pieces = []
