@@ -16,6 +16,8 @@ def sparse_jacobian(outputs: Sequence[Any], inputs: Sequence[Any]) -> tuple[Any,
 
     The rows are the entries of all outputs in order, and the columns those of all inputs.
     """
+    if not outputs or not inputs:
+        raise ValueError("no gradient flows")
     import torch
 
     entries = torch.cat([output.flatten() for output in outputs])

@@ -1,6 +1,6 @@
 """A check, the answers that it drew, and which of them are right."""
 
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
 from autograder.judge.compare import leaves
@@ -108,7 +108,7 @@ class CheckRun:
 
     def named_arguments(self, case: Case) -> dict[str, Any]:
         """Return the arguments that the task has names for, with records for tensors and tables."""
-        args, kwargs = inert_arguments(case)
+        args, kwargs = _shared_arguments(case.arguments, case.keywords)
         given = dict(zip(self.task.parameters, args, strict=False))
         # Any other keyword may be a hidden input.
         given |= {name: value for name, value in kwargs.items() if name in self.task.parameters}
@@ -165,6 +165,12 @@ class CheckRun:
 def inert_arguments(case: Case) -> tuple[tuple[Any, ...], dict[str, Any]]:
     """Return the case's arguments and keywords, without importing the library of a tensor or a table."""
     return wire.decode_inert(case.arguments), wire.decode_inert(case.keywords) if case.keywords else {}
+
+
+# The diagnoses read the same few cases many times, and change nothing in them.
+@lru_cache(maxsize=32)
+def _shared_arguments(arguments: bytes, keywords: bytes) -> tuple[tuple[Any, ...], dict[str, Any]]:
+    return inert_arguments(Case(arguments, b"", keywords=keywords))
 
 
 def _step_text(step: Any) -> str:

@@ -27,6 +27,7 @@ from autograder.values.references import Target
 
 # Among a call's arguments: the attributes of a method's object, and what `*args` takes.
 OBJECT, SURPLUS = ".", "*"
+_MAX_REMEMBERED_QUESTION_BYTES = 2**14
 
 
 class Parameters(NamedTuple):
@@ -143,13 +144,23 @@ class RecordedRelay:
     def answer(self, case: Case, position: int, question: bytes) -> bytes | None:
         target = self.targets[position]
         recording = recordings_in(case).get(target)
-        answer = recording.answer_to(question) if recording else None
+        is_short = len(question) <= _MAX_REMEMBERED_QUESTION_BYTES
+        answer_to = _remembered_answer if is_short else _answer
+        answer = answer_to(case.recorded, target, question) if recording else None
         if recording and answer:
             self.answered.add(self._blamed[target])
             self.has_set_attributes |= recording.sets_attributes
         else:
             self.refused.add(self._blamed[target])
         return answer
+
+
+def _answer(recorded: bytes | memoryview, target: Target, question: bytes) -> bytes | None:
+    return _decode_recordings(recorded)[target].answer_to(question)
+
+
+# Most of a class asks the very same questions.
+_remembered_answer = lru_cache(maxsize=1024)(_answer)
 
 
 def as_array(items: Sequence[Any]) -> Any:

@@ -1,7 +1,7 @@
 """General diagnoses for wrong values: a simple relation to the right ones that holds on every case."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -48,6 +48,8 @@ _RELATIONS_BY_A_TERM: list[tuple[str, str, Callable[[Any, float], Any]]] = [
 _CONSTANTS = {"2": 2.0, "ln 2": math.log(2), "ln 10": math.log(10), "100": 100.0}
 # Far below any tolerance, so that a small error does not meet it by luck.
 _EXACT = Rules(rtol=1e-12)
+# A rough fit is within this many tolerances.
+_ROUGH = 100
 
 
 def find_relation(samples: list[Sample], subject: str, axis: str) -> Finding | None:
@@ -88,18 +90,33 @@ def _match(samples: list[Sample], predictions: Iterable[Any]) -> bool:
 
 
 def _by_a_term(samples: list[Sample], opening: str) -> Finding | None:
-    terms = [_terms(sample.arguments) for sample in samples]
-    for name in (name for name in terms[0] if all(name in own for own in terms)):
-        for slug, predicate, relation in _RELATIONS_BY_A_TERM:
-            pairs = zip(samples, terms, strict=True)
-            if _match(samples, (relation(sample.expected, own[name]) for sample, own in pairs)):
-                return Finding(slug, f"{opening} {predicate.format(name)}")
+    for name, slug, predicate, relation in _likely_terms(max(samples, key=_largest_size)):
+        terms = (_terms(sample.arguments).get(name, math.nan) for sample in samples)
+        if _match(samples, map(relation, (sample.expected for sample in samples), terms)):
+            return Finding(slug, f"{opening} {predicate.format(name)}")
     return None
+
+
+def _likely_terms(sample: Sample) -> Iterator[tuple[str, str, str, Callable[[Any, float], Any]]]:
+    """Yield each term and relation that roughly fits one entry, which is far quicker to try than all."""
+    if not sample.expected.size:
+        return
+    largest = np.abs(sample.expected).argmax()
+    actual, expected = sample.actual.flat[largest], sample.expected.flat[largest]
+    for name, term in _terms(sample.arguments).items():
+        for slug, predicate, relation in _RELATIONS_BY_A_TERM:
+            predicted = relation(expected, term)
+            if abs(actual - predicted) <= _ROUGH * sample.rules.rtol * (abs(predicted) + abs(expected) + 1):
+                yield name, slug, predicate, relation
+
+
+def _largest_size(sample: Sample) -> float:
+    return float(np.abs(sample.expected).max(initial=0))
 
 
 def _by_any_constant(samples: list[Sample], opening: str) -> Finding | None:
     """Fit a factor and an offset to the largest sample, and return one that holds on the others too."""
-    largest = max(samples, key=lambda sample: np.abs(sample.expected).max(initial=0))
+    largest = max(samples, key=_largest_size)
     factor = np.vdot(largest.expected, largest.actual) / np.vdot(largest.expected, largest.expected)
     if _match(samples, (sample.expected * factor for sample in samples)):
         detail = f"It is {factor:.6g} times the right answer."
