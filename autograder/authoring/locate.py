@@ -97,9 +97,3 @@ def find_assignment(name: str) -> Path:
     shipped = *assignments_in(shipped_course()), *assignments_in(shipped_examples())
     known = sorted({folder.name for folder in (*all_assignments(), *shipped)})
     raise AutograderError(f"No assignment is called {name}. There are: {', '.join(known) or 'none'}.")
-
-
-def is_shipped(folder: Path) -> bool:
-    """Return whether an assignment came with the package. A checkout's ./reference counts as one's own."""
-    is_own = folder.parent == Path("reference").resolve()
-    return not is_own and folder.parent in (shipped_course(), shipped_examples())

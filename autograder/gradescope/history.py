@@ -11,7 +11,7 @@ from autograder.key.policies import SubmissionLimit, moment
 from autograder.report.results import Status, status_of, with_notice
 
 
-class History(NamedTuple):
+class SubmissionHistory(NamedTuple):
     """A student's earlier submissions, oldest first, each with what became of it."""
 
     entries: list[tuple[Previous, Status]]
@@ -47,7 +47,7 @@ class History(NamedTuple):
         return with_notice(carried, notice)
 
 
-def history_of(previous: list[Previous], limit: SubmissionLimit) -> History:
+def history_of(previous: list[Previous], limit: SubmissionLimit) -> SubmissionHistory:
     """Return each submission's status: its own, a later run's record of it, or else what the limit implies.
 
     No score is consulted, since students see the count and a score includes hidden points.
@@ -56,7 +56,7 @@ def history_of(previous: list[Previous], limit: SubmissionLimit) -> History:
     for entry in previous:
         recorded |= _extra(entry).get("earlier", {})
     is_record_lost = bool(previous) and _failed_outright(previous[-1])
-    history = History([])
+    history = SubmissionHistory([])
     for entry in previous:
         status = _own_status(entry) or recorded.get(_name(entry.time))
         if status is None and is_record_lost:

@@ -18,7 +18,7 @@ from autograder.submission import module_of
 _LINE_LENGTH = 100
 
 
-class Layout(NamedTuple):
+class NotebookLayout(NamedTuple):
     opening: list[Part]
     # What stands above each task's check cell.
     by_task: dict[str, list[Part]]
@@ -34,14 +34,14 @@ class _SplitModule(NamedTuple):
     closing: str
 
 
-def layout_of(texts: Mapping[str, str], tasks: list[Task], key: Key) -> Layout:
+def layout_of(texts: Mapping[str, str], tasks: list[Task], key: Key) -> NotebookLayout:
     """Return the cells for these files, which are by path. The `tasks` are in the lesson's order."""
     tasks = [task for task in tasks if task.kind is not TaskKind.FILE]
     if key.student_files:
         return _importing_layout(texts, tasks, key)
     if texts:
         return _inline_layout(texts[f"{key.module}.py"], tasks, key)
-    return Layout([], {}, [])
+    return NotebookLayout([], {}, [])
 
 
 def instructions_cell(text: str, key: Key) -> Part:
@@ -49,7 +49,7 @@ def instructions_cell(text: str, key: Key) -> Part:
     return Part("markdown", text.strip() + (f"\n\n{END_OF_INSTRUCTIONS}" if key.questions else ""))
 
 
-def _importing_layout(texts: Mapping[str, str], tasks: list[Task], key: Key) -> Layout:
+def _importing_layout(texts: Mapping[str, str], tasks: list[Task], key: Key) -> NotebookLayout:
     """Return the cells for students who write in their files, from which the notebook only imports."""
     # A file with unfinished variables may not import, and an imported variable would not be reloaded.
     defined = {path: _public_definitions(text) for path, text in texts.items() if not variables_in(path, key)}
@@ -69,7 +69,7 @@ def _importing_layout(texts: Mapping[str, str], tasks: list[Task], key: Key) -> 
     for task in tasks:
         reminder = f"Write `{task.target.name}` in `{path_of(task.target, key)}`, and save it."
         by_task[task.name] = [instructions_cell(reminder, key)]
-    return Layout(opening, by_task, [])
+    return NotebookLayout(opening, by_task, [])
 
 
 def _public_definitions(code: str) -> list[str]:
@@ -84,7 +84,7 @@ def _import_line(module: str, names: list[str]) -> str:
     return "\n".join([f"from {module} import (", *(f"    {name}," for name in names), ")"])
 
 
-def _inline_layout(module: str, tasks: list[Task], key: Key) -> Layout:
+def _inline_layout(module: str, tasks: list[Task], key: Key) -> NotebookLayout:
     """Return the cells of a notebook that holds the whole module."""
     variables = [task.target.name for task in tasks if task.kind is TaskKind.VARIABLE]
     split = _split(module, {task.target.top_level.name for task in tasks}, variables)
@@ -104,7 +104,7 @@ def _inline_layout(module: str, tasks: list[Task], key: Key) -> Layout:
         instructions_cell("The next cell has the conventions and imports that all tasks share.", key),
         Part("code", split.opening),
     ]
-    return Layout(opening, by_task, [Part("code", split.closing)])
+    return NotebookLayout(opening, by_task, [Part("code", split.closing)])
 
 
 def _file_cell(module: str, key: Key) -> str:

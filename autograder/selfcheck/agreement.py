@@ -13,10 +13,10 @@ from autograder.report.model import Result, by_task, earned
 from autograder.report.text import points, task_feedback
 from autograder.sandbox.sandboxes import Sandbox
 from autograder.selfcheck.differences import differences, uneven_uses
-from autograder.selfcheck.history import History
+from autograder.selfcheck.history import CellHistory
 from autograder.selfcheck.kernel_code import KernelCode, roots_of
 from autograder.selfcheck.run import LIMITS
-from autograder.selfcheck.saved import Folder, saved_notebook
+from autograder.selfcheck.saved import HandoutFolder, saved_notebook
 from autograder.submission import Submission, Ungradable
 from autograder.values import wire
 
@@ -31,7 +31,7 @@ class Agreement:
     """Compares the kernel's results with those of the notebook as it would be uploaded."""
 
     def __init__(
-        self, folder: Folder, code: KernelCode, history: History, scorer: Scorer, sandbox: Sandbox
+        self, folder: HandoutFolder, code: KernelCode, history: CellHistory, scorer: Scorer, sandbox: Sandbox
     ) -> None:
         """The `scorer` is the one that checked the kernel's functions."""
         self._key = code.key

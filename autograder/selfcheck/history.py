@@ -15,7 +15,7 @@ from autograder.submission import Cell, Source
 CELLS_RUN = "your notebook"
 
 
-class Run(NamedTuple):
+class CellRun(NamedTuple):
     """One execution of a cell."""
 
     cell: Cell
@@ -29,12 +29,12 @@ class Run(NamedTuple):
         return self.cell.typed or self.cell.text
 
 
-class History:
+class CellHistory:
     """Records each cell that an IPython shell runs."""
 
     def __init__(self, shell: Any) -> None:
         earlier = enumerate(shell.history_manager.input_hist_raw)
-        self.runs = [Run(_cell(text, number)) for number, text in earlier if text.strip()]
+        self.runs = [CellRun(_cell(text, number)) for number, text in earlier if text.strip()]
         # A kernel starts beside its notebook, and the first cell may then move to the handout's folder.
         self.first_folder = Path(shell.user_ns.get("_dh", [os.curdir])[0])
         self._shell = shell
@@ -54,7 +54,7 @@ class History:
 
     def as_notebook(self) -> Source:
         """Return the notebook that these runs suggest: each cell once, as it last was, where it first ran."""
-        kept: list[Run] = []
+        kept: list[CellRun] = []
         for run in self.runs:
             is_abandoned = run.stopped_at is not None and not _defined(run)
             earlier = next(_versions_of(run, kept), None)
@@ -71,7 +71,7 @@ class History:
             if self.runs:
                 # Numbers must keep rising, even after the shell's history is cleared.
                 number = max(number, (self.runs[-1].cell.number or 0) + 1)
-            self.runs.append(Run(_cell(info.raw_cell, number), getattr(info, "cell_id", None)))
+            self.runs.append(CellRun(_cell(info.raw_cell, number), getattr(info, "cell_id", None)))
 
     def _note_end(self, result: Any) -> None:
         if result and not result.success and result.info.store_history and self.runs:
@@ -92,7 +92,7 @@ def _line_reached(result: Any) -> int:
     return int(trace.tb_next.tb_lineno + blank_lines)
 
 
-def _versions_of(run: Run, kept: Sequence[Run]) -> Iterator[int]:
+def _versions_of(run: CellRun, kept: Sequence[CellRun]) -> Iterator[int]:
     """Yield the positions of what seem to be earlier runs of the same cell, the latest first."""
     defined, bound = _defined(run), _bound(run)
     is_set_again = False
@@ -109,14 +109,14 @@ def _versions_of(run: Run, kept: Sequence[Run]) -> Iterator[int]:
 
 
 @lru_cache(maxsize=4096)
-def _defined(run: Run) -> set[str]:
+def _defined(run: CellRun) -> set[str]:
     return {statement.defines for statement in _statements(run) if statement.defines}
 
 
 @lru_cache(maxsize=4096)
-def _bound(run: Run) -> set[str]:
+def _bound(run: CellRun) -> set[str]:
     return {name for statement in _statements(run) for name in statement.binds}
 
 
-def _statements(run: Run) -> list[Statement]:
+def _statements(run: CellRun) -> list[Statement]:
     return statements_of(Source(CELLS_RUN, (run.cell,), is_notebook=True))

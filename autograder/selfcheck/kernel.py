@@ -28,7 +28,7 @@ from autograder.selfcheck.lines import with_lines
 from autograder.selfcheck.questions import question_notes
 from autograder.selfcheck.releases import newer_releases
 from autograder.selfcheck.run import check_folder
-from autograder.selfcheck.saved import Folder
+from autograder.selfcheck.saved import HandoutFolder
 from autograder.selfcheck.verdicts import Verdict, hidden_reminder, verdicts_of
 from autograder.selfcheck.watch import watch
 
@@ -86,7 +86,7 @@ def _check_kernel(
     """Return the tasks' results, and warnings."""
     history = watch(namespace["get_ipython"](), folder).history if "get_ipython" in namespace else None
     code = KernelCode(folder, key, namespace, history)
-    files = Folder(folder, key)
+    files = HandoutFolder(folder, key)
     scorer = Scorer(key, KernelRunner(code))
     with _settings_kept():
         scorer.run_phase(tasks, hidden=False)

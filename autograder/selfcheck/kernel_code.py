@@ -17,13 +17,15 @@ from autograder.loading.statements import Place, Statement, statements_of
 from autograder.sandbox.answers import Failure
 from autograder.sandbox.local import LocalRunner
 from autograder.sandbox.targets import TargetCode
-from autograder.selfcheck.history import CELLS_RUN, History
+from autograder.selfcheck.history import CELLS_RUN, CellHistory
 from autograder.submission import Cell, Source, Submission
 from autograder.values.references import Target
 
 
 class KernelCode:
-    def __init__(self, folder: Path, key: Key, namespace: Mapping[str, Any], history: History | None) -> None:
+    def __init__(
+        self, folder: Path, key: Key, namespace: Mapping[str, Any], history: CellHistory | None
+    ) -> None:
         """Without a `history`, the namespace is a script's."""
         self.key = key
         self.namespace = namespace

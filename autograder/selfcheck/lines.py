@@ -11,7 +11,7 @@ from autograder.report.model import Result
 from autograder.sandbox.process import Process
 from autograder.sandbox.sandboxes import Sandbox
 from autograder.selfcheck.kernel_code import KernelCode
-from autograder.selfcheck.saved import Folder
+from autograder.selfcheck.saved import HandoutFolder
 
 
 class _ReadySandbox(Sandbox):
@@ -39,7 +39,7 @@ class _ReadySandbox(Sandbox):
 
 def with_lines(
     code: KernelCode,
-    folder: Folder,
+    folder: HandoutFolder,
     scorer: Scorer,
     own_faults: Collection[str],
     results: Mapping[str, list[Result]],

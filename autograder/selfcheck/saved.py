@@ -16,11 +16,11 @@ from autograder.intake.notebooks import code_cells
 from autograder.intake.sources import read_file
 from autograder.intake.tree import Unreadable
 from autograder.key.model import Key
-from autograder.selfcheck.history import History
+from autograder.selfcheck.history import CellHistory
 from autograder.submission import Source, Submission, Ungradable
 
 
-def saved_notebook(key: Key, namespace: Mapping[str, Any], history: History) -> Path | None:
+def saved_notebook(key: Key, namespace: Mapping[str, Any], history: CellHistory) -> Path | None:
     """Return the file that the front end names, or else the likeliest one where the kernel started."""
     # Colab keeps the notebook elsewhere. One that is on its disk came out of the handout's zip.
     if "google.colab" in sys.modules:
@@ -46,7 +46,7 @@ def _cells_in(path: Path) -> set[str]:
         return set()
 
 
-class Folder:
+class HandoutFolder:
     """The handout's folder, whose modules and data go with the notebook."""
 
     def __init__(self, path: Path, key: Key) -> None:

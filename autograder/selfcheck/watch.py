@@ -12,14 +12,14 @@ from autograder.loading.program import Program
 from autograder.sandbox.targets import TargetCode
 from autograder.selfcheck import KEY_FILE
 from autograder.selfcheck.display import show
-from autograder.selfcheck.history import History
+from autograder.selfcheck.history import CellHistory
 from autograder.selfcheck.kernel_code import KernelCode, roots_of
 from autograder.submission import Submission
 
 
 class Watch:
     def __init__(self, shell: Any, folder: Path) -> None:
-        self.history = History(shell)
+        self.history = CellHistory(shell)
         self._shell = shell
         self._folder = folder
         # The text of each cell that needs an unfinished task, and the names that it would have set.

@@ -13,7 +13,13 @@ from autograder.report.model import Result, by_task, earned
 from autograder.sandbox.sandboxes import Sandbox
 from autograder.verify.model import Section
 from autograder.verify.reach import SolutionReach
-from autograder.verify.work import Alternative, alternatives_in, solution_texts, submission_of, with_checks
+from autograder.verify.work import (
+    AlternativeWork,
+    alternatives_in,
+    solution_texts,
+    submission_of,
+    with_checks,
+)
 
 
 def check_reference(
@@ -107,7 +113,7 @@ def check_alternatives(key: Key, folder: Path, files: list[StudentFile], sandbox
     return Section("alternatives", finding, problems, advice if lacking else ())
 
 
-def lost_points(key: Key, alternative: Alternative, sandbox: Sandbox) -> list[str]:
+def lost_points(key: Key, alternative: AlternativeWork, sandbox: Sandbox) -> list[str]:
     return [
         f"{alternative.name} fails {_check_name(result)}. Either it or the reference is wrong, "
         f"or the rubric is too strict.\n{result.message}\n{'' if result.hidden else result.example}".strip()

@@ -15,7 +15,7 @@ from autograder.loading.reach import definition_of
 from autograder.submission import Submission
 
 
-class Alternative(NamedTuple):
+class AlternativeWork(NamedTuple):
     """Another right solution of some tasks."""
 
     name: str
@@ -45,7 +45,7 @@ def solution_texts(files: list[StudentFile]) -> dict[str, str]:
     return {file.path: file.solution for file in files}
 
 
-def alternatives_in(folder: Path, key: Key, files: list[StudentFile]) -> Iterator[Alternative]:
+def alternatives_in(folder: Path, key: Key, files: list[StudentFile]) -> Iterator[AlternativeWork]:
     """Yield one for each module and each folder in alternatives/."""
     for entry in alternative_files(folder):
         name = f"alternatives/{entry.name}"
@@ -56,17 +56,19 @@ def alternatives_in(folder: Path, key: Key, files: list[StudentFile]) -> Iterato
         else:
             text = read_source(entry)
             tasks = _tasks_defined({f"{key.module}.py": text}, key)
-            yield Alternative(name, Submission.of_text(name, text), [task.name for task in tasks])
+            yield AlternativeWork(name, Submission.of_text(name, text), [task.name for task in tasks])
 
 
 def _laid_over_solution(
     name: str, texts: dict[str, str], key: Key, files: list[StudentFile], answers: dict[str, bytes]
-) -> Alternative:
+) -> AlternativeWork:
     """Return the solution with each text added to its file of that path, to replace the definitions there."""
     solution = solution_texts(files)
     joined = {path: f"{solution[path]}\n{text}" if path in solution else text for path, text in texts.items()}
     tasks = [*_tasks_defined(texts, key), *(task for task in key.tasks if task.target.name in answers)]
-    return Alternative(name, submission_of(key, solution | joined, answers), [task.name for task in tasks])
+    return AlternativeWork(
+        name, submission_of(key, solution | joined, answers), [task.name for task in tasks]
+    )
 
 
 def _copies_by_path(file: Path, key: Key) -> dict[str, str]:
