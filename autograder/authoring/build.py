@@ -40,6 +40,10 @@ def build_key(folder: Path, seed: int | None = None) -> Key:
             key = key_of(assignment, folder)
         if not suite_files(folder):
             return key
+        if not key.tasks and not assignment.code.sources:
+            raise RubricError(
+                f"{folder.name} has a suite, so give Assignment the module that it tests, not None."
+            )
     from autograder.authoring.suite.discover import with_suite
 
     return with_suite(key, folder)

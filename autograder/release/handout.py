@@ -88,7 +88,7 @@ def _handout_of_suite(folder: Path, key: Key, suite: Suite) -> Handout:
 
 
 def _handout_of_rubric(assignment: Assignment, folder: Path, key: Key, suite: Suite | None) -> Handout:
-    files = student_files(assignment)
+    files = _files_to_fill_in(assignment, folder, key)
     for file in files:
         check_skeleton(file, folder, key)
     lesson = read_lesson(folder)
@@ -114,6 +114,15 @@ def _handout_of_rubric(assignment: Assignment, folder: Path, key: Key, suite: Su
     }
     copies = {**key.data, **checker, KEY_FILE: dump_key(key.for_students())}
     return Handout(key.name, text, copies, _solutions(files, lesson, folder, key))
+
+
+def _files_to_fill_in(assignment: Assignment, folder: Path, key: Key) -> list[StudentFile]:
+    if key.tasks or not key.suite:
+        return student_files(assignment)
+    # The rubric has only questions, so it is the suite that knows which code must be withheld.
+    from autograder.release.suite import skeleton_files
+
+    return skeleton_files(folder, key.suite)
 
 
 def _generated_files(files: list[StudentFile], lesson: str, key: Key) -> dict[str, bytes]:

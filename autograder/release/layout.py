@@ -39,7 +39,7 @@ def layout_of(texts: Mapping[str, str], tasks: list[Task], key: Key) -> Notebook
     tasks = [task for task in tasks if task.kind is not TaskKind.FILE]
     if key.student_files:
         return _importing_layout(texts, tasks, key)
-    if texts:
+    if f"{key.module}.py" in texts:
         return _inline_layout(texts[f"{key.module}.py"], tasks, key)
     return NotebookLayout([], {}, [])
 

@@ -46,7 +46,7 @@ def cells_of(lesson: str, texts: Mapping[str, str], key: Key, solved: bool = Fal
 
 def _unplaced(parts: list[Part], key: Key) -> list[Part]:
     """Return a place for each task and each question that the lesson's parts lack. A task gets a heading."""
-    for_tasks = with_every_task(parts, key.names)[len(parts) :]
+    for_tasks = with_every_task(parts, [task.name for task in key.tasks])[len(parts) :]
     placed = {part.text for part in parts if part.kind == "question"}
     return [
         *(instructions_cell(part.text, key) if part.kind == "markdown" else part for part in for_tasks),
@@ -73,11 +73,12 @@ def _with_question_cells(parts: list[Part], lesson: str, key: Key, solved: bool)
 
 def _check_places(parts: list[Part], key: Key) -> None:
     """Refuse a place for a task or a question that the rubric lacks, and a second place for any."""
+    tasks = [task.name for task in key.tasks]
     placed = set()
     for part in (part for part in parts if part.kind in PLACE_KINDS):
         name, where = part.text, f"{LESSON}, line {part.line}"
-        if part.kind == "task" and name not in key.names:
-            known = ", ".join(key.names) or "none"
+        if part.kind == "task" and name not in tasks:
+            known = ", ".join(tasks) or "none"
             raise RubricError(f"{where}: there is no task {name!r}. There are: {known}.")
         if part.kind == "question" and name not in (question.name for question in key.questions):
             remedy = f'Add assignment.manual("{name}", points=...) to rubric.py.'

@@ -38,7 +38,7 @@ def answers_file(key: Key) -> dict[str, bytes]:
     """Return the file for students who use no notebook, by its name, if there are questions."""
     if not key.questions:
         return {}
-    with_code = " with your code" if key.tasks else ""
+    with_code = " with your code" if key.target_names else ""
     paragraphs = [
         f"# Answers: {' '.join(key.title.split())}",
         f"Answer here or in `{key.module}.ipynb`, and upload that file{with_code}.\n"

@@ -7,6 +7,7 @@ import pytest
 
 from autograder.authoring.cache import cached_key
 from autograder.classroom.exports.read import open_export
+from autograder.errors import RubricError
 from autograder.gradescope.selftest import wrong_upload
 from autograder.key.questions import WRITE_HERE
 from autograder.release.handout import handout_of
@@ -115,3 +116,39 @@ def test_markdown_beside_a_students_code_is_theirs(tmp_path):
         [handin] = found.handins
         assert [name for name, _ in handin.parts] == ["ann.md", "ann.py"]
         assert [notice.subject for notice in found.notices] == ["notes.md"]
+
+
+SUITE = """\
+import unittest
+from gradescope_utils.autograder_utils.decorators import weight
+from given import double
+
+class TestDouble(unittest.TestCase):
+    @weight(2)
+    def test_two(self):
+        self.assertEqual(double(2), 4)
+"""
+MARKED = "def double(x):\n    # BEGIN SOLUTION\n    return x + x\n    # END SOLUTION\n"
+
+
+def beside_a_suite(folder, solution, code):
+    return write_files(write_essay(folder, solution), {"given.py": code, "tests/test_double.py": SUITE})
+
+
+def test_questions_go_beside_a_suite(tmp_path):
+    folder = beside_a_suite(tmp_path, "given", MARKED)
+    files = handout_of(folder).files
+    assert b"NotImplementedError" in files["given.py"] and b"x + x" not in files["given.ipynb"]
+    work = write_files(tmp_path / "work", {**files, "given.py": MARKED, "answers.md": ANSWER})
+    assert run_pytest(work).returncode == 0
+    report = autograder("grade", folder, work).stdout
+    assert "Score: 2/2 so far, 3 pending" in report and "Found in answers.md" in report
+
+
+@pytest.mark.parametrize(
+    ("solution", "code", "message"),
+    [("given", "def double(x):\n    return x + x\n", "double"), ("None", MARKED, "the module that it tests")],
+)
+def test_beside_a_suite_the_solution_must_be_named_and_marked(tmp_path, solution, code, message):
+    with pytest.raises(RubricError, match=message):
+        handout_of(beside_a_suite(tmp_path, solution, code))
