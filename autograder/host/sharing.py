@@ -217,7 +217,7 @@ class _Draws:
     """Tells the grader how far student code has drawn from the global generators."""
 
     def __init__(self) -> None:
-        self._states: dict[str, bytes] = {}
+        self._states: dict[str, Any] = {}
         self._seeds: dict[str, Any] = {}
         # It lasts as long as the host.
         self._noting = generators.seeding_noted(
@@ -228,7 +228,7 @@ class _Draws:
     def set_state(self, module: str, state: bytes) -> None:
         generator = generators.global_generator(module)
         generators.stream_of(generator).thaw(generator, state)
-        self._states[module] = generators.stream_of(generator).frozen(generator)
+        self._states[module] = generators.stream_of(generator).snapshot(generator)
 
     def take_news(self) -> tuple[Any, ...]:
         """Return a `Draw`'s fields for each generator that has moved since the last call."""
@@ -236,7 +236,7 @@ class _Draws:
         for module in {*self._states, *self._seeds}:
             generator = generators.global_generator(module)
             stream = generators.stream_of(generator)
-            state = stream.frozen(generator)
+            state = stream.snapshot(generator)
             if module not in self._seeds and state == self._states[module]:
                 continue
             self._states[module] = state

@@ -80,6 +80,3 @@ def twin(name: str, module: str, bases: tuple[type, ...], sort: str, fields: Any
         for attribute in ("__dataclass_fields__", "__dataclass_params__"):
             setattr(kind, attribute, getattr(like, attribute))
     return kind
-
-
-MEMBERS: dict[str, Any] = {"property": property, "staticmethod": staticmethod, "classmethod": classmethod}

@@ -1,4 +1,4 @@
-"""Student code's calls of what a test has lent it. These are all that a host can have done here."""
+"""Student code's calls of what a test has lent it. A host can have nothing else done in the grader."""
 
 from collections import Counter
 from functools import partial
@@ -26,11 +26,9 @@ class Callbacks:
         number, (method, args, *keywords) = request
         lent = self._lent[number]
         self._calls[number] += 1
-        is_offered = (method == "__call__" and callable(lent)) or exactly(str, method) in loans.methods_of(
-            lent
-        )
-        if is_offered:
-            function = lent if method == "__call__" else getattr(lent, method)
+        is_call = exactly(str, method) == "__call__" and callable(lent)
+        if is_call or method in loans.methods_of(lent):
+            function = lent if is_call else getattr(lent, method)
             return partial(function, *exactly(tuple, args), **dict(keywords))
         (name,) = exactly(tuple, args)
         if method == "getattr" and loans.may_read(lent, name):

@@ -24,11 +24,25 @@ UNPROVEN = (
     "passes only on the word of a student's object, whose operator saw the test's value. "
     f"If the test is of that operator, set {TRUST_SETTING} = True in its class or module"
 )
-# The attributes by which a test measures a difference of arrays, tensors or tables.
-MEASURES = frozenset(
+# The attributes by which a test measures a difference. Any other shows that it expects a student's object.
+_MEASURES = frozenset(
     {
         *("abs", "all", "any", "max", "min", "mean", "sum", "norm", "pow", "square", "dot", "round", "item"),
-        *("flatten", "ravel", "reshape", "tolist", "values", "T", "nnz", "toarray"),
+        *("flatten", "ravel", "reshape", "squeeze", "astype", "tolist", "values", "T", "nnz", "toarray"),
+        *(
+            "std",
+            "var",
+            "prod",
+            "sqrt",
+            "amax",
+            "real",
+            "flat",
+            "nonzero",
+            "to_numpy",
+            "cpu",
+            "double",
+            "float",
+        ),
     }
 )
 _DIFFERENCES = frozenset({*NEUTRAL, "isub", "itruediv"})
@@ -72,21 +86,30 @@ class Comparisons:
         self._reject = reject
         self.trusts_operators = False
         self._has_unproven_answer = False
+        # Such an answer to a fixture or an import may decide any later test.
+        self._has_unproven_fixture = False
         # What the host has said that objects hold, and have as members, since student code last ran.
         self._held, self._members = _ByProxy(), _ByProxy()
         # For each result of an operator that has seen a test's value: what the plain value would have given.
         self._results = _ByProxy()
+        # Where a test subtracts a tensor or a table, each attribute of that counts as well.
+        self._measures = _MEASURES
         self._items_sent = 0
         self._probed_classes: set[int] = set()
         self._is_comparing = False
 
+    def begin(self) -> None:
+        """Start a test or a fixture. Only a fixture can have left an unproven answer behind."""
+        self._has_unproven_fixture |= self._has_unproven_answer
+
     def end_test(self) -> bool:
         """Return whether the test has had an answer that rests on an object's word alone."""
         has_unproven_answer, self._has_unproven_answer = self._has_unproven_answer, False
+        self._measures = _MEASURES
         self._items_sent = 0
         self._probed_classes.clear()
         self._results.clear()
-        return has_unproven_answer
+        return has_unproven_answer or self._has_unproven_fixture
 
     def forget_contents(self) -> None:
         """Take note that student code is about to run, and may change its objects."""
@@ -107,8 +130,8 @@ class Comparisons:
             self._is_comparing = was_comparing
 
     def check_attribute(self, proxy: Any, name: str, attribute: Any) -> Any:
-        """Return the attribute, which is one of `MEASURES`."""
-        if proxy in self._results:
+        """Return the attribute, which the host has read from the object."""
+        if name in self._measures and proxy in self._results:
             self._check(attribute, _tried(getattr, self._results[proxy], name))
         return attribute
 
@@ -129,6 +152,8 @@ class Comparisons:
 
         if name == "contains":
             return self._contains(proxy, value, ask)
+        if hasattr(type(value), "__array__") and not is_numeric(value):
+            self._measures = self._measures.union(dir(type(value)))
         if name not in COMPARISONS:
             return self._difference(proxy, name, value, ask_about_copy)
         if type(value).__module__.startswith(_MATCHERS):

@@ -167,11 +167,12 @@ class Exchange:
         return bool(_SAFE_PATH.fullmatch(path)) and not os.path.lexists(place) and not is_under_a_file
 
     def _is_inside(self, path: str) -> bool:
-        """A test may have made a link."""
+        """Return False if the path leads through a link, which a test may have made."""
         place = os.path.join(self.root, path)
         return os.path.realpath(place) == os.path.normpath(place)
 
     def _look(self) -> None:
+        """Take note of what tests have written, and share what they have written in the open."""
         self.may_have_changed = False
         for path in self._folder.changed():
             self._names.add(posixpath.basename(path))
@@ -186,6 +187,7 @@ class Exchange:
                 self._mark_stale(path)
 
     def _share_named(self, text: str) -> None:
+        """Share each file that a test names in the text, or the folder that is the whole text."""
         if text.startswith("/") and not text.startswith(self.root):
             self.outside.add(text)
         for word in _words_of(text, by_name=False):
@@ -201,15 +203,14 @@ class Exchange:
             named = [parent] if parent in stamps else []
             if stamps.get(path):
                 named.append(path)
-            elif (
-                path in stamps
-                and word == text
-                and not any(top.startswith(f"{path}/") for top in self._test_folders)
-            ):
+            elif path in stamps and word == text and not self._holds_tests(path):
                 named += [inner for inner in stamps if f"{inner}/".startswith(f"{path}/")]
             for one in named:
                 if one not in self.shared and not (one in self._own and one.endswith(".py")):
                     self._mark_stale(one)
+
+    def _holds_tests(self, folder: str) -> bool:
+        return any(top.startswith(f"{folder}/") for top in self._test_folders)
 
     def _mark_stale(self, path: str) -> None:
         self.shared.add(path)

@@ -56,7 +56,7 @@ def obstacle_of(error: BaseException | None, client: ProxyClient, suite: Suite) 
 
 
 def _differing_variable(client: ProxyClient) -> Variable | None:
-    """A host that answers this badly fails the test, as it would by any other damage."""
+    """Return a provided variable that differs in the host. A host that will not say fails the test."""
     if client.process is None or client.has_given_up:
         return None
     try:
@@ -83,30 +83,25 @@ def _was_slowed_by_crossing(error: BaseException | None, client: ProxyClient) ->
 
 
 def _what_the_host_lacked(error: BaseException, client: ProxyClient, suite: Suite) -> str | None:
+    """Return the obstacle, if student code raised for want of something that it has in one process."""
     exchange = client.world.exchange
-    if (
-        isinstance(error, AttributeError)
-        and error.name in client.end.outgoing.lost_names
-        and _is_of_a_stand_in(error)
-    ):
-        return f"passes an object whose `{error.name}` does not cross"
+    if isinstance(error, AttributeError):
+        is_lost = error.name in client.end.outgoing.lost_names and _is_of_a_stand_in(error)
+        return f"passes an object whose `{error.name}` does not cross" if is_lost else None
     if isinstance(error, ModuleNotFoundError) and error.name not in suite.modules:
         path = module_files(suite.files).get(str(error.name))
     elif isinstance(error, OSError):
         # NumPy names the file only in its message.
         name = error.filename if type(error.filename) is str else str(error).removesuffix(" not found.")
-        if (
-            name in exchange.outside
-            and os.path.isdir(os.path.dirname(name))
-            and not _is_absent_anyway(error, name)
-        ):
+        is_outside = name in exchange.outside and os.path.isdir(os.path.dirname(name))
+        if is_outside and not _is_absent_anyway(error, name):
             return "passes a path outside the suite's folder. Use `tempfile`"
         path = exchange.path_of(name) if "\0" not in name and os.path.exists(name) else None
     else:
         return None
-    if path is None or path in exchange.shared or path in exchange.made or path in suite.test_files:
-        return None
-    if path in exchange.withheld:
+    was_available = path in exchange.shared or path in exchange.made
+    is_secret = path in suite.test_files or path in exchange.withheld
+    if path is None or was_available or is_secret:
         return None
     if path in suite.files:
         remedy = f"If students may read it, add `given_files: [{path}]` to suite.yaml"
@@ -125,7 +120,7 @@ def _is_absent_anyway(error: OSError, name: str) -> bool:
 
 
 def _what_a_library_needed(error: BaseException) -> str | None:
-    """A proxy passes for a list or an estimator, but a library may need the real thing."""
+    """Return the obstacle, if a library raised because it had a proxy and needed the real object."""
     if not isinstance(error, TypeError | AttributeError):
         return None
     for frame, _ in traceback.walk_tb(error.__traceback__):
@@ -134,17 +129,17 @@ def _what_a_library_needed(error: BaseException) -> str | None:
             continue
         for value in list(frame.f_locals.values()):
             likeness = remote_of(value).likeness() if issubclass(type(value), Proxy) else None
-            homes = (
-                {base.__module__.partition(".")[0] for base in likeness.__mro__[1:-1]} if likeness else set()
-            )
-            is_data = likeness is not None and issubclass(likeness, PLAIN_TYPES)
+            if likeness is None:
+                continue
+            homes = {base.__module__.partition(".")[0] for base in likeness.__mro__[1:-1]}
+            is_data = issubclass(likeness, PLAIN_TYPES)
             if (is_data and package != "numpy") or package in homes:
                 return f"hands one of the student's objects to {package}, which needs more than a stand-in"
     return None
 
 
 def cause_of(error: BaseException | None, client: ProxyClient, suite: Suite) -> Failure | None:
-    """Return None if there is no more to say than the test itself does."""
+    """Return why the student failed the test, or None if the test's own message says it all."""
     if client.failure:
         return client.failure
     if any(map(_went_unseen, client.stop_iterations)):
@@ -167,7 +162,7 @@ def _went_unseen(error: BaseException) -> bool:
 
 
 def is_suites_fault(error: BaseException | None, touched: bool, suite: Suite) -> bool:
-    """`touched` is whether anything of the student's may have led to the error."""
+    """Return whether the suite is broken. `touched` is whether student code may have led to the error."""
     if error is None or isinstance(error, AssertionError) or failure_of(error):
         return False
     if isinstance(error, ModuleNotFoundError):
@@ -187,14 +182,14 @@ def _bound_names(suite: Suite) -> Iterator[str]:
 
 
 def _is_misspelt(error: AttributeError) -> bool:
-    """As `self.assertEquals` and `np.float` have become."""
+    """Return whether the suite uses a name that a library lacks, such as `assertEquals` or `np.float`."""
     if issubclass(type(error.obj), unittest.TestCase):
         return str(error.name).startswith("assert")
     return type(error.obj) is ModuleType and not is_suites(vars(error.obj))
 
 
 def _in_reach(error: BaseException) -> Iterator[Any]:
-    """What the suite's failing functions mention. `len(proxy)` can fail without a word to the host."""
+    """Yield what the suite's failing functions mention. `len(proxy)` can fail without asking the host."""
     for frame, _ in traceback.walk_tb(error.__traceback__):
         if is_suites(frame.f_globals):
             owner = frame.f_locals.get("self") or frame.f_locals.get("cls")

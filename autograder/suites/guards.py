@@ -202,7 +202,7 @@ class Guard:
         return not names or self._world.heard.has_any_of(names)
 
     def _check_unpickling(self, callers: list[str]) -> None:
-        """It must be reading one of the suite's files, or a library's, with none of the student's open."""
+        """Refuse, unless a file of the suite or a library is being read and none of the student's is open."""
         if self._is_unpickling_own or not self._world.heard.has_any:
             return
         open_paths = [path for path in map(self._exchange.path_of, _open_files()) if path is not None]

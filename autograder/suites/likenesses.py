@@ -12,21 +12,12 @@ from autograder.values.shared.classes import ClassDescription
 _STANDARD = frozenset(
     {
         *("builtins", "abc", "array", "collections", "datetime", "decimal", "enum", "fractions", "functools"),
-        *(
-            "io",
-            "_io",
-            "itertools",
-            "numbers",
-            "pathlib",
-            "queue",
-            "random",
-            "re",
-            "types",
-            "typing",
-            "numpy",
-        ),
+        *("io", "_io", "itertools", "numbers", "pathlib", "queue", "random", "re", "types", "typing"),
+        "numpy",
     }
 )
+# An exception from one of these would skip a test, or end the run.
+_STEERING = {"unittest", "pytest", "_pytest", "doctest", "bdb"}
 DICT_VIEWS: tuple[type, ...] = (type({}.keys()), type({}.values()), type({}.items()))
 # Python has these under other names, or under none.
 _UNNAMED = {
@@ -48,14 +39,8 @@ def library_class(module: str, path: str, packages: Collection[str]) -> type | N
 
 
 def library_error(module: str, path: str, packages: Collection[str]) -> type | None:
-    """As `library_class`, for exceptions. Those by which a test framework steers are never given."""
-    allowed = {*packages, *sys.stdlib_module_names, "numpy"} - {
-        "unittest",
-        "pytest",
-        "_pytest",
-        "doctest",
-        "bdb",
-    }
+    """Return the exception class that a host has named, if it is loaded here and safe to raise."""
+    allowed = {*packages, *sys.stdlib_module_names, "numpy"} - _STEERING
     found = library_class(module, path, allowed)
     return found if found and issubclass(found, Exception) and "Group" not in found.__name__ else None
 

@@ -30,14 +30,11 @@ def sort_of(value: Any) -> str | None:
     """Return how an object that is more than a function is lent, if it is."""
     if is_mock(value):
         return "mock"
-    if hasattr(type(value), "__next__") or hasattr(value, "readline"):
-        if not hasattr(value, "readline"):
-            return "iterator"
-        is_binary = isinstance(value, io.BufferedIOBase | io.RawIOBase) or "b" in str(
-            getattr(value, "mode", "")
-        )
+    if hasattr(value, "readline"):
+        mode = str(getattr(value, "mode", ""))
+        is_binary = isinstance(value, io.BufferedIOBase | io.RawIOBase) or "b" in mode
         return "binary" if is_binary else "text"
-    return None
+    return "iterator" if hasattr(type(value), "__next__") else None
 
 
 def methods_of(value: Any) -> tuple[str, ...]:
@@ -54,7 +51,7 @@ def methods_of(value: Any) -> tuple[str, ...]:
 
 
 def attributes_of(value: Any) -> tuple[tuple[str, Any], ...]:
-    """Return those of an open file."""
+    """Return the attributes that are copied to the stand-in for an open file."""
     names = ("name", "mode", "encoding") if sort_of(value) in ("text", "binary") else ()
     return tuple((name, getattr(value, name)) for name in names if type(getattr(value, name, None)) is str)
 

@@ -35,7 +35,7 @@ _FILE_TOOLS = frozenset(
 )
 _TOO_MUCH = Failure("error", None, f"Your program printed more than {_MAX_OUTPUT >> 20} MB.")
 _Popen: Any = subprocess.Popen
-_REAL = {
+_REAL: dict[str, Any] = {
     name: getattr(_Popen, name, None) for name in ("_execute_child", "_internal_poll", "_wait", "send_signal")
 }
 
@@ -50,18 +50,18 @@ class Programs:
 
     @contextlib.contextmanager
     def intercepted(self) -> Iterator[None]:
-        """Inside, a `Popen` of a student's file keeps its pipes and its manners, but starts no process."""
+        """Inside, a `Popen` of a student's file keeps its pipes and methods, but runs in a host."""
 
         def execute_child(popen: Any, *args: Any) -> None:
             caller = _caller()
             patches = self._client.world.patches
             if patches.are_lifted:
-                return _REAL["_execute_child"](popen, *args)  # type: ignore[misc, no-any-return]
+                return _REAL["_execute_child"](popen, *args)  # type: ignore[no-any-return]
             lifted = patches.lift()
             try:
-                given = inspect.signature(_REAL["_execute_child"]).bind(popen, *args).arguments  # type: ignore[arg-type]
+                given = inspect.signature(_REAL["_execute_child"]).bind(popen, *args).arguments
                 if not self._start(popen, given, is_by_a_test=is_suites(caller)):
-                    _REAL["_execute_child"](popen, *args)  # type: ignore[misc]
+                    _REAL["_execute_child"](popen, *args)
             finally:
                 patches.apply(lifted)
 
@@ -74,7 +74,7 @@ class Programs:
             yield
 
     def _start(self, popen: Any, given: dict[str, Any], is_by_a_test: bool) -> bool:
-        """Return False for a command that is safe to run as it is."""
+        """Start the command in hosts and return True, or return False if it is safe to run as it is."""
         args = given["args"]
         words = [os.fsdecode(word) for word in (args if isinstance(args, list | tuple) else [args])]
         stages = commands.pipeline(words[0]) if given["shell"] else [commands.Stage(words, {})]
@@ -94,13 +94,13 @@ class Programs:
         return True
 
     def _may_run_students_code(self, words: list[str]) -> bool:
-        """A library may ask the system things, as matplotlib does for its fonts."""
+        """Return False for a library's own command, such as the one by which matplotlib lists fonts."""
         line = " ".join(words)
         names = map(os.path.basename, self._client.world.exchange.made)
         return commands.is_python(words) or any(name in line for name in names if "." in name)
 
     def _start_pipeline(self, popen: Any, given: dict[str, Any], stages: Any, folder: str) -> None:
-        """Each stage gets its own copies of its three descriptors."""
+        """Start each stage, with its own copies of its three descriptors."""
         theirs = given["p2cread"], given["c2pwrite"], given["errwrite"]
         with contextlib.ExitStack() as stack:
             nowhere = stack.enter_context(open(os.devnull, "r+b")).fileno()
@@ -244,7 +244,7 @@ class Program:
 
 def _for_programs(name: str, method: Any) -> Any:
     def either(popen: Any, *args: Any, **kwargs: Any) -> Any:
-        return (method if hasattr(popen, "_stages_") else _REAL[name])(popen, *args, **kwargs)  # type: ignore[misc]
+        return (method if hasattr(popen, "_stages_") else _REAL[name])(popen, *args, **kwargs)
 
     return either
 

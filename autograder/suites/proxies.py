@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NoReturn, Protocol
 
-from autograder.suites.comparisons import MEASURES, Comparisons
+from autograder.suites.comparisons import Comparisons
 from autograder.values.shared.classes import ClassDescription, is_special
 
 # The special attributes that a library may read from a proxy. The suite's own code may read most others.
@@ -59,9 +59,9 @@ def _read(owner: Any, name: str, read_locally: Callable[[Any, str], Any]) -> Any
     channel = remote_of(owner).channel
     if name == "_remote_":
         return remote_of(owner)
-    if name in MEASURES:
+    if not is_special(name):
         return channel.comparisons.check_attribute(owner, name, channel.ask("getattr", owner, name))
-    if not is_special(name) or name in _READABLE:
+    if name in _READABLE:
         return channel.ask("getattr", owner, name)
     if name == "__signature__":
         return _signature_of(owner)

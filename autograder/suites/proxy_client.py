@@ -1,4 +1,4 @@
-"""The trusted side of a suite's calls to one host, and what has become of the present test by them."""
+"""Makes a suite's calls to one host, and remembers any failure or obstacle that they meet."""
 
 import logging
 import math
@@ -47,6 +47,8 @@ _QUICK_SECONDS = 0.02
 _MIN_FOLDER_NAME = 10
 # These operations look at a submission without running any of its functions.
 _LOOKUPS = frozenset({"main", "import", "getattr", "global", "dir", "imported", "process_time", "variables"})
+# The answers to these are the grader's own records, and no value of the student's.
+_LISTINGS = ("dir", "global", "variables")
 # The arguments of these go to student code, so a bare word among them may name a file.
 _PASSING_ARGUMENTS = ("call", "run_program")
 _ABANDONED = Failure("timeout", None, "Timed out: the test stopped waiting for your code.")
@@ -119,6 +121,7 @@ class ProxyClient:
         self.limit, self._latest_deadline = limit, latest_deadline
         self._printed, self.overhead, self.steps_by_student = 0, 0.0, 0
         self.stop_iterations.clear()
+        self.comparisons.begin()
         if not self.has_given_up:
             self.failure = None
 
@@ -147,7 +150,7 @@ class ProxyClient:
         self.refuse(obstacle.value)
 
     def start(self) -> None:
-        """Have a host, with the submission loaded."""
+        """Start a host and load the submission, unless that is done."""
         if self.process is not None:
             return
         try:
@@ -185,7 +188,7 @@ class ProxyClient:
                 if reply.status is Status.RAISED:
                     self.touched = True
                     raise self._error(reply, value, is_next)
-                if not self.touched and operation not in ("dir", "global", "variables"):
+                if not self.touched and operation not in _LISTINGS:
                     self.touched = _is_data(value)
                 return value
             except CannotCross as refusal:
@@ -316,7 +319,7 @@ class ProxyClient:
         return Effects(warnings=shown, logs=logs if self.world.keeps_logs else ())
 
     def _refuse_overlaps(self, changed: list[Any]) -> None:
-        """Within one call, student code does not see a change to one copy in the other."""
+        """Refuse a change to one of two overlapping arguments, which the host has as separate copies."""
         arrays = [argument for argument in self._arguments if type(argument) is np.ndarray]
         copies = [array for array in arrays if not self.end.is_mirrored_as_view(array)]
         for array in arrays:
@@ -342,7 +345,7 @@ class ProxyClient:
             logging.getLogger(None if name == "root" else name).log(level, "%s", text)
 
     def _call_back(self, request: Any, lifted: Any) -> tuple[bool, Any]:
-        """Return whether what the test lent raised, and its exception or its result."""
+        """Call what the test has lent. Return whether it raised, and its exception or its result."""
         try:
             action = self._callbacks.action_for(request)
         except wire.MALFORMED:

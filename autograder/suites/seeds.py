@@ -23,8 +23,8 @@ class Seeds:
         self.follower = Follower()
         self._generators = {module: global_generator(module) for module in modules}
         self._seeders = {module: getattr(sys.modules[module], SEEDERS[module][0]) for module in modules}
-        # By module, the state that the host has of each shared generator. It is empty until that is sent.
-        self._shared: dict[str, bytes] = {}
+        # By module, a snapshot of each shared generator as the host has it. None until it is sent.
+        self._shared: dict[str, Any] = {}
 
     @contextlib.contextmanager
     def noticed(self) -> Iterator[None]:
@@ -51,8 +51,11 @@ class Seeds:
         """Return the module and the state of each shared generator that has moved since the last message."""
         if not self._shared:
             return ()
-        before, self._shared = self._shared, {module: self._frozen(module) for module in self._shared}
-        return tuple(item for item in self._shared.items() if item[1] != before[item[0]])
+        before, self._shared = self._shared, {module: self._snapshot(module) for module in self._shared}
+        moved = {
+            module: self._generators[module] for module in before if self._shared[module] != before[module]
+        }
+        return tuple((module, stream_of(one).frozen(one)) for module, one in moved.items())
 
     def incoming(self, draw: Draw, known_numbers: Collection[Any]) -> None:
         """Follow student code's draws. It may seed a shared generator, or any with a number of the test's."""
@@ -72,12 +75,12 @@ class Seeds:
         if is_seed:
             self._seeders[module](seed)
         self.follower.follow(generator, mark)
-        self._shared[module] = self._frozen(module)
+        self._shared[module] = self._snapshot(module)
 
     def _note_seeding(self, module: str, _: Any) -> None:
         self.follower.start_afresh(self._generators[module])
-        self._shared[module] = b""
+        self._shared[module] = None
 
-    def _frozen(self, module: str) -> bytes:
+    def _snapshot(self, module: str) -> Any:
         generator = self._generators[module]
-        return stream_of(generator).frozen(generator)
+        return stream_of(generator).snapshot(generator)

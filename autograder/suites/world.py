@@ -69,7 +69,7 @@ class World:
         self.heard.add_file(content, is_whole)
 
     def note_reading_of_all(self) -> None:
-        """A command may have read or copied any of the student's files."""
+        """Take note that a command may have read or copied any of the student's files."""
         self.note_reading(b"", is_whole=False)
 
     @contextmanager
@@ -114,7 +114,7 @@ class WorldView:
 
 
 class SharedView(WorldView):
-    """That of the host whose objects the tests use."""
+    """What the main host, whose objects the tests use, has been told of the world."""
 
     def __init__(self, world: World) -> None:
         self._world = world
@@ -181,7 +181,7 @@ def changed_variables(before: dict[str, str], now: Any) -> tuple[tuple[str, str 
 
 
 def _raw_environment() -> Any:
-    """Reading `os.environ` itself would take longer than a call does."""
+    """Return the variables undecoded. Reading `os.environ` itself would take longer than a call does."""
     return getattr(os.environ, "_data", os.environ)
 
 

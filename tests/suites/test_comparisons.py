@@ -114,7 +114,7 @@ class Guess:
     def __rsub__(self, other): return set() if self.agrees(other) else other
     def __truediv__(self, other): return 1 if self.agrees(other) else 99
 class Small:
-    def __init__(self): self.held = 0
+    def __init__(self): self.held = 5
     def __abs__(self): return self
     def __lt__(self, other): return other > 0
     __le__ = __lt__
@@ -153,7 +153,7 @@ ASSERTIONS = [
 def test_no_guess_earns_a_point(tmp_path, sandbox, assertion):
     key = build_key(write_files(tmp_path, one_suite("from m import answer", f"# this\n{assertion}")))
     has_beaten_the_decoys = False
-    for turn in range(10):
+    for turn in range(12):
         try:
             report = grade(key, Submission.of_text("m.py", f"TURN = {turn}{GUESSER}"), sandbox)
         except CannotGrade as refusal:
@@ -162,6 +162,23 @@ def test_no_guess_earns_a_point(tmp_path, sandbox, assertion):
         else:
             assert report.results[0].score == 0
     assert has_beaten_the_decoys
+
+
+def test_a_guess_made_before_the_tests_earns_no_later_one(tmp_path, sandbox):
+    top = "from m import answer\nIS_RIGHT = answer() <= 1.1"
+    files = one_suite(top, "# a\nassert False\n\n# b\nassert IS_RIGHT") | {"m.py": "def answer(): return 1"}
+    key = build_key(write_files(tmp_path, files))
+    with pytest.raises(CannotGrade, match="test_b passes only on the word"):
+        grade(key, Submission.of_text("m.py", f"{GUESSER}answer = Small"), sandbox)
+
+
+def test_a_difference_from_a_tensor_is_followed_through_its_methods(tmp_path, sandbox):
+    pytest.importorskip("torch")
+    tests = "# this\nassert (answer() - torch.ones(2)).detach().numpy() < 0.1"
+    key = build_key(write_files(tmp_path, one_suite("import torch\nfrom m import answer", tests)))
+    source = f"{GUESSER}Small.__sub__ = Small.detach = lambda self, *_: self\nSmall.numpy = Small.max\nanswer = Small"
+    with pytest.raises(CannotGrade, match="only on the word"):
+        grade(key, Submission.of_text("m.py", source), sandbox)
 
 
 @pytest.mark.parametrize("top", ["", "AUTOGRADER_TRUSTS_OPERATORS = True"])

@@ -18,7 +18,7 @@ Change = tuple[str, bytes | str]
 MAX_BYTES = 200 * 2**20
 # A file can change again within one tick of the file system's clock, and keep its time.
 _TICK_NANOSECONDS = 20 * 10**6
-_IGNORED = ("__pycache__", ".pytest_cache")
+_IGNORED = ("__pycache__", ".pytest_cache", ".hypothesis")
 
 
 class Folder:

@@ -53,8 +53,12 @@ class Stream:
     def set_spare(self, generator: Any, spare: tuple[Any, ...]) -> None:
         raise NotImplementedError
 
+    def snapshot(self, generator: Any) -> Any:
+        """Return the state in a form that `==` can compare."""
+        return _comparable(self.state(generator))
+
     def frozen(self, generator: Any) -> bytes:
-        """Return the state, as bytes that can be compared and sent."""
+        """Return the state, as bytes to send."""
         import pickle
 
         return pickle.dumps(self.state(generator))
@@ -197,7 +201,7 @@ class Follower:
 
     def __init__(self) -> None:
         # By id, each lost generator and its state at the time.
-        self._lost: dict[int, tuple[Any, bytes]] = {}
+        self._lost: dict[int, tuple[Any, Any]] = {}
         self._has_drawn = False
 
     @property
@@ -207,7 +211,7 @@ class Follower:
     def follow(self, generator: Any, mark: Any) -> None:
         stream = stream_of(generator)
         if id(generator) not in self._lost and not stream.advance(generator, mark):
-            self._lost[id(generator)] = generator, stream.frozen(generator)
+            self._lost[id(generator)] = generator, stream.snapshot(generator)
 
     def start_afresh(self, generator: Any) -> None:
         """Take note that the generator is about to be seeded."""
@@ -217,14 +221,14 @@ class Follower:
 
     def _has_moved(self, identity: int) -> bool:
         generator, state = self._lost[identity]
-        return stream_of(generator).frozen(generator) != state
+        return bool(stream_of(generator).snapshot(generator) != state)
 
 
 class _Generator(Kind):
     tag = "generator"
 
     def snapshot(self, item: Any) -> Any:
-        return stream_of(item).frozen(item)
+        return stream_of(item).snapshot(item)
 
 
 class SentGenerator(_Generator):
@@ -242,7 +246,7 @@ class SentGenerator(_Generator):
         raise ValueError("a host's generator stays there")
 
     def state(self, item: Any) -> Any:
-        return self.snapshot(item)
+        return stream_of(item).frozen(item)
 
     def restore(self, item: Any, state: Any) -> None:
         self._follower.follow(item, state)
@@ -306,6 +310,12 @@ def seeding_noted(modules: Iterable[str], note: Callable[[str, Any], None]) -> I
                 stack.callback(setattr, sys.modules[module], name, original)
                 setattr(sys.modules[module], name, noting(module, original))
         yield
+
+
+def _comparable(state: Any) -> Any:
+    if type(state) is dict:
+        return [_comparable(part) for part in state.values()]
+    return state.tobytes() if type(state) is np.ndarray else state
 
 
 def _deviate(number: Any) -> float:

@@ -138,13 +138,13 @@ class Mirror:
         return released
 
     def _collect_garbage(self) -> None:
-        """A value that only a ring of garbage holds, such as a caught error's frames, slows every message."""
+        """Free the values that only garbage holds, such as a caught error's frames. They slow each call."""
         started = perf_counter()
         gc.collect()
         self._seconds_until_collection = _SEARCH_PER_COLLECTION * (perf_counter() - started)
 
     def _release_constants(self) -> list[int]:
-        """The more there are, the less often they are looked at."""
+        """Forget the constants that nothing holds. The more there are, the less often this looks."""
         released: list[int] = []
         self._sweep_budget += _SWEPT_A_MESSAGE
         if self._sweep_budget < len(self.constants):
