@@ -7,7 +7,7 @@ import ast
 import re
 from collections.abc import Collection, Iterator, Sequence
 
-from autograder.authoring.suite.folder import Folder
+from autograder.authoring.suite.folder import SuiteFolder
 from autograder.authoring.suite.origins import Origins
 from autograder.key.suite import Suite, SuiteTest
 from autograder.release.pruning import Part, needed_parts
@@ -21,7 +21,7 @@ _COPIES = ("array", "asarray", "tensor", "list", "deepcopy", "copy", "clone", "i
 
 
 def shared_data(
-    folder: Folder,
+    folder: SuiteFolder,
     suite: Suite,
     scripts: Sequence[Script],
     shown: Collection[SuiteTest],
@@ -44,7 +44,7 @@ def shared_data(
 
 
 class _Reader:
-    def __init__(self, folder: Folder, suite: Suite, scripts: Sequence[Script]) -> None:
+    def __init__(self, folder: SuiteFolder, suite: Suite, scripts: Sequence[Script]) -> None:
         self._folder = folder
         self._origins = Origins(folder, scripts, {module: suite.path_of(module) for module in suite.modules})
         nodes = (node for script in scripts for node in script.nodes)

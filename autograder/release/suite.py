@@ -8,9 +8,9 @@ from pathlib import Path, PurePosixPath
 
 from autograder.authoring.handed_out import StudentFile, lines_beyond, marked_lines
 from autograder.authoring.markers import skeleton_of
-from autograder.authoring.suite.folder import Folder
+from autograder.authoring.suite.folder import SuiteFolder
 from autograder.authoring.suite.plain import run_plainly
-from autograder.authoring.suite.settings import Question, Settings, read_settings
+from autograder.authoring.suite.settings import OpenQuestion, Settings, read_settings
 from autograder.authoring.suite.solutions import solution_of, versions_in
 from autograder.authoring.suite.travel import defines_all
 from autograder.errors import RubricError
@@ -47,7 +47,7 @@ Your grade may also rest on tests that are not here.
 
 def skeleton_files(path: Path, suite: Suite) -> list[StudentFile]:
     """Return each of the student's Python files, as the solution has it and as it is handed out."""
-    folder, settings = Folder(path), read_settings(path)
+    folder, settings = SuiteFolder(path), read_settings(path)
     paths = [name for name in suite.student_files if name.endswith(".py")]
     solution = {name: decode_source(code) for name, code in solution_of(path, suite).items() if name in paths}
     starter = versions_in(folder, settings.starter, paths) if settings.starter else {}
@@ -71,7 +71,7 @@ def skeleton_files(path: Path, suite: Suite) -> list[StudentFile]:
 
 def visible_tests(path: Path, key: Key, suite: Suite, work: Mapping[str, bytes]) -> dict[str, bytes]:
     """Return the visible tests, and the modules and data that they use. `work` is the solution."""
-    folder, settings = Folder(path), read_settings(path)
+    folder, settings = SuiteFolder(path), read_settings(path)
     conftests = [file for file in suite.files if posixpath.basename(file) == "conftest.py"]
     scripts = folder.closure([*suite.test_files, *conftests], suite.modules)
     test_code = (script.file for script in scripts if script.file not in suite.provided)
@@ -87,7 +87,7 @@ def visible_tests(path: Path, key: Key, suite: Suite, work: Mapping[str, bytes])
     if doubtful := [name for name in shared if name not in allowed]:
         doubt = f"hidden tests use {', '.join(doubtful)} too. Split that."
         names = [*settings.handout_files, *doubtful]
-        raise Question(doubt, "handout_files", names, only_if="it holds no secret")
+        raise OpenQuestion(doubt, "handout_files", names, only_if="it holds no secret")
     listed = (file for file in allowed if file in suite.files and file not in sources)
     unchanged = [*suite.provided, *_data_named_in(folder, suite, code), *listed]
     files = {file: suite.files[file] for file in unchanged} | code
@@ -127,7 +127,7 @@ def _require_markers(file: StudentFile, suite: Suite, settings: Settings) -> Non
             what = f"{node.name} in {file.path}" if hasattr(node, "name") else file.path
             doubt = f"{what} has no solution markers. Add them."
             files = [*settings.handout_files, file.path]
-            raise Question(doubt, "handout_files", files, only_if="students are to have that code")
+            raise OpenQuestion(doubt, "handout_files", files, only_if="students are to have that code")
 
 
 def _is_for_students(test: SuiteTest, script: Script) -> bool:
@@ -143,7 +143,7 @@ def _is_for_students(test: SuiteTest, script: Script) -> bool:
 
 
 def _shared_with_hidden_tests(
-    folder: Folder,
+    folder: SuiteFolder,
     suite: Suite,
     sources: Mapping[str, bytes],
     shown: Sequence[SuiteTest],
@@ -161,7 +161,7 @@ def _shared_with_hidden_tests(
 
 
 def _code_for(
-    folder: Folder,
+    folder: SuiteFolder,
     suite: Suite,
     sources: Mapping[str, bytes],
     kept: Sequence[SuiteTest],
@@ -184,7 +184,7 @@ def _code_for(
     return {script.file: code[script.file] for script in used if script.file in code}
 
 
-def _data_named_in(folder: Folder, suite: Suite, code: Mapping[str, bytes]) -> list[str]:
+def _data_named_in(folder: SuiteFolder, suite: Suite, code: Mapping[str, bytes]) -> list[str]:
     named = folder.data_named_in(Script(file, source) for file, source in code.items())
     return [file for file in named if file in suite.files]
 

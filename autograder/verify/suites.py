@@ -92,6 +92,7 @@ def _compare(key: Key, suite: Suite, solution: Mapping[str, bytes], sandbox: San
         expected = _plain_result(plain, test)
         plain_score = expected.earned(test.points)
         output = f"{result.message}\n{result.example}".strip()
+        is_switched_off = expected.was_skipped and not test.points
         if plain_score != _plain_result(reseeded, test).earned(test.points):
             comparison.by_chance.append(test.name)
         elif test in differing:
@@ -99,7 +100,7 @@ def _compare(key: Key, suite: Suite, solution: Mapping[str, bytes], sandbox: San
             reason = shorten(expected.message if result.passed else output, _MAX_REASON)
             difference = f"The test {test.name} {plainly} plainly, but {here} confined. {reason}"
             comparison.differences.append(difference.strip())
-        elif not result.passed and not _is_skipped_and_unweighted(test, result):
+        elif not result.passed and not is_switched_off:
             comparison.failures.append(f"The solution fails the test {test.name}\n{output}".strip())
     return comparison
 
@@ -116,10 +117,6 @@ def _differs(test: SuiteTest, confined: Result, plain: PlainResult) -> bool:
 
 def _verdict(passed: bool, score: float) -> str:
     return f"{'passes' if passed else 'fails'} with {counted(score, 'point')}"
-
-
-def _is_skipped_and_unweighted(test: SuiteTest, result: Result) -> bool:
-    return not test.points and f"{result.example}{result.message}".startswith("Skipped")
 
 
 def _results(key: Key, suite: Suite, work: Mapping[str, bytes], sandbox: Sandbox) -> dict[SuiteTest, Result]:

@@ -276,6 +276,17 @@ def test_tests_with_unusual_names_are_found_or_asked_for(tmp_path):
     assert line_asked_for(tmp_path / "unusual", files | {"checks.py": source}) == "tests: [checks.py]"
 
 
+@pytest.mark.parametrize("entry", ["{'score': 5 * passed}", "dict(max_score=5)"])
+def test_points_from_a_script_of_the_suite_are_never_dropped_silently(tmp_path, entry):
+    files = {
+        "test_it.py": "import twice\ndef test_a(): assert twice.double(1) == 2",
+        "run_autograder": "pytest --json-report\npython3 convert.py",
+        "convert.py": f"def entry(passed): return {entry}",
+    }
+    with pytest.raises(RubricError, match=r"convert\.py sets .* Only decorators and markers give points"):
+        suite_of(tmp_path, files)
+
+
 def test_a_plain_function_beside_a_test_case_is_never_ignored(tmp_path):
     files = {
         "tests/test_it.py": f"{HEADER}from twice import double\n{TEST}def test_b(): assert double(3) == 6"

@@ -4,9 +4,9 @@ import posixpath
 from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
-from autograder.authoring.suite.folder import ALWAYS_INSTALLED, Folder, is_library
-from autograder.authoring.suite.runner import Runner
-from autograder.authoring.suite.settings import Question, Settings
+from autograder.authoring.suite.folder import ALWAYS_INSTALLED, SuiteFolder, is_library
+from autograder.authoring.suite.runner import SuiteRunner
+from autograder.authoring.suite.settings import OpenQuestion, Settings
 from autograder.authoring.suite.solutions import solution_files
 from autograder.authoring.suite.student_files import student_files
 from autograder.authoring.suite.travel import Solutions, travelling_files
@@ -29,7 +29,7 @@ class Collected(NamedTuple):
 
 
 def collect(
-    folder: Folder, settings: Settings, runner: Runner, framework: Framework, graded: Sequence[str]
+    folder: SuiteFolder, settings: Settings, runner: SuiteRunner, framework: Framework, graded: Sequence[str]
 ) -> Collected:
     """Return the folder's suite. `graded` are the student's files in the rubric, if there is one."""
     tests = _test_files(folder, settings, runner, framework)
@@ -75,7 +75,9 @@ def collect(
     return Collected(suite, scripts, libraries, data, students.tree)
 
 
-def _test_files(folder: Folder, settings: Settings, runner: Runner, framework: Framework) -> list[str]:
+def _test_files(
+    folder: SuiteFolder, settings: Settings, runner: SuiteRunner, framework: Framework
+) -> list[str]:
     found = runner.test_files(framework) if settings.tests is None else folder.matching(settings.tests)
     tests = [
         file for file in found if file.endswith(".py") and not file.endswith(("__init__.py", "conftest.py"))
@@ -85,23 +87,23 @@ def _test_files(folder: Folder, settings: Settings, runner: Runner, framework: F
     return tests
 
 
-def ask_for_tests(folder: Folder) -> RubricError:
+def ask_for_tests(folder: SuiteFolder) -> RubricError:
     """Return the error for a suite in which no test was found."""
     if files := folder.files_with_tests():
-        return Question(
+        return OpenQuestion(
             "no tests were found in the files that it runs. Keep those that count.", "tests", files
         )
     return RubricError("it has no tests")
 
 
-def _libraries(folder: Folder, scripts: Sequence[Script], modules: Collection[str]) -> set[str]:
+def _libraries(folder: SuiteFolder, scripts: Sequence[Script], modules: Collection[str]) -> set[str]:
     """Return the installed packages that the scripts import, beyond those that are always there."""
     imported = {module.partition(".")[0] for script in scripts for module, _ in script.imports()}
     others = imported - ALWAYS_INSTALLED - set(modules)
     return {name for name in others if name and is_library(name) and not folder.file_of(name)}
 
 
-def _conftests(folder: Folder, tests: Collection[str]) -> list[str]:
+def _conftests(folder: SuiteFolder, tests: Collection[str]) -> list[str]:
     """Return each conftest.py that lies beside or above a test."""
     found = (file for file in folder.files if posixpath.basename(file) == "conftest.py")
     return [
@@ -109,7 +111,7 @@ def _conftests(folder: Folder, tests: Collection[str]) -> list[str]:
     ]
 
 
-def _declared_as_given(folder: Folder, patterns: Collection[str], files: Collection[str]) -> list[str]:
+def _declared_as_given(folder: SuiteFolder, patterns: Collection[str], files: Collection[str]) -> list[str]:
     for pattern in patterns:
         if not any(file in files for file in folder.matching([pattern])):
             raise RubricError(f"given_files names {pattern}, which is not in its folder or is a solution")

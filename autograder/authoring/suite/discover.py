@@ -11,7 +11,7 @@ from unittest.mock import MagicMock
 from autograder.authoring.imports import preloaded
 from autograder.authoring.packages import import_names, providers_of
 from autograder.authoring.suite.collect import Collected, ask_for_tests, collect
-from autograder.authoring.suite.folder import Folder
+from autograder.authoring.suite.folder import SuiteFolder
 from autograder.authoring.suite.listing import ListedTest, Listing, list_tests
 from autograder.authoring.suite.packages import (
     absent_packages,
@@ -20,8 +20,8 @@ from autograder.authoring.suite.packages import (
     requirements_of,
 )
 from autograder.authoring.suite.plain import list_plainly
-from autograder.authoring.suite.runner import Runner
-from autograder.authoring.suite.settings import VISIBILITIES, Question, Settings, read_settings
+from autograder.authoring.suite.runner import SuiteRunner
+from autograder.authoring.suite.settings import VISIBILITIES, OpenQuestion, Settings, read_settings
 from autograder.authoring.suite.solutions import skeletons_of, solution_of
 from autograder.errors import RubricError
 from autograder.key.model import Key
@@ -43,15 +43,15 @@ class _Reading(NamedTuple):
 def with_suite(key: Key | None, path: Path) -> Key:
     """Return the key with the folder's suite in it. `key` is the rubric's, if there is one."""
     try:
-        return _with_suite(key, Folder(path.resolve()))
-    except Question as question:
+        return _with_suite(key, SuiteFolder(path.resolve()))
+    except OpenQuestion as question:
         raise RubricError(f"The suite of {path.name} leaves a question open: {question}") from None
     except (Exception, SystemExit) as error:
         raise broken_suite(path.name, error) from error
 
 
-def _with_suite(key: Key | None, folder: Folder) -> Key:
-    settings, runner = read_settings(folder.path), Runner(folder)
+def _with_suite(key: Key | None, folder: SuiteFolder) -> Key:
+    settings, runner = read_settings(folder.path), SuiteRunner(folder)
     graded = (key.student_files or [f"{key.module}.py"]) if key else []
     uses_utils = any("gradescope_utils" in folder.text(file) for file in folder.files if file.endswith(".py"))
     framework = settings.framework or runner.framework or ("unittest" if uses_utils else "pytest")
@@ -59,7 +59,9 @@ def _with_suite(key: Key | None, folder: Folder) -> Key:
     if reading.listing.left_out and not settings.framework:
         if runner.exists:
             doubt = f"{runner.name} never runs {reading.listing.left_out[0]}, which is in no TestCase."
-            raise Question(f"{doubt} To grade such tests too, say pytest instead.", "framework", "unittest")
+            raise OpenQuestion(
+                f"{doubt} To grade such tests too, say pytest instead.", "framework", "unittest"
+            )
         reading = _read(folder, settings, runner, "pytest", graded)
     if not reading.listing.tests:
         raise ask_for_tests(folder)
@@ -78,7 +80,7 @@ def _with_suite(key: Key | None, folder: Folder) -> Key:
     )
 
 
-def _key_without_rubric(folder: Folder, settings: Settings, suite: Suite, tree: Sequence[str]) -> Key:
+def _key_without_rubric(folder: SuiteFolder, settings: Settings, suite: Suite, tree: Sequence[str]) -> Key:
     name, main_module = folder.path.name, suite.modules[0].rpartition(".")[2]
     key = Key(name, name, main_module, (), skeletons=skeletons_of(folder, settings, suite.student_files))
     if not tree:
@@ -89,7 +91,7 @@ def _key_without_rubric(folder: Folder, settings: Settings, suite: Suite, tree: 
 
 
 def _read(
-    folder: Folder, settings: Settings, runner: Runner, framework: Framework, graded: Sequence[str]
+    folder: SuiteFolder, settings: Settings, runner: SuiteRunner, framework: Framework, graded: Sequence[str]
 ) -> _Reading:
     collected = collect(folder, settings, runner, framework, graded)
     suite = collected.suite
@@ -103,7 +105,7 @@ def _read(
     return _Reading(collected._replace(suite=suite), packages, importable, _listing(folder, suite))
 
 
-def _listing(folder: Folder, suite: Suite) -> Listing:
+def _listing(folder: SuiteFolder, suite: Suite) -> Listing:
     """Return the tests as they are with a mock for student code or, if that fails, with the solution."""
     mock: Any = MagicMock()
     workspace = Workspace(suite, lambda _: lambda name: getattr(mock, name or "module"), lambda *_: None)
@@ -136,7 +138,7 @@ def _ask_about_missing(suite: Suite, error: ModuleNotFoundError) -> Exception:
         return error
     doubt = f"it imports {error.name}, which is not installed here. If it is a package, install it."
     files = [*suite.student_files, f"{error.name.replace('.', '/')}.py"]
-    return Question(doubt, "student_files", files, only_if="students write it")
+    return OpenQuestion(doubt, "student_files", files, only_if="students write it")
 
 
 def _preloaded(reading: _Reading) -> tuple[str, ...]:

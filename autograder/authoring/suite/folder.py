@@ -26,7 +26,7 @@ _TEST = re.compile(r"^\s*def test", re.MULTILINE)
 _BLANK = re.compile(r"%\d*[dis]|\{[^{}]*\}")
 
 
-class Folder:
+class SuiteFolder:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.files = sorted(_own_files(path))

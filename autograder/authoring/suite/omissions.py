@@ -7,13 +7,13 @@ own version of another were taken for a helper, every student would get the poin
 import ast
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
-from autograder.authoring.suite.folder import Folder
+from autograder.authoring.suite.folder import SuiteFolder
 from autograder.authoring.suite.origins import Origins
 from autograder.suites.sources import Script, called_name
 
 
 def tested_by_themselves(
-    folder: Folder, scripts: Sequence[Script], students: Mapping[str, str], others: Mapping[str, str]
+    folder: SuiteFolder, scripts: Sequence[Script], students: Mapping[str, str], others: Mapping[str, str]
 ) -> list[str]:
     """Return the files among `others` whose results a test checks without any of the student's.
 

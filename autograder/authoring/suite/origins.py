@@ -6,7 +6,7 @@ import posixpath
 from collections import ChainMap
 from collections.abc import Iterable, Iterator, Mapping
 
-from autograder.authoring.suite.folder import Folder
+from autograder.authoring.suite.folder import SuiteFolder
 from autograder.suites.sources import Script
 
 # What a name stands for: the code that computes it, or the dotted name that it is imported from.
@@ -17,7 +17,7 @@ _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 
 
 class Origins:
-    def __init__(self, folder: Folder, scripts: Iterable[Script], traced: Mapping[str, str]) -> None:
+    def __init__(self, folder: SuiteFolder, scripts: Iterable[Script], traced: Mapping[str, str]) -> None:
         """`traced` has the file of each module to look for, by its import name."""
         self._folder = folder
         self._traced = traced

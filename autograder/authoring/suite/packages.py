@@ -4,7 +4,7 @@ from collections.abc import Collection
 from importlib.metadata import PackageNotFoundError, distribution
 
 from autograder.authoring.packages import providers_of
-from autograder.authoring.suite.folder import Folder, is_library
+from autograder.authoring.suite.folder import SuiteFolder, is_library
 from autograder.authoring.suite.shell import commands_in
 from autograder.errors import RubricError
 from autograder.requirements import distribution_of
@@ -13,14 +13,14 @@ from autograder.suites.sources import Script, called_name, text_of
 _ALREADY_THERE = ("numpy", "gradescope-utils", "pip", "setuptools", "wheel")
 
 
-def listed_requirements(folder: Folder) -> list[str]:
+def listed_requirements(folder: SuiteFolder) -> list[str]:
     """Return the lines of requirements.txt that name a package which the engine does not bring."""
     lines = folder.text("requirements.txt").splitlines() if "requirements.txt" in folder.files else []
     listed = [text for line in lines if (text := line.partition("#")[0].strip()) and text[0] != "-"]
     return [text for text in listed if distribution_of(text) not in _ALREADY_THERE]
 
 
-def requirements_of(folder: Folder, libraries: Collection[str]) -> tuple[str, ...]:
+def requirements_of(folder: SuiteFolder, libraries: Collection[str]) -> tuple[str, ...]:
     """Return the installed packages that requirements.txt or setup.sh names, and those of `libraries`."""
     wanted = {distribution_of(text): text for text in listed_requirements(folder)}
     for name in (*_installed_by_setup(folder), *providers_of(libraries)):
@@ -28,7 +28,7 @@ def requirements_of(folder: Folder, libraries: Collection[str]) -> tuple[str, ..
     return tuple(text for name, text in wanted.items() if name not in _ALREADY_THERE and _is_installed(name))
 
 
-def absent_packages(folder: Folder) -> tuple[str, ...]:
+def absent_packages(folder: SuiteFolder) -> tuple[str, ...]:
     """Return the packages that requirements.txt lists and this machine lacks."""
     return tuple(text for text in listed_requirements(folder) if not _is_installed(distribution_of(text)))
 
@@ -39,7 +39,9 @@ def pytest_plugins(requirements: Collection[str]) -> tuple[str, ...]:
     return tuple(sorted(point.module for point in points if point.group == "pytest11"))
 
 
-def refuse_skips_for_packages(folder: Folder, scripts: Collection[Script], modules: Collection[str]) -> None:
+def refuse_skips_for_packages(
+    folder: SuiteFolder, scripts: Collection[Script], modules: Collection[str]
+) -> None:
     """Raise if `importorskip` would skip a test, which would cost every student its points."""
     calls = (
         (script, call) for script in scripts for call in script.calls if called_name(call) == "importorskip"
@@ -50,7 +52,7 @@ def refuse_skips_for_packages(folder: Folder, scripts: Collection[Script], modul
             raise RubricError(f"{script.file}, line {call.lineno}, needs {name}, which is not installed here")
 
 
-def _installed_by_setup(folder: Folder) -> list[str]:
+def _installed_by_setup(folder: SuiteFolder) -> list[str]:
     commands = commands_in(folder.text("setup.sh")) if "setup.sh" in folder.files else ()
     pips = (words for words in commands if "install" in words and any("pip" in word for word in words[:3]))
     named = (word for words in pips for word in words[words.index("install") + 1 :])

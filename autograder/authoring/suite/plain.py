@@ -21,6 +21,7 @@ class PlainResult(NamedTuple):
     # What the test's own framework gives it. Under pytest, only `set_score` gives one.
     score: float | None = 0.0
     message: str = "It did not run."
+    was_skipped: bool = False
 
     def earned(self, points: float) -> float:
         """Return its score, for a test of this weight."""

@@ -60,6 +60,10 @@ def _with_unittest(suite: Suite, source: Path) -> dict[str, PlainResult]:
                 passed, score = entry["status"] == "passed", float(entry.get("score", 0.0))
                 results[titles[id(test)]] = PlainResult(passed, score, entry.get("output", ""))
 
+        def addSkip(self, test: unittest.TestCase, reason: str) -> None:
+            if id(test) in titles:
+                results[titles[id(test)]] = PlainResult(message=f"Skipped: {reason}", was_skipped=True)
+
     runner = JSONTestRunner(io.StringIO())
     runner.resultclass = Result
     runner.run(unittest.TestSuite(cases.values()))
@@ -100,7 +104,9 @@ class _Reporter(Plugin):
         test = self._found[item]
         result = self.results.get(test.id, PlainResult(True, None, ""))
         if result.passed and not report.passed:
-            result = result._replace(passed=False, message=call.excinfo.exconly() if call.excinfo else "")
+            message = call.excinfo.exconly() if call.excinfo else ""
+            was_skipped = report.skipped and not hasattr(report, "wasxfail")
+            result = result._replace(passed=False, message=message, was_skipped=was_skipped)
         score = test.setting("score")
         self.results[test.id] = result._replace(score=None if score is None else float(score))
         return report

@@ -10,15 +10,16 @@ from fnmatch import fnmatchcase
 from functools import cached_property
 from typing import NamedTuple
 
-from autograder.authoring.suite.folder import Folder
+from autograder.authoring.suite.folder import SuiteFolder
 from autograder.authoring.suite.literals import argument_of, text_in, texts_in
-from autograder.authoring.suite.settings import Question
+from autograder.authoring.suite.settings import OpenQuestion
 from autograder.authoring.suite.shell import RUN_AUTOGRADER, Commands, read_commands
 from autograder.key.suite import Framework
 from autograder.suites.sources import Script, called_name
 
 _USUAL_TESTS = re.compile(r"(?:tests/(?:.*/)?)?test[^/]*\.py")
 _JSON_RUNNER = "JSONTestRunner"
+_RESULT_FIELDS = {"visibility", "__visibility__", "max_score"}
 _PICKS_TESTS = re.compile(r"loadTestsFrom\w+|makeSuite|findTestCases")
 _PYTEST_PICKS_TESTS = re.compile(r"-k.*|-m.*|--deselect.*|--ignore.*|.*::.*|.*\$.*")
 
@@ -31,8 +32,8 @@ class Search(NamedTuple):
     top: str
 
 
-class Runner:
-    def __init__(self, folder: Folder) -> None:
+class SuiteRunner:
+    def __init__(self, folder: SuiteFolder) -> None:
         self._folder = folder
         has_script = RUN_AUTOGRADER in folder.files
         self.commands = (
@@ -65,8 +66,9 @@ class Runner:
         if self.exists and not self.framework:
             why = f"{RUN_AUTOGRADER} runs neither {_JSON_RUNNER} nor pytest in a way that can be read"
             raise _ask_visibility(f"{why}, so any points that it assigns by itself are not used either")
-        if file := next(self._files_that_set_visibility(), None):
-            raise _ask_visibility(f"{file} sets it in code, which is not run here")
+        if file := next(self._files_that_write_results(), None):
+            why = f"{file} sets visibility or points in code, which is not run here"
+            raise _ask_visibility(f"{why}. Only decorators and markers give points")
         found = set()
         for script, call in self._json_runners:
             if _is_given(argument_of(call, 7, "post_processor")):
@@ -88,7 +90,7 @@ class Runner:
             return self._collected_by_pytest(list(filter(None, paths)))
         if self.exists:
             doubt = f"which tests {self.name} runs cannot be read. Keep the files that it does."
-            raise Question(doubt, "tests", usual or self._collected_by_pytest([]) or ["tests/test_*.py"])
+            raise OpenQuestion(doubt, "tests", usual or self._collected_by_pytest([]) or ["tests/test_*.py"])
         if framework == "pytest":
             collected = self._collected_by_pytest([])
             # pytest overlooks test.py, even where all that it collects is a test_utils.py without tests.
@@ -166,26 +168,30 @@ class Runner:
             found = list_test_files(self._folder.path, self.working_folder, paths)
         return [file for file in found if file in self._folder.files]
 
-    def _files_that_set_visibility(self) -> Iterator[str]:
-        """Yield the files that may write a visibility into results.json by themselves."""
+    def _files_that_write_results(self) -> Iterator[str]:
+        """Yield the files that may write a visibility or a score into results.json by themselves."""
         for file in self.commands.shell_scripts:
             if re.search(r"^[^#\n]*(?<!stdout_)visibility", self._folder.text(file), re.MULTILINE):
                 yield file
         conftests = [file for file in self._folder.files if posixpath.basename(file) == "conftest.py"]
         already_read = {keyword for _, call in self._json_runners for keyword in call.keywords}
         for script in (*self.scripts, *map(self._folder.script, conftests)):
-            if any(_may_set_visibility(node) for node in script.nodes if node not in already_read):
+            is_run = script.file in self.commands.python_scripts
+            # In other files, "score" is as likely to be a model's.
+            fields = {*_RESULT_FIELDS, "score"} if is_run else _RESULT_FIELDS
+            if any(_field_set_by(node) in fields for node in script.nodes if node not in already_read):
                 yield script.file
 
 
-def _may_set_visibility(node: ast.AST) -> bool:
+def _field_set_by(node: ast.AST) -> str | None:
+    """Return the name of the key, keyword or attribute that this code may set."""
     match node:
         case ast.Constant(str(name)) | ast.keyword(str(name)) | ast.Attribute(_, name, ast.Store()):
-            return name in ("visibility", "__visibility__")
-    return False
+            return name
+    return None
 
 
-def _runner_scripts(folder: Folder) -> list[str]:
+def _runner_scripts(folder: SuiteFolder) -> list[str]:
     """Return the runners of a folder that has no run_autograder."""
     if "run_tests.py" in folder.files:
         return ["run_tests.py"]
@@ -196,7 +202,7 @@ def _is_given(argument: ast.expr | None) -> bool:
     return argument is not None and not (isinstance(argument, ast.Constant) and argument.value is None)
 
 
-def _ask_visibility(why: str) -> Question:
+def _ask_visibility(why: str) -> OpenQuestion:
     doubt = f"it is unclear when students may see its tests: {why}."
     choices = "Choose visible, after_due_date, after_published or hidden."
-    return Question(f"{doubt} {choices}", "visibility", "hidden")
+    return OpenQuestion(f"{doubt} {choices}", "visibility", "hidden")

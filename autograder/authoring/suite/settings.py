@@ -33,7 +33,7 @@ class Settings(NamedTuple):
     handout_files: tuple[str, ...] = ()
 
 
-class Question(RubricError):
+class OpenQuestion(RubricError):
     """The suite needs a line in suite.yaml."""
 
     def __init__(self, doubt: str, setting: str, value: str | Iterable[str], only_if: str = "") -> None:

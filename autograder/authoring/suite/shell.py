@@ -6,7 +6,7 @@ import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from autograder.authoring.suite.folder import Folder
+from autograder.authoring.suite.folder import SuiteFolder
 
 RUN_AUTOGRADER = "run_autograder"
 _UPLOAD = re.compile(r"(?:.*/)?submission/([\w./ -]+\.\w+)")
@@ -28,7 +28,7 @@ class Commands:
     python_path: list[str] = field(default_factory=list)
 
 
-def read_commands(folder: Folder) -> Commands:
+def read_commands(folder: SuiteFolder) -> Commands:
     commands = Commands()
     if re.match(r"#!.*python", folder.text(RUN_AUTOGRADER)):
         commands.python_scripts.append(RUN_AUTOGRADER)
@@ -62,7 +62,7 @@ def commands_in(text: str) -> Iterator[list[str]]:
                 words.append(token)
 
 
-def _read_script(folder: Folder, script: str, working_folder: str, commands: Commands) -> None:
+def _read_script(folder: SuiteFolder, script: str, working_folder: str, commands: Commands) -> None:
     commands.shell_scripts.append(script)
     for words in commands_in(folder.text(script)):
         commands.uploads += _uploads_in(folder, words, working_folder)
@@ -83,7 +83,7 @@ def _read_script(folder: Folder, script: str, working_folder: str, commands: Com
             _read_script(folder, called, working_folder, commands)
 
 
-def _script_called(folder: Folder, words: list[str], working_folder: str) -> str | None:
+def _script_called(folder: SuiteFolder, words: list[str], working_folder: str) -> str | None:
     """Return the suite's own file that a command runs, as in `timeout 60 python3 -u grade.py`."""
     interpreters = [at for at, word in enumerate(words) if _INTERPRETER.fullmatch(word)]
     starts_with_a_path = "/" in words[0] and "=" not in words[0]
@@ -101,7 +101,7 @@ def _script_called(folder: Folder, words: list[str], working_folder: str) -> str
     return found if found in folder.files else None
 
 
-def _uploads_in(folder: Folder, words: list[str], working_folder: str) -> list[str]:
+def _uploads_in(folder: SuiteFolder, words: list[str], working_folder: str) -> list[str]:
     """Return where a command leaves the submitted files that it names."""
     if words[0] not in ("cp", "mv"):
         # Such as a notebook that is converted where it lies.

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 from pathlib import Path, PurePosixPath
 
 from autograder.authoring.markers import skeleton_of, solution_blocks
-from autograder.authoring.suite.folder import Folder
+from autograder.authoring.suite.folder import SuiteFolder
 from autograder.authoring.suite.settings import Settings, read_settings
 from autograder.errors import RubricError
 from autograder.key.suite import Suite
@@ -13,7 +13,7 @@ from autograder.key.suite import Suite
 _SOLUTION_FOLDERS = ("solution", "solutions")
 
 
-def solution_files(folder: Folder, settings: Settings, paths: Collection[str]) -> dict[str, str]:
+def solution_files(folder: SuiteFolder, settings: Settings, paths: Collection[str]) -> dict[str, str]:
     """Return the instructor's own version of each of these student files, where the folder has one."""
     if settings.solution:
         return versions_in(folder, settings.solution, paths)
@@ -23,11 +23,11 @@ def solution_files(folder: Folder, settings: Settings, paths: Collection[str]) -
 
 def solution_of(path: Path, suite: Suite) -> dict[str, bytes]:
     """Return the instructor's own work, by the paths at which the tests expect a student's."""
-    found = solution_files(Folder(path), read_settings(path), suite.student_files)
+    found = solution_files(SuiteFolder(path), read_settings(path), suite.student_files)
     return {name: (path / file).read_bytes() for name, file in found.items()}
 
 
-def skeletons_of(folder: Folder, settings: Settings, paths: Collection[str]) -> dict[str, str]:
+def skeletons_of(folder: SuiteFolder, settings: Settings, paths: Collection[str]) -> dict[str, str]:
     """Return the code that students start from: the starter, or else the solution less its marked blocks."""
     code = [path for path in paths if path.endswith(".py")]
     skeletons = {}
@@ -38,7 +38,7 @@ def skeletons_of(folder: Folder, settings: Settings, paths: Collection[str]) -> 
     return skeletons | {path: folder.text(file) for path, file in starter.items()}
 
 
-def versions_in(folder: Folder, home: str, paths: Iterable[str]) -> dict[str, str]:
+def versions_in(folder: SuiteFolder, home: str, paths: Iterable[str]) -> dict[str, str]:
     """Return the version of each path that the folder `home` has, under that path or under its bare name."""
     if home not in folder.folders:
         raise RubricError(f"it has no folder {home}, which suite.yaml names")

@@ -7,12 +7,12 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from autograder.authoring.suite.folder import Folder, is_library
+from autograder.authoring.suite.folder import SuiteFolder, is_library
 from autograder.authoring.suite.literals import argument_of, texts_in
 from autograder.authoring.suite.omissions import tested_by_themselves
 from autograder.authoring.suite.packages import listed_requirements
-from autograder.authoring.suite.runner import Runner
-from autograder.authoring.suite.settings import Question, Settings
+from autograder.authoring.suite.runner import SuiteRunner
+from autograder.authoring.suite.settings import OpenQuestion, Settings
 from autograder.errors import RubricError
 from autograder.requirements import distribution_of
 from autograder.submission import module_of
@@ -36,9 +36,9 @@ class StudentFiles(NamedTuple):
 
 
 def student_files(
-    folder: Folder,
+    folder: SuiteFolder,
     settings: Settings,
-    runner: Runner,
+    runner: SuiteRunner,
     tests: Sequence[str],
     import_folders: Sequence[str],
     graded: Sequence[str],
@@ -76,7 +76,7 @@ def student_files(
 
 
 def _ask_about_omissions(
-    folder: Folder, tests: Sequence[str], modules: Mapping[str, str], others: Sequence[str]
+    folder: SuiteFolder, tests: Sequence[str], modules: Mapping[str, str], others: Sequence[str]
 ) -> None:
     """Raise if the suite tests a module of the folder that is not among the student's `modules`."""
     scripts = folder.closure(tests, modules)
@@ -88,7 +88,7 @@ def _ask_about_omissions(
     if unaccounted and (tested := tested_by_themselves(folder, test_code, modules, unaccounted)):
         names = " and ".join(tested)
         doubt = f"it tests {names}, which it does not ask students for. Keep only the files that they write."
-        raise Question(doubt, "student_files", [*modules.values(), *tested, *others])
+        raise OpenQuestion(doubt, "student_files", [*modules.values(), *tested, *others])
 
 
 def _runs_student_code(script: Script, modules: Collection[str]) -> bool:
@@ -114,14 +114,14 @@ def _checked_for(scripts: Iterable[Script]) -> Iterator[str]:
                         yield inside
 
 
-def _files_at(folder: Folder, path: str, tests: Collection[str]) -> list[str]:
+def _files_at(folder: SuiteFolder, path: str, tests: Collection[str]) -> list[str]:
     """Return the path, or the Python files in it if it is a folder."""
     if path not in folder.folders:
         return [path]
     return [file for file in folder.matching([path]) if file.endswith(".py") and file not in tests]
 
 
-def _may_be_used(folder: Folder, module: str, path: str, imported: Collection[str]) -> bool:
+def _may_be_used(folder: SuiteFolder, module: str, path: str, imported: Collection[str]) -> bool:
     """Return False for a package's __init__.py that has nothing for the tests, so an upload may lack it."""
     if module in imported or not path.endswith("__init__.py"):
         return True
@@ -135,7 +135,9 @@ def _path_of(module: str, path: str) -> str:
     return module.replace(".", "/") + ("/__init__.py" if path.endswith("__init__.py") else ".py")
 
 
-def _only_candidate(folder: Folder, runner: Runner, tests: Sequence[str], others: Sequence[str]) -> str:
+def _only_candidate(
+    folder: SuiteFolder, runner: SuiteRunner, tests: Sequence[str], others: Sequence[str]
+) -> str:
     """Return the one file that could be the student's. If there are several, or none, ask."""
     paths = _candidates(folder, runner, tests)
     # Of a package, students may write any part.
@@ -143,15 +145,15 @@ def _only_candidate(folder: Folder, runner: Runner, tests: Sequence[str], others
         return paths[0]
     doubt = "nothing in it says which files students write."
     if not paths:
-        raise Question(f"{doubt} Put in their names.", "student_files", ["NAME.py", *others])
+        raise OpenQuestion(f"{doubt} Put in their names.", "student_files", ["NAME.py", *others])
     doubt += " Keep only those that they do."
     unknown = [module_of(path) for path in paths if not folder.file_of(module_of(path))]
     if unknown:
         doubt += f" If {' or '.join(unknown)} is a package, install it instead."
-    raise Question(doubt, "student_files", [*paths, *others])
+    raise OpenQuestion(doubt, "student_files", [*paths, *others])
 
 
-def _candidates(folder: Folder, runner: Runner, tests: Sequence[str]) -> list[str]:
+def _candidates(folder: SuiteFolder, runner: SuiteRunner, tests: Sequence[str]) -> list[str]:
     """Return the files and packages that the tests import or name, but for libraries and test code."""
     required = {f"{distribution_of(text).replace('-', '_')}.py" for text in listed_requirements(folder)}
     # A file that the folder lacks counts once, by whatever paths the tests name it.
@@ -170,7 +172,7 @@ def _candidates(folder: Folder, runner: Runner, tests: Sequence[str]) -> list[st
     return list(candidates.values())
 
 
-def _package_around(folder: Folder, file: str, tests: Collection[str]) -> str | None:
+def _package_around(folder: SuiteFolder, file: str, tests: Collection[str]) -> str | None:
     """Return the outermost package that holds the file and no tests."""
     for above in map(str, reversed(PurePosixPath(file).parents)):
         if f"{above}/__init__.py" in folder.files and not any(test.startswith(f"{above}/") for test in tests):
@@ -185,7 +187,7 @@ def _names_imported(script: Script) -> Iterator[str]:
         yield from (f"{module}.{name}".lstrip(".") for name in names)
 
 
-def _files_imported(folder: Folder, script: Script) -> Iterator[str]:
+def _files_imported(folder: SuiteFolder, script: Script) -> Iterator[str]:
     """Yield the path of each module that the script imports, whether or not the folder has it."""
     for module, names in script.imports():
         file = folder.file_of(module)
@@ -212,7 +214,7 @@ def _files_named(script: Script) -> Iterator[str]:
 
 
 def _import_names(
-    folder: Folder, path: str, import_folders: Iterable[str], imported: Collection[str]
+    folder: SuiteFolder, path: str, import_folders: Iterable[str], imported: Collection[str]
 ) -> list[str]:
     """Return what the tests call a student's file, in its own place or in the one that it is copied to."""
     place = PurePosixPath(path)
@@ -231,11 +233,11 @@ def _import_names(
     return [name for name in namesakes if not folder.file_of(name)] or namesakes[:1] or [module_of(path)]
 
 
-def _is_foreign(folder: Folder, module: str) -> bool:
+def _is_foreign(folder: SuiteFolder, module: str) -> bool:
     return is_library(module) and not folder.file_of(module)
 
 
-def _is_attribute(folder: Folder, name: str, stem: str) -> bool:
+def _is_attribute(folder: SuiteFolder, name: str, stem: str) -> bool:
     """Return whether a dotted name is that of something in a module, and not of a module."""
     parent = name.rpartition(".")[0]
     file = folder.file_of(parent)

@@ -10,8 +10,8 @@ from pathlib import PurePosixPath
 from autograder.authoring.lesson import LESSON
 from autograder.authoring.locate import RUBRIC
 from autograder.authoring.markers import holds_marker
-from autograder.authoring.suite.folder import Folder
-from autograder.authoring.suite.settings import Question
+from autograder.authoring.suite.folder import SuiteFolder
+from autograder.authoring.suite.settings import OpenQuestion
 from autograder.authoring.suite.student_files import StudentFiles
 from autograder.errors import RubricError
 from autograder.suites.sources import Script
@@ -26,7 +26,7 @@ class Solutions:
 
     def __init__(
         self,
-        folder: Folder,
+        folder: SuiteFolder,
         students: StudentFiles,
         names: Mapping[str, Sequence[str]],
         solved: Mapping[str, Script],
@@ -68,7 +68,7 @@ class Solutions:
 
 
 def travelling_files(
-    folder: Folder, scripts: Sequence[Script], solutions: Solutions, has_rubric: bool
+    folder: SuiteFolder, scripts: Sequence[Script], solutions: Solutions, has_rubric: bool
 ) -> dict[str, bytes]:
     """Return the folder's files. A solution is among them only if the tests' `scripts` compare with it."""
     imported = {script.file for script in scripts}
@@ -77,7 +77,7 @@ def travelling_files(
         # Were it taken for the suite's own, every student would get its points.
         if solutions.has_markers(file) and not solutions.has_their_name(file):
             doubt = f"{file} has solution markers, but is not among the student's files."
-            raise Question(doubt, "student_files", [*paths, file])
+            raise OpenQuestion(doubt, "student_files", [*paths, file])
     texts = {f"/{posixpath.normpath(text)}" for script in scripts for text in script.strings}
     files = []
     for file in folder.files:
