@@ -42,6 +42,11 @@ RANDOM = """
     def test_luck(self, set_score=None):
         set_score(__import__("random").random())
 """
+SKIPPED = """
+    @weight({})
+    @unittest.skip("Not this year.")
+    def test_skipped(self): pass
+"""
 PLAIN = "def double(x):\n    return 2 * x\n"
 MARKED = "def double(x):\n    # BEGIN SOLUTION\n    return 2 * x\n    # END SOLUTION\n"
 # name: the files beside the suite, how many problems they have, and what the audit says.
@@ -55,6 +60,12 @@ FOLDERS = {
     "broken": ({"linear.py": MARKED, "tests/test_it.py": SUITE + "1 / 0"}, 1, "ZeroDivisionError"),
     "ordered": ({"linear.py": MARKED, "tests/test_it.py": SUITE + ORDERED}, 1, "passes with 1 point plainly"),
     "random": ({"linear.py": PLAIN, "tests/test_it.py": SUITE + RANDOM}, 0, "is a matter of chance"),
+    "switched_off": (
+        {"linear.py": PLAIN, "tests/test_it.py": SUITE + SKIPPED.format(0)},
+        0,
+        "plain run agrees",
+    ),
+    "skipped": ({"linear.py": PLAIN, "tests/test_it.py": SUITE + SKIPPED.format(1)}, 1, "Not this year."),
     "mixed": (
         {"linear.py": (STARTER / "linear.py").read_text(encoding="utf-8") + MARKED},
         0,
@@ -86,9 +97,9 @@ def test_a_rubric_and_a_suite_are_both_audited(audits):
     assert {"mutants", "seeds", "suite"} <= {section.topic for section in audits["mixed"].sections}
 
 
-def test_a_copy_of_a_suite_is_said_to_have_no_seed(tmp_path):
+def test_a_copy_of_a_suite_is_said_to_keep_its_hidden_tests(tmp_path):
     write_files(tmp_path / "old", {"tests/test_it.py": SUITE, "linear.py": MARKED})
-    assert "no seed" in autograder("new", "hw", "--from", "old", cwd=tmp_path).stdout
+    assert "those of the original" in autograder("new", "hw", "--from", "old", cwd=tmp_path).stdout
     assert (tmp_path / "reference/hw/linear.py").read_text(encoding="utf-8") == MARKED
 
 
