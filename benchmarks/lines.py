@@ -1,7 +1,6 @@
-"""Times the search for the faulty line, and leaves it out of comparisons with other graders."""
+"""Times the search for the faulty line."""
 
 import random
-import shutil
 import statistics
 import time
 from collections.abc import Iterator
@@ -19,14 +18,6 @@ from autograder.verify.mutants import Mutant, mutants_of
 from benchmarks.measure import table
 
 _MUTANTS_OF_EACH = 25
-
-
-def without_search(folder: Path, place: Path) -> Path:
-    """Return a copy of an assignment, inside `place`, that looks for no faulty lines."""
-    copy = Path(shutil.copytree(folder, place / folder.name))
-    with open(copy / "rubric.py", "a", encoding="utf-8") as rubric:
-        rubric.write("\nassignment.find_lines = False\n")
-    return copy
 
 
 def lines(bench: Any) -> None:

@@ -5,15 +5,19 @@ import statistics
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
 import psutil
 
 AUTOGRADER = Path(sys.executable).with_name("autograder")
 CORES = len(os.sched_getaffinity(0))
 Command = Sequence[object]
+_Item = TypeVar("_Item")
+_Result = TypeVar("_Result")
 
 
 def run(command: Command, cwd: Path | None = None, check: bool = True, **environment: str) -> str:
@@ -32,12 +36,19 @@ def seconds(action: Callable[[], object]) -> float:
 
 
 def medians(actions: dict[str, Callable[[], object]], runs: int) -> dict[str, float]:
-    """After one warm-up. The actions take turns, so that drift in the machine's speed touches all alike."""
-    rounds = [{name: seconds(action) for name, action in actions.items()} for _ in range(runs + 1)]
-    return {name: statistics.median(times[name] for times in rounds[1:]) for name in actions}
+    """Return the median seconds of each, after one warm-up."""
+    timers = {name: partial(seconds, action) for name, action in actions.items()}
+    in_turns(timers, runs=1)
+    return in_turns(timers, runs)
 
 
-def on_all_cores(action: Callable[[Path], float], items: Iterable[Path]) -> list[float]:
+def in_turns(measurements: Mapping[str, Callable[[], float]], runs: int) -> dict[str, float]:
+    """Return the median of each. They take turns, so that drift in the machine's speed touches all alike."""
+    rounds = [{name: measure() for name, measure in measurements.items()} for _ in range(runs)]
+    return {name: statistics.median(found[name] for found in rounds) for name in measurements}
+
+
+def on_all_cores(action: Callable[[_Item], _Result], items: Iterable[_Item]) -> list[_Result]:
     with ThreadPoolExecutor(CORES) as pool:
         return list(pool.map(action, items))
 

@@ -1,12 +1,12 @@
 """What a class's folder costs: keeping the work, regrading from it, and publishing."""
 
+import shutil
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 from autograder.authoring.cache import cached_key
 from autograder.classroom.publish import rewrite
-from benchmarks.lines import without_search
+from benchmarks.bench import Bench
 from benchmarks.measure import AUTOGRADER, require, run, seconds, table
 from benchmarks.workloads import HEADLINE
 
@@ -14,15 +14,16 @@ from benchmarks.workloads import HEADLINE
 CLASSES = {"1,000 modules": (1000, None), "200 notebooks of 0.4 MB": (200, 0.4)}
 
 
-def stored_work(bench: Any) -> None:
+def stored_work(bench: Bench) -> None:
     rows = [[label, *_measure(bench, size, megabytes)] for label, (size, megabytes) in CLASSES.items()]
     times = ["First run, s", "Nothing changed, s", "Regrade with no export, s", "Publishing, s"]
     table("The class's folder", ["Class", *times, "state/, MB"], rows)
 
 
-def _measure(bench: Any, size: int, megabytes: float | None) -> list[float]:
-    assignment, out = without_search(HEADLINE, next(bench.places)), next(bench.places)
-    students = bench.students(size, megabytes)
+def _measure(bench: Bench, size: int, megabytes: float | None) -> list[float]:
+    assignment = Path(shutil.copytree(bench.assignment(HEADLINE), next(bench.places) / HEADLINE.name))
+    students = bench.notebooks(size, megabytes) if megabytes else bench.students(size, with_notebooks=False)
+    out = next(bench.places)
 
     def grade_class(*export: Path, graded: int) -> None:
         said = run([AUTOGRADER, "grade-class", assignment, *export, "--out", out])

@@ -4,6 +4,7 @@ import base64
 import pickle
 import random
 import re
+from collections.abc import Iterable
 from pathlib import Path
 
 import nbformat
@@ -15,16 +16,6 @@ HEADLINE = Path(__file__).with_name("headline")
 
 def solution(folder: Path, key: Key) -> str:
     return (folder / f"{key.module}.py").read_text(encoding="utf-8")
-
-
-def student_source(folder: Path, key: Key, number: int) -> str:
-    """Distinct for each number. Every third student's last task returns nothing, or divides by n - 1."""
-    source = solution(folder, key)
-    if number % 3 == 2 and folder == HEADLINE:
-        source = source.replace("residuals / len(y)", "residuals / (len(y) - 1)")
-    elif number % 3 == 2:
-        source += f"\n\ndef {key.names[-1]}(*arguments):\n    arguments[0]\n"
-    return f"{source}\n\nSTUDENT = {number}\n"
 
 
 def split_functions(source: str) -> list[str]:
@@ -47,17 +38,11 @@ def as_notebook(source: str, megabytes: float = 0) -> nbformat.NotebookNode:
     return new.new_notebook(cells=cells, metadata={"kernelspec": kernel})
 
 
-def write_class(
-    place: Path, folder: Path, key: Key, size: int, notebook_megabytes: float | None = None
-) -> Path:
-    for number in range(size):
+def write_notebooks(place: Path, module: str, sources: Iterable[str], megabytes: float) -> Path:
+    for number, source in enumerate(sources):
         home = place / f"s{number:05}"
         home.mkdir(parents=True)
-        source = student_source(folder, key, number)
-        if notebook_megabytes is None:
-            (home / f"{key.module}.py").write_text(source, encoding="utf-8")
-        else:
-            nbformat.write(as_notebook(source, notebook_megabytes), home / f"{key.module}.ipynb")
+        nbformat.write(as_notebook(source, megabytes), home / f"{module}.ipynb")
     return place
 
 
@@ -67,6 +52,7 @@ import numpy as np
 
 {public}
 
+TASKS = {tasks!r}
 with open({stored!r}, "rb") as file:
     CASES = pickle.load(file)
 
@@ -99,7 +85,7 @@ def export_cases(key: Key, place: Path) -> list[tuple[str, bool]]:
     stored.write_bytes(
         pickle.dumps([(t.driver, not c.judge.function, k.args, k.expected) for t, c, k in found])
     )
-    (place / "cases.py").write_text(
-        _CASES.format(public=key.public_source, stored=str(stored)), encoding="utf-8"
-    )
+    tasks = [task.name for task, _, _ in found]
+    source = _CASES.format(public=key.public_source, tasks=tasks, stored=str(stored))
+    (place / "cases.py").write_text(source, encoding="utf-8")
     return [(task.name, check.hidden) for task, check, _ in found]

@@ -171,8 +171,11 @@ def limit_memory(megabytes: int) -> None:
     if sys.platform == "linux":
         import resource
 
-        with contextlib.suppress(FileNotFoundError, ValueError), open("/proc/self/statm", "rb") as sizes:
-            limit = int(sizes.read().split()[0]) * resource.getpagesize() + megabytes * 2**20
+        with (
+            contextlib.suppress(FileNotFoundError, ValueError),
+            open("/proc/self/statm", "rb", buffering=0) as sizes,
+        ):
+            limit = int(sizes.read(64).split()[0]) * resource.getpagesize() + megabytes * 2**20
             resource.setrlimit(resource.RLIMIT_AS, (limit, limit))
 
 

@@ -62,9 +62,15 @@ def main() -> NoReturn:
 
 def _warm_up() -> None:
     """Work that each host would otherwise repeat. It pays only when many follow."""
-    import numpy.ma
-    import numpy.typing  # noqa: F401
-
+    # `threading` and `random` ask to run after each fork, which would be a tenth of a host's time.
+    # There is no need, as this process has one thread and a host seeds `random` itself.
+    register_at_fork, os.register_at_fork = os.register_at_fork, lambda **hooks: None
+    try:
+        import numpy.ma
+        import numpy.random
+        import numpy.typing  # noqa: F401
+    finally:
+        os.register_at_fork = register_at_fork
     fix_randomness()
     executor = Executor(lambda _: _exercise, is_submitted)
     call = Call(Target(""), wire.encode((np.eye(3), 1.0)))

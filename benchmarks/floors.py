@@ -1,0 +1,80 @@
+"""The best that any grader of our kind could do, timed beside plain gradescope-utils.
+
+Its verdict is made in one Python process with NumPy, and each student gets a new process of their own.
+"""
+
+import sys
+from functools import partial
+from pathlib import Path
+
+from autograder.key.model import Key
+from autograder.sandbox import launch
+from benchmarks.bench import Bench, peer_rate
+from benchmarks.measure import CORES, in_turns, medians, on_all_cores, require, run, seconds, table
+from benchmarks.peers import GradescopeUtils
+from benchmarks.workloads import HEADLINE
+
+# Forks for each student, and makes the calls. Nothing is confined, sent, judged, explained or written.
+_BARE_FORKS = """
+import gc, os, sys
+import cases, numpy.random
+gc.freeze()
+for path in sys.argv[1:]:
+    if os.fork() == 0:
+        names = {}
+        exec(open(path).read(), names)
+        for task, (driver, _, args, _) in zip(cases.TASKS, cases.CASES):
+            getattr(cases, driver)(names[task], *args) if driver else names[task](*args)
+        os._exit(0)
+    assert os.wait()[1] == 0
+os._exit(0)
+"""
+_IMPORT_NUMPY = "import os, numpy; os._exit(0)"
+# The two import side by side, as the grader and its warm process do.
+_TWO_PROCESSES = f"""
+import os, sys
+other = os.posix_spawn(sys.executable, [sys.executable, "-c", {_IMPORT_NUMPY!r}], os.environ)
+import numpy
+os.waitpid(other, 0)
+os._exit(0)
+"""
+
+
+def floors(bench: Bench) -> None:
+    home = bench.students(1) / "s00000"
+    actions = {
+        "floor": partial(run, [sys.executable, "-c", _TWO_PROCESSES]),
+        "plain": lambda: require(bench.plain.grade(home), 20),
+    }
+    floor, plain = medians(actions, runs=21).values()
+    header = ["Two processes that only import NumPy, s", "gradescope-utils, s", "Ratio"]
+    table("The floor for one submission", header, [[floor, plain, floor / plain]])
+    rows = [_class_floor(bench, HEADLINE, bench.key, size) for size in (30, 1000)]
+    rows += [_class_floor(bench, folder, key, 200) for folder, key in bench.course.items()]
+    header = [
+        "",
+        "Students",
+        "Bare forks, a second",
+        "gradescope-utils",
+        "Ratio",
+        "A bare fork, ms of one core",
+    ]
+    table("The floor for a class", header, rows)
+
+
+def _class_floor(bench: Bench, folder: Path, key: Key, size: int) -> list[object]:
+    plain = GradescopeUtils(bench.environments, next(bench.places), key)
+    files = sorted(bench.students(size, folder, with_notebooks=False).glob("*/*.py"))
+    few = bench.students(24, folder, with_notebooks=False)
+
+    def fork_share(start: int) -> str:
+        return run(
+            [sys.executable, "-c", _BARE_FORKS, *files[start::CORES]], plain.place, **launch.environment()
+        )
+
+    graders = {
+        "floor": lambda: size / seconds(partial(on_all_cores, fork_share, range(CORES))),
+        "plain": partial(peer_rate, plain, few),
+    }
+    floor, theirs = in_turns(graders, runs=3).values()
+    return [key.name, size, floor, theirs, floor / theirs, 1e3 * CORES / floor]
