@@ -5,24 +5,25 @@ import os
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
-_DEVICES = Path("/dev")
-
 
 def write_atomically(path: Path, content: str | bytes, mode: int = 0o666) -> None:
     """Write a file so that readers see the old one or the new, never a part. Text is UTF-8 with LF."""
     data = content.encode() if isinstance(content, str) else content
-    if path.parent == _DEVICES:
+    # A class has thousands of files, and a Path takes longer to build than one of them takes to write.
+    folder = os.path.dirname(path)
+    if folder == "/dev":
         # As root, renaming onto /dev/null or /dev/stdout would replace it for the whole machine.
         path.write_bytes(data)
         return
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{os.urandom(8).hex()}.tmp")
+    if not os.path.isdir(folder):
+        path.parent.mkdir(parents=True, exist_ok=True)
+    draft = os.path.join(folder, f".{os.urandom(8).hex()}.tmp")
     try:
         with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
             file.write(data)
         os.replace(draft, path)
     except BaseException:
-        draft.unlink(missing_ok=True)
+        Path(draft).unlink(missing_ok=True)
         raise
 
 

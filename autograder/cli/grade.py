@@ -1,10 +1,14 @@
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from autograder.cli import trust_option
 from autograder.errors import AutograderError
+
+if TYPE_CHECKING:
+    from autograder.sandbox.sandboxes import Sandbox
 
 
 @click.command("grade")
@@ -43,8 +47,7 @@ def command(
         sandbox.preload(key.host_modules)
         try:
             upload = gather(submission, key.module, key.expected)
-            hiding = _earlier_results_hidden(out) if out and sandbox.reveals_file_sizes() else nullcontext()
-            with hiding:
+            with _earlier_results_hidden(out, sandbox) if out else nullcontext():
                 report = grade_upload(key, upload, sandbox, tasks)
         except Ungradable as problem:
             report = ungradable(key, problem, tasks)
@@ -53,13 +56,13 @@ def command(
     click.echo(report_text(report, show_hidden, _paint))
 
 
-def _earlier_results_hidden(out: Path) -> AbstractContextManager[object]:
+def _earlier_results_hidden(out: Path, sandbox: "Sandbox") -> AbstractContextManager[object]:
     """Return a context that hides an earlier results file, whose size tells how the hidden checks went."""
     from autograder.files import hidden, unhide
 
     if out.parent.is_dir():
         unhide(out.parent, out.name)
-    if out.is_file() and not out.is_symlink():
+    if out.is_file() and not out.is_symlink() and sandbox.reveals_file_sizes():
         return hidden(out.parent, [out], out.name)
     return nullcontext()
 

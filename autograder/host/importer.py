@@ -22,7 +22,7 @@ class Importer(PathFinder):
 
     def __init__(self, setup: Setup, root: str, run_file: Callable[[ModuleType, str], None]) -> None:
         """`root` is the scratch folder. `run_file` fills a module from one of the student's files."""
-        self._root = os.path.realpath(root)
+        self._root = root
         self._folder = os.path.join(root, os.path.dirname(setup.path))
         # For each file in the scratch folder that holds submitted code, the path that it was submitted under.
         self.sources = {path: path for path in setup.own_files}
@@ -41,10 +41,10 @@ class Importer(PathFinder):
 
     def relative_path(self, path: str) -> str | None:
         """Return the path from the scratch folder, or None for one that leads out of it."""
-        real = os.path.realpath(path)
-        if not (real + os.sep).startswith(self._root + os.sep):
+        real, root = os.path.realpath(path), os.path.realpath(self._root)
+        if not (real + os.sep).startswith(root + os.sep):
             return None
-        return os.path.relpath(real, self._root).replace(os.sep, "/")
+        return os.path.relpath(real, root).replace(os.sep, "/")
 
     def find_spec(  # type: ignore[override]
         self, name: str, path: Sequence[str] | None = None, target: ModuleType | None = None

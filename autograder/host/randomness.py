@@ -53,9 +53,19 @@ def _take_over_randomness() -> tuple[Callable[[int], None], ...]:
     from numpy.random import bit_generator, seed
 
     entropy = random.Random()
-    vars(bit_generator)["randbits"] = entropy.getrandbits
+    # Few calls draw on it, so it is seeded only when one does.
+    seed_due: list[int] = []
+
+    def draw_entropy(bits: int) -> int:
+        if seed_due:
+            entropy.seed(seed_due.pop())
+        return entropy.getrandbits(bits)
+
+    def seed_entropy(number: int) -> None:
+        seed_due[:] = [number]
 
     def seed_numpy(number: int) -> None:
         seed(divmod(number, 2**32) if number else 0)
 
-    return random.seed, seed_numpy, entropy.seed, pytorch.reset
+    vars(bit_generator)["randbits"] = draw_entropy
+    return random.seed, seed_numpy, seed_entropy, pytorch.reset

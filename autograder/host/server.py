@@ -171,11 +171,12 @@ def limit_memory(megabytes: int) -> None:
     if sys.platform == "linux":
         import resource
 
-        with (
-            contextlib.suppress(FileNotFoundError, ValueError),
-            open("/proc/self/statm", "rb", buffering=0) as sizes,
-        ):
-            limit = int(sizes.read(64).split()[0]) * resource.getpagesize() + megabytes * 2**20
+        with contextlib.suppress(FileNotFoundError, ValueError):
+            # `open` would run code that a forked host has yet to copy.
+            sizes = os.open("/proc/self/statm", os.O_RDONLY)
+            pages = int(os.read(sizes, 64).split()[0])
+            os.close(sizes)
+            limit = pages * resource.getpagesize() + megabytes * 2**20
             resource.setrlimit(resource.RLIMIT_AS, (limit, limit))
 
 

@@ -3,6 +3,7 @@
 import builtins
 import linecache
 import marshal
+import operator
 from collections.abc import Callable, Iterable
 from inspect import CO_COROUTINE
 from types import CodeType, FunctionType
@@ -48,7 +49,7 @@ class StepRunner:
         code = marshal.loads(step.code) if step.code else None
         names = self._at_risk(step, code)
         before = {name: _value_of(name, namespace) for name in names}
-        held = {name: _functions_in(value) for name, value in before.items()}
+        held = {name: _contents_of(value) for name, value in before.items()}
         # What a fatal step imports is within the same `try`.
         was_fatal = self._is_in_fatal_step
         is_fatal = self._is_in_fatal_step = was_fatal or step.is_fatal
@@ -80,15 +81,13 @@ class StepRunner:
             return self._watched
         return self._watched.intersection(code.co_names)
 
-    def _compare(
-        self, namespace: Namespace, step: Step, name: str, before: Any, held: dict[int, Any]
-    ) -> None:
+    def _compare(self, namespace: Namespace, step: Step, name: str, before: Any, held: list[Any]) -> None:
         value = _value_of(name, namespace)
         if name in self._called and callable(before) and not callable(value):
             self.loaded.shadowing.append(step.number)
             if self._is_forgiving:
                 namespace[name] = before
-        elif _functions_in(value).keys() - held.keys():
+        elif _has_new_function(_contents_of(value), held):
             self.loaded.rebinding.append(step.number)
 
 
@@ -111,15 +110,23 @@ def _value_of(name: str, namespace: Namespace) -> Any:
     return namespace[name] if name in namespace else vars(builtins).get(name)
 
 
-def _functions_in(value: Any) -> dict[int, Any]:
-    """Return, by id, the value if it is a function, and those that it holds as a class, table or object."""
+def _contents_of(value: Any) -> list[Any]:
+    """Return the value, and what it holds as a function, class, table or object."""
     kind = type(value)
-    members: Any = ()
     if kind is FunctionType:
-        return {id(value): value, id(value.__code__): value.__code__}
+        return [value, value.__code__]
     if kind in (list, tuple, dict):
-        members = () if len(value) > _MAX_TABLE else value.values() if kind is dict else value
-    elif issubclass(kind, type) or kind.__dictoffset__:
-        members = getattr(value, "__dict__", {}).values()
-    found = (member for member in (value, *members) if callable(member) or type(member) is classmethod)
-    return {id(function): function for function in found}
+        members = value.values() if kind is dict else value
+        return [value, *members] if len(value) <= _MAX_TABLE else [value]
+    if issubclass(kind, type) or kind.__dictoffset__:
+        return [value, *getattr(value, "__dict__", {}).values()]
+    return [value]
+
+
+def _has_new_function(contents: list[Any], earlier: list[Any]) -> bool:
+    is_unchanged = len(contents) == len(earlier) and all(map(operator.is_, contents, earlier))
+    if is_unchanged:
+        return False
+    known = set(map(id, earlier))
+    new = (item for item in contents if id(item) not in known)
+    return any(callable(item) or type(item) in (classmethod, CodeType) for item in new)

@@ -124,9 +124,7 @@ class CheckRun:
     @cached_property
     def axis_keyword(self) -> str:
         """What the task's library calls the argument that picks an axis."""
-        case = self.check.cases[0]
-        messages = filter(None, (case.arguments, case.keywords, case.answer))
-        return "dim" if any(b'["tensor",' in wire.tree_of(message) for message in messages) else "axis"
+        return "dim" if b'["tensor",' in self.check.cases[0].trees else "axis"
 
     def is_form_public(self, path: Path, expected: Any) -> bool:
         """Return whether every public case has these keys, or this length, at this place in its result."""

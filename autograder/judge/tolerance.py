@@ -5,7 +5,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from autograder.key.model import Case, Judge
-from autograder.values import wire
 from autograder.values.records import Record
 
 
@@ -25,17 +24,17 @@ class Rules(NamedTuple):
 
 class _Precision(NamedTuple):
     # What marks it in a message.
-    dtypes: tuple[str, ...]
+    dtypes: tuple[bytes, ...]
     epsilon: float
     default_rtol: float
 
 
 # The coarsest first.
 _LOW_PRECISIONS = (
-    _Precision(("bfloat16",), 2.0**-7, 5e-2),
-    _Precision(("<f2",), 2.0**-10, 1e-2),
+    _Precision((b"bfloat16",), 2.0**-7, 5e-2),
+    _Precision((b"<f2",), 2.0**-10, 1e-2),
     # A hundredth of this is still above what two right gradients of a layer differ by.
-    _Precision(("<f4", "<c8"), 2.0**-23, 3e-4),
+    _Precision((b"<f4", b"<c8"), 2.0**-23, 3e-4),
 )
 _DOUBLE = _Precision((), 2.0**-52, Judge().rtol)
 # Beside the answer's largest entry, and at most.
@@ -68,12 +67,9 @@ def rounding_of(case: Case) -> float:
 
 
 def _precision_of(case: Case) -> _Precision:
-    trees = b"".join(
-        wire.tree_of(message) for message in (case.arguments, case.keywords, case.answer) if message
-    )
     for precision in _LOW_PRECISIONS:
         for dtype in precision.dtypes:
-            if f',"{dtype}"'.encode() in trees:
+            if b',"%s"' % dtype in case.trees:
                 return precision
     return _DOUBLE
 

@@ -16,6 +16,8 @@ from autograder.values.codecs import Level
 from autograder.values.references import Target
 
 DEFAULT_MEGABYTES = 512
+# A dense array of up to a million entries may stand for a sparse matrix.
+_DENSE_FOR_SPARSE_BYTES = 8 * 10**6
 
 
 class CheckKind(Enum):
@@ -66,6 +68,17 @@ class Case:
     @cached_property
     def held_out(self) -> Any:
         return wire.decode(self.facts, Level.FROM_GRADER) if self.facts else None
+
+    @cached_property
+    def max_answer_bytes(self) -> int:
+        """The size of a right answer in its bulkiest form, nested lists of NumPy scalars."""
+        is_sparse = b'["sparse",' in wire.tree_of(self.answer)
+        return 2**20 + 32 * len(self.answer) + (_DENSE_FOR_SPARSE_BYTES if is_sparse else 0)
+
+    @cached_property
+    def trees(self) -> bytes:
+        """The JSON of its arguments and its answer, which names each type and dtype among them."""
+        return b"".join(map(wire.tree_of, filter(None, (self.arguments, self.keywords, self.answer))))
 
     @cached_property
     def as_mistaken(self) -> dict[str, "Case"]:

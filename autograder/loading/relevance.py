@@ -48,24 +48,19 @@ class Relevance:
         """The names whose functions the host is to keep an eye on."""
         if not self.is_usual_module:
             return tuple(sorted(self._names_reached(self._roots)))
-        assignments = (s for s in self._program.statements if not s.defines and not s.is_import)
-        return tuple(sorted(set(self._roots).union(*(assignment.binds for assignment in assignments))))
+        return tuple(sorted({*self._roots, *self._assigned}))
 
     @cached_property
     def called(self) -> tuple[str, ...]:
         """The roots, and those of the `watched` names that are assigned to although a function calls them."""
-        assigned = {
-            name for s in self._program.statements if not s.defines and not s.is_import for name in s.binds
-        }
-        suspects = assigned.intersection(self.watched).intersection(_CALL.findall(self._program.text))
-        # Only the syntax tree can tell a call from a comment.
+        suspects = self._assigned.intersection(self.watched)
+        if suspects:
+            suspects.intersection_update(_CALL.findall(self._program.text))
+        # The text is quicker to search, but only the syntax tree can tell a call from a comment.
         statements = self._program.graph.needed_for(self._roots) if suspects else ()
-        calls = (
-            node for s in statements if s.names.reads_later for node in s.walk() if isinstance(node, ast.Call)
-        )
-        return tuple(
-            sorted({*self._roots, *suspects.intersection(getattr(call.func, "id", "") for call in calls)})
-        )
+        nodes = (node for statement in statements if statement.names.reads_later for node in statement.walk())
+        callees = {getattr(node.func, "id", "") for node in nodes if isinstance(node, ast.Call)}
+        return tuple(sorted({*self._roots, *(suspects & callees)}))
 
     def calling(self, roots: Collection[str]) -> Statements:
         """Return the statements that may call one of the roots while the file loads."""
@@ -96,6 +91,12 @@ class Relevance:
 
     def imports_own_module(self, statement: Statement) -> bool:
         return any(found.package in self._program.own_words for found in statement.imports)
+
+    @cached_property
+    def _assigned(self) -> set[str]:
+        """The names that are bound other than by a definition or an import."""
+        assignments = (s for s in self._program.statements if not s.defines and not s.is_import)
+        return {name for assignment in assignments for name in assignment.binds}
 
     @cached_property
     def _acting(self) -> list[Statement]:

@@ -16,8 +16,6 @@ from autograder.values.references import Opaque, Target
 
 Locate = Callable[[str, int], Place | None]
 _KNOWN_ERRORS = {"LinAlgError", "AxisError", *vars(builtins)}
-# A dense array of up to a million entries may stand for a sparse matrix.
-_DENSE_FOR_SPARSE_BYTES = 8 * 10**6
 _CONFINED = "Graded code cannot start a program, open a connection, or use files outside its own folder."
 
 
@@ -113,19 +111,13 @@ def calls_of(job: Job) -> tuple[Call, ...]:
             case.arguments,
             case.keywords,
             (*targets,),
-            room_for(case),
+            case.max_answer_bytes,
             job.count_lines,
             task.mutation,
             relayed=job.relay.targets if job.relay else (),
         )
         for case in job.cases
     )
-
-
-def room_for(case: Case) -> int:
-    """Return the size of a right answer in its bulkiest form, nested lists of NumPy scalars."""
-    is_sparse = b'["sparse",' in wire.tree_of(case.answer)
-    return 2**20 + 32 * len(case.answer) + (_DENSE_FOR_SPARSE_BYTES if is_sparse else 0)
 
 
 def read_answer(

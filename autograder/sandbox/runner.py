@@ -14,7 +14,6 @@ from autograder.sandbox.answers import (
     calls_of,
     read_accident,
     read_answer,
-    room_for,
 )
 from autograder.sandbox.process import Accident, Cause, Limit, Process
 from autograder.sandbox.session import Session
@@ -72,7 +71,7 @@ class SandboxRunner:
             return False
         limit = self._limit(job.task)
         for case in job.cases:
-            size = room_for(case) + _REPLY_MARGIN
+            size = case.max_answer_bytes + _REPLY_MARGIN
             if job.relay:
                 reply = self._relay(process, job.relay, case, size + MAX_QUESTION_BYTES, limit)
             else:

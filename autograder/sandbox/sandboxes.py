@@ -17,7 +17,7 @@ from autograder.protocol import Request, encode_request
 from autograder.sandbox import launch
 from autograder.sandbox.process import SIGKILL, Accident, Cause, Limit, Process
 from autograder.sandbox.quota import Quota, disk_is_short
-from autograder.sandbox.scratch import empty_scratch, fill_scratch, make_scratch, remove_scratch
+from autograder.sandbox.scratch import fill_scratch, make_scratch, remove_scratch
 from autograder.sandbox.watchdog import Watchdog
 from autograder.values import wire
 
@@ -50,6 +50,9 @@ class Sandbox:
         while self._siblings:
             self._siblings.popitem()[1].close()
         self._watchdog.close()
+        self._clean_up()
+
+    def _clean_up(self) -> None:
         remove_scratch(self.scratch)
 
     def sibling(self, number: int) -> "Sandbox":
@@ -101,7 +104,6 @@ class Sandbox:
 
     def _refill_scratch(self, files: Mapping[str, bytes]) -> Quota:
         try:
-            empty_scratch(self.scratch)
             folders = fill_scratch(self.scratch, files)
         except OSError as error:
             if error.errno in (errno.ENOSPC, errno.EDQUOT):
@@ -164,14 +166,19 @@ class ConfinedSandbox(Sandbox):
         self._knows_modules = False
         self._start_warm_process()
 
-    def close(self) -> None:
+    def _clean_up(self) -> None:
+        is_serving = self._has_view is not None and not self._warm_is_gone
+        if is_serving and self._ends_with_command:
+            # It removes the scratch folder itself, and nobody need wait for that.
+            self._hang_up()
+            return
         if not self._warm_is_gone:
-            if self._has_view is None:
+            if not is_serving:
                 # It has made no host, and may have seconds of imports ahead.
                 with contextlib.suppress(ProcessLookupError):
                     os.kill(self._pid, SIGKILL)
             self._end_warm_process()
-        super().close()
+        super()._clean_up()
 
     def preload(self, modules: tuple[str, ...]) -> None:
         """This returns at once. An import cannot be undone, so other modules take another warm process."""
@@ -199,6 +206,7 @@ class ConfinedSandbox(Sandbox):
     def _start_warm_process(self) -> None:
         from autograder.sandbox.seccomp import compiled_filter
 
+        self._ends_with_command = bool(launch.started_early)
         warm = launch.started_early.pop() if launch.started_early else launch.start_warm_process(self._many)
         self._pid = warm.pid
         self._warm = _socket.socket(fileno=warm.socket)
@@ -214,10 +222,13 @@ class ConfinedSandbox(Sandbox):
         with contextlib.suppress(OSError), open(self._warm.fileno(), "wb", closefd=False) as stream:
             write_frame(stream, marshal.dumps(settings))
 
-    def _end_warm_process(self) -> int | None:
-        """Return its status, or None for one that was started early by the process that forked this one."""
+    def _hang_up(self) -> None:
         self._warm_is_gone = True
         self._warm.close()
+
+    def _end_warm_process(self) -> int | None:
+        """Return its status, or None for one that was started early by the process that forked this one."""
+        self._hang_up()
         try:
             return os.waitstatus_to_exitcode(os.waitpid(self._pid, 0)[1])
         except ChildProcessError:

@@ -88,10 +88,11 @@ class Session:
         while self._process is None:
             if self._hopeless:
                 raise self._hopeless
+            steps = [self._step(statement) for statement in self._statements]
             self._process = self._sandbox.start(megabytes, self.program.scratch_files(self.key.data))
             self._megabytes = megabytes
             try:
-                self._load(self._process)
+                self._load(self._process, steps)
             except Accident as accident:
                 self.retire()
                 self._learn_from(accident, *self._running)
@@ -141,11 +142,10 @@ class Session:
         binders = binders or [s for s in failures if isinstance(s.node, Broken) and ANY_NAME in s.binds]
         return failures[max(binders, key=self.program.numbers.__getitem__)] if binders else None
 
-    def _load(self, process: Process) -> None:
+    def _load(self, process: Process, steps: list[Step]) -> None:
         self._modules_sent.clear()
         self.limits.restart()
         deadline = self.clock.deadline_for_loading()
-        steps = [self._step(statement) for statement in self._statements]
         self._running = None, NEEDED_SECONDS
         process.send(
             encode_request(Request.LOAD, self._setup(), pack_steps(steps)), Limit(NEEDED_SECONDS, deadline)

@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Callable
+from functools import cache
 
 from autograder.key.model import Key, Task
 from autograder.loading.graph import NameGraph
@@ -19,13 +20,14 @@ class TargetCode:
         self._program = program
         self._graph = graph
         self._module = program.submission.import_name or key.module
+        self._is_mentioned = cache(lambda ban: ban.rpartition(".")[2] in program.text)
 
     def is_here(self, target: Target) -> bool:
         """Return whether the target is in the graded file. Nothing is known of the others."""
         return target.module == self._module
 
     def ban_failure(self, task: Task) -> Failure | None:
-        is_mentioned = any(ban.rpartition(".")[2] in self._program.text for ban in task.banned)
+        is_mentioned = any(map(self._is_mentioned, task.banned))
         if not is_mentioned or not self.is_here(task.target):
             return None
         from autograder.loading.bans import banned_use

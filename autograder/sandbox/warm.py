@@ -53,7 +53,7 @@ def main() -> NoReturn:
             preload(marshal.loads(read_frame(settings)))
         _serve(confinement)
     except (ConnectionError, EOFError):
-        pass
+        os.close(2)  # Whoever reads the command's output would otherwise wait for the rest.
     finally:
         remove_view(scratch)
         remove_scratch(scratch)
@@ -91,14 +91,15 @@ def _exercise(square: Any, scale: float) -> Any:
     )
 
 
-def _serve(confinement: Confinement) -> None:
+def _serve(confinement: Confinement) -> NoReturn:
+    """Fork a host for each request, until the grader hangs up."""
     grader = _socket.socket(fileno=0)
     gc.freeze()
     grader.send(NUMBER.pack(confinement.has_view))
     while True:
         request, ancillary, _, _ = grader.recvmsg(NUMBER.size, _socket.CMSG_SPACE(PIPES.size))
         if not request:
-            return
+            raise EOFError
         pipes = PIPES.unpack(ancillary[0][2])
         pid = os.fork()
         if pid == 0:
