@@ -240,12 +240,16 @@ def decode_reply(message: bytes) -> Reply:
     kind, body = message[:1], message[1:]
     if kind == _JUST_A_VALUE:
         return Reply(Status.RETURNED, body)
-    fields = wire.decode(body) if kind == _ALL_FIELDS else None
-    if type(fields) is not tuple or len(fields) != len(Reply._fields):
-        raise wire.DamagedMessage("not a reply")
-    if not all(map(isinstance, fields, _FIELD_TYPES)) or not 0 <= fields[0] < len(Status):
+    fields: Any = wire.decode(body) if kind == _ALL_FIELDS else None
+    if not _are_fields_of_a_reply(fields):
         raise wire.DamagedMessage("not a reply")
     return Reply(Status(fields[0]), *fields[1:])
+
+
+def _are_fields_of_a_reply(fields: Any) -> bool:
+    if type(fields) is not tuple or len(fields) != len(Reply._fields):
+        return False
+    return all(map(isinstance, fields, _FIELD_TYPES)) and 0 <= fields[0] < len(Status)
 
 
 def _as_tuples(value: Any) -> Any:

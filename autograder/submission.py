@@ -50,7 +50,7 @@ class Expected(NamedTuple):
 
 @dataclass(frozen=True)
 class Submission:
-    """`path`, `modules` and `data` are one tree of files. Its paths are joined by `/`, and safe to write."""
+    """A student's work. `path`, `modules` and `data` are one tree, whose paths are safe to write."""
 
     main: Source
     # Sentences for the student, such as why this file was chosen.

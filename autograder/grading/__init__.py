@@ -78,10 +78,10 @@ def grade(
     sandbox.preload(key.host_modules)
     parts = []
     # Each file has hosts of its own and a fixed share of the time, so its hidden cases reach no other's.
-    turns = max(len(code_tasks), 1) * (2 if key.suite and key.student_files else 1)
     for path, work, own_tasks in _by_file(key, submission, code_tasks):
-        suite = key.suite if path == (key.student_files or [path])[0] else None
-        share = len(own_tasks) / turns + (0.5 if suite else 0) if key.student_files else 1
+        is_first_file = not key.student_files or path == key.student_files[0]
+        suite = key.suite if is_first_file else None
+        share = _share_of_time(key, len(own_tasks) / max(len(code_tasks), 1), is_first_file)
         if work.main.cells or suite:
             parts.append(
                 grade_code(key, work, sandbox, own_tasks, suite, only, seconds * share, lists_skipped)
@@ -151,6 +151,15 @@ def _by_file(
             yield path, work, own_tasks
 
 
+def _share_of_time(key: Key, share_of_tasks: float, is_first_file: bool) -> float:
+    """Return one file's share. A suite gets half of all the time, and is run with the first file."""
+    if not key.student_files:
+        return 1.0
+    if not key.suite:
+        return share_of_tasks
+    return share_of_tasks / 2 + (0.5 if is_first_file else 0)
+
+
 def _missing(tasks: Sequence[Task], message: str) -> tuple[Result, ...]:
     checks = (
         (task, check) for task in tasks for hidden in (False, True) for check in graded_checks(task, hidden)
@@ -160,7 +169,7 @@ def _missing(tasks: Sequence[Task], message: str) -> tuple[Result, ...]:
 
 
 def _notes_on_given_files(key: Key, submission: Submission) -> Iterator[str]:
-    """A fault may lie in a file that the student was not asked to change."""
+    """Yield a note for each given file that the student changed, since a fault may lie there."""
     for path in key.changed_given_files(submission):
         yield f"Your {path} differs from the one that was handed out, and yours was used."
 

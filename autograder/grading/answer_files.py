@@ -17,14 +17,13 @@ from autograder.values.answers import encode_answer
 
 def grade_answer_files(key: Key, submission: Submission, tasks: Sequence[Task]) -> Report:
     scorer = Scorer(key, _FileReader(submission))
-    results = (
+    results = tuple(
         result for task in tasks for hidden in (False, True) for result in scorer.results(task, hidden)
     )
-    leaderboard = (entry for task in tasks for entry in scorer.leaderboard(task))
-    report = Report(key.title, tuple(results), leaderboard=tuple(leaderboard))
-    found = {result.task for result in report.results if result.outcome != "unattempted"}
+    leaderboard = tuple(entry for task in tasks for entry in scorer.leaderboard(task))
+    found = {result.task for result in results if result.outcome != "unattempted"}
     files = ", ".join(task.target.name for task in tasks if task.name in found)
-    return Report(report.title, report.results, files or None, leaderboard=report.leaderboard)
+    return Report(key.title, results, files or None, leaderboard=leaderboard)
 
 
 class _FileReader:

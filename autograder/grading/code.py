@@ -31,7 +31,7 @@ def grade_code(
     seconds: float,
     lists_skipped: bool,
 ) -> Report:
-    """The `tasks` are all in the submission's main file. `only` may name classes of the `suite`."""
+    """Grade `tasks` that are all in the submission's main file. `only` may name classes of the `suite`."""
     clock = Clock(seconds)
     # Each task has a public turn and a hidden one. A suite has as many as all of them.
     suite_turns = max(2 * len(tasks), 1) if suite else 0

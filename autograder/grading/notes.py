@@ -11,12 +11,14 @@ from autograder.sandbox.answers import Failure
 
 _MAX_QUOTED = 8
 _MAX_NUMBERED = 40
+_LEFT_OUT = "without these lines, which change or replace what that code uses:"
+_POSTPONED = "with these lines run later, once the names that they need exist:"
 # Their cells do take effect.
 _HEEDED_MAGICS = ("%%time", "%%capture", "%%writefile", "%%file")
 
 
 def loading_notes(attempts: Attempts, chosen: Mapping[str, Attempt], lists_skipped: bool) -> list[str]:
-    """`chosen` is the attempt under which each target was graded."""
+    """Return the notes for the student. `chosen` has the attempt under which each target was graded."""
     program = attempts.planner.program
     failures = _failures_worth_telling(attempts)
     notes = [f"While loading your file: {failure.explain()}" for failure in failures.values()][:_MAX_QUOTED]
@@ -63,19 +65,14 @@ def _mercy_notes(attempts: Attempts, chosen: Mapping[str, Attempt]) -> Iterator[
     tasks_by_note: dict[tuple[str, tuple[Statement, ...]], list[str]] = {}
     is_lean_faithful = _is_lean_faithful(attempts)
     for name, attempt in chosen.items():
-        if attempt.plan.kind is PlanKind.PLAIN or (attempt.plan.kind is PlanKind.LEAN and is_lean_faithful):
+        is_as_good_as_plain = attempt.plan.kind is PlanKind.LEAN and is_lean_faithful
+        if attempt.plan.kind is PlanKind.PLAIN or is_as_good_as_plain:
             continue
         record = attempt.session.record
         root = name.partition(".")[0]
         affecting = attempts.planner.relevance.affecting(root)
-        left_out = _left_out(attempts, root, attempt)
-        for how, statements in (
-            ("without these lines, which change or replace what that code uses:", left_out),
-            (
-                "with these lines run later, once the names that they need exist:",
-                affecting & record.postponed,
-            ),
-        ):
+        changes = {_LEFT_OUT: _left_out(attempts, root, attempt), _POSTPONED: affecting & record.postponed}
+        for how, statements in changes.items():
             if statements:
                 ordered = tuple(sorted(statements, key=attempts.planner.program.numbers.__getitem__))
                 tasks_by_note.setdefault((how, ordered), []).append(name)

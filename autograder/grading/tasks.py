@@ -81,7 +81,7 @@ class RubricGrading:
         return self._attempts.plain_plan(self._root(name))
 
     def _first_hidden_plan(self, name: str) -> Plan:
-        """The order does not change the score, so use the host that is there already, if it will do."""
+        """Return the chosen plan or the plain one, whichever has a host. Their order changes no score."""
         chosen = self.chosen[name].plan
         if self._attempts.is_current(chosen):
             return chosen
@@ -140,7 +140,7 @@ def _all_pass(results: Sequence[Result]) -> bool:
 
 
 def _worth(results: Sequence[Result]) -> tuple[float, int]:
-    """Public checks may be worth no points, and must still choose the plan."""
+    """Return the points, and the checks passed, since public checks may be worth no points."""
     return earned(results), sum(result.passed for result in results)
 
 

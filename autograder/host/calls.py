@@ -69,7 +69,7 @@ class Executor:
 
 
 class _Isolated:
-    """The call gets fresh copies, and depends on no earlier call's random draws or settings."""
+    """The carrier of a rubric's call, which gets fresh copies and no earlier call's draws or settings."""
 
     def __init__(self, capture: Capture, strictness: Strictness | None) -> None:
         self._capture = capture
@@ -93,9 +93,8 @@ class _Isolated:
             changed += _changed(self._kwargs, call.keywords) if call.keywords else ()
         if call.mutation:
             value = with_mutated(value, self._args, self._kwargs, call.mutation)
-            changed = tuple(
-                key for key in changed if not any(key in pair for pair in call.mutation.arguments)
-            )
+            meant = {key for pair in call.mutation.arguments for key in pair}
+            changed = tuple(key for key in changed if key not in meant)
         try:
             return Reply(Status.RETURNED, encode_answer(value, call.max_bytes), changed=changed)
         except (wire.TooLarge, MemoryError):

@@ -35,7 +35,7 @@ class _Head(io.RawIOBase):
         return self.descriptor
 
     def close(self) -> None:
-        """Stays open for the next call."""
+        """Do nothing, so that it stays open for the next call."""
 
 
 class _Stream:

@@ -15,7 +15,7 @@ def write_frame(stream: IO[bytes], message: bytes) -> None:
 
 
 def read_frame(stream: IO[bytes], limit: int = 2**40) -> bytes:
-    """Raises EOFError if the stream ends, and ValueError, unread, for a frame past the limit."""
+    """Return the next message. Raises EOFError if the stream ends, and ValueError for one too long."""
     header = stream.read(_LENGTH.size)
     if len(header) < _LENGTH.size:
         raise EOFError

@@ -76,7 +76,7 @@ class Importer(PathFinder):
         return ModuleSpec(name, _Loader(fill), is_package=True)  # type: ignore[arg-type]
 
     def _lead_to_notebooks(self, module: ModuleType) -> None:
-        """For `from ipynb.fs.full.other import f`."""
+        """Make `from ipynb.fs.full.other import f` find the student's other notebook."""
         module.__path__ = [self._folder]
 
 
@@ -104,7 +104,7 @@ class _Patched:
 
 
 def _student_is_importing() -> bool:
-    """A library may import what it likes."""
+    """Return whether the import comes from the student's own code. A library may import anything."""
     frame: FrameType | None = sys._getframe(2)
     while frame and "importlib" in frame.f_globals.get("__name__", ""):
         frame = frame.f_back

@@ -99,7 +99,7 @@ class Shell:
                     self._note_copies(origin, destination)
 
     def _note_copies(self, origin: str, destination: str) -> None:
-        """A copy of a module is still that module, so its errors cite the lines that the student wrote."""
+        """Note which copies are modules, so that their errors cite the lines that the student wrote."""
         old, new = self._importer.relative_path(origin), self._importer.relative_path(destination)
         if old is None or new is None:
             return

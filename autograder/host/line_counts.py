@@ -15,7 +15,7 @@ _map = map
 
 
 def _visible_map(*args: Any, **options: Any) -> Iterator[Any]:
-    """`map(sum, X)` loops over the rows of X, but would run no line of Python."""
+    """Do as `map` does, with a line of Python for each item, so that `map(sum, X)` counts as a loop."""
     for item in _map(*args, **options):  # noqa: UP028
         yield item
 

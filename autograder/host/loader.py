@@ -73,13 +73,14 @@ class Loader:
         package: list[str] = []
         for depth in range(0 if self._setup.is_notebook else len(self._folders), 0, -1):
             name = self._folders[depth - 1]
-            if "." in name or "/".join([*self._folders[:depth], "__init__.py"]) not in self._setup.own_files:
+            has_init = "/".join([*self._folders[:depth], "__init__.py"]) in self._setup.own_files
+            if "." in name or not has_init:
                 break
             package.insert(0, name)
         return package
 
     def _set_search_path(self, first: list[str]) -> None:
-        """As in Python, the `first` folder comes before the standard library. The others come last."""
+        """Put the `first` folder before the standard library, as Python does, and those around it last."""
         around = [self._inside(self._folders[:depth]) for depth in range(len(self._folders), -1, -1)]
         sys.path[:] = dict.fromkeys([self._inside(first), *sys.path, *around])
         prefix = "".join(f"{folder}/" for folder in first)
@@ -89,7 +90,7 @@ class Loader:
             self._forget(clashes)
 
     def _forget(self, names: set[str]) -> None:
-        """Lets the student's modules hide the standard ones that this process happens to have loaded."""
+        """Let the student's modules hide the standard ones that this process happens to have loaded."""
         first = sys.path.pop(0)
         # A host may or may not have these yet, and must behave the same either way.
         for module in ("numpy.ma", "numpy.random"):
@@ -126,7 +127,8 @@ class Loader:
         self.main = module
         # A helper may import the graded file. Beside a notebook, a module of that name is another file.
         beside = "/".join([*self._folders, f"{self._setup.module}.py"])
-        if not (self._setup.is_notebook and beside in self._setup.own_files):
+        is_name_taken = self._setup.is_notebook and beside in self._setup.own_files
+        if not is_name_taken:
             sys.modules.setdefault(self._setup.module, module)
         self._runner.run(vars(module), steps, self._after_timed)
 
@@ -137,7 +139,7 @@ class Loader:
             self._runner.run(vars(module), self._read_steps(path, False), _do_nothing)
 
     def _run_script(self, typed: str, is_interactive: bool = False) -> None:
-        """Jupyter's `%run`: the file runs as a script, and its names are then the caller's."""
+        """Do as Jupyter's `%run` does: run the file as a script, and give its names to the caller."""
         caller = sys._getframe(1).f_globals
         paths = (self._importer.relative_path(name) or "" for name in (typed, f"{typed}.py"))
         sources = self._importer.sources
@@ -159,7 +161,8 @@ class Loader:
 
 
 def _scratch_folder() -> str:
-    """A throwaway user may not be let through the folders above it. HOME then leads there by a descriptor."""
+    """Return a path to the scratch folder that this user can follow."""
+    # A throwaway user may not be let through the folders above it. HOME then leads there by a descriptor.
     folder = os.getcwd()
     return folder if os.access(folder, os.X_OK) else os.environ["HOME"]
 

@@ -64,7 +64,7 @@ def patch(torch: Any) -> None:
 
 
 def _loaded_torch() -> Any:
-    """Return None unless it is loaded. A student's own file may have its name."""
+    """Return PyTorch if it is loaded, and otherwise None. A student's own file may have its name."""
     return sys.modules.get("torch") if "torch._C" in sys.modules else None
 
 

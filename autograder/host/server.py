@@ -111,21 +111,26 @@ class Host:
 
     def _run(self, all_series: Any) -> None:
         for series in all_series:
-            for position, fields in enumerate(series, 1):
-                call = unpack_call(fields)
-                if call.relayed:
-                    reply = self._executor.execute_relayed(call, self._ask_for_answer)
-                else:
-                    reply = self._executor.execute(call)
-                if not reply.error and position < len(series):
-                    self._send(reply)
-                    continue
-                is_out_of_memory = reply.error is not None and reply.error.kind == "MemoryError"
-                if is_out_of_memory or self._baseline.has_changed():
-                    self._send(reply._replace(is_spoiled=True))
-                    return
-                self._send(reply)
+            is_spoiled = self._run_series(series)
+            if is_spoiled:
+                return
+
+    def _run_series(self, series: Any) -> bool:
+        """Make the calls until one raises. Return whether they left behind what could cost the next."""
+        for position, fields in enumerate(series, 1):
+            reply = self._execute(unpack_call(fields))
+            if reply.error or position == len(series):
                 break
+            self._send(reply)
+        is_out_of_memory = reply.error is not None and reply.error.kind == "MemoryError"
+        is_spoiled = is_out_of_memory or self._baseline.has_changed()
+        self._send(reply._replace(is_spoiled=True) if is_spoiled else reply)
+        return is_spoiled
+
+    def _execute(self, call: Call) -> Reply:
+        if call.relayed:
+            return self._executor.execute_relayed(call, self._ask_for_answer)
+        return self._executor.execute(call)
 
     def _look_up(self, target: Target) -> Any:
         if target.module == PUBLIC:
@@ -193,7 +198,7 @@ def take_streams() -> tuple[IO[bytes], IO[bytes], int]:
 def serve(
     requests: IO[bytes], replies: IO[bytes], stderr: int, gaps: Sequence[str] = (), probe: Probe | None = None
 ) -> NoReturn:
-    """The first message lists the `gaps` in this process's confinement."""
+    """Serve the grader until it hangs up. The first message lists the `gaps` in this confinement."""
 
     def exit_with_traceback(status: int) -> NoReturn:
         faulthandler.dump_traceback(stderr, all_threads=False)

@@ -111,7 +111,7 @@ class Judge(NamedTuple):
         return self.parts[part] if self.parts and part is not None else self
 
     def tightened(self) -> "Judge":
-        """At a hundredth of the tolerance, which is the margin that right solutions should have."""
+        """Return the judge with a hundredth of its tolerance, the margin that right solutions should have."""
         return self._replace(rtol=self.rtol / 100, parts=tuple(part.tightened() for part in self.parts))
 
 
@@ -138,7 +138,7 @@ class Slope(NamedTuple):
 
 @dataclass(frozen=True, repr=False)
 class Task:
-    """The first of its checks is the public one on its plain cases."""
+    """One graded function, method, variable or file. Its first check is the public one on plain cases."""
 
     name: str
     target: Target
@@ -169,7 +169,7 @@ class Task:
 
     @property
     def hidden_points(self) -> float:
-        """Those that count toward the maximum, which extra credit does not."""
+        """The hidden points that count toward the maximum, which extra credit does not."""
         hidden = (check for check in self.checks if check.hidden and not self.extra_credit)
         return round(sum(sum(check.points) for check in hidden), 6)
 
@@ -289,7 +289,7 @@ class Key:
         return replace(self, questions=tuple(q._replace(model_answer=()) for q in self.questions))
 
     def for_students(self) -> "Key":
-        """Without hidden cases, the leaderboard's held-out rows, model answers or an instructor's suite."""
+        """Return the key without hidden cases, the leaderboard's rows, model answers or a suite."""
         tasks = tuple(
             replace(
                 task,

@@ -38,7 +38,7 @@ class LatePenalty:
         return round(score - max(score, 0) * self.percent(submitted, due) / 100, 6)
 
     def notice(self, submitted: datetime, due: datetime) -> str:
-        """In percent only: an amount of points would give the hidden total away."""
+        """Return words for the student. They give no points, which would tell the hidden total."""
         if submitted <= due:
             return ""
         dates = f"You submitted at {moment(submitted, due)}; your due date was {moment(due, due)}."
@@ -67,11 +67,11 @@ class SubmissionLimit:
             _require(self.hours, 1e-9, _A_CENTURY_OF_HOURS, "hours must be above zero, or left out")
 
     def used(self, graded: Sequence[datetime], now: datetime) -> list[datetime]:
-        """Those of the graded submissions that count against one made `now`."""
+        """Return the graded submissions that count against one made `now`."""
         return [time for time in graded if self.hours is None or now - time < timedelta(hours=self.hours)]
 
     def notice(self, used: Sequence[datetime], now: datetime) -> str:
-        """For a submission that follows those `used`, oldest first."""
+        """Return words for a student whose submission follows those `used`, the oldest first."""
         span = "" if self.hours is None else f" in any {counted(self.hours, 'hour')}"
         if len(used) < self.count:
             return f"This is graded submission {len(used) + 1} of the {self.count} allowed{span}."
@@ -84,7 +84,7 @@ class SubmissionLimit:
 
 
 def policies_of(stored: Mapping[str, Mapping[str, Any]]) -> tuple[LatePenalty | None, SubmissionLimit | None]:
-    """From `Key.policies`."""
+    """Return the policies that `Key.policies` stores."""
     late, limit = stored.get(LatePenalty.__name__), stored.get(SubmissionLimit.__name__)
     if unknown := stored.keys() - {LatePenalty.__name__, SubmissionLimit.__name__}:
         raise RubricError(f"{min(unknown)} is not a policy. There are LatePenalty and SubmissionLimit.")

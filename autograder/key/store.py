@@ -63,7 +63,7 @@ def _sections(body: memoryview) -> tuple[memoryview, memoryview]:
 
 
 def _upgrade_format_1(plain: dict[str, Any]) -> None:
-    """It has no targets, and tells the kinds of checks by their names."""
+    """Add the targets that format 1 lacks, and the kinds of checks, which it tells by their names."""
     kinds = CheckKind.LOOP_FREE.value, CheckKind.LEADERBOARD.value
     # Any preloading also readies a host for the values of other libraries.
     plain["preloaded"] = ("numpy",) if plain["packages"] else ()

@@ -48,7 +48,7 @@ class NameGraph:
         return needed
 
     def in_force(self, roots: Iterable[str], choose: Choose = _all) -> set[Statement]:
-        """As `needed_for`, but without statements whose value was replaced before anything read it."""
+        """Return what `needed_for` does, less the statements whose values were replaced before any read."""
         needed: set[Statement] = set()
         # Each name, and whether it is read while loading, and so perhaps before it is replaced.
         seen: set[tuple[str, bool]] = set()

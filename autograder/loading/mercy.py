@@ -18,9 +18,8 @@ def merciful_plans(
 
     `has_run_out` is whether they failed for lack of time or memory, which other statements may have used.
     """
-    may_be_forgiven = bool(
-        record.depends_on_forgiveness or record.lacking or any(s.defines for s in record.failed)
-    )
+    has_failed_definition = any(statement.defines for statement in record.failed)
+    may_be_forgiven = record.depends_on_forgiveness or bool(record.lacking) or has_failed_definition
     if planner.relevance.is_usual_module and not may_be_forgiven:
         return
     seen: set[Statements] = set()
@@ -57,18 +56,20 @@ class _Mercy:
             yield base - unneeded
 
     def _may_help(self, dropped: Statements) -> bool:
-        """Each try for a variable repeats the whole analysis, so only a change to it is forgiven."""
+        """Return whether it is worth trying again without these statements."""
+        # Each try for a variable repeats the whole analysis, so only a change to it is forgiven.
         if self._variables:
             return any(not self._variables.isdisjoint(statement.binds) for statement in dropped)
         return bool(dropped)
 
     def _is_droppable(self, statement: Statement) -> bool:
-        """Any cell of a notebook may have been run earlier. In a module, the last function counts."""
+        """Return whether mercy may leave the statement out."""
+        # Any cell of a notebook may have been run earlier. In a module, the last function counts.
         binds_a_function = statement.defines or statement.is_import or statement in self._record.rebinding
         return self._is_notebook or not (binds_a_function or self._assigns_a_function(statement))
 
     def _assigns_a_function(self, statement: Statement) -> bool:
-        """The host sees only those that end up near a watched name."""
+        """Return whether it stores a function in an attribute or a table, which the host may not see."""
         match statement.node:
             case ast.Assign([ast.Attribute() | ast.Subscript()], ast.Name(name)):
                 return any(binder.defines for binder in self._graph.binders.get(name, ()))
@@ -101,7 +102,7 @@ class _Mercy:
         return max(map(self._numbers.__getitem__, bindings), default=math.inf)
 
     def _may_spoil(self, statement: Statement) -> bool:
-        """A statement that only gives names their first values replaces nothing."""
+        """Return whether the statement does more than give names their first values."""
         rebinds = any(self._graph.binders[name][0] is not statement for name in statement.binds)
         return rebinds or not (statement.is_inert or statement.is_import)
 

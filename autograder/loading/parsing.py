@@ -44,7 +44,7 @@ class Broken(NamedTuple):
 
 
 class TokenBudget:
-    """Parsing takes hundreds of bytes for each word or sign, and thousands for each statement."""
+    """What is left of a submission's limits. Parsing takes hundreds of bytes for each word or sign."""
 
     def __init__(self) -> None:
         self.left = MAX_TOKENS
@@ -94,7 +94,7 @@ def parse(text: str, budget: TokenBudget) -> list[ast.stmt | Broken]:
 
 
 def count_tokens(text: str) -> int:
-    """Counting stops just past the limit."""
+    """Return the number of words and signs, up to one more than the limit."""
     return _TOKEN.subn("", text, count=MAX_TOKENS + 1)[1]
 
 

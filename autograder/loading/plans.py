@@ -11,10 +11,11 @@ from autograder.loading.statements import Statement
 
 
 class PlanKind(Enum):
-    """All but a plain plan are forgiving.
+    """Which statements a plan runs. All kinds but the plain one are forgiving.
 
-    A function then keeps its name when a result would take it, a statement that lacks a name is run
-    again once that name is bound, warnings stay warnings, and no error ends the import of a helper.
+    Under a forgiving plan, a function keeps its name when a result would take it, and a statement that
+    lacks a name is run again once that name is bound. Warnings stay warnings, and no error ends the import of
+    a helper.
     """
 
     # Every statement, in order.

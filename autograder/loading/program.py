@@ -33,7 +33,7 @@ class Program:
 
     @cached_property
     def graph(self) -> NameGraph:
-        """Of the whole graded file."""
+        """The graph of all the graded file's statements."""
         return NameGraph(self.statements)
 
     @cached_property

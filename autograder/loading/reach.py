@@ -29,7 +29,7 @@ class Reach(NamedTuple):
 
 
 def reach_of(program: Program, graph: NameGraph, names: Collection[str]) -> Reach:
-    """`graph` is the graded file's."""
+    """Return the code that these `names` reach. `graph` is that of the graded file."""
     words = {part for name in names for part in name.split(".")}
     classes = {name.partition(".")[0] for name in names if "." in name} - set(names)
     if classes:

@@ -104,7 +104,7 @@ class Relevance:
 
     @cached_property
     def _names_from_own_modules(self) -> set[str]:
-        """Modules can share state under any of these."""
+        """The names imported from the student's other modules, any of which may hold shared state."""
         importers = filter(self.imports_own_module, self._program.statements)
         return {name for importer in importers for name in importer.binds}
 

@@ -70,7 +70,7 @@ class Import(NamedTuple):
 
     @property
     def package(self) -> str:
-        """Empty for a relative import."""
+        """The top-level package, which is empty for a relative import."""
         return self.dotted.partition(".")[0]
 
 
@@ -160,7 +160,7 @@ class Statement:
 
     @cached_property
     def imports(self) -> list[Import]:
-        """Those at any depth."""
+        """Its imports, at any depth."""
         found = []
         for node in self.walk() if self.is_import or "import" in self.text else ():
             if isinstance(node, ast.Import):

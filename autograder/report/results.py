@@ -43,7 +43,7 @@ def to_results(report: Report) -> dict[str, Any]:
 
 
 def fault_results(cause: str = "") -> dict[str, Any]:
-    """Gradescope insists on a score, so the words must say that this is none."""
+    """Return the results of a run that failed. Gradescope needs a score, so they say that it is none."""
     sentences = (
         "NOT GRADED: the autograder failed, which is not your fault.",
         cause,
@@ -55,7 +55,7 @@ def fault_results(cause: str = "") -> dict[str, Any]:
 
 
 def status_of(results: dict[str, Any]) -> Status | None:
-    """None for results that something else wrote."""
+    """Return the run's status, or None for results that something else wrote."""
     extra = results.get("extra_data")
     status: Status | None = extra.get("status") if isinstance(extra, dict) else None
     return status if status in get_args(Status) else None
@@ -118,7 +118,7 @@ def _test(result: Result, report: Report, number: str) -> dict[str, Any]:
 
 
 def _question(result: Result, answer: WrittenAnswer, number: str) -> dict[str, Any]:
-    """Until it is marked it has no score: Gradescope takes that from the manual question of its name."""
+    """Return a question's entry. It has no score until marked, as Gradescope's manual question has that."""
     from autograder.report.answers import answer_html
 
     test = {

@@ -19,11 +19,8 @@ def points(results: Sequence[Result]) -> str:
     """Return words such as "7/10". Points that staff have yet to give stand apart, and are never a zero."""
     if pending := [result for result in results if result.is_pending]:
         known = [result for result in results if not result.is_pending]
-        return (
-            f"{points(known)} so far, {possible(pending):g} pending"
-            if known
-            else f"{possible(pending):g} pending"
-        )
+        waiting = f"{possible(pending):g} pending"
+        return f"{points(known)} so far, {waiting}" if known else waiting
     extra = sum(result.max_score for result in results if result.extra_credit)
     if extra and not possible(results):
         return f"{earned(results):g}/{extra:g} extra credit"
@@ -88,7 +85,7 @@ def _label(alike: Sequence[Result], results: Sequence[Result]) -> str:
 def report_text(
     report: Report, show_hidden: bool = False, paint: Callable[[str, bool], str] | None = None
 ) -> str:
-    """`paint(heading, passed)` may colour each task's heading."""
+    """Return the whole Report. `paint(heading, passed)` may colour each task's heading."""
     lines = [printable(f"{report.title}: {report.file}" if report.file else report.title), ""]
     for task, results in by_task(report.results).items():
         if results[0].is_pending:

@@ -123,9 +123,9 @@ def calls_of(job: Job) -> tuple[Call, ...]:
 def read_answer(
     reply: Reply, task: Task, case: Case, locate: Locate, importable: Collection[str] | None
 ) -> Answer:
-    """Raises one of `wire.MALFORMED` for a reply that a host would not have made."""
+    """Return what the reply says. Raises one of `wire.MALFORMED` for one that a host would not make."""
     if reply.status is Status.RAISED:
-        answer = Answer(failure=_blamed(task, read_error(reply.error, locate, importable)))
+        answer = Answer(failure=_with_driver_blamed(task, read_error(reply.error, locate, importable)))
     elif reply.status is Status.TOO_LARGE:
         answer = Answer(Oversized(str.__str__(wire.decode(reply.value).kind)))
     elif reply.status is not Status.RETURNED:
@@ -137,10 +137,11 @@ def read_answer(
     if reply.is_bare:
         return answer
     warnings = ((text, frame) for category, text, frame in reply.warnings if category == "RuntimeWarning")
-    free = {key for pair in task.may_change for key in pair}
+    may_change = {key for pair in task.may_change for key in pair}
+    changed = (key for key in reply.changed[:100] if type(key) in (int, str))
     warning, frame = next(warnings, ("", None))
     return answer._replace(
-        changed=tuple(key for key in reply.changed[:100] if type(key) in (int, str) and key not in free),
+        changed=tuple(key for key in changed if key not in may_change),
         warning=str.__str__(warning)[:MAX_TEXT],
         warned_at=next(iter(_places([frame], locate)), None),
         repeats=min(max(reply.repeats, 0), MAX_LINES),
@@ -149,8 +150,8 @@ def read_answer(
     )
 
 
-def _blamed(task: Task, failure: Failure) -> Failure:
-    """An exception that passed through none of the student's lines was raised by the task's driver."""
+def _with_driver_blamed(task: Task, failure: Failure) -> Failure:
+    """Return the failure as the driver's, if its exception passed through none of the student's lines."""
     if not task.driver or failure.places or failure.outcome != "error":
         return failure
     advice = "Compare its parameters, and what it returns or stores, with its docstring."
@@ -161,7 +162,7 @@ def _blamed(task: Task, failure: Failure) -> Failure:
 
 
 def read_error(error: Any, locate: Locate, importable: Collection[str] | None = None) -> Failure:
-    """`importable` are the assignment's packages, where student code is held to those."""
+    """Return the failure for a `protocol.Error`. If it ran confined, `importable` are its packages."""
     match error:
         case (str(kind), str(message), list(frames), str(name), bool(was_refused)):
             places = _places(frames, locate)

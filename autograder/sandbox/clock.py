@@ -7,7 +7,7 @@ _SHARE_FOR_LOADING = 0.25
 
 
 class Clock:
-    """Its deadlines are on the clock of `time.monotonic`."""
+    """Gives each task its turn. Deadlines are on the clock of `time.monotonic`."""
 
     def __init__(self, seconds: float = math.inf) -> None:
         self._end = time.monotonic() + seconds

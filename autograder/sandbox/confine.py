@@ -112,7 +112,7 @@ class Confinement:
 
 
 def find_leaks(secrets: list[str]) -> list[str]:
-    """Tries what student code must not be able to do, and returns what worked."""
+    """Try what student code must not be able to do, and return what worked."""
     leaks = []
     # The descriptors of import folders are a second way in, which passes by any closed folder above them.
     fd_paths = [(path, os.readlink(path)) for path in sys.path if path.startswith("/proc/self/fd/")]
@@ -171,7 +171,7 @@ def _landlock_rules(libraries: list[str], scratch: str, closed: list[str]) -> An
 
 
 def _all_but(root: str, closed: list[str]) -> Iterator[str]:
-    """Landlock can only grant, so a tree with a secret in it is granted branch by branch."""
+    """Yield the branches of `root` that hold nothing `closed`. Landlock can grant, but make no exception."""
     if root in closed:
         return
     inside = [path for path in closed if path.startswith(root + "/")]
@@ -184,14 +184,14 @@ def _all_but(root: str, closed: list[str]) -> Iterator[str]:
 
 
 def _throwaway_uid() -> int:
-    """Owns no files, and differs between concurrent runs. A rootless container maps only 65,536 ids."""
+    """Return a user id that owns no files, and differs between concurrent runs."""
     ranges = [(0, 2**32)]
     with contextlib.suppress(OSError), open("/proc/self/uid_map") as lines:
         ranges = [(int(start), int(count)) for start, _, count in map(str.split, lines)]
     uid = 2_000_000_000 + os.getpid()
-    return (
-        uid if any(start <= uid < start + count for start, count in ranges) else 50_000 + os.getpid() % 10_000
-    )
+    # A rootless container maps only 65,536 ids.
+    is_mapped = any(start <= uid < start + count for start, count in ranges)
+    return uid if is_mapped else 50_000 + os.getpid() % 10_000
 
 
 def _by_descriptor(folder: str) -> str:
@@ -199,7 +199,7 @@ def _by_descriptor(folder: str) -> str:
 
 
 def _import_through_descriptors(folders: list[str]) -> None:
-    """Keeps imports working after root is dropped, even if Python lives under a closed home folder."""
+    """Keep imports working after root is dropped, even if Python lives under a closed home folder."""
     fd_paths = {folder: _by_descriptor(folder) for folder in folders}
 
     def reroute(path: str) -> str:

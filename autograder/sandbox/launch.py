@@ -43,7 +43,9 @@ MANY_HOSTS = "MANY_HOSTS"
 
 
 class WarmProcess:
-    """It ends when the socket to it is closed. This is no NamedTuple, as `typing` is slow to import."""
+    """A running warm process, which ends when the socket to it is closed."""
+
+    # Not a NamedTuple, since `typing` is slow to import.
 
     def __init__(self, pid: int, socket: int) -> None:
         self.pid = pid
@@ -59,7 +61,10 @@ def can_confine() -> bool:
 
 
 def command(entry: str) -> list[str]:
-    """Without `site`, so that no editable checkout or user folder is on the student's path."""
+    """Return the command that runs `main` of the engine's module `entry`.
+
+    It skips `site`, so that no editable checkout or user folder is on the student's path.
+    """
     engine = os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
     return [sys.executable, "-S", "-c", _BOOTSTRAP.format(entry), engine, *package_folders()]
 
@@ -80,16 +85,16 @@ def environment() -> dict[str, str]:
 
 
 def start_early(for_class: bool = False) -> None:
-    """Import NumPy here and in the warm process, side by side."""
+    """Start the warm process, and import NumPy while it does the same."""
     if can_confine():
         # The first workers of a class each take one. Any further ones have cores to start their own on.
         started_early.extend([start_warm_process(for_class) for _ in range(2 if for_class else 1)])
-    # From deep inside other imports it can take a fifth longer, as Python keeps growing its stack of frames.
+    # Imported from deep inside other imports, it would take a fifth longer.
     import numpy  # noqa: F401
 
 
 def drop_early(keep: slice) -> None:
-    """Let go of the other warm processes that were started early. After a fork, each must have one owner."""
+    """Let go of the warm processes that were started early, but for `keep`. Each needs just one owner."""
     kept = started_early[keep]
     for warm in started_early:
         if warm not in kept:
@@ -115,8 +120,8 @@ def start_warm_process(many: bool) -> WarmProcess:
         (os.POSIX_SPAWN_DUP2, theirs.fileno(), 0),
         (os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0),
     ]
-    # In its own process group it misses Ctrl-C, and outlives us just long enough to clean up.
     variables = {**environment(), MANY_HOSTS: "1" if many else ""}
+    # In its own process group it misses Ctrl-C, and outlives us just long enough to clean up.
     pid = os.posix_spawn(
         sys.executable, command("sandbox.warm"), variables, file_actions=streams, setpgroup=0
     )
@@ -127,8 +132,8 @@ def start_warm_process(many: bool) -> WarmProcess:
 def end_child(pid: int, hung_up: bool) -> int:
     """Kill and reap a child, and return its status: an exit code, or minus the signal that ended it.
 
-    One that has `hung_up` may be dying of someone else's SIGKILL, which ours must not be taken for. So it is
-    told to stop first. Only a living process can, and its status is then 0.
+    A child that has `hung_up` may be dying of someone else's SIGKILL, which would look just like ours. So it
+    is first told to stop. If it does, it was alive, and its status counts as 0.
     """
     if hung_up:
         os.kill(pid, _signal.SIGSTOP)

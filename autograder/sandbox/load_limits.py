@@ -14,7 +14,7 @@ ALL_OTHER_SECONDS = 6.0
 # Once those totals are spent. It is still enough for any set-up call.
 LEAST_SECONDS = 0.25
 # After this many accidents only needed statements run, and after twice as many only definitions.
-_PATIENCE = 12
+_MANY_ACCIDENTS = 12
 _SLOW = Failure("timeout", None, "It is slow, and was left out to save time.")
 
 
@@ -30,6 +30,7 @@ class LoadLimits:
         self.barred: dict[Statement, Failure] = {}
         self._seconds_used: dict[Statement, float] = {}
         self._accidents = 0
+        # The seconds of the present load, by whether the statements were needed.
         self._spent = {True: 0.0, False: 0.0}
 
     @property
@@ -43,9 +44,8 @@ class LoadLimits:
 
     def seconds_for(self, statement: Statement) -> float:
         is_needed = self._is_needed(statement)
-        each, in_all = (
-            (self._each_needed, self._all_needed) if is_needed else (OTHER_SECONDS, ALL_OTHER_SECONDS)
-        )
+        each = self._each_needed if is_needed else OTHER_SECONDS
+        in_all = self._all_needed if is_needed else ALL_OTHER_SECONDS
         return max(LEAST_SECONDS, min(each, in_all - self._spent[is_needed]))
 
     def charge(self, statement: Statement, seconds: float | None = None) -> None:
@@ -62,8 +62,8 @@ class LoadLimits:
         program = self._planner.program
         failure = read_accident(accident, seconds, program.place)
         culprit = self.statement_running(accident) or running
-        self._accidents += _PATIENCE if accident.cause is Cause.DEADLINE else 1
-        if culprit is None or self._accidents > 3 * _PATIENCE:
+        self._accidents += _MANY_ACCIDENTS if accident.cause is Cause.DEADLINE else 1
+        if culprit is None or self._accidents > 3 * _MANY_ACCIDENTS:
             raise accident
         self.barred[culprit] = failure
         if failure.outcome == "timeout":
@@ -79,12 +79,13 @@ class LoadLimits:
         return None if found in self.barred else found
 
     def _should_be_left_out(self, statement: Statement) -> bool:
-        if self._accidents >= 2 * _PATIENCE:
+        if self._accidents >= 2 * _MANY_ACCIDENTS:
             return not statement.defines and not statement.is_import
         if self._is_needed(statement):
             return False
         is_slow = self._seconds_used.get(statement, 0.0) > LEAST_SECONDS
-        return self._accidents >= _PATIENCE or (is_slow and statement in self._planner.relevance.experiments)
+        is_slow_experiment = is_slow and statement in self._planner.relevance.experiments
+        return is_slow_experiment or self._accidents >= _MANY_ACCIDENTS
 
     def _is_needed(self, statement: Statement) -> bool:
         if self._is_patient and statement not in self._planner.relevance.handout:

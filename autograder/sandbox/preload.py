@@ -39,7 +39,7 @@ def preload(modules: Sequence[str]) -> None:
 
 
 def _patch_standard_library() -> None:
-    """Libraries copy names from these modules as they load, so a host's own patches would come too late."""
+    """Patch now what a host would patch later, since libraries copy names from it as they load."""
     for name in list(PATCHES):
         if name.partition(".")[0] in sys.stdlib_module_names:
             patch = PATCHES.pop(name)
@@ -47,7 +47,7 @@ def _patch_standard_library() -> None:
 
 
 def _train_once() -> None:
-    """PyTorch loads half of itself at the first use of an optimizer."""
+    """Use an optimizer, which is when PyTorch loads half of itself."""
     torch = import_module("torch")
     layer = torch.nn.Linear(2, 2)
     optimizer = torch.optim.Adam(layer.parameters())
@@ -57,7 +57,7 @@ def _train_once() -> None:
 
 
 def _reshape_once() -> None:
-    """pandas loads its reshaping code, and looks up each operation, the first time that it is used."""
+    """Read, group and reshape a table, since pandas loads the code for each at its first use."""
     pd = import_module("pandas")
     table = pd.read_csv(io.StringIO("id,kind,x\na,b,1.5\nc,b,\nd,e,2.5"), index_col="id")
     table = wire.decode(wire.encode(table), Level.FROM_GRADER)
@@ -66,12 +66,12 @@ def _reshape_once() -> None:
 
 
 def _fit_array_once() -> None:
-    """scikit-learn searches every installed package for plugins when it first checks an array."""
+    """Fit an array, which is when scikit-learn searches every installed package for plugins."""
     import_module("sklearn.preprocessing").StandardScaler().fit_transform([[0.0], [1.0]])
 
 
 def _fit_table_once() -> None:
-    """scikit-learn loads its support for tables when it first meets one."""
+    """Fit a table, which is when scikit-learn loads its support for them."""
     table = import_module("pandas").DataFrame({"x": [0.0, 1.0]})
     import_module("sklearn.preprocessing").StandardScaler().fit_transform(table)
 

@@ -35,7 +35,7 @@ class Limit(NamedTuple):
 
 
 def wall_seconds(cpu_seconds: float) -> float:
-    """How long code that only waits is given."""
+    """Return the time that code which only waits is given."""
     return 2 * cpu_seconds + 1
 
 
@@ -51,6 +51,16 @@ class Cause(Enum):
     SCRATCH_FULL = auto()  # It wrote more than its quota.
 
 
+class _Wait(NamedTuple):
+    """The grader is waiting for the host."""
+
+    limit: Limit
+    # The system's id of the thread that waits.
+    thread: int
+    # Waits that have the same object here share a stopwatch.
+    timing: object
+
+
 class Accident(Exception):
     """The host is gone. `frames` are the student's lines that it was running, the outermost first."""
 
@@ -63,7 +73,10 @@ class Accident(Exception):
 
 
 class Process:
-    """If the disk ran short, the method that ends the host raises `AutograderError`: its answers are void."""
+    """One running host.
+
+    If the disk ran short while it ran, its answers are void, and ending it raises `AutograderError`.
+    """
 
     def __init__(
         self,
@@ -79,15 +92,15 @@ class Process:
         self._send_signal = send_signal
         self._reap = reap
         self.quota: Quota | None = None
-        # While we wait for the host: its limit, our thread, and an object that stands for this wait.
-        self._wait: tuple[Limit, int, object] | None = None
+        self._wait: _Wait | None = None
         self._shared_timing: object = None
         self._exceeded: Cause | None = None
         self._machine_fault: AutograderError | None = None
         self._ending: tuple[int, str] | None = None
         self._is_done = False
-        # The watchdog's stopwatch, with the wait that it times, and one that runs once the host must stop.
+        # The watchdog's stopwatch, after the `timing` that it is for.
         self._timed: tuple[object, Stopwatch] | None = None
+        # It starts when the host is told to stop.
         self._grace: Stopwatch | None = None
         self._watchdog = watchdog
         watchdog.watch(self._check)
@@ -116,8 +129,9 @@ class Process:
     def abandon(self, cause: Cause) -> Accident:
         """End the host, and return the accident. A limit that it had passed outranks `cause`."""
         status, stderr_tail = self._end(hung_up=cause is Cause.DIED)
-        # A confined host cannot send signals, even to itself, and ours come with a cause.
-        if cause is Cause.DIED and status in (-SIGKILL, -signal.SIGTERM):
+        # A confined host cannot signal itself, and our own signals have another cause.
+        is_signalled = status in (-SIGKILL, -signal.SIGTERM)
+        if cause is Cause.DIED and is_signalled:
             cause = Cause.KILLED
         return Accident(self._exceeded or cause, status, stderr_tail)
 
@@ -154,7 +168,7 @@ class Process:
         started = time.monotonic()
         if started > limit.deadline:
             raise self.abandon(Cause.DEADLINE)
-        self._wait = limit, threading.current_thread().native_id or 0, self._shared_timing or object()
+        self._wait = _Wait(limit, threading.current_thread().native_id or 0, self._shared_timing or object())
         try:
             result = action(pipe, detail)
         except (EOFError, OSError):
@@ -177,7 +191,7 @@ class Process:
             self._machine_fault = fault
 
     def _check(self) -> None:
-        """The watchdog calls this at every tick."""
+        """Stop the host if it has passed a limit. The watchdog calls this at every tick."""
         if self._grace is not None:
             self._grace.tick()
             if self._grace.cpu >= _GRACE_CPU_SECONDS or self._grace.idle >= _GRACE_IDLE_SECONDS:
@@ -189,18 +203,18 @@ class Process:
             finally:
                 QUOTA_CHECKS.release()
         if wait := self._wait:
-            self._check_time(*wait)
+            self._check_time(wait)
         if self._exceeded or self._machine_fault:
             self._grace = Stopwatch(self._pid, waiting_thread=0)
             with contextlib.suppress(OSError):
                 self._send_signal(signal.SIGTERM)  # The host answers with its traceback.
 
-    def _check_time(self, limit: Limit, thread: int, wait: object) -> None:
-        if self._timed is None or self._timed[0] is not wait:
-            self._timed = wait, Stopwatch(self._pid, thread)
+    def _check_time(self, wait: _Wait) -> None:
+        if self._timed is None or self._timed[0] is not wait.timing:
+            self._timed = wait.timing, Stopwatch(self._pid, wait.thread)
         _, stopwatch = self._timed
         stopwatch.tick()
-        self._exceeded = self._exceeded or _limit_passed(limit, stopwatch)
+        self._exceeded = self._exceeded or _limit_passed(wait.limit, stopwatch)
 
 
 def _limit_passed(limit: Limit, stopwatch: Stopwatch) -> Cause | None:

@@ -57,7 +57,7 @@ class Quota:
         return False
 
     def check_disk(self) -> None:
-        """Raises as `is_exceeded` does, for a host that is not running. With a roomy disk it is one call."""
+        """Raise `AutograderError` if the disk cannot hold the rest of the quota. No host may be running."""
         if not self._is_roomy(*_free_space(self._scratch)):
             self.is_exceeded(None)
 
@@ -130,7 +130,7 @@ def _open_files(thread: str) -> dict[int, int]:
 
 
 def _mapped_files(thread: str, scratch: str) -> dict[int, int]:
-    """The kernel does not tell the size of these, so each counts as the largest that a file can be."""
+    """Return the deleted files that are mapped, each at the largest size, since the kernel tells none."""
     name = os.fsencode(os.path.basename(scratch))
     with open(f"{thread}/maps", "rb") as maps:
         deleted = [line for line in maps if line.endswith(b" (deleted)\n") and name in line]

@@ -32,10 +32,13 @@ class SandboxRunner:
         self._session = session
         self._program = session.program
         self._obstacles: dict[str, Failure | None] = {}
+        # Whether the next job is to run alone, in a fresh host.
+        self._is_retrial_due = False
         self.code = TargetCode(session.key, session.program, lambda: session.graph)
 
     def run(self, jobs: Sequence[Job]) -> list[list[Answer]]:
-        jobs = _first_batch(jobs)
+        is_retrial, self._is_retrial_due = self._is_retrial_due, False
+        jobs = jobs[:1] if is_retrial else _first_batch(jobs)
         task = jobs[0].task
         done: list[list[Answer]] = []
         answers: list[Answer] = []
@@ -53,7 +56,10 @@ class SandboxRunner:
                     break
         except Accident as accident:
             self._session.retire()
-            if not self._session.is_worth_retrying(accident, task.seconds):
+            if accident.cause is Cause.SCRATCH_FULL and not is_retrial:
+                # The files may be those of an earlier job, or of a later one that the host had gone on to.
+                self._is_retrial_due = True
+            elif not self._session.is_worth_retrying(accident, task.seconds):
                 failure = read_accident(accident, task.seconds, self._program.place)
                 done.append([*answers, Answer(failure=failure)])
         return done

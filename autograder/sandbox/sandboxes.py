@@ -78,12 +78,13 @@ class Sandbox:
                 continue
             except Accident as accident:
                 if accident.cause is not Cause.KILLED:
-                    cause = accident.stderr_tail.strip().rpartition("\n")[2] or f"status {accident.status}"
+                    last_line = accident.stderr_tail.strip().rpartition("\n")[2]
+                    cause = last_line or f"status {accident.status}"
                     raise AutograderError(f"The process for student code did not start: {cause}") from None
         raise AutograderError("Something keeps killing the process for student code. Is memory short?")
 
     def prove(self) -> None:
-        """Raises `ConfinementError` now, where the first `start` otherwise would."""
+        """Check the confinement now, and not at the first `start`. Raises `ConfinementError`."""
         self.start(64, {}).close()
 
     def reveals_file_sizes(self) -> bool:
@@ -98,7 +99,7 @@ class Sandbox:
         quota = self._refill_scratch(files)
         process = self._launch(megabytes)
         with _closed_on_error(process):
-            self._refuse(wire.decode(process.receive(2**20, _STARTING)))
+            self._refuse(_gaps_found_by(process))
         process.quota = quota
         return process
 
@@ -160,7 +161,7 @@ class ConfinedSandbox(Sandbox):
         super().__init__(trust)
         self._secrets = [os.path.realpath(secret) for secret in secrets]
         self._many = many
-        # The warm process tells us when it is ready.
+        # None until the warm process is ready, which is when it tells.
         self._has_view: bool | None = None
         # Whether it has been told what to preload.
         self._knows_modules = False
@@ -181,7 +182,7 @@ class ConfinedSandbox(Sandbox):
         super()._clean_up()
 
     def preload(self, modules: tuple[str, ...]) -> None:
-        """This returns at once. An import cannot be undone, so other modules take another warm process."""
+        """Tell the warm process, without waiting. Imports cannot be undone, so a change takes a new one."""
         if self._knows_modules and modules != self._preloaded:
             self.close()
             self.scratch = make_scratch()
@@ -206,7 +207,7 @@ class ConfinedSandbox(Sandbox):
     def _start_warm_process(self) -> None:
         from autograder.sandbox.seccomp import compiled_filter
 
-        self._ends_with_command = bool(launch.started_early)
+        self._ends_with_command = bool(launch.started_early) and not self._many
         warm = launch.started_early.pop() if launch.started_early else launch.start_warm_process(self._many)
         self._pid = warm.pid
         self._warm = _socket.socket(fileno=warm.socket)
@@ -227,7 +228,7 @@ class ConfinedSandbox(Sandbox):
         self._warm.close()
 
     def _end_warm_process(self) -> int | None:
-        """Return its status, or None for one that was started early by the process that forked this one."""
+        """Wait for it to end. Return its status, or None if it is our parent's child and not ours."""
         self._hang_up()
         try:
             return os.waitstatus_to_exitcode(os.waitpid(self._pid, 0)[1])
@@ -245,10 +246,10 @@ class ConfinedSandbox(Sandbox):
         with _closed_on_error(process):
             probed = [file for secret in self._secrets for file in _some_files(secret)]
             process.send(encode_request(Request.PROBE, probed), _STARTING)
-            self._refuse(wire.decode(process.receive(2**20, _STARTING)))
+            self._refuse(_gaps_found_by(process))
         self._proved = True
         if names_are_secret:
-            process.close()  # It was told them.
+            process.close()  # The probe told it those names.
             return self._start_host(megabytes, files)
         return process
 
@@ -291,8 +292,14 @@ class ConfinedSandbox(Sandbox):
 
 
 def open_sandbox(secrets: Iterable[Path] = (), trust: bool = False, many: bool = False) -> Sandbox:
-    """The strongest sandbox that this machine has. `many` trades a slower start for faster hosts."""
+    """Return the strongest sandbox that this machine has. With `many`, it starts slower but forks faster."""
     return ConfinedSandbox(secrets, trust, many) if launch.can_confine() else Sandbox(trust)
+
+
+def _gaps_found_by(process: Process) -> list[str]:
+    """Return the host's next message, which lists the gaps in its confinement."""
+    gaps: list[str] = wire.decode(process.receive(2**20, _STARTING))
+    return gaps
 
 
 @contextlib.contextmanager

@@ -60,6 +60,7 @@ class Session:
         self._modules_sent: set[tuple[str, bool]] = set()
         self._has_optional_module = False
         self._kills = 0
+        # The accident after which loading was given up.
         self._hopeless: Accident | None = None
         # What the host is loading, and its limit.
         self._running: tuple[Statement | None, float] = None, NEEDED_SECONDS
@@ -117,8 +118,8 @@ class Session:
             self._count_kill()
             return True
         # A module that is imported within a function is loaded by the same rule as any other.
-        is_importing = accident.cause is not Cause.DEADLINE and self.limits.statement_running(accident)
-        if not is_importing or self._hopeless:
+        was_importing = self.limits.statement_running(accident) is not None
+        if not was_importing or accident.cause is Cause.DEADLINE or self._hopeless:
             return False
         self._learn_from(accident, None, seconds)
         return True
@@ -131,15 +132,18 @@ class Session:
 
     @cached_property
     def graph(self) -> NameGraph:
-        """Of the statements that took effect. Ask for it only once the submission has been loaded."""
+        """The graph of the statements that took effect. Ask for it only after loading."""
         undone = () if self.plan.kind is PlanKind.PLAIN else self.record.shadowing
-        return NameGraph(self._statements, {*undone, *(s for s in self.failures if not s.defines)})
+        failed = (statement for statement in self.failures if not statement.defines)
+        return NameGraph(self._statements, {*undone, *failed})
 
     def why_unbound(self, name: str) -> Failure | None:
         """Return what went wrong with the last statement that should have bound this name, if any."""
         failures = self.failures
         binders = [statement for statement in failures if name in statement.names.binds]
-        binders = binders or [s for s in failures if isinstance(s.node, Broken) and ANY_NAME in s.binds]
+        if not binders:
+            # Code that could not be read at all may have bound any name.
+            binders = [s for s in failures if isinstance(s.node, Broken) and ANY_NAME in s.binds]
         return failures[max(binders, key=self.program.numbers.__getitem__)] if binders else None
 
     def _load(self, process: Process, steps: list[Step]) -> None:
@@ -183,22 +187,19 @@ class Session:
 
     def _setup(self) -> Setup:
         key, submission = self.key, self.program.submission
-        mentions_random = "random" in self.program.text or "random" in key.public_source
+        # pylab's star import brings NumPy's random functions.
+        mentions_random = any(word in self.program.text for word in ("random", "pylab"))
+        targets = (target for task in key.tasks for target in (task.target, *task.uses))
         return Setup(
             module=submission.import_name or key.module,
             is_as_handout=bool(submission.import_name),
-            methods=tuple(
-                target.name
-                for task in key.tasks
-                for target in (task.target, *task.uses)
-                if "." in target.name
-            ),
+            methods=tuple(target.name for target in targets if "." in target.name),
             path=submission.path,
             is_notebook=submission.main.is_notebook,
             own_files=tuple(self.program.sources),
             importable=key.importable,
             public_code=_compiled(key.public_source),
-            uses_randomness=mentions_random or bool(key.packages) or "pylab" in self.program.text,
+            uses_randomness=mentions_random or "random" in key.public_source or bool(key.packages),
             watched=self._planner.relevance.watched,
             called=self._planner.relevance.called,
             is_forgiving=self.plan.kind is not PlanKind.PLAIN,

@@ -12,7 +12,7 @@ from autograder.values.references import Target
 
 
 class TargetCode:
-    """Its analysis is imported late, since right submissions rarely need any."""
+    """The code of each task's target. The analysis is imported late, as right work rarely needs it."""
 
     def __init__(self, key: Key, program: Program, graph: Callable[[], NameGraph]) -> None:
         """`graph` gives the statements of the graded file that took effect."""

@@ -17,7 +17,7 @@ _libc = ctypes.CDLL(None, use_errno=True)
 
 
 def build_view(scratch: str, shown: Collection[str], secrets: Collection[str]) -> bool:
-    """Return whether the kernel allowed it. If so, this process sees the view in place of `scratch`."""
+    """Mount the view over `scratch`, for this process alone. Return whether the kernel allowed it."""
     umask = os.umask(0o022)
     try:
         _enter_mount_namespace()
@@ -88,7 +88,7 @@ def _make_blank(path: str, like: str) -> None:
 
 
 def _make_read_only(root: str) -> None:
-    """One mount at a time, because kernels before 5.12 have no call for a whole tree."""
+    """Remount each mount under `root` in turn, as kernels before 5.12 have no call for a whole tree."""
     with open("/proc/self/mounts", "rb") as table:
         escaped = [line.split()[1] for line in table]
     for name in escaped:

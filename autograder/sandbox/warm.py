@@ -61,7 +61,7 @@ def main() -> NoReturn:
 
 
 def _warm_up() -> None:
-    """Work that each host would otherwise repeat. It pays only when many follow."""
+    """Do the work that each host would otherwise repeat. This pays only when many hosts follow."""
     # `threading` and `random` ask to run after each fork, which would be a tenth of a host's time.
     # There is no need, as this process has one thread and a host seeds `random` itself.
     register_at_fork, os.register_at_fork = os.register_at_fork, lambda **hooks: None
@@ -81,7 +81,7 @@ def _warm_up() -> None:
 
 
 def _exercise(square: Any, scale: float) -> Any:
-    """NumPy looks up and caches each operation the first time that it is used."""
+    """Use the common operations, each of which NumPy looks up and caches at its first use."""
     fit = np.linalg.lstsq(square @ square.T, np.linalg.solve(square, square), rcond=None)[0]
     values = np.sqrt(np.abs(np.log(np.exp(np.maximum(0, fit - square * scale / 2) ** 2 + 1))))
     return (

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from autograder.values.records import LIBRARIES, Record, exactly
+from autograder.values.records import LIBRARIES, Record, exactly, package_of
 from autograder.values.references import Opaque, Target
 
 PLAIN_TYPES = (bool, int, float, complex, str, bytes, list, tuple, dict, set, frozenset)
@@ -54,7 +54,7 @@ class Codec(NamedTuple):
 def take_apart(value: Any) -> tuple[Codec, Sequence[Any]] | None:
     """Return the value's codec and parts, or None if it has none. A subclass never takes its base's codec."""
     kind = type(value)
-    codec = _BY_TYPE.get(f"{_package_of(kind)}.{kind.__name__}")
+    codec = _BY_TYPE.get(f"{package_of(kind)}.{kind.__name__}")
     if codec is None and (record := as_record(value)) is not None:
         value, codec = record, BY_TAG[record.tag]
     if codec is None and isinstance(value, tuple):
@@ -67,15 +67,11 @@ def as_record(value: Any) -> Record | None:
     """Return a record as it is, and the record of a library's value that could be made again from one."""
     if issubclass(type(value), Record):
         return value  # type: ignore[no-any-return]
-    if _package_of(type(value)) not in LIBRARIES:
+    if package_of(type(value)) not in LIBRARIES:
         return None
     from autograder.values import libraries
 
     return libraries.as_argument(value)
-
-
-def _package_of(kind: type) -> str:
-    return str(kind.__module__).partition(".")[0]
 
 
 def _flat_items(mapping: Any) -> list[Any]:

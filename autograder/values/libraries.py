@@ -8,7 +8,7 @@ import math
 from typing import Any
 
 from autograder.values import from_pandas, sparse, tables, tensors
-from autograder.values.records import Record, TooLarge
+from autograder.values.records import Record, TooLarge, package_of
 
 FROM_PARTS: dict[str, Any] = {
     kind.tag: kind.from_parts for kind in (tensors.Tensor, sparse.Sparse, tables.Table, tables.PandasValue)
@@ -18,7 +18,7 @@ FROM_PARTS: dict[str, Any] = {
 def as_argument(value: Any) -> Record | None:
     """Return the record from which the value can be made again as it is, if there is one."""
     kind = type(value)
-    package = _package_of(kind)
+    package = package_of(kind)
     if package == "torch":
         return tensors.as_argument(value)
     if package == "scipy" and kind.__name__ in sparse.CLASSES:
@@ -31,7 +31,7 @@ def as_argument(value: Any) -> Record | None:
 def as_answer(limit: float, value: Any) -> Any:
     """Return what stands for a result of at most `limit` entries, or None if it is not data."""
     for kind in type(value).__mro__:
-        package = _package_of(kind)
+        package = package_of(kind)
         if package == "scipy" and kind.__name__ in sparse.CLASSES:
             _require(value.nnz <= limit and math.prod(value.shape) <= sparse.MAX_ENTRIES)
             return sparse.as_record(value, kind.__name__)
@@ -42,10 +42,6 @@ def as_answer(limit: float, value: Any) -> Any:
             _require(from_pandas.size_of(value) <= limit)
             return from_pandas.as_answer(value)
     return None
-
-
-def _package_of(kind: type) -> str:
-    return str(kind.__module__).partition(".")[0]
 
 
 def _require(fits: bool) -> None:

@@ -76,9 +76,13 @@ class Record:
         raise NotImplementedError
 
 
+def package_of(kind: type) -> str:
+    return str(kind.__module__).partition(".")[0]
+
+
 def is_from_a_library(value: Any) -> bool:
     """Return whether the value's class, or a base of it, belongs to one of `LIBRARIES`."""
-    return any(str(kind.__module__).partition(".")[0] in LIBRARIES for kind in type(value).__mro__)
+    return any(package_of(kind) in LIBRARIES for kind in type(value).__mro__)
 
 
 def exactly(kind: type, value: Any) -> Any:

@@ -1,12 +1,14 @@
 """One student cannot fill the disk, and a full disk costs nobody points."""
 
 import os
+import time
 
 import pytest
 
+from autograder.sandbox.scratch import fill_scratch
 from tests.machines import make_machine
-from tests.support import outcomes
-from tests.toy import with_spread
+from tests.support import outcomes, write_files
+from tests.toy import SOLUTION, with_spread
 
 CHECKPOINT = with_spread("np.save('checkpoint', x); x = np.load('checkpoint.npy')", then_answer=True)
 # Each is bounded, in case the quota fails. Sizes are set by truncating, which spares the test's disk.
@@ -37,6 +39,42 @@ def test_passing_the_quota_costs_one_task_and_no_classmate(machine):
         assert outcomes(graded[name]) == {"total": {"passed"}, "spread": {"error"}, "scale": {"passed"}}
         assert graded[name]["tests"][2]["extra_data"]["diagnosis"] == "scratch-full"
     assert graded["mine"]["score"] == graded["other"]["score"] == 12
+    assert os.listdir(machine.home / "tmp") == []
+
+
+def test_a_task_does_not_pay_for_the_files_of_another(request):
+    writing = "    [open(f'NAME{n}', 'w').truncate(2**26) for n in range(3)]; time.sleep(0.06)\n"
+    source = "import time\n" + SOLUTION
+    for header in ("def total(X):\n", "def spread(x):\n"):
+        source = source.replace(header, header + writing.replace("NAME", header[4]))
+    assert make_machine("root", request).grade(source)["score"] == 12
+
+
+def test_a_kept_folder_holds_nothing_of_the_last_student(tmp_path):
+    given = {"data/deep/a.csv": b"1", "toy.py": b""}
+    fill_scratch(str(tmp_path), given)
+    write_files(tmp_path, {"data/deep/a.csv": "2", "data/deep/b.csv": "", "data/own/more/c": "", "d": ""})
+    (tmp_path / "data/deep").chmod(0o500)
+    fill_scratch(str(tmp_path), given)
+    found = {path.relative_to(tmp_path).as_posix() for path in tmp_path.rglob("*")}
+    assert found == {"data", "data/deep", *given}
+    assert (tmp_path / "data/deep/a.csv").read_bytes() == b"1"
+
+
+def test_a_link_is_not_taken_for_a_kept_folder(tmp_path):
+    scratch, outside = tmp_path / "scratch", write_files(tmp_path / "outside", {"precious": "x"})
+    scratch.mkdir()
+    (scratch / "data").symlink_to(outside)
+    fill_scratch(str(scratch), {"data/a.csv": b"1"})
+    assert (os.listdir(outside), os.listdir(scratch / "data")) == (["precious"], ["a.csv"])
+
+
+def test_one_grading_leaves_no_scratch_folder(machine):
+    assert machine.grade(CHECKPOINT)["score"] == 12
+    # The warm process removes it just after the command ends.
+    deadline = time.monotonic() + 60
+    while os.listdir(machine.home / "tmp") and time.monotonic() < deadline:
+        time.sleep(0.01)
     assert os.listdir(machine.home / "tmp") == []
 
 

@@ -38,7 +38,7 @@ class Job(NamedTuple):
 
 
 class Done(NamedTuple):
-    """Without a report, `fault` says what went wrong on our side."""
+    """A finished job. If it has no report, `fault` says what went wrong on our side."""
 
     number: int
     report: Report | None = None
@@ -52,12 +52,12 @@ class Workers(Protocol):
     reveal_file_sizes: bool
 
     def run(self, jobs: Iterable[Job]) -> Iterator[Done]:
-        """In any order. It draws jobs only as they are needed, so few uploads are in memory at once."""
+        """Yield the results in any order. Jobs are drawn as needed, so few uploads are in memory at once."""
 
 
 @cache
 def engine() -> str:
-    """Names the code that grades. It counts by content, so copies on different machines agree."""
+    """Return a name for the code that grades. It goes by content, so copies on other machines agree."""
     digest = hashlib.sha256()
     package = Path(autograder.__file__).parent
     for folder, inner, files in os.walk(package):
