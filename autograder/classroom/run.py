@@ -32,8 +32,9 @@ from autograder.classroom.state import format_of
 from autograder.classroom.stored import StoredClass
 from autograder.classroom.summary import Summary
 from autograder.classroom.times import read_zone
-from autograder.classroom.workers.grader import Done, Job, Setup, Workers, engine
+from autograder.classroom.workers.grader import Done, Job, Setup, engine
 from autograder.classroom.workers.local import LocalWorkers
+from autograder.classroom.workers.pool import Workers
 from autograder.cores import usable_cores
 from autograder.errors import AutograderError
 from autograder.files import cache_folder

@@ -11,7 +11,6 @@ import site
 import sys
 import time
 from collections.abc import Callable, Sequence
-from functools import reduce
 from importlib import import_module
 from typing import IO, TYPE_CHECKING, Any, NoReturn
 
@@ -138,7 +137,7 @@ class Host:
         if target.module == HOST:
             return BUILT_IN[target.name]
         module = self._loader.main if target.module == self._setup.module else import_module(target.module)
-        return reduce(getattr, filter(None, target.name.split(".")), module)
+        return target.within(module)
 
     def _shared_values(self) -> "SharedValues":
         if self._shared is None:

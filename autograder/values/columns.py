@@ -212,7 +212,7 @@ def _weight(cell: Any) -> int:
 
 
 def is_number(cell: Any) -> bool:
-    """An integer too long for NumPy is compared as it is, like text."""
+    """Return whether NumPy can hold it as a number. A longer integer is compared as it is, like text."""
     return type(cell) in (bool, float, complex) or (type(cell) is int and cell.bit_length() < 64)
 
 

@@ -87,7 +87,7 @@ def _labels(index: Any, exact: bool) -> Labels:
 
 
 def _column(values: Any, exact: bool) -> Column:
-    """`values` is a Series or an Index."""
+    """Return the column for a Series or an Index."""
     import pandas as pd
 
     dtype, name = values.dtype, str(values.dtype)

@@ -3,26 +3,32 @@
 import contextlib
 import logging
 import queue
-from collections.abc import Callable, Iterable, Iterator
-from itertools import islice
+import time
+from collections.abc import Callable
 from typing import Any
 
 from autograder.classroom.workers import remote
 from autograder.classroom.workers.grader import Done, Job, Setup, engine
+from autograder.classroom.workers.pool import Workers
 from autograder.errors import AutograderError
 
 _CONNECT_SECONDS = 10
-_PATIENCE_SECONDS = 2
+# Workers join and leave, so they are counted this often.
+_RECOUNT_SECONDS = 2
 _JOBS_AHEAD_PER_THREAD = 4
 
 
-class ClusterWorkers:
+class ClusterWorkers(Workers):
     def __init__(self, setup: Setup, address: str, say: Callable[[str], None]) -> None:
         self._setup = setup
         self._address = address
         self._say = say
         self._stack = contextlib.ExitStack()
-        self._threads = -1
+        self._threads: int | None = None
+        self._counted_at = 0.0
+        # The number of each unfinished job, by its future.
+        self._numbers: dict[Any, int] = {}
+        self._finished: queue.SimpleQueue[Any] = queue.SimpleQueue()
         self.reveal_file_sizes = True  # Any kind of machine may join, and may share our disk.
 
     def __enter__(self) -> "ClusterWorkers":
@@ -52,28 +58,22 @@ class ClusterWorkers:
     def __exit__(self, *_: object) -> None:
         self._stack.close()
 
-    def run(self, jobs: Iterable[Job]) -> Iterator[Done]:
-        waiting = iter(jobs)
-        running: dict[Any, int] = {}
-        finished: queue.SimpleQueue[Any] = queue.SimpleQueue()
-        count = 0
-        while True:
-            if count % 100 == 0:
-                self._count_threads()
-            room = _JOBS_AHEAD_PER_THREAD * max(self._threads, 1) - len(running)
-            for job in islice(waiting, max(room, 0)):
-                future = self._client.submit(remote.grade, self._shared, *job, pure=False)
-                running[future] = job.number
-                future.add_done_callback(finished.put)
-            if not running:
-                return
-            try:
-                future = finished.get(timeout=_PATIENCE_SECONDS)
-            except queue.Empty:
-                count = 0
-                continue
-            count += 1
-            yield self._outcome(future, running.pop(future))
+    def _capacity(self) -> int:
+        if self._threads is None or time.monotonic() >= self._counted_at + _RECOUNT_SECONDS:
+            self._count_threads()
+        return _JOBS_AHEAD_PER_THREAD * (self._threads or 1)
+
+    def _submit(self, job: Job) -> None:
+        future = self._client.submit(remote.grade, self._shared, *job, pure=False)
+        self._numbers[future] = job.number
+        future.add_done_callback(self._finished.put)
+
+    def _next_done(self) -> Done | None:
+        try:
+            future = self._finished.get(timeout=_RECOUNT_SECONDS)
+        except queue.Empty:
+            return None
+        return self._outcome(future, self._numbers.pop(future))
 
     def _outcome(self, future: Any, number: int) -> Done:
         from distributed import KilledWorker
@@ -89,7 +89,7 @@ class ClusterWorkers:
         return done
 
     def _check_machines(self) -> None:
-        """Workers that join later are checked by their first job."""
+        """Check the scheduler and the present workers. One that joins later is checked by its first job."""
         try:
             self._client.run_on_scheduler(engine)
             found = self._client.run(remote.prove, self._setup)
@@ -106,9 +106,9 @@ class ClusterWorkers:
             threads = sum(self._client.nthreads().values())
         except Exception as error:
             raise self._lost(error) from None
-        if not threads and self._threads:
+        if threads == 0 and self._threads != 0:
             self._say(f"Waiting for workers to join {self._address}. Ctrl-C loses nothing.")
-        self._threads = threads
+        self._threads, self._counted_at = threads, time.monotonic()
 
     def _lost(self, error: Exception) -> AutograderError:
         return AutograderError(

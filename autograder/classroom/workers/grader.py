@@ -2,11 +2,10 @@
 
 import hashlib
 import os
-from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 import numpy as np
 
@@ -45,14 +44,6 @@ class Done(NamedTuple):
     page: bytes = b""
     profile: str = ""
     fault: str = ""
-
-
-class Workers(Protocol):
-    # Whether student code may be able to learn the size of any file whose path it knows.
-    reveal_file_sizes: bool
-
-    def run(self, jobs: Iterable[Job]) -> Iterator[Done]:
-        """Yield the results in any order. Jobs are drawn as needed, so few uploads are in memory at once."""
 
 
 @cache

@@ -10,13 +10,12 @@ import sys
 import tempfile
 import threading
 from collections import deque
-from collections.abc import Iterable, Iterator
-from itertools import islice
 from multiprocessing.connection import Connection, wait
 from queue import SimpleQueue
 from typing import Any
 
 from autograder.classroom.workers.grader import Done, Grader, Job, Setup
+from autograder.classroom.workers.pool import Workers
 from autograder.errors import AutograderError
 from autograder.localize.memory import MEMORY
 from autograder.sandbox import launch
@@ -27,106 +26,115 @@ _CONTEXT: Any = multiprocessing.get_context("fork" if sys.platform == "linux" el
 _JOBS_IN_HAND = 2
 
 
-class LocalWorkers:
+class _Worker:
+    """Our end of one worker process."""
+
+    def __init__(self, setup: Setup, core: int | None, searches: str) -> None:
+        self.core = core
+        # Its unfinished jobs, in the order in which it grades them.
+        self.jobs: deque[Job] = deque()
+        self.pipe, theirs = _CONTEXT.Pipe()
+        self.process = _CONTEXT.Process(target=_serve, args=(theirs, setup, core, searches), daemon=True)
+        self.process.start()
+        theirs.close()
+        launch.drop_early(keep=slice(1, None))  # The worker has taken the first.
+
+    def send(self, job: Job) -> None:
+        self.jobs.append(job)
+        with contextlib.suppress(OSError):  # A dead worker shows when its reply is read.
+            self.pipe.send(job)
+
+    def reply(self) -> Any:
+        reply = self.pipe.recv()
+        if isinstance(reply, AutograderError):
+            raise reply
+        return reply
+
+    def end(self) -> int:
+        """Give the process some seconds to end, kill it, and return its status."""
+        self.process.join(5)
+        self.process.kill()
+        self.process.join()
+        self.pipe.close()
+        return int(self.process.exitcode)
+
+
+class LocalWorkers(Workers):
     def __init__(self, setup: Setup, count: int) -> None:
         self._setup = setup
         self._count = count
+        self._workers: list[_Worker] = []
+        # The numbers of the jobs that a worker has died on.
+        self._fatal_jobs: set[int] = set()
         self.reveal_file_sizes = False
-        self._processes: dict[Connection, Any] = {}
-        # Only a run that takes every core may choose among them: two smaller ones could pick the same.
-        cores = os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else set()
-        self._free_cores: list[int | None] = [*cores] if len(cores) == count else []
-        self._cores: dict[Connection, int | None] = {}
 
     def __enter__(self) -> "LocalWorkers":
         # Where the workers share what their searches for faulty lines have found.
         self._searches = tempfile.TemporaryDirectory(prefix="autograder-lines-")
         gc.freeze()  # Or each worker's collector would copy every page that it shares with us.
         try:
-            for pipe in [self._start() for _ in range(self._count)]:
-                self._await_proof(pipe)
+            for core in _cores_for(self._count):
+                self._start(core)
+            for worker in self._workers:
+                self._await_proof(worker)
         except BaseException:
             self.__exit__()
             raise
         return self
 
     def __exit__(self, *_: object) -> None:
-        for process in self._processes.values():
-            process.terminate()
-        for pipe in list(self._processes):
-            self._bury(pipe)
+        for worker in self._workers:
+            worker.process.terminate()
+        for worker in self._workers:
+            worker.end()
         self._searches.cleanup()
 
-    def run(self, jobs: Iterable[Job]) -> Iterator[Done]:
-        waiting = iter(jobs)
-        # Each worker's jobs, in the order in which it grades them.
-        in_hand: dict[Connection, deque[Job]] = {pipe: deque() for pipe in self._processes}
-        retried: set[int] = set()
-        for pipe, job in zip([*in_hand] * _JOBS_IN_HAND, waiting, strict=False):
-            in_hand[pipe].append(_sent(pipe, job))
-        while busy := [pipe for pipe in in_hand if in_hand[pipe]]:
-            pipe = wait(busy)[0]  # type: ignore[assignment]
-            try:
-                done = _reply(pipe)
-                in_hand[pipe].popleft()
-            except (EOFError, OSError):
-                unfinished, status = in_hand.pop(pipe), self._bury(pipe)
-                self._await_proof(pipe := self._start())
-                done = _blamed(unfinished, retried, status)
-                in_hand[pipe] = deque(_sent(pipe, job) for job in unfinished)
-            if done is not None:
-                in_hand[pipe].extend(_sent(pipe, job) for job in islice(waiting, 1))
-                yield done
+    def _capacity(self) -> int:
+        return _JOBS_IN_HAND * self._count
 
-    def _start(self) -> Connection:
-        ours, theirs = _CONTEXT.Pipe()
-        core = self._cores[ours] = self._free_cores.pop() if self._free_cores else None
-        process = _CONTEXT.Process(
-            target=_serve, args=(theirs, self._setup, core, self._searches.name), daemon=True
-        )
-        process.start()
-        theirs.close()
-        launch.drop_early(keep=slice(1, None))  # The worker has taken the first.
-        self._processes[ours] = process
-        return ours  # type: ignore[no-any-return]
+    def _submit(self, job: Job) -> None:
+        min(self._workers, key=lambda worker: len(worker.jobs)).send(job)
 
-    def _await_proof(self, pipe: Connection) -> None:
+    def _next_done(self) -> Done | None:
+        busy = {worker.pipe: worker for worker in self._workers if worker.jobs}
+        worker = busy[wait(list(busy))[0]]
         try:
-            self.reveal_file_sizes |= _reply(pipe)
+            done: Done = worker.reply()
         except (EOFError, OSError):
-            raise AutograderError(f"A worker ended as it started, with status {self._bury(pipe)}.") from None
+            return self._replace(worker)
+        worker.jobs.popleft()
+        return done
 
-    def _bury(self, pipe: Connection) -> int:
-        process = self._processes.pop(pipe)
-        self._free_cores.append(self._cores.pop(pipe))
-        process.join(5)
-        process.kill()
-        process.join()
-        pipe.close()
-        return int(process.exitcode)
+    def _replace(self, dead: _Worker) -> Done | None:
+        """Give a dead worker's jobs to a new one. Return the fault of a job that has now ended two."""
+        status, number = dead.end(), dead.jobs[0].number
+        self._workers.remove(dead)
+        given_up = None
+        if number in self._fatal_jobs:
+            dead.jobs.popleft()
+            given_up = Done(number, fault=f"Its worker process ended twice, with status {status}.")
+        self._fatal_jobs.add(number)
+        successor = self._start(dead.core)
+        self._await_proof(successor)
+        for job in dead.jobs:
+            successor.send(job)
+        return given_up
+
+    def _start(self, core: int | None) -> _Worker:
+        self._workers.append(_Worker(self._setup, core, self._searches.name))
+        return self._workers[-1]
+
+    def _await_proof(self, worker: _Worker) -> None:
+        try:
+            self.reveal_file_sizes |= worker.reply()
+        except (EOFError, OSError):
+            raise AutograderError(f"A worker ended as it started, with status {worker.end()}.") from None
 
 
-def _blamed(unfinished: deque[Job], retried: set[int], status: int) -> Done | None:
-    """Note which job a worker died on. The second time, take that job out and return its fault."""
-    number = unfinished[0].number
-    if number not in retried:
-        retried.add(number)
-        return None
-    unfinished.popleft()
-    return Done(number, fault=f"Its worker process ended twice, with status {status}.")
-
-
-def _sent(pipe: Connection, job: Job) -> Job:
-    with contextlib.suppress(OSError):  # A dead worker shows when its reply is read.
-        pipe.send(job)
-    return job
-
-
-def _reply(pipe: Connection) -> Any:
-    reply = pipe.recv()
-    if isinstance(reply, AutograderError):
-        raise reply
-    return reply
+def _cores_for(count: int) -> list[int | None]:
+    """Return each worker's core. Only a run that takes all may choose, as two smaller ones could clash."""
+    cores = os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else set()
+    return [*cores] if len(cores) == count else [None] * count
 
 
 def _serve(pipe: Connection, setup: Setup, core: int | None, searches: str) -> None:

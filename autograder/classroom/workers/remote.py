@@ -55,7 +55,7 @@ def _borrow(setup: Setup) -> Grader:
 
 
 def _rest(grader: Grader, setup: Setup) -> None:
-    """An idle grader closes by itself, because a run that is killed cannot tell it to."""
+    """Keep the grader for the next job. If none comes it closes, as a killed run cannot tell it to."""
     timer = threading.Timer(_IDLE_SECONDS, _retire, [grader])
     timer.daemon = True
     with _lock:
