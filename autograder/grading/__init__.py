@@ -75,6 +75,10 @@ def grade(
     tasks = select_tasks(key, only)
     code_tasks = [task for task in tasks if task.kind is not TaskKind.FILE]
     file_tasks = [task for task in tasks if task.kind is TaskKind.FILE]
+    if code_tasks and key.preloaded:
+        from autograder.sandbox.packages import require_within_reach
+
+        require_within_reach(key.preloaded)
     sandbox.preload(key.host_modules)
     parts = []
     # Each file has hosts of its own and a fixed share of the time, so its hidden cases reach no other's.

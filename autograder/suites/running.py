@@ -5,7 +5,6 @@ import sys
 import time
 from collections.abc import Collection
 from contextlib import ExitStack, suppress
-from importlib.machinery import PathFinder
 from importlib.util import find_spec
 
 from autograder.errors import RubricError
@@ -13,7 +12,7 @@ from autograder.key.suite import Suite, SuiteTest
 from autograder.loading.program import Program
 from autograder.report.model import LeaderboardEntry, Result
 from autograder.sandbox.answers import Failure
-from autograder.sandbox.launch import package_folders
+from autograder.sandbox.packages import REMEDY, can_hosts_import
 from autograder.sandbox.session import Session
 from autograder.suites.class_runner import ClassRunner
 from autograder.suites.progress import Progress
@@ -90,17 +89,13 @@ class SuiteRun:
         program, key = self._session.program, self._session.key
         absent = ", ".join(self._suite.absent_packages)
         for package in sorted(_packages_imported(program) - {*program.own_words, *self._suite.modules}):
-            if package in key.importable and not _can_hosts_import(package):
-                remedy = "Install it in this environment's site-packages, without --target or --editable"
+            if package in key.importable and not can_hosts_import(package):
+                remedy = REMEDY
             elif absent and package not in sys.modules and not find_spec(package):
                 remedy = f"Install what requirements.txt lists: {absent}"
             else:
                 continue
             raise broken_suite(key.name, RubricError(f"this work imports {package}. {remedy}"))
-
-
-def _can_hosts_import(package: str) -> bool:
-    return package in sys.stdlib_module_names or bool(PathFinder.find_spec(package, package_folders()))
 
 
 def _packages_imported(program: Program) -> set[str]:

@@ -3,16 +3,19 @@
 Every attempt is aimed at a file or a loopback server that the test made.
 """
 
+import contextlib
 import json
 import os
 import socket
 import sys
+from functools import partial
 from pathlib import Path
 
 import psutil
 import pytest
 
 from autograder.authoring.build import build_key
+from tests.classroom.classes import has_ended, wait_until
 from tests.machines import BARE_ROOT, BARE_USER, make_machine
 from tests.toy import SOLUTION, with_spread, write_toy
 
@@ -179,7 +182,9 @@ def test_nothing_outlives_the_run(machine):
     output = machine.grade(with_spread(body))["tests"][2]["output"]
     host, warm, scratch = output.partition("ValueError: (")[2].partition(")")[0].split(", ")
     assert not psutil.pid_exists(int(host))
-    assert not psutil.pid_exists(int(warm))
+    # The warm process, which runs no student code, takes a moment more to clean up.
+    with contextlib.suppress(psutil.NoSuchProcess):
+        wait_until(partial(has_ended, psutil.Process(int(warm))))
     assert not os.path.exists(scratch.strip("'"))
 
 

@@ -69,7 +69,7 @@ STUDENTS = {
     "loose": ({"Layers (1).py": LAYERS, "sgd.py.txt": SGD, "predictions (2).csv": TABLE}, 15),
     "helped": ({"layers.py": LAYERS.replace(".maths", ".mine"), "mine.py": PACKAGE["maths.py"]}, 5),
     "tied": ({"layers (1).py": LAYERS, "layers (2).py": LAYERS + "x = 1\n", "sgd.py": SGD}, 2),
-    "edited": ({**HANDOUT, "net/maths.py": "def twice(x):\n    return x\n"}, 14),
+    "edited": ({"hw.zip": zipped({**HANDOUT, "net/maths.py": "def twice(x):\n    return x\n"})}, 14),
     "table": ({"predictions.csv": TABLE}, 8),
     "short": ({"layers.py": LAYERS, "sgd.py": WRONG_SGD, "predictions.csv": TABLE[:-12]}, 5),
     "wrong": ({"my_sgd.py": WRONG_SGD}, 0),

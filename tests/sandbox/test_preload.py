@@ -8,6 +8,8 @@ from autograder.authoring.cache import cached_key
 from autograder.grading import grade
 from autograder.sandbox.sandboxes import Sandbox, open_sandbox
 from autograder.submission import Submission
+from tests import toy
+from tests.support import autograder, write_files
 from tests.toy import with_spread, write_toy
 
 
@@ -68,3 +70,18 @@ def test_scikit_learn_works_as_courses_use_it(key):
             key, Submission.of_text("toy.py", with_spread(body, then_answer=True)), sandbox, ["spread"]
         )
     assert [result.message for result in report.results] == ["", ""]
+
+
+def test_a_package_out_of_the_hosts_reach_is_refused_and_fails_nobody(tmp_path):
+    installed = {
+        "coursekit/__init__.py": "",
+        "coursekit-1.0.dist-info/METADATA": "Metadata-Version: 2.1\nName: coursekit\nVersion: 1.0\n",
+        "coursekit-1.0.dist-info/RECORD": "coursekit/__init__.py,,\n",
+    }
+    environment = {"PYTHONPATH": str(write_files(tmp_path / "target", installed))}
+    source = "import coursekit\n" + toy.SOLUTION
+    rubric = toy.RUBRIC.replace("SECONDS", "3").replace("banned=", 'packages=["coursekit"], banned=')
+    folder = write_files(tmp_path / "toy", {"toy.py": source, "rubric.py": rubric})
+    done = autograder("grade", folder, write_files(tmp_path / "mine", {"toy.py": source}), env=environment)
+    assert done.returncode == 1
+    assert "cannot import coursekit" in done.stderr

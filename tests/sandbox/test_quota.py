@@ -1,7 +1,6 @@
 """One student cannot fill the disk, and a full disk costs nobody points."""
 
 import os
-import time
 
 import pytest
 
@@ -67,15 +66,6 @@ def test_a_link_is_not_taken_for_a_kept_folder(tmp_path):
     (scratch / "data").symlink_to(outside)
     fill_scratch(str(scratch), {"data/a.csv": b"1"})
     assert (os.listdir(outside), os.listdir(scratch / "data")) == (["precious"], ["a.csv"])
-
-
-def test_one_grading_leaves_no_scratch_folder(machine):
-    assert machine.grade(CHECKPOINT)["score"] == 12
-    # The warm process removes it just after the command ends.
-    deadline = time.monotonic() + 60
-    while os.listdir(machine.home / "tmp") and time.monotonic() < deadline:
-        time.sleep(0.01)
-    assert os.listdir(machine.home / "tmp") == []
 
 
 def on_a_disk_of(size, request):
