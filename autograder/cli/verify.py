@@ -1,3 +1,4 @@
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -22,8 +23,10 @@ def command(assignments: tuple[str, ...], seeds: int) -> None:
     from autograder.verify.model import audit_text
 
     folders = named_or_all(assignments)
+    # Forking spares each worker the imports. It is safe here, as this process has run no rubric yet.
+    start_method = "fork" if sys.platform == "linux" else "spawn"
     problems = 0
-    for audit in map(_with_handout, audits_of(folders, seeds), folders):
+    for audit in map(_with_handout, audits_of(folders, seeds, start_method), folders):
         click.echo(audit_text(audit) + "\n")
         problems += len(audit.problems)
     if problems:

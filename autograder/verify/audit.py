@@ -29,12 +29,12 @@ class _Pending(NamedTuple):
     seeds: dict[int, Future[list[str]]]
 
 
-def audits_of(folders: Sequence[Path], seeds: int = 0) -> Iterator[Audit]:
+def audits_of(folders: Sequence[Path], seeds: int = 0, start_method: str = "spawn") -> Iterator[Audit]:
     """Yield each folder's audit, in order. Each assignment is also rebuilt under this many other `seeds`."""
     workers = min(usable_cores(), _MAX_WORKERS)
     # Each worker collects garbage as seldom as this process does.
     pool = ProcessPoolExecutor(
-        workers, multiprocessing.get_context("spawn"), gc.set_threshold, gc.get_threshold()
+        workers, multiprocessing.get_context(start_method), gc.set_threshold, gc.get_threshold()
     )
     try:
         plans = zip(folders, pool.map(plan_audit, folders), strict=True)

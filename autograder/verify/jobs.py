@@ -1,9 +1,9 @@
 """The pieces of an audit, each of which a worker process does on its own."""
 
-import atexit
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cache
+from multiprocessing.util import Finalize
 from pathlib import Path
 from typing import NamedTuple
 
@@ -149,5 +149,5 @@ def _heading(key: Key) -> str:
 def _sandbox() -> Sandbox:
     """Return this worker's one sandbox. It runs only the instructor's code, so it need not confine it."""
     sandbox = open_sandbox(trust=True, many=True)
-    atexit.register(sandbox.close)
+    Finalize(None, sandbox.close, exitpriority=0)  # A forked worker would skip `atexit`.
     return sandbox
