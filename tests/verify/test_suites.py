@@ -66,6 +66,11 @@ FOLDERS = {
         "plain run agrees",
     ),
     "skipped": ({"linear.py": PLAIN, "tests/test_it.py": SUITE + SKIPPED.format(1)}, 1, "Not this year."),
+    "installed": (
+        {"src/linear/__init__.py": PLAIN, "suite.yaml": "student_files: [src/linear]"},
+        0,
+        "the solution passes 2 tests; a plain run agrees",
+    ),
     "mixed": (
         {"linear.py": (STARTER / "linear.py").read_text(encoding="utf-8") + MARKED},
         0,

@@ -33,12 +33,20 @@ def main(job: dict[str, Any]) -> None:
     sys.path[:0] = [str(source / folder) for folder in suite.import_folders]
     for module in suite.modules:
         sys.modules.pop(module.partition(".")[0], None)
+        # A course may have students install their package from src/.
+        sys.path.append(str(source / _import_folder_of(suite, module)))
     submitted_files.check_submitted_files.__defaults__ = (str(top / "submission"),)
     random.seed(job["seed"])
     np.random.seed(job["seed"])
     run = _with_pytest if suite.framework == "pytest" else _with_unittest
     results = list_tests(suite, source) if job["only_lists"] else run(suite, source)
     (top / "results.json").write_text(json.dumps(results, default=float), encoding="utf-8")
+
+
+def _import_folder_of(suite: Suite, module: str) -> Path:
+    """Return the folder from which the module's name leads to its file."""
+    path = Path(suite.path_of(module).removesuffix("/__init__.py"))
+    return Path(*path.parts[: -len(module.split("."))])
 
 
 def _with_unittest(suite: Suite, source: Path) -> dict[str, PlainResult]:
