@@ -42,7 +42,7 @@ class Crossing:
         with ExitStack() as stack:
             session.retire()
             self.folder = stack.enter_context(workspace.opened())
-            world = World(suite, session.key, self.folder)
+            world = World(suite, session.key, session.program, self.folder)
             self.client = client = ProxyClient(session, world, SharedView(world))
             stack.callback(lambda: client.session.retire())
             stack.callback(client.give_up, OVERRAN)

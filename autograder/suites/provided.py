@@ -5,7 +5,7 @@ tests may judge with that module. So a test that reads such a variable is refuse
 """
 
 import ast
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from types import ModuleType
 from typing import Any, NamedTuple
 
@@ -29,8 +29,13 @@ class _Sent(NamedTuple):
 
 
 class ProvidedVariables:
-    def __init__(self, provided: Collection[str]) -> None:
+    def __init__(self, provided: Collection[str], hosts_code: Callable[[], Iterable[ast.AST]]) -> None:
         self._provided = provided
+        self._hosts_code = hosts_code
+        # The suite's other files, by their modules' names.
+        self._own_code: dict[str, ast.Module] = {}
+        # The names of the variables that each side keeps for itself.
+        self._registries: set[str] = set()
         self._modules: list[ModuleType] = []
         self._sent: dict[Variable, _Sent] = {}
         # The names by which the suite's other files could reach a variable.
@@ -44,6 +49,9 @@ class ProvidedVariables:
         """Take note of one of the suite's files before it is compiled, and add hooks to a provided one."""
         if module not in self._provided:
             self._named |= _imported_names(tree)
+            self._own_code[module] = tree
+            if self._registries:
+                self._registries -= _names_read_outside_decorators([tree])
             return
         functions = [node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef | ast.Lambda)]
         for function in functions:
@@ -62,10 +70,14 @@ class ProvidedVariables:
             for variable, value in variables_of(module):
                 sent = self._sent.get(variable)
                 is_named = variable.name in self._named and not (sent and sent.is_large)
-                if not is_named and variable.name not in self._touched:
+                is_in_use = is_named or variable.name in self._touched
+                if not is_in_use or variable.name in self._registries:
                     continue
                 content = pickled(value)
                 if sent and summary_of(value, content) == sent.summary:
+                    continue
+                if content and self._is_an_unread_registry(variable, content):
+                    self._registries.add(variable.name)
                     continue
                 if content is None:
                     raise CannotCross(Obstacle.VARIABLE)
@@ -79,7 +91,7 @@ class ProvidedVariables:
         """Return a variable that the last test may have read, and that differs in the host."""
         if not self._modules:
             return None
-        names = tuple(self._named | self._touched | self._touched_in_test)
+        names = tuple((self._named | self._touched | self._touched_in_test) - self._registries)
         reported = ask("variables", Copied(names))
         self._touched_in_test.clear()
         for variable, sent in self._sent.items():
@@ -97,6 +109,13 @@ class ProvidedVariables:
                 return variable
         return None
 
+    def _is_an_unread_registry(self, variable: Variable, content: bytes) -> bool:
+        """Return whether it has recorded the suite's own code, which no host has, and only ever decorates."""
+        if not any(module.encode() in content for module in self._own_code):
+            return False
+        code = [*self._own_code.values(), *self._hosts_code()]
+        return variable.name not in _names_read_outside_decorators(code)
+
     def _note_sent(self, variable: Variable, value: Any, content: bytes | None) -> None:
         self._sent[variable] = _Sent(value, summary_of(value, content), len(content or b"") > _LARGE_BYTES)
 
@@ -113,6 +132,21 @@ def _imported_names(tree: ast.AST) -> set[str]:
             case ast.Name(name):
                 bare_names.add(name)
     return names | bare_names if "*" in names else names
+
+
+def _names_read_outside_decorators(code: Iterable[ast.AST]) -> set[str]:
+    nodes = [node for tree in code for node in ast.walk(tree)]
+    decorators = (decorator for node in nodes for decorator in getattr(node, "decorator_list", ()))
+    in_decorators = {part for decorator in decorators for part in ast.walk(decorator)}
+    names = set()
+    for node in nodes:
+        match node:
+            case ast.Name(name, ast.Load()) | ast.Attribute(_, name, ast.Load()) if node not in in_decorators:
+                names.add(name)
+            case ast.alias(name, str()):
+                # It may be read under its other name.
+                names.add(name)
+    return names
 
 
 def _add_entry_hook(function: ast.FunctionDef | ast.Lambda) -> None:

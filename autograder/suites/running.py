@@ -18,6 +18,7 @@ from autograder.suites.class_runner import ClassRunner
 from autograder.suites.progress import Progress
 from autograder.suites.proxy_client import TryAgain
 from autograder.suites.recorder import broken_suite
+from autograder.suites.student import trees_of
 from autograder.suites.verdicts import result_of, select_tests
 
 _OUT_OF_TIME = Failure("timeout", None, "Timed out: earlier tests used up the grading time.")
@@ -100,9 +101,8 @@ class SuiteRun:
 
 def _packages_imported(program: Program) -> set[str]:
     """Return the top-level packages that the student's code imports."""
-    statements = (statement.node for path in program.sources for statement in program.statements_in(path))
     modules = []
-    for node in (node for tree in statements if isinstance(tree, ast.AST) for node in ast.walk(tree)):
+    for node in (node for tree in trees_of(program) for node in ast.walk(tree)):
         if isinstance(node, ast.Import):
             modules += [alias.name for alias in node.names]
         elif isinstance(node, ast.ImportFrom) and node.module and not node.level:

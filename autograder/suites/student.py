@@ -1,5 +1,6 @@
 """A submission as a suite sees it: its modules, the names in them, and its files."""
 
+import ast
 import json
 import posixpath
 from dataclasses import replace
@@ -105,6 +106,12 @@ def source_path(suite: Suite, program: Program, module: str) -> str | None:
     if loaded is None:
         return None
     return program.submission.path if module == suite.modules[0] else program.import_names[loaded]
+
+
+def trees_of(program: Program) -> list[ast.AST]:
+    """Return the statements that parse, in the student's files and in those provided."""
+    statements = (statement for path in program.sources for statement in program.statements_in(path))
+    return [statement.node for statement in statements if isinstance(statement.node, ast.AST)]
 
 
 def text_of(source: Source) -> str:

@@ -8,18 +8,21 @@ import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from copy import copy
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 from autograder.key.model import Key
 from autograder.key.suite import Suite
+from autograder.loading.program import Program
 from autograder.suites.exchange import Exchange
 from autograder.suites.grounds import Grounds
 from autograder.suites.patches import Patch, Patches
 from autograder.suites.provided import ProvidedVariables
 from autograder.suites.seeds import Seeds
 from autograder.suites.sources import module_files
+from autograder.suites.student import trees_of
 from autograder.suites.surroundings import Surroundings
 from autograder.suites.texts import Heard
 from autograder.values.shared.messages import Scene
@@ -31,7 +34,7 @@ _SEEDING = rb"(?:seed|RandomState|Random)\((\d{1,10})\)"
 
 
 class World:
-    def __init__(self, suite: Suite, key: Key, folder: Path) -> None:
+    def __init__(self, suite: Suite, key: Key, program: Program, folder: Path) -> None:
         code = b"\n".join(content for file, content in suite.files.items() if file.endswith(".py"))
         self.code = code
         self.secret = zlib.crc32(code)
@@ -41,7 +44,7 @@ class World:
             folder, key.importable, set(module_files(suite.provided)), keeps_masks
         )
         self.own_seeds = [int(digits) for digits in re.findall(_SEEDING, code)]
-        self.provided = ProvidedVariables(self.surroundings.provided)
+        self.provided = ProvidedVariables(self.surroundings.provided, partial(trees_of, program))
         self.grounds = Grounds(suite, code)
         self.heard = Heard()
         self.exchange = Exchange(folder, suite, key.data, self.heard)

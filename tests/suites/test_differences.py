@@ -3,7 +3,7 @@
 import pytest
 
 from tests.suites.paragraphs import OBLIGING, assert_all_pass, one_suite
-from tests.suites.support import endings, graded, plain, run
+from tests.suites.support import endings, graded, plain, run, suite
 
 GIVEN = """
 calls, rate, log = 0, 1, []
@@ -108,3 +108,41 @@ def test_an_obstacle_without_grounds_is_no_way_out_of_a_zero(tmp_path):
         "claimed": "error",
         "the_others_stand": "passed",
     }
+
+
+TAGGING = {
+    "tags.py": """
+        class Tags:
+            def __init__(self): self.functions = []
+            def tag(self, function): self.functions.append(function); return function
+        problem = Tags()
+    """,
+    "demo.py": "from tags import problem\n@problem.tag\ndef plot(): pass",
+    "suite.yaml": "student_files: [one.py, two.py]\ngiven_files: [tags.py]",
+}
+TAGGED = "from tags import problem\n@problem.tag\ndef f(): return {}"
+
+
+@pytest.mark.parametrize(
+    ("in_work", "in_test", "outcome"),
+    [
+        ("3", "3", "passed"),
+        ("4", "3", "wrong"),
+        ("len(problem.functions)", "3", None),
+        ("3", "len(demo.problem.functions)", None),
+    ],
+)
+def test_a_given_decorator_may_record_the_suites_functions_if_none_reads_them(
+    tmp_path, in_work, in_test, outcome
+):
+    files = TAGGING | suite(f"""
+        import demo, one, two
+        class T(unittest.TestCase):
+            @weight(1)
+            def test_f(self): self.assertEqual((one.f(), two.f()), (1, {in_test}))
+    """)
+    work = {"one.py": TAGGED.format(1), "two.py": TAGGED.format(in_work)}
+    if outcome:
+        assert endings(graded(tmp_path, files, work)) == {"f": outcome}
+    else:
+        assert "Not graded" in run(tmp_path, files, work).stderr
