@@ -15,7 +15,7 @@ from autograder.selfcheck.saved import HandoutFolder
 
 
 class _ReadySandbox(Sandbox):
-    """Starts each host's successor along with it, so that the next search need not wait for imports."""
+    """Starts each host's successor once it is ready, so that the next search need not wait for imports."""
 
     def __init__(self) -> None:
         super().__init__(trust=True)
@@ -26,11 +26,14 @@ class _ReadySandbox(Sandbox):
         self._close_spare()
         super().close()
 
-    def _launch(self, megabytes: int) -> Process:
-        host = self._spare.pop(megabytes, None) or super()._launch(megabytes)
+    def start(self, megabytes: int, files: Mapping[str, bytes]) -> Process:
+        host = super().start(megabytes, files)
         self._close_spare()
         self._spare[megabytes] = super()._launch(megabytes)
         return host
+
+    def _launch(self, megabytes: int) -> Process:
+        return self._spare.pop(megabytes, None) or super()._launch(megabytes)
 
     def _close_spare(self) -> None:
         while self._spare:
