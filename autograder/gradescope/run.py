@@ -1,5 +1,6 @@
 """One run in Gradescope's container, from the upload to results.json."""
 
+import mmap
 import time
 import traceback
 from collections.abc import Callable
@@ -34,13 +35,19 @@ def run(container: Container, deadline: float, trust: bool) -> bool:
 
     try:
         with closed(container):
-            key = load_key(container.key.read_bytes())
+            key = _mapped_key(container.key)
             grade = partial(_grade, key, container, deadline, trust)
             save(under_policies(key, container.metadata, grade, save))
     except Exception as error:
         traceback.print_exc()  # To the log, which only staff see: it may quote a hidden case.
         save({**checkpoint, "output": fault_results(_cause(error))["output"]})
     return status_of(checkpoint) != "fault"
+
+
+def _mapped_key(path: Path) -> Key:
+    """Return the key without reading its recorded calls, which right submissions never need."""
+    with path.open("rb") as file:
+        return load_key(memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)))
 
 
 def _grade(key: Key, container: Container, deadline: float, trust: bool) -> Results:
