@@ -4,14 +4,17 @@ The grader holds the answers, and gives one only for the arguments that it belon
 """
 
 import contextlib
+import dis
 import inspect
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, partial
+from itertools import pairwise
 from types import CodeType, FunctionType
 from typing import Any
 
 from autograder.host.replay import replay
+from autograder.host.steps import Namespace, failed_imports
 from autograder.host.tracebacks import IsOwn
 from autograder.protocol import MAX_QUESTION_BYTES
 from autograder.values.answers import encode_answer
@@ -95,6 +98,18 @@ def _replace(owner: Any, name: str, is_own: IsOwn, handle: Any, undo: contextlib
         )
         own = function if callable(function) else partial(_absent, name)
         setattr(owner, name, lambda *args, **kwargs: handle(own, args, kwargs))
+        for namespace, alias in _lacking(owner, name):
+            undo.callback(namespace.pop, alias, None)
+            namespace[alias] = getattr(owner, name)
+
+
+def _lacking(module: Any, name: str) -> Iterator[tuple[Namespace, str]]:
+    """Yield each place that `from module import name` would have filled, had the module defined it."""
+    for source, namespace, code in failed_imports:
+        if source == module.__name__:
+            for load, store in pairwise(dis.get_instructions(code)):
+                if (load.opname, load.argval) == ("IMPORT_FROM", name) and store.argval not in namespace:
+                    yield namespace, store.argval
 
 
 def _absent(name: str, *args: Any, **kwargs: Any) -> None:

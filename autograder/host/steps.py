@@ -19,6 +19,8 @@ _MAX_ERRORS = 1000
 _MAX_TABLE = 1000
 # To look at more names than this after every step would take quadratic time.
 _MAX_WATCHED = 500
+# The steps that raised ImportError, each with the module that the error names.
+failed_imports: list[tuple[str | None, Namespace, CodeType]] = []
 
 
 class StepRunner:
@@ -59,6 +61,8 @@ class StepRunner:
             self.loaded.errors.pop(step.number, None)
         elif len(self.loaded.errors) < _MAX_ERRORS:
             self.loaded.errors[step.number] = tuple(describe_error(error, is_submitted))
+        if code and isinstance(error, ImportError):
+            failed_imports.append((error.name, namespace, code))
         if error and is_fatal:
             raise error
         if step.defines and (error or not code):

@@ -283,3 +283,30 @@ def test_credit_reaches_across_the_files_of_a_package(tmp_path, sandbox):
     )
     wrong = {**files, "kit/norms.py": marked.format("", "lengths", "X[:, 0]")}
     assert losing(grade(build_key(folder), Submission.of_files(wrong), sandbox)) == {"lengths"}
+
+
+def test_credit_reaches_a_file_whose_import_of_the_earlier_task_failed(tmp_path, sandbox):
+    earlier = "def double(x):\n    # BEGIN SOLUTION\n    return 2 * x\n    # END SOLUTION\n"
+    later = "from .first import double as twice\n" + earlier.replace("double", "odd").replace(
+        "2 * x", "twice(x) + 1"
+    )
+    rubric = """
+        import pair
+        from autograder.authoring import Assignment
+
+        assignment = Assignment(pair, title="Pair", seed=5, follow_through=True, find_lines=False)
+
+        @assignment.task(points=1)
+        def double(rng, size):
+            return rng.normal(size=size.n)
+
+        @assignment.task(points=2)
+        def odd(rng, size):
+            return rng.normal(size=size.n)
+    """
+    files = {"pair/__init__.py": "", "pair/first.py": earlier, "pair/second.py": later}
+    key = build_key(write_files(tmp_path, {**files, "rubric.py": dedent(rubric)}))
+    files["pair/first.py"] = earlier.replace("2 * x", "(2 * x")
+    without_import = later.replace("from .first import double as twice\n", "")
+    for second, score in ((later, 2), (later.replace("+ 1", "- 1"), 0), (without_import, 0)):
+        assert grade(key, Submission.of_files({**files, "pair/second.py": second}), sandbox).score == score
