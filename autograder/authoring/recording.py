@@ -14,14 +14,22 @@ from autograder.authoring.calling import Caller
 from autograder.authoring.cases import verdict_on_parts
 from autograder.authoring.lookups import Sample, groups_of, lookup_of
 from autograder.authoring.solution import Solution
-from autograder.authoring.traits import spread, traits_of
+from autograder.authoring.traits import integers_of, spread, traits_of
 from autograder.host.relay import intercepting, plain_call, relaying
 from autograder.judge.digests import Digest, index_of
 from autograder.judge.follow_through import may_stand_in
-from autograder.judge.recorded_calls import Parameters, Recording, Traits, encode_lookup, encode_recordings
+from autograder.judge.recorded_calls import (
+    Parameters,
+    Place,
+    Recording,
+    Traits,
+    encode_lookup,
+    encode_recordings,
+)
 from autograder.key.model import Case, Check, CheckKind, Task, TaskKind
 from autograder.values import wire
 from autograder.values.answers import encode_answer
+from autograder.values.codecs import Level
 from autograder.values.references import Target
 
 # Of the answers for one task's public cases together, and as many again for its hidden ones.
@@ -84,6 +92,7 @@ class _Recorder:
         self._solutions = solutions
         self._callee = cache(partial(Callee, caller.code))
         self._traits: dict[Target, Traits] = {}
+        self._integers: dict[Target, tuple[Place, ...]] = {}
 
     def recorded_task(self) -> Task:
         # Most tasks call no other, which their first check is enough to show.
@@ -123,12 +132,15 @@ class _Recorder:
         if target not in self._traits:
             with limit():
                 self._traits[target] = self._find_traits(target, parameters, list(found.values()))
+            with limit():
+                self._integers[target] = self._find_integers(target, parameters, list(found.values()))
         last = max(found)
         for record in (self._recording, partial(self._differentiable_recording, room=room)):
             recordings = {}
             for at, (_, calls) in found.items():
                 with limit():
-                    recordings[at] = record(target, parameters, calls)
+                    recording = record(target, parameters, calls)
+                recordings[at] = recording._replace(integers=self._integers[target])
             if self._passes_on(target, recordings[last], found[last].solution, check, last):
                 return recordings
         # An empty one still says that the target is called.
@@ -172,7 +184,8 @@ class _Recorder:
         for call in made:
             with contextlib.suppress(Exception), self._caller.limit(f"the reference {target.name}"):
                 answered = self._callee(target).answer(call)
-                calls.append(_Call(call, encode_answer(wire.decode_inert(call)), answered))
+                question = encode_answer(wire.decode(call, Level.FROM_GRADER))
+                calls.append(_Call(call, question, answered))
                 room -= len(answered.answer)
             if room < 0:
                 return []
@@ -188,10 +201,16 @@ class _Recorder:
         return self._callee(target).parameters._replace(attributes=tuple(attributes))
 
     def _find_traits(self, target: Target, parameters: Parameters, found: Sequence[_Calls]) -> Traits:
-        calls = [call for _, calls in found for call in spread(calls, _MAX_SAMPLES // len(found) + 1)]
+        calls = _some_calls(found)
         if not calls or any(call.answered.changes_something for call in calls):
             return Traits()
         return traits_of(self._callee(target), [_sample_of(parameters, Traits(), call) for call in calls])
+
+    def _find_integers(
+        self, target: Target, parameters: Parameters, found: Sequence[_Calls]
+    ) -> tuple[Place, ...]:
+        calls = [parameters.arguments_in(call.question) for call in _some_calls(found)]
+        return integers_of(self._callee(target), calls) if calls else ()
 
     def _recording(self, target: Target, parameters: Parameters, calls: list[_Call]) -> Recording:
         """Return lookups for the calls that they can answer, and the others whole."""
@@ -252,6 +271,10 @@ class _Recorder:
         if solution and solution.module.__name__ == target.module:
             return target.within(solution.module)
         return target.within(self._caller.code.module(target.module))
+
+
+def _some_calls(found: Sequence[_Calls]) -> list[_Call]:
+    return [call for _, calls in found for call in spread(calls, _MAX_SAMPLES // len(found) + 1)]
 
 
 def _sample_of(parameters: Parameters, traits: Traits, call: _Call) -> Sample:

@@ -17,15 +17,16 @@ from autograder.authoring.lookups import (
     reproduces,
     with_examples,
 )
-from autograder.judge.batches import FIRST, LAST, MEAN, SUM, Batch, array_in, arrays_in, split
+from autograder.judge.batches import FIRST, LAST, MEAN, SUM, Arguments, Batch, array_in, arrays_in, split
 from autograder.judge.digests import are_equal
-from autograder.judge.recorded_calls import Swap, Traits, as_array, as_floats
+from autograder.judge.recorded_calls import Place, Swap, Traits, as_array, as_floats, keyed, places_of
 
 # A trait must hold on this many calls, if there are as many.
 _TRIALS = 4
 # Enough to be laid out in a matrix that is not square.
 _EXAMPLES = 6
 _MAX_ARRAYS = 5
+_MAX_PLACES = 20
 _MAX_TRIAL_BYTES = 2**20
 
 
@@ -44,6 +45,28 @@ def traits_of(callee: Callee, samples: Sequence[Sample]) -> Traits:
     usual = [sample._replace(arguments=traits.in_one_form(sample.arguments)) for sample in samples]
     # A function of numbers alone may be one that works entry by entry.
     return traits._replace(batches=_batches(callee, usual, (arrays or names)[:_MAX_ARRAYS]))
+
+
+def integers_of(callee: Callee, calls: Sequence[Arguments]) -> tuple[Place, ...]:
+    """Return where these calls pass only integers, and the function fails if it is given floats."""
+    example_at = {place: arguments for arguments in calls for place in places_of("iu", arguments)}
+    with_floats = {place for arguments in calls for place in places_of("f", arguments)}
+    integers = []
+    for place in sorted(example_at.keys() - with_floats, key=repr)[:_MAX_PLACES]:
+        try:
+            callee.run(_with_floats_at(place, example_at[place]))
+        except Exception:
+            integers.append(place)
+    return tuple(integers)
+
+
+def _with_floats_at(place: Place, value: Any) -> Any:
+    if not place:
+        return float(value) if () in places_of("iu", value) else value
+    if not isinstance(value, dict | list | tuple):
+        return value
+    members = [_with_floats_at(place[1:], item) if key == place[0] else item for key, item in keyed(value)]
+    return dict(zip(value, members, strict=True)) if isinstance(value, dict) else type(value)(members)
 
 
 def spread(items: Sequence[Any], count: int) -> list[Any]:

@@ -13,6 +13,10 @@ from autograder.values.references import Opaque
 
 # Far above rounding, and far below what a check lets pass.
 _RTOL, _SINGLE_PRECISION_RTOL = 1e-8, 1e-5
+# Whole numbers are not rounded, and a seed or a time may be large. This allows for rounding in their sums.
+_WHOLE_RTOL = 1e-12
+# A larger integer is compared as text, since that tolerance would soon reach its neighbours.
+_MAX_INTEGER = 2**32
 # An array is summed with the cosines of these multiples of each position, no two of which move in step.
 _FREQUENCIES = np.sqrt([2.0, 3.0, 5.0, 7.0])
 
@@ -45,7 +49,7 @@ def digest_of(value: Any) -> Digest:
             numbers = np.nan_to_num(numbers, nan=0, posinf=0, neginf=0)
         own_sums = numbers if numbers.size <= len(_FREQUENCIES) else weights(numbers.size) @ numbers
         sums += own_sums.tolist()
-        tolerances += [rtol_of(piece) * math.sqrt(numbers @ numbers)] * len(own_sums)
+        tolerances += [rtol_of(piece) * _length(numbers)] * len(own_sums)
     return Digest(form, np.array(sums), np.array(tolerances))
 
 
@@ -79,6 +83,8 @@ def find(index: Index, digest: Digest) -> list[bytes]:
 
 
 def rtol_of(array: Any) -> float:
+    if array.dtype.kind in "iu":
+        return _WHOLE_RTOL
     return _SINGLE_PRECISION_RTOL if array.dtype in (np.float32, np.float16) else _RTOL
 
 
@@ -93,6 +99,13 @@ def weights(size: int) -> Any:
     return np.cos(np.outer(_FREQUENCIES, np.arange(size)))
 
 
+def _length(numbers: Any) -> float:
+    with np.errstate(over="ignore"):
+        length = math.sqrt(numbers @ numbers)
+    # An infinite tolerance would match anything.
+    return length if math.isfinite(length) else float(np.abs(numbers).max())
+
+
 def _pieces(value: Any) -> Iterator[Any]:
     """Yield text that must be equal, and arrays that must be close."""
     if isinstance(value, Opaque):
@@ -102,8 +115,18 @@ def _pieces(value: Any) -> Iterator[Any]:
         yield from _pieces(getattr(value, "mask", None))
         array = np.asarray(value)
         yield from (array.real, array.imag) if array.dtype.kind == "c" else (array,)
-    elif isinstance(value, int | float | np.ndarray | np.generic):
-        yield np.real(np.asarray(value, complex if np.iscomplexobj(value) else None) + 0.0)
+    elif isinstance(value, np.ndarray):
+        yield from _pieces(np.asarray(value)[()])
+    elif isinstance(value, complex | np.complexfloating):
+        yield np.array([value.real, value.imag])
+    elif (
+        isinstance(value, int | np.integer)
+        and not isinstance(value, np.timedelta64)
+        and abs(int(value)) > _MAX_INTEGER
+    ):
+        yield hex(int(value))
+    elif isinstance(value, int | float | np.generic):
+        yield np.asarray(value)
     elif isinstance(value, dict):
         for name in sorted(value, key=repr):
             yield repr(name)
