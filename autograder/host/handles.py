@@ -10,7 +10,7 @@ from typing import Any
 from autograder.host import stand_ins
 from autograder.host.tracebacks import message_of
 from autograder.values.codecs import KNOWN_TYPES
-from autograder.values.shared.classes import SPECIAL_METHODS, ClassDescription
+from autograder.values.shared.classes import MAX_CLASSES, MAX_NAME, SPECIAL_METHODS, ClassDescription
 from autograder.values.shared.containers import Instance, has_plain_layout
 from autograder.values.shared.ends import End, Node, arguments_of_error
 from autograder.values.shared.generators import ReceivedGenerator
@@ -19,6 +19,7 @@ from autograder.values.shared.pickles import Unpickled
 
 # An attribute of an exception that one of the suite's functions raised: the loan of the original.
 _ORIGINAL = "_original_"
+_MAX_CHAIN = 10
 
 
 class HostEnd(End):
@@ -108,7 +109,7 @@ class HostEnd(End):
         if isinstance(error, NameError | AttributeError | ImportError):
             held["name"] = error.name
         public = tuple((name, value) for name, value in held.items() if not name.startswith("_"))
-        parts = type(error), arguments_of_error(error), message_of(error), public, error.__cause__
+        parts = type(error), arguments_of_error(error), message_of(error), public, *_chain_of(error)
         return ["error", self.pack(parts), ["handle", self.ledger.lend(error), self._describe(_ErrorHandle)]]
 
     def _describe(self, kind: type) -> Node:
@@ -133,6 +134,9 @@ class HostEnd(End):
             is_hashable=inherited.get("__hash__", True) is not None,
             is_error=issubclass(kind, BaseException),
         )
+        names = description.name, description.qualified_name, description.module
+        if max(map(len, names)) > MAX_NAME or len(self.classes) >= MAX_CLASSES:
+            raise CannotCross(Obstacle.PAST_LIMITS)
         number = self._described[id(kind)] = self.mirror.new_number()
         self.classes[number] = kind
         return ["described", number, tuple(description)]
@@ -149,6 +153,17 @@ class _ErrorHandle:
 def find(module: str, path: str) -> Any:
     """Return the object at a dotted path in a module, which may be the module itself."""
     return reduce(getattr, filter(None, path.split(".")), import_module(module))
+
+
+def _chain_of(error: BaseException) -> tuple[Any, Any, bool]:
+    """Return its cause, its context or True if that is the cause, and whether the context is hidden."""
+    # The long chain of a recursion stays behind.
+    oldest: BaseException | None = error
+    for _ in range(_MAX_CHAIN):
+        oldest = None if oldest is None else oldest.__context__
+    context = error.__context__ if oldest is None else None
+    is_the_cause = context is error.__cause__
+    return error.__cause__, is_the_cause or context, error.__suppress_context__
 
 
 def _error_from(kind: Any, args: tuple[Any, ...], attributes: Any, original: Any) -> BaseException:

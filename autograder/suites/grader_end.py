@@ -13,13 +13,10 @@ from autograder.suites.proxies import Channel, ProxyClass, Remote, error_class, 
 from autograder.suites.surroundings import TEST_FRAMEWORKS, Surroundings
 from autograder.suites.texts import Texts
 from autograder.values.records import exactly
-from autograder.values.shared.classes import SPECIAL_METHODS, ClassDescription
+from autograder.values.shared.classes import MAX_CLASSES, MAX_NAME, SPECIAL_METHODS, ClassDescription
 from autograder.values.shared.containers import GuardedInstance
 from autograder.values.shared.ends import End, Node
 from autograder.values.shared.generators import Follower
-
-_MAX_CLASSES = 5000
-_MAX_NAME = 200
 
 
 class GraderEnd(End):
@@ -110,10 +107,10 @@ class GraderEnd(End):
         described = packed._replace(bases=self.unpack(exactly(tuple, packed.bases)))
         has_sound_parts = (
             all(issubclass(type(base), type) for base in described.bases)
-            and max(map(len, self.unpack(names))) <= _MAX_NAME
+            and max(map(len, self.unpack(names))) <= MAX_NAME
             and SPECIAL_METHODS.issuperset(exactly(tuple, described.special_methods))
         )
-        if not has_sound_parts or len(self.classes) > _MAX_CLASSES:
+        if not has_sound_parts or len(self.classes) > MAX_CLASSES:
             raise ValueError("not a class")
         packages = self._surroundings.packages
         likeness = Likeness(described, packages)
@@ -151,7 +148,7 @@ def _may_be_raised(kind: Any) -> bool:
 
 def _error_from(parts: Any, handle: Any) -> BaseException:
     """Return an exception that no code but Python's own has had a part in making."""
-    kind, args, text, attributes, cause = parts
+    kind, args, text, attributes, cause, context, hides_context = parts
     kind = kind if _may_be_raised(kind) else Exception
     built_in: Any = next(base for base in kind.__mro__ if base.__module__ == "builtins")
     try:
@@ -167,4 +164,8 @@ def _error_from(parts: Any, handle: Any) -> BaseException:
     vars(error).update(_text_=exactly(str, text), _handle_=handle)
     if issubclass(type(cause), BaseException):
         error.__cause__ = cause
+    context = cause if context is True else context
+    if issubclass(type(context), BaseException):
+        error.__context__ = context
+    error.__suppress_context__ = exactly(bool, hides_context)
     return error

@@ -16,7 +16,13 @@ TOO_LARGE = Failure("memory", None, "Your code made a value that is far too larg
 _UNSENDABLE = Failure("error", None, "Your code made a value that cannot be sent to the tests.")
 _BYTES_AN_ITEM = 8
 # A right answer may be as deep as its input is long, and as large as the square of that.
-_LEAST_INPUT = {Obstacle.TOO_DEEP: 100, Obstacle.TOO_LARGE: 5000, Obstacle.FILE: 5000, Obstacle.OUTPUT: 5000}
+_LEAST_INPUT = {
+    Obstacle.TOO_DEEP: 100,
+    Obstacle.PAST_LIMITS: 100,
+    Obstacle.TOO_LARGE: 5000,
+    Obstacle.FILE: 5000,
+    Obstacle.OUTPUT: 5000,
+}
 # These have values of so many sorts that a right answer may be one that cannot cross.
 _RICH_LIBRARIES = re.compile(rb"\b(pandas|scipy|torch)\b")
 

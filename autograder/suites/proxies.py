@@ -186,7 +186,19 @@ class ProxyClass(_Attributes, type):
 
     # For enumerations.
     def __iter__(cls) -> Any:
-        return iter(cls.__members__.values())
+        without_aliases = {id(member): member for member in cls.__members__.values()}
+        return iter(without_aliases.values())
+
+    def __reversed__(cls) -> Any:
+        return reversed([*cls])
+
+    def __len__(cls) -> int:
+        if not hasattr(cls, "__members__"):
+            raise TypeError("object of type 'type' has no len()")
+        return sum(1 for _ in cls)
+
+    def __bool__(cls) -> bool:
+        return True
 
     def __getitem__(cls, name: str) -> Any:
         return cls.__members__[name]

@@ -75,3 +75,52 @@ def test_a_value_cannot_grow_vast_in_steps(tmp_path):
                 self.assertEqual(LOG, [])
     """)
     assert endings(graded(tmp_path, files, {"m.py": SOURCE}))["a"] in ("memory", "timeout")
+
+
+def test_flags_chains_and_enumerations(tmp_path):
+    source = """
+import enum
+class Kind(enum.Enum): LEAF = 0; SPLIT = 1; FORK = 1
+class Model:
+    def __init__(self, weights): self.weights = weights
+    def step(self): self.weights -= 1
+    def total(self): return self.weights.sum()
+def look_up(is_hidden):
+    try: {}["key"]
+    except KeyError:
+        if is_hidden: raise ValueError from None
+        raise ValueError
+"""
+    files = suite("""
+        from m import Kind, Model, look_up
+
+        class T(unittest.TestCase):
+            @weight(1)
+            def test_frozen_later(self):
+                model = Model(weights := np.ones(2))
+                weights.flags.writeable = False
+                self.assertRaises(ValueError, model.step)
+                weights.flags.writeable = True
+                model.step()
+                self.assertEqual(weights.sum(), 0)
+            @weight(1)
+            def test_read_only_view(self):
+                weights = np.ones(2)
+                model = Model(np.broadcast_to(weights, (3, 2)))
+                weights += 1
+                self.assertEqual(model.total(), 12)
+            @weight(1)
+            def test_context(self):
+                for is_hidden in (False, True):
+                    with self.assertRaises(ValueError) as caught: look_up(is_hidden)
+                    self.assertIsInstance(caught.exception.__context__, KeyError)
+                    self.assertEqual(caught.exception.__suppress_context__, is_hidden)
+            @weight(1)
+            def test_enumeration(self):
+                self.assertEqual((len(Kind), [*reversed(Kind)]), (2, [Kind.SPLIT, Kind.LEAF]))
+                self.assertTrue(Model)
+                self.assertRaises(TypeError, len, Model)
+                self.assertEqual(np.array([Model]).shape, (1,))
+    """)
+    for grader in (graded, plain):
+        assert list(scores(grader(tmp_path, files, {"m.py": source})).values()) == [1] * 4

@@ -21,7 +21,7 @@ class Array(Kind):
 
     def header(self, item: Any) -> tuple[Any, ...]:
         is_by_column = bool(item.flags.f_contiguous and not item.flags.c_contiguous)
-        return self.state(item), is_by_column, bool(item.flags.writeable), type(item) is np.matrix
+        return self._values(item), is_by_column, bool(item.flags.writeable), type(item) is np.matrix
 
     def make(self, *header: Any) -> Any:
         state, is_by_column, is_writeable, is_matrix = header
@@ -30,9 +30,12 @@ class Array(Kind):
         return array.view(np.matrix) if is_matrix else array
 
     def state(self, item: Any) -> Any:
+        return self._values(item), bool(item.flags.writeable)
+
+    def _values(self, item: Any) -> Any:
         array = np.asarray(item)
         if array.dtype.names:
-            return array.shape, tuple((name, self.state(array[name])) for name in array.dtype.names)
+            return array.shape, tuple((name, self._values(array[name])) for name in array.dtype.names)
         if array.dtype.kind in "OT":
             return array.shape, array.dtype.kind, Items(tuple(array.flat))
         if array.dtype.char in _AS_BYTES:
@@ -40,21 +43,25 @@ class Array(Kind):
         return Copied(array)
 
     def restore(self, item: Any, state: Any) -> None:
-        contents = _array_from(state)
+        values, is_writeable = state
+        contents = _array_from(values)
         if contents.size != item.size or contents.dtype != item.dtype:
             raise CannotCross(Obstacle.RESIZED)
         if contents.shape != item.shape:
             item.resize(contents.shape)
-        if item.flags.writeable:
+        # A read-only view may guard memory that the other side has no claim to.
+        if item.flags.writeable or item.flags.owndata:
+            item.flags.writeable = True
             np.asarray(item)[...] = contents
+            item.flags.writeable = exactly(bool, is_writeable)
 
     def snapshot(self, item: Any) -> Any:
         contents = _contents_of(item)
-        return item.shape, contents if type(contents) is list else bytearray(contents)
+        return _form_of(item), contents if type(contents) is list else bytearray(contents)
 
     def is_unchanged(self, item: Any, snapshot: Any) -> bool:
-        shape, before = snapshot
-        if shape != item.shape:
+        form, before = snapshot
+        if form != _form_of(item):
             return False
         now = _contents_of(item)
         return are_same(before, now) if item.dtype.kind == "O" else bool(before == now)
@@ -158,6 +165,10 @@ def _fits(base: Any, offset: int, shape: Any, strides: Any) -> bool:
     last = offset + sum(reach for reach in reaches if reach > 0)
     is_inside = first >= 0 and last + base.itemsize <= base.nbytes
     return bool(is_aligned and is_inside and min(shape, default=1) > 0)
+
+
+def _form_of(item: Any) -> tuple[Any, ...]:
+    return item.shape, item.flags.writeable
 
 
 def _contents_of(item: Any) -> Any:

@@ -6,6 +6,8 @@ _ARITHMETIC = (
     *("add", "sub", "mul", "matmul", "truediv", "floordiv", "mod", "divmod", "pow"),
     *("and", "or", "xor", "lshift", "rshift"),
 )
+MAX_CLASSES = 5000
+MAX_NAME = 200
 COMPARISONS = ("eq", "ne", "lt", "le", "gt", "ge")
 # Those that a stand-in forwards, by their names without underscores.
 SPECIAL_METHODS = frozenset(

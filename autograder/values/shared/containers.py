@@ -3,7 +3,7 @@
 import copyreg
 import io
 from collections import Counter, OrderedDict, defaultdict, deque
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from operator import is_
 from types import SimpleNamespace
 from typing import Any
@@ -12,7 +12,7 @@ from autograder.values.codecs import distinct
 from autograder.values.records import exactly
 from autograder.values.shared.classes import is_special
 from autograder.values.shared.mirror import Items, Kind
-from autograder.values.shared.obstacles import CannotCross, Obstacle
+from autograder.values.shared.obstacles import CannotCross, Obstacle, rehearse
 
 _HEAP_TYPE = 1 << 9
 _IMMUTABLE_TYPE = 1 << 8
@@ -41,6 +41,8 @@ class Collection(Kind):
         return [*self.base.__iter__(item)]
 
     def state(self, item: Any) -> Any:
+        if self.base not in (list, deque):
+            check_keys([*self.base.__iter__(item)])
         return Items(tuple(self.snapshot(item)))
 
     def is_unchanged(self, item: Any, snapshot: Any) -> bool:
@@ -191,6 +193,11 @@ KINDS: dict[type, Kind] = {
 def has_plain_layout(kind: type) -> bool:
     """Return whether an object of this class holds nothing but attributes, and perhaps items."""
     return _layout_of(kind) in (object, SimpleNamespace, list, set, dict, OrderedDict)
+
+
+def check_keys(keys: Sequence[Any]) -> None:
+    """Raise if the other end would refuse these keys. Hashing any but data could run either side's code."""
+    rehearse(distinct, [key for key in keys if type(key) in (int, float)])
 
 
 def are_same(items: Any, others: Any) -> bool:

@@ -13,11 +13,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from autograder.values import wire
+from autograder.values.codecs import Level
 from autograder.values.records import exactly, vector
 from autograder.values.shared import arrays, constants, containers, tables, tensors
 from autograder.values.shared.ledger import Ledger
 from autograder.values.shared.messages import Message
 from autograder.values.shared.mirror import Copied, Items, Kind, Mirror
+from autograder.values.shared.obstacles import CannotCross, Obstacle, rehearse
 
 Node = list[Any]
 _NUMBERS = frozenset({int, float, bool, type(None)})
@@ -217,9 +220,11 @@ class End:
         if library_kind := self._library_kind(value):
             return self.mirrored(value, library_kind)
         if constants.is_plain_scalar(value):
-            return ["data", value]
+            return _data_node(value)
         if taken_apart := constants.take_apart(value):
             tag, parts = taken_apart
+            if kind is frozenset:
+                containers.check_keys(parts)
             return ["parts", tag, self._pack_items(parts) if kind is frozenset else self.pack(parts)]
         if kind is SimpleNamespace:
             return self.mirrored(value, self.instance)
@@ -253,7 +258,7 @@ class End:
             return tuple(map(self._pack_copy, value))
         if type(value) is list:
             return ["list", self._pack_copy(tuple(value))]
-        return ["data", value] if issubclass(type(value), np.ndarray) else self.pack(value)
+        return _data_node(value) if issubclass(type(value), np.ndarray) else self.pack(value)
 
     def _library_kind(self, value: Any) -> Kind | None:
         kind = type(value)
@@ -340,6 +345,15 @@ def arguments_of_error(error: BaseException) -> tuple[Any, ...]:
     """Return the arguments that make such an exception again. An `OSError` keeps its file's name apart."""
     has_file = isinstance(error, OSError) and error.filename is not None
     return (*error.args, error.filename) if has_file else error.args  # type: ignore[attr-defined]
+
+
+def _data_node(value: Any) -> Node:
+    """Return the node for a value that the `wire` carries by itself, if the other end will accept it."""
+    if not wire.is_numeric_array(value):
+        rehearse(wire.decode, wire.encode(value), Level.FROM_HOST)
+    elif value.ndim > wire.MAX_DEPTH:
+        raise CannotCross(Obstacle.PAST_LIMITS)
+    return ["data", value]
 
 
 def _as_array(items: tuple[Any, ...]) -> Any:

@@ -1,6 +1,8 @@
 """What cannot cross between a test and student code."""
 
+from collections.abc import Callable
 from enum import Enum
+from typing import Any
 
 
 class Obstacle(Enum):
@@ -8,6 +10,7 @@ class Obstacle(Enum):
 
     TOO_LARGE = "needs a value that is too large"
     TOO_DEEP = "needs tuples that are nested too deep"
+    PAST_LIMITS = "needs a value with too many digits, dimensions, classes or keys of one hash"
     OUTPUT = "reads too much of what student code prints"
     NOT_REBUILT = "passes an object that cannot be made again beside student code"
     NOT_DESCRIBED = "needs a value from student code that cannot be taken apart"
@@ -31,3 +34,11 @@ class CannotCross(BaseException):
 
     def __init__(self, obstacle: Obstacle) -> None:
         self.obstacle = obstacle
+
+
+def rehearse(step: Callable[..., Any], *args: Any) -> None:
+    """Take a step that the receiver will take. There, a refusal would pass for a forged message."""
+    try:
+        step(*args)
+    except ValueError:
+        raise CannotCross(Obstacle.PAST_LIMITS) from None
