@@ -22,6 +22,11 @@ from benchmarks.workloads import HEADLINE, solution, write_notebooks
 ROOT = Path(__file__).parents[1]
 # The commit of 0.1.0.
 _RELEASE = "9aa9261"
+_START = """
+from autograder.__main__ import main
+if __name__ == "__main__":
+    main()
+"""
 
 
 class Engine(NamedTuple):
@@ -65,7 +70,7 @@ class Bench:
         shutil.unpack_archive(archive, root)
         run([sys.executable, "-m", "compileall", "-q", root / "autograder"])
         # Python looks for a script's imports beside it first.
-        (root / "start.py").write_text("from autograder.__main__ import main\nmain()\n")
+        (root / "start.py").write_text(_START)
         return Engine(root, [sys.executable, root / "start.py"])
 
     @cached_property
