@@ -156,6 +156,8 @@ class Scorer:
         self._runs[task.name, check.name, check.hidden] = run
 
     def _explain(self, result: Result, run: CheckRun, credit: Credit) -> Result:
+        if run.failure is _NOT_STARTED:
+            return result._replace(outcome=_NOT_STARTED.outcome, message=_NOT_STARTED.summary)
         # Most checks pass, and a right submission should not pay for importing the diagnoses.
         from autograder.judge.feedback import explain
 
