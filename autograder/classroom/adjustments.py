@@ -76,11 +76,11 @@ def _digests(files: Iterable[Path]) -> dict[str, str]:
 
 def share_marks(path: Path, earlier: Mapping[str, Student], students: Mapping[str, Student]) -> None:
     """Give a submission's marks to those who newly share it, as when groups are given after marking."""
-    owners = {(student.handin, student.work): id for id, student in earlier.items() if student.work}
+    owners = {(student.handin, student.upload): id for id, student in earlier.items() if student.work}
     newcomers = {
-        id: owners[student.handin, student.work]
+        id: owners[student.handin, student.upload]
         for id, student in students.items()
-        if id not in earlier and (student.handin, student.work) in owners
+        if id not in earlier and (student.handin, student.upload) in owners
     }
     marks = read_marks(path) if newcomers else {}
     if not marks:

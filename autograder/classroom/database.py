@@ -5,7 +5,7 @@ import hashlib
 import json
 import sqlite3
 import threading
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -77,9 +77,13 @@ class Database:
 
     @contextlib.contextmanager
     def transaction(self) -> Iterator[None]:
-        with self._lock, self._connection:
-            self._run("BEGIN")
-            yield
+        with self._lock:
+            if self._connection.in_transaction:
+                yield
+                return
+            with self._connection:
+                self._run("BEGIN")
+                yield
 
     def memory(self) -> Memory | None:
         text = self._state("memory")
@@ -113,16 +117,10 @@ class Database:
 
     def keep_upload(self, upload: Upload | Ungradable, wanted: Collection[str]) -> str:
         """Store an upload or its refusal, and return its digest. `wanted` names the files looked for."""
-        listing: dict[str, Any]
         if isinstance(upload, Ungradable):
-            listing = {"problem": str(upload)}
+            text = json.dumps({"problem": str(upload)})
         else:
-            listing = {
-                "files": {name: self._keep_file(content) for name, content in upload.files.items()},
-                "data": {name: self._keep_file(content) for name, content in upload.data.items()},
-                "unread": upload.unread,
-            }
-        text = json.dumps(listing)
+            text = _listing(upload, self._keep_file)
         digest = digest_of(text.encode())
         self._run("REPLACE INTO uploads VALUES (?, ?, ?)", digest, text, json.dumps(list(wanted)))
         return digest
@@ -212,6 +210,17 @@ class Database:
     def _run(self, statement: str, *values: object) -> list[Any]:
         with self._lock:
             return self._connection.execute(statement, values).fetchall()
+
+
+def _listing(upload: Upload, digest: Callable[[bytes], str]) -> str:
+    files = {name: digest(content) for name, content in upload.files.items()}
+    data = {name: digest(content) for name, content in upload.data.items()}
+    return json.dumps({"files": files, "data": data, "unread": upload.unread})
+
+
+def work_digest(upload: Upload) -> str:
+    """Return the digest under which this upload would be stored."""
+    return digest_of(_listing(upload, digest_of).encode())
 
 
 def digest_of(content: bytes) -> str:

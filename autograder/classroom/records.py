@@ -1,6 +1,6 @@
 """What a class's folder remembers, and how that is written as JSON."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -35,6 +35,10 @@ class Student(NamedTuple):
     export: str = ""
     # By `work`, the export of each earlier version that has been replaced.
     replaced: Mapping[str, str] = {}
+    # For a `work` or an answer, the digest that it had before its large PDFs were stored. Marks bear that.
+    first_digests: Mapping[str, str] = {}
+    # The `work` of each earlier version whose large PDFs were never stored.
+    without_pdfs: Sequence[str] = ()
 
 
 # The students who share one submission.

@@ -8,7 +8,8 @@ from autograder.classroom.database import Database, digest_of
 from autograder.classroom.exports.model import Export, Handin, Notice, Person
 from autograder.classroom.records import Student
 from autograder.classroom.results_folder import ResultsFolder
-from autograder.classroom.upgrade import format_1_digest, is_read_as_in_format_1
+from autograder.classroom.same_work import LARGE_PDFS, digest_without_large_pdfs, tied_to_earlier
+from autograder.classroom.upgrade import is_read_as_in_format_1
 from autograder.errors import AutograderError
 from autograder.intake import answer_files, names
 from autograder.intake.gather import Upload
@@ -59,6 +60,7 @@ def roster_of(export: Export, source: str, folder: ResultsFolder, key: Key) -> R
         notices.append(Notice(KEPT, cause))
     earlier_names = {id: student.folder for id, student in memory.students.items()}
     folders = folder_names((person.id for person in export.people), earlier_names)
+    by_handin = {student.handin: student for student in memory.students.values()}
     students = {}
     for start in range(0, len(export.handins), _HANDINS_IN_A_COMMIT):
         with folder.database.transaction():
@@ -66,8 +68,14 @@ def roster_of(export: Export, source: str, folder: ResultsFolder, key: Key) -> R
                 stored = _store(handin, folder.database, key)
                 for person in handin.people:
                     earlier = memory.students.get(person.id)
-                    student = _student(person, folders[person.id], stored, source, earlier)
-                    if earlier and _is_older(student, earlier) and folder.has_student(earlier.folder):
+                    student = _student(person, folders[person.id], stored, source)
+                    # Someone who joins a group shares what is known about its work.
+                    if known := earlier or by_handin.get(handin.label):
+                        student = tied_to_earlier(student, known, stored.upload, folder.database, key)
+                    if earlier:
+                        student = _with_history(student, earlier)
+                    is_older = earlier and _is_older(student, earlier, stored.upload)
+                    if earlier and is_older and folder.has_student(earlier.folder):
                         student = earlier
                         notices.append(Notice(person.id, _LATER_WORK_STAYS))
                     elif earlier and person.id in memory.overrides and _has_changed(student, earlier):
@@ -123,24 +131,25 @@ def _absent(export: Export, folder: ResultsFolder) -> tuple[dict[str, Student], 
 
 
 def _store(handin: Handin, database: Database, key: Key) -> _Stored:
+    looked_for = [*_wanted(key), LARGE_PDFS] if key.questions else _wanted(key)
     try:
         upload = handin.upload(key)
     except Ungradable as problem:
-        return _Stored(handin, work=database.keep_upload(problem, _wanted(key)))
+        return _Stored(handin, work=database.keep_upload(problem, looked_for))
     except (AutograderError, OSError) as error:
         return _Stored(handin, fault=str(error))
-    return _Stored(handin, upload, database.keep_upload(upload, _wanted(key)))
+    return _Stored(handin, upload, database.keep_upload(upload, looked_for))
 
 
-def _student(person: Person, folder: str, stored: _Stored, source: str, earlier: Student | None) -> Student:
-    """Return the student with this work. What was known about the same files before is carried over."""
-    handin, upload, work, fault = stored
-    student = Student(person, handin.late, handin.label, folder, handin.time, work, work, fault, source)
-    if not earlier:
-        return student
-    if fault or _has_same_files(earlier, upload, work):
-        submitted = handin.time or earlier.submitted
-        return student._replace(upload=earlier.upload, submitted=submitted, replaced=earlier.replaced)
+def _student(person: Person, folder: str, stored: _Stored, source: str) -> Student:
+    handin, _, work, fault = stored
+    return Student(person, handin.late, handin.label, folder, handin.time, work, work, fault, source)
+
+
+def _with_history(student: Student, earlier: Student) -> Student:
+    """Return the student with the versions that were replaced, and with the time of work that was not."""
+    if student.upload == earlier.upload:
+        return student._replace(submitted=student.submitted or earlier.submitted, replaced=earlier.replaced)
     return student._replace(replaced={**earlier.replaced, earlier.work: earlier.export})
 
 
@@ -148,11 +157,12 @@ def _has_changed(student: Student, earlier: Student) -> bool:
     return earlier.upload not in ("", student.upload)
 
 
-def _is_older(student: Student, current: Student) -> bool:
+def _is_older(student: Student, current: Student, upload: Upload | None) -> bool:
     """Return whether this work's export was given before, and another export has replaced the work since."""
     if not student.work or not current.work or student.upload == current.upload:
         return False
-    was_given_before = current.replaced.get(student.work) == student.export
+    exports = (current.replaced.get(work) for work in (student.work, digest_without_large_pdfs(upload)))
+    was_given_before = student.export in exports
     return was_given_before and current.export != student.export
 
 
@@ -166,13 +176,6 @@ def _may_be(name: str, wanted: str) -> bool:
     """Return whether a file with this name could be taken for the wanted one."""
     titles = {names.base_name(path).lower().partition(".")[0] for path in (name, wanted)}
     return len(titles) == 1 or bool(answer_files.fit(name, wanted))
-
-
-def _has_same_files(earlier: Student, upload: Upload | None, work: str) -> bool:
-    if work in (earlier.work, earlier.upload):
-        return True
-    # A folder of format 1 stored no work, only a digest of another kind.
-    return not earlier.work and upload is not None and format_1_digest(upload) == earlier.upload
 
 
 def _change_notice(earlier: Student, upload: Upload | None) -> str:

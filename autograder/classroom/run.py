@@ -27,6 +27,7 @@ from autograder.classroom.publish import Outcome, Writer
 from autograder.classroom.records import Memory, Record, Team, teams_of
 from autograder.classroom.results_folder import ResultsFolder, open_for_run
 from autograder.classroom.roster import KEPT, has_all_files, roster_of
+from autograder.classroom.same_work import with_first_digests
 from autograder.classroom.similarity.files import Work, similarity_files
 from autograder.classroom.state import format_of
 from autograder.classroom.stored import StoredClass
@@ -295,7 +296,8 @@ def _keep(batch: list[Done], to_grade: list[Team], folder: ResultsFolder) -> lis
             for student in to_grade[done.number]:
                 record = None
                 if done.report:
-                    record = Record(student.upload, student.work, memory.grader, done.report, done.profile)
+                    report = with_first_digests(done.report, student)
+                    record = Record(student.upload, student.work, memory.grader, report, done.profile)
                     folder.database.keep_record(student.person.id, record, done.page)
                 else:
                     memory.faults[student.person.id] = done.fault

@@ -39,6 +39,16 @@ class Upload(NamedTuple):
     def names(self) -> list[str]:
         return sorted({*self.files, *self.unread, *self.data})
 
+    def without_large_pdfs(self) -> "Upload":
+        """Return the upload with the PDFs that only markers need left unread."""
+        large = {name: "" for name, content in self.data.items() if _is_large_pdf(name, content)}
+        data = {name: content for name, content in self.data.items() if name not in large}
+        return Upload(self.files, dict(sorted({**large, **self.unread}.items())), data)
+
+
+def _is_large_pdf(name: str, content: bytes) -> bool:
+    return len(content) > limits.DOCUMENT_BYTES and names.is_pdf(name)
+
 
 def gather(path: Path, module: str, expected: Expected = ONE_MODULE) -> Upload:
     """Return the upload in a file or folder."""
@@ -107,6 +117,7 @@ class _Gatherer:
         self._tests: dict[str, bytes] = {}
         self._unread: _Shortlist[tuple[str, str]] = _Shortlist(_UNREAD_KEPT)
         self._data: _Shortlist[_File] = _Shortlist(limits.DATA_FILES)
+        self._large_pdfs: _Shortlist[_File] = _Shortlist(limits.DATA_FILES)
         # Archives that wait to be opened, and the names of those that have been.
         self._unopened: _Shortlist[_File] = _Shortlist(limits.ARCHIVES)
         self._opened: list[str] = []
@@ -185,15 +196,15 @@ class _Gatherer:
             self._take_code(file)
             return
         self._leave_out(file.name, "")
-        # The marking site shows a PDF beside the answers.
-        is_shown = self._has_questions and names.is_pdf(file.name)
-        is_unused = names.is_document(file.name) and not is_shown
-        if file.size <= (limits.DOCUMENT_BYTES if is_unused else limits.DATA_FILE_BYTES):
+        if file.size <= (limits.DOCUMENT_BYTES if names.is_document(file.name) else limits.DATA_FILE_BYTES):
             fits = [fit for wanted in self._answer_names if (fit := answer_files.fit(file.name, wanted))]
             if fits:
                 self._answers.add((min(fits), *names.nearest_first(file.name)), file)
             else:
                 data.add((file.size, file.name), file)
+        elif self._has_questions and names.is_pdf(file.name) and file.size <= limits.DATA_FILE_BYTES:
+            # The marking site shows a PDF beside the answers.
+            self._large_pdfs.add((len(names.folders(file.name)), file.size, file.name), file)
         if names.is_archive(file.name):
             self._unopened.add((file.size, file.name), file)
         elif names.base_name(file.name).lower().partition(".")[0] in self._student_stems:
@@ -271,7 +282,10 @@ class _Gatherer:
         # Any other archive is also a data file, which the code may open itself.
         work = [*self._code, *(file.name for file in self._answers.best())]
         wrappers = {name for name in self._opened if any(inner.startswith(name + "/") for inner in work)}
-        data = self._read_data(wrappers) if work or self._has_questions else {}
+        wanted = [*self._answers.best(), *self._data.best()] if work or self._has_questions else []
+        data = self._read_data(file for file in wanted if file.name not in wrappers)
+        # These have room of their own, so that a report never crowds out what the code needs.
+        data |= self._read_data(self._large_pdfs.best())
         taken = {*self._code, *data, *wrappers}
         unread: dict[str, str] = {}
         for name, reason in self._unread.best():
@@ -281,10 +295,10 @@ class _Gatherer:
             dict(sorted(self._code.items())), dict(sorted(unread.items())), dict(sorted(data.items()))
         )
 
-    def _read_data(self, wrappers: set[str]) -> dict[str, bytes]:
+    def _read_data(self, files: Iterable[_File]) -> dict[str, bytes]:
         data, room = {}, limits.DATA_BYTES
-        for file in [*self._answers.best(), *self._data.best()]:
-            if file.size <= room and file.name not in wrappers:
+        for file in files:
+            if file.size <= room:
                 room -= file.size
                 if (content := self._read(file)) is not None:
                     data[file.name] = content
