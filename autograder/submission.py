@@ -66,6 +66,10 @@ class Submission:
     # Set while `main` is one of an assignment's several files, such as "net.layers". The tree is then the
     # handout's, and code runs at its top.
     import_name: str = ""
+    # Sentences on code that could not be chosen or read. It might have earned any point that is lost.
+    unread_code: tuple[str, ...] = ()
+    # By name, a sentence on each archive or data file that could not be read, and that a task may need.
+    unread_data: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def working_folder(self) -> str:
@@ -89,3 +93,7 @@ def module_of(path: str) -> str:
 
 class Ungradable(Exception):
     """The upload holds nothing to grade. The message tells the student why, and the score is zero."""
+
+
+class Undecided(Ungradable):
+    """There is work, but it cannot be chosen or read. In a class nobody can resubmit, so staff decide."""

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from autograder.classroom.records import Memory, Record, memory_from, plain_report, report_from
 from autograder.intake.gather import Upload
-from autograder.submission import Ungradable
+from autograder.submission import Undecided, Ungradable
 
 _WAIT_SECONDS = 30
 # Ids and names are JSON text, since one taken from a file's name need not be valid UTF-8.
@@ -134,7 +134,7 @@ class Database:
                 return None
             listing = json.loads(rows[0][0])
             if "problem" in listing:
-                return Ungradable(listing["problem"])
+                return Undecided(listing["problem"])  # Only a limit refuses an upload as it is gathered.
             files = {name: self._file(stored) for name, stored in listing["files"].items()}
             data = {name: self._file(stored) for name, stored in listing["data"].items()}
         return Upload(files, listing["unread"], data)

@@ -31,7 +31,7 @@ class Loss(NamedTuple):
 
 class ScoreRow(NamedTuple):
     student: Student
-    # By task, with the TOTAL. Empty for a student whom a fault left without a grade.
+    # By task, with the TOTAL. Empty for a student whom a fault or unread work left without a grade.
     scores: dict[str, float]
     overridden: tuple[str, ...] = ()
     has_submission: bool = False
@@ -146,6 +146,10 @@ class Findings:
         report = grade.report
         if grade.is_regraded and not grade.by_task.keys() <= self.maxima.keys():
             self._learn_tasks(report)
+        if grade.awaits_staff:
+            causes = tuple(dict.fromkeys(grade.undecided.values()))
+            self.rows.append(ScoreRow(student, {}, has_submission=True, flags=causes))
+            return
         overridden = [task for task, override in grade.overrides.items() if override.changes_score]
         overridden += [
             task for task, mark in grade.marks.items() if mark.has_score and task in grade.computed

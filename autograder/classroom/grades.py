@@ -135,13 +135,23 @@ class Grade:
         """The questions that have no score yet."""
         return tuple(task for task in self.by_task if task not in self.task_scores)
 
+    @cached_property
+    def undecided(self) -> dict[str, str]:
+        """The cause for each task whose work was not all read, until it has full points or staff set it."""
+        return {task: cause for task, cause in self.report.undecided.items() if not self._is_settled(task)}
+
+    @property
+    def awaits_staff(self) -> bool:
+        """Whether there is no total until staff mend the upload or set a score."""
+        return bool(self.undecided) and not self.has_set_total
+
     @property
     def has_set_total(self) -> bool:
         return self.overrides.get(TOTAL, NO_OVERRIDE).score is not None
 
     @property
     def is_final(self) -> bool:
-        return not self.pending or self.has_set_total
+        return not (self.pending or self.undecided) or self.has_set_total
 
     def results(self) -> dict[str, Any]:
         """Return results.json. Each change by staff is one more test, so the tests add up to the score."""
@@ -150,11 +160,19 @@ class Grade:
             report = replace(report, results=tuple(map(self._marked, report.results)))
         results = to_results(report)
         results["tests"] += self._changes()
+        if self.awaits_staff:
+            results = with_notice(results, "This score is not a grade: some of the work could not be read.")
         return with_notice({**results, "score": self.scores[TOTAL]}, self.late.notice if self.late else "")
 
     @property
     def _before_penalty(self) -> float:
         return self.overrides.get(TOTAL, NO_OVERRIDE).applied(self.subtotal)
+
+    def _is_settled(self, task: str) -> bool:
+        is_typed = task in self.marks and self.marks[task].points is not None
+        is_set = self.overrides.get(task, NO_OVERRIDE).score is not None
+        score = max(self.computed.get(task, 0), self.task_scores.get(task, 0))
+        return is_typed or is_set or score >= round(sum(result.max_score for result in self.by_task[task]), 6)
 
     def _marked(self, result: Result) -> Result:
         if result.is_manual and result.task in self.task_scores:

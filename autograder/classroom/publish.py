@@ -23,6 +23,7 @@ from autograder.classroom.stored import StoredClass
 from autograder.classroom.summary import StudentScores, Summary, write_class_files
 from autograder.errors import AutograderError
 from autograder.grading import ungradable
+from autograder.intake.names import listed
 from autograder.key.store import load_key
 from autograder.submission import Ungradable
 
@@ -46,6 +47,15 @@ def rewrite(path: Path, publish: bool | None = None) -> Summary:
         students = [student for student in memory.students.values() if folder.has_student(student.folder)]
         writer.write_stored(students)
         return writer.finish()
+
+
+def _why_undecided(grade: Grade) -> str:
+    causes = " ".join(dict.fromkeys(grade.undecided.values()))
+    return (
+        f"No total, since their work could not be chosen or read. {causes} "
+        "Mend their files in the export and give it again. Or set their total, "
+        f"or {listed(list(grade.undecided))}, with --overrides."
+    )
 
 
 class Outcome(NamedTuple):
@@ -164,7 +174,9 @@ class Writer:
         if grade.has_set_total:
             replaced_total = memory.replaced_totals.setdefault(id, grade.subtotal)
         causes = list(doubts(grade, self._marks.get(id, {}), self.findings.maxima, replaced_total))
-        if report.results and report.file is None:
+        if grade.awaits_staff:
+            causes.append(_why_undecided(grade))
+        elif report.results and report.file is None and not report.undecided:
             causes.append(f"The grader gave no points. {' '.join(report.notes)}")
         if not grade.is_regraded:
             causes.append("Not regraded: their earlier grade stands until their export is given again.")

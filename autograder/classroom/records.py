@@ -145,10 +145,21 @@ def plain_report(report: Report) -> dict[str, Any]:
 
 def report_from(plain: dict[str, Any]) -> Report:
     results = (Result(**{**found, "tags": tuple(found.get("tags", ()))}) for found in plain["results"])
-    parts = {
+    parts: dict[str, Any] = {
         "results": tuple(results),
         "notes": tuple(plain["notes"]),
         "leaderboard": tuple(LeaderboardEntry(*entry) for entry in plain["leaderboard"]),
         "answers": {name: WrittenAnswer(*answer) for name, answer in plain.get("answers", {}).items()},
     }
+    if "undecided" not in plain and (cause := _earlier_refusal(plain)):
+        parts["undecided"] = {
+            found["task"]: cause for found in plain["results"] if found["outcome"] == "missing"
+        }
     return Report(**{**plain, **parts})
+
+
+def _earlier_refusal(plain: dict[str, Any]) -> str:
+    """Return why work was not chosen or read, which an earlier release stored only as a note."""
+    cause = plain["notes"][0] if plain["file"] is None and plain["notes"] else ""
+    held_no_work = cause.startswith("Nothing to grade.") or " is an empty " in cause
+    return "" if held_no_work else cause

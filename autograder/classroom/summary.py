@@ -25,11 +25,14 @@ class StudentScores(NamedTuple):
     pending: tuple[str, ...] = ()
     # For a grade that an earlier rubric gave, the points that it is out of.
     earlier_maximum: float | None = None
+    awaits_staff: bool = False
 
     @classmethod
     def of(cls, grade: Grade) -> "StudentScores":
         scores = grade.scores if grade.is_final else grade.task_scores
-        return cls(scores, grade.pending, None if grade.is_regraded else grade.report.max_score)
+        decided = {task: score for task, score in scores.items() if task not in grade.undecided}
+        earlier_maximum = None if grade.is_regraded else grade.report.max_score
+        return cls(decided, grade.pending, earlier_maximum, grade.awaits_staff)
 
 
 class Move(NamedTuple):
@@ -68,8 +71,8 @@ def write_class_files(
     students = [row.student for row in findings.rows]
     maximum, before = findings.maximum, folder.memory.scores
     totals = {id: scores.by_task[TOTAL] for id, scores in graded.items() if TOTAL in scores.by_task}
-    pending = graded.keys() - totals.keys()
-    missing = {student.person.id for student in students} - graded.keys()
+    pending = {id for id, scores in graded.items() if id not in totals and not scores.awaits_staff}
+    missing = {student.person.id for student in students} - totals.keys() - pending
     # Students without a grade come first.
     notices = sorted(notices, key=lambda notice: (notice.subject not in missing, notice))
     earlier_maxima = {id: scores.earlier_maximum for id, scores in graded.items() if scores.earlier_maximum}

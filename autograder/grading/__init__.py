@@ -6,13 +6,15 @@ from dataclasses import replace
 
 from autograder.errors import AutograderError
 from autograder.grading.code import grade_code
+from autograder.intake import limits, names
 from autograder.intake.find import submission_in
 from autograder.intake.gather import Upload
+from autograder.intake.unread import unread_archives
 from autograder.judge.scoring import blank_results, graded_checks
 from autograder.key.model import Key, Task, TaskKind
-from autograder.report.model import Report, Result
+from autograder.report.model import Report, Result, by_task
 from autograder.sandbox.sandboxes import Sandbox
-from autograder.submission import Cell, Source, Submission, Ungradable, module_of
+from autograder.submission import Cell, Source, Submission, Undecided, Ungradable, module_of
 
 
 def grade_upload(
@@ -50,12 +52,15 @@ def with_answers(key: Key, report: Report, upload: Upload, only: Collection[str]
     from autograder.report.answers import answer_status
 
     answers, notes = find_answers(key, upload)
+    unread = " ".join(list(unread_archives(upload.reasons).values())[: limits.FAULTS_SHOWN])
+    undecided = {r.task: unread for r in pending if unread and not answers[r.task].cells}
     graded = (result for result in report.results if not result.is_manual)
     return replace(
         report,
         results=(*graded, *(r._replace(message=answer_status(answers[r.task])) for r in pending)),
         notes=(*report.notes, *notes),
         answers={result.task: answers[result.task] for result in pending},
+        undecided={**report.undecided, **undecided},
     )
 
 
@@ -108,7 +113,10 @@ def ungradable(key: Key, problem: Ungradable, only: Collection[str] = ()) -> Rep
 
         blanks = verdicts.blank_results(key.suite, only)
         results += tuple(blank._replace(outcome="missing", message=message) for blank in blanks)
-    return Report(key.title, (*results, *pending_results(key, only)), notes=(str(problem),))
+    undecided = {result.task: str(problem) for result in results} if isinstance(problem, Undecided) else {}
+    return Report(
+        key.title, (*results, *pending_results(key, only)), notes=(str(problem),), undecided=undecided
+    )
 
 
 def pending_results(key: Key, only: Collection[str] = ()) -> tuple[Result, ...]:
@@ -192,4 +200,27 @@ def _joined(key: Key, submission: Submission, parts: Sequence[Report]) -> Report
         tuple(dict.fromkeys(notes)),
         tuple(entry for part in parts for entry in part.leaderboard),
         {task: code for part in parts for task, code in part.code.items()},
+        undecided=_undecided(key, submission, parts),
     )
+
+
+def _undecided(key: Key, submission: Submission, parts: Sequence[Report]) -> dict[str, str]:
+    """Return, by task, the cause for which work that it may need was not read."""
+    causes = {task: cause for part in parts for task, cause in part.undecided.items()}
+    if not submission.unread_code and not submission.unread_data:
+        return causes
+    supplied = set(map(names.base_name, key.data))
+    unread_data = {cause: None for name, cause in submission.unread_data.items() if name not in supplied}
+    file_tasks = {task.name for task in key.tasks if task.kind is TaskKind.FILE}
+    for task, results in by_task(result for part in parts for result in part.results).items():
+        # The student's page shows what follows from this, so public checks decide it.
+        telling = [result for result in results if not result.hidden] or results
+        # Code that gives an answer has all the files that it needs.
+        gave_answers = all(result.outcome in ("passed", "wrong") for result in telling)
+        sentences = [
+            *(() if task in file_tasks else submission.unread_code),
+            *(() if gave_answers else unread_data),
+        ]
+        if sentences:
+            causes.setdefault(task, " ".join(sentences[: limits.FAULTS_SHOWN]))
+    return causes

@@ -9,6 +9,7 @@ from autograder.grading.tasks import RubricGrading
 from autograder.judge.scoring import Scorer
 from autograder.key.model import Key, Task, TaskKind
 from autograder.key.suite import Suite
+from autograder.loading.parsing import Broken
 from autograder.loading.plans import Planner
 from autograder.loading.program import Program
 from autograder.report.model import FIX_FIRST, INHERITED, Report, Result
@@ -57,6 +58,7 @@ def grade_code(
             chosen |= suite_grading.chosen
         # Nothing that a student sees may be gathered after their code has met a hidden case.
         notes = loading_notes(attempts, chosen, lists_skipped)
+        past_limit = _past_limit(attempts.planner.program)
         if suite_grading:
             tested, entries = suite_grading.grade_hidden()
             leaderboard += entries
@@ -65,14 +67,24 @@ def grade_code(
         # Its hosts are fresh, and the grading is over, so it can neither leak nor change a score.
         rubric.results |= line_search.with_lines(rubric.results, unexplained, seconds)
     failed = [task for task in tasks if not all(result.passed for result in rubric.results[task.name])]
+    results = (*(result for own in rubric.results.values() for result in own), *tested)
     return Report(
         key.title,
-        (*(result for results in rubric.results.values() for result in results), *tested),
+        results,
         submission.main.name,
         tuple(notes),
         tuple(leaderboard),
         {task.name: rubric.chosen[task.name].code.source_of(task)[:_MAX_CODE_SAMPLE] for task in failed},
+        undecided={result.task: past_limit for result in results} if past_limit else {},
     )
+
+
+def _past_limit(program: Program) -> str:
+    """Return a sentence on the first code that was too large to load, or "" if there is none."""
+    for statement in program.numbered:
+        if isinstance(statement.node, Broken) and statement.node.is_past_limit:
+            return f"{statement.page.label}, line {statement.first}: {statement.node.error}"
+    return ""
 
 
 @contextmanager

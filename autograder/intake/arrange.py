@@ -28,6 +28,8 @@ class Arrangement(NamedTuple):
     notes: list[str]
     # The student files of which the upload has no version at all.
     missing: list[str]
+    # The notes on student files whose versions tie.
+    ties: list[str]
 
 
 class _Move(NamedTuple):
@@ -51,19 +53,19 @@ def arrange(
 ) -> Arrangement:
     """Return the files by their paths in the handout. `faults` says why files could not be read."""
     modules = [file for file in files if not file.is_notebook]
-    chosen, notes, missing = _choose_all(modules, faults, expected, tasks)
+    chosen, notes, missing, ties = _choose_all(modules, faults, expected, tasks)
     placer = _Placer(chosen, expected)
     placer.add_given(modules)
     placer.add_helpers(modules)
     placer.add_own_packages(modules, list(chosen.values()))
     placer.add_data(data)
-    return Arrangement(placer.modules, placer.data, notes, missing)
+    return Arrangement(placer.modules, placer.data, notes, missing, ties)
 
 
 def _choose_all(
     modules: list[File], faults: Mapping[str, str], expected: Expected, tasks: Collection[str]
-) -> tuple[dict[str, File], list[str], list[str]]:
-    """Return the version of each student file that is graded, the notes, and the paths that are missing."""
+) -> tuple[dict[str, File], list[str], list[str], list[str]]:
+    """Return the version of each student file that is graded, the notes, the missing paths and the ties."""
     progress = Progress(modules, "", tasks, expected.definitions)
     rivals: dict[str, list[File]] = {path: [] for path in expected.student_files}
     unmatched = []
@@ -75,6 +77,7 @@ def _choose_all(
             rivals[namesake].append(file)
     chosen: dict[str, File] = {}
     missing: list[str] = []
+    ties: list[str] = []
     student_files_first = sorted(faults, key=lambda name: _named_after(name, expected) not in rivals)
     damaged = student_files_first[: limits.FAULTS_SHOWN]
     notes = [f"Left out: {names.shown(name)} {faults[name]}." for name in damaged]
@@ -91,9 +94,11 @@ def _choose_all(
             chosen[path] = best
         if note:
             notes.append(note)
+        if note and not best:
+            ties.append(note)
         if not best and not note and path not in explained:
             missing.append(path)
-    return chosen, notes, missing
+    return chosen, notes, missing, ties
 
 
 def _may_be_version(file: File, path: str, tasks: set[str]) -> bool:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from autograder.intake import limits, names
 from autograder.intake.progress import Progress
 from autograder.intake.sources import File
-from autograder.submission import Expected, Ungradable
+from autograder.submission import Expected, Undecided
 
 
 class NameMatch(IntEnum):
@@ -39,7 +39,7 @@ def choose(
     everyone.sort(key=_best_named_first)
     best = finalists(everyone)
     if len(best) > 1:
-        raise Ungradable(
+        raise Undecided(
             f"It is ambiguous which file to grade: {names.listed([c.file.label for c in best])} hold "
             f"different work. Submit only one, or name the right one {module}.py or {module}.ipynb."
         )

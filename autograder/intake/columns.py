@@ -9,7 +9,7 @@ from typing import NamedTuple
 from autograder.intake import limits, names
 from autograder.intake.grids import NUMBER, Grid, GridRow, check_size
 from autograder.intake.spreadsheets import ROWS_ABOVE_HEADER, squeezed
-from autograder.intake.tree import Unreadable
+from autograder.intake.tree import Unclear, Unreadable
 
 # What programs write for a truth value, or where they have no number.
 _VALUE_WORDS = {"true", "false", "nan", "na", "n/a", "#n/a", "none", "null", "inf", "-inf"}
@@ -71,7 +71,7 @@ def table_of(grid: Grid, spec: FileSpec) -> Table:
     titles = above.cells[: _width(above)] if _width(above) >= width else []
     table = Table(titles, rows[start:], max(width, len(titles)), above.line)
     if table.width > limits.TABLE_COLUMNS:
-        raise Unreadable(f"has {table.width:,} columns. Write one prediction on each line")
+        raise Unclear(f"has {table.width:,} columns. Write one prediction on each line")
     check_size(table.width * len(table.rows))
     for row in table.rows:
         if len(row.cells) > table.width and _width(row) > table.width:
@@ -101,7 +101,7 @@ def id_column(table: Table, spec: FileSpec) -> int:
     columns = [index for index in columns if index not in counters]
     # A lone column beside them holds the predictions, even if they look like ids.
     if not columns or table.width - len(counters) < 2:
-        raise Unreadable(
+        raise Unclear(
             "has only a column that may number its rows, as pandas' index does, so these may not be the ids. "
             f"Write the test set's ids in a column titled {title}"
         )
@@ -112,7 +112,7 @@ def id_column(table: Table, spec: FileSpec) -> int:
     best = [index for index in columns if ranks[index] == max(ranks.values())]
     complete = [index for index in best if len(set(filter(spec.is_id, table.column(index)))) == spec.rows]
     if len({tuple(table.column(index)) for index in complete}) > 1:
-        raise Unreadable(f"has {len(complete)} columns that could be the ids. Title the right one {title}")
+        raise Unclear(f"has {len(complete)} columns that could be the ids. Title the right one {title}")
     return (complete or best)[0]
 
 
@@ -128,9 +128,7 @@ def value_column(table: Table, spec: FileSpec, ids: int | None) -> int:
     fix = f"Keep only one, or title the right one {spec.column}" if spec.column else "Keep only one"
     if not table.titles:
         fix += ". If a comma is your decimal mark, write a point instead"
-    raise Unreadable(
-        f"has {len(columns)} columns that could be the predictions: {names.listed(shown)}. {fix}"
-    )
+    raise Unclear(f"has {len(columns)} columns that could be the predictions: {names.listed(shown)}. {fix}")
 
 
 def _possible_value_columns(table: Table, spec: FileSpec, ids: int | None) -> list[int]:

@@ -1,7 +1,7 @@
 """Reading an upload as a Submission."""
 
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -11,7 +11,8 @@ from autograder.intake.gather import ONE_MODULE, Upload, gather, sift
 from autograder.intake.layout import lay_out
 from autograder.intake.sources import DataFile, File, Writing, read_file
 from autograder.intake.tree import Unreadable
-from autograder.submission import Expected, Source, Submission, Ungradable
+from autograder.intake.unread import unread_archives, unread_code, unread_files
+from autograder.submission import Expected, Source, Submission, Undecided, Ungradable
 
 # The last part of a path in quotation marks.
 _FILE_NAME = r"""[/"']([^/"'\n]{1,255})(?=["'])"""
@@ -73,7 +74,7 @@ def submission_in(
 def _read_code(upload: Upload) -> _Contents:
     uploaded: dict[str, File] = {}
     writings: list[Writing] = []
-    others = {name: "" for name in upload.data if name not in upload.files} | dict(upload.unread)
+    others = upload.reasons
     allowance = limits.CodeAllowance()
     allowance.files.spend(len(upload.files))
     for name, content in upload.files.items():
@@ -113,22 +114,39 @@ def _submission(
             if not has_answers:
                 raise
             submission = _answers_alone(contents, module, str(problem) if tasks else "")
-    notes = *_answer_notes(submission, expected), *_left_out_notes(contents, submission)
-    return replace(submission, notes=(*submission.notes, *notes)) if notes else submission
+            if isinstance(problem, Undecided):
+                submission = replace(submission, unread_code=(str(problem),))
+    if not contents.others and not expected.answer_files:
+        return submission
+    absent = _absent_data(contents, submission)
+    return replace(
+        submission,
+        notes=(*submission.notes, *_answer_notes(submission, expected), *dict.fromkeys(absent.values())),
+        unread_code=submission.unread_code or tuple(unread_code(contents.others).values()),
+        unread_data=unread_archives(contents.others) | absent,
+    )
 
 
-def _left_out_notes(contents: _Contents, submission: Submission) -> Iterator[str]:
-    """Yield a note if the code names a data file that was uploaded, but that it will not find."""
+def _refusal(contents: _Contents, sentences: Sequence[str]) -> Ungradable:
+    """Return the error for an upload in which no work was found. It may be in a file that was not read."""
+    unread = unread_files(contents.others)
+    foreign = [unread[name] for name in unread if names.is_foreign_archive(name)]
+    message = " ".join([*foreign[: limits.FAULTS_SHOWN], *sentences])
+    return Undecided(message) if unread else Ungradable(message)
+
+
+def _absent_data(contents: _Contents, submission: Submission) -> dict[str, str]:
+    """Return a note for each data file that was uploaded and that the code names, but will not find."""
     if not contents.left_out:
-        return
+        return {}
     absent = set(map(names.base_name, contents.left_out)) - set(map(names.base_name, submission.data))
     named = absent.intersection(name for file in contents.files for name in re.findall(_FILE_NAME, file.text))
-    if named:
-        yield (
-            f"Your code cannot open {names.listed(sorted(map(names.shown, named)))} here. "
-            f"Data files cannot be links, and are limited to {limits.DATA_FILE_BYTES // limits.MB} MB each, "
-            f"{limits.DATA_BYTES // limits.MB} MB together, and {limits.DATA_FILES:,} files."
-        )
+    note = (
+        f"Your code cannot open {names.listed(sorted(map(names.shown, named)))} here. "
+        f"Data files cannot be links, and are limited to {limits.DATA_FILE_BYTES // limits.MB} MB each, "
+        f"{limits.DATA_BYTES // limits.MB} MB together, and {limits.DATA_FILES:,} files."
+    )
+    return dict.fromkeys(named, note)
 
 
 def _several_files(
@@ -140,12 +158,16 @@ def _several_files(
     arranged = arrange(contents.files, contents.data, faults, expected, tasks)
     if not has_answers and arranged.modules.keys().isdisjoint(expected.student_files):
         wanted = names.listed([*expected.student_files, *expected.answer_files])
-        raise Ungradable(
-            " ".join([*arranged.notes, f"Nothing to grade. Expected {wanted}, but found {_found(contents)}."])
-        )
+        sentences = [*arranged.notes, f"Nothing to grade. Expected {wanted}, but found {_found(contents)}."]
+        raise Undecided(" ".join(sentences)) if arranged.ties else _refusal(contents, sentences)
     notes = [*arranged.notes, *(f"Your submission has no {path}." for path in arranged.missing)]
     return Submission(
-        Source("", ()), tuple(notes), contents.names, modules=arranged.modules, data=arranged.data
+        Source("", ()),
+        tuple(notes),
+        contents.names,
+        modules=arranged.modules,
+        data=arranged.data,
+        unread_code=tuple(arranged.ties),
     )
 
 
@@ -201,7 +223,7 @@ def _main_file(
     faults = [f"{names.shown(name)} {reason}." for name, reason in contents.others.items() if reason]
     faults = faults[: limits.FAULTS_SHOWN]
     if not rivals:
-        raise Ungradable(" ".join([*faults, _nothing_to_grade(contents, module, tasks)]))
+        raise _refusal(contents, [*faults, _nothing_to_grade(contents, module, tasks)])
     if len(rivals) == 1 and not faults:
         main = rivals[0]
         # The report gives the file's name, but not its folders.
@@ -212,7 +234,7 @@ def _main_file(
     chosen, why = choose(rivals, files, module, tasks, expected)
     # The work is then most likely in the file that could not be read.
     if faults and not chosen.filled:
-        raise Ungradable(" ".join([*faults, f"{chosen.file.label} has no task filled in."]))
+        raise _refusal(contents, [*faults, f"{chosen.file.label} has no task filled in."])
     return chosen.file, [why, *(f"Left out: {fault}" for fault in faults)]
 
 

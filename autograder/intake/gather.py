@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 from autograder.errors import AutograderError
 from autograder.intake import answer_files, limits, names
 from autograder.intake.tree import InMemory, Node, OnDisk, Unreadable, folder_of, tidy_path
+from autograder.intake.unread import EMPTY_ARCHIVE
 from autograder.submission import Expected
 
 if TYPE_CHECKING:
@@ -38,6 +39,11 @@ class Upload(NamedTuple):
     @property
     def names(self) -> list[str]:
         return sorted({*self.files, *self.unread, *self.data})
+
+    @property
+    def reasons(self) -> dict[str, str]:
+        """Every file that was not taken as code, with what is wrong with it, if anything."""
+        return {name: "" for name in self.data if name not in self.files} | dict(self.unread)
 
     def without_large_pdfs(self) -> "Upload":
         """Return the upload with the PDFs that only markers need left unread."""
@@ -260,12 +266,12 @@ class _Gatherer:
         self._archives = self._archives or Archives(self._stack, blame_student)
         self._opened.append(file.name)
         try:
-            children = self._children(self._archives.open(file.node))
+            children = self._children(self._archives.open(file.node)) if file.size else {}
         except Unreadable as reason:
             self._leave_out(file.name, str(reason))
             return
         if not children:
-            self._leave_out(file.name, "is an empty archive")
+            self._leave_out(file.name, EMPTY_ARCHIVE)
         self._walk(children, file.name + "/")
 
     def _is_data_set(self, archive: _File) -> bool:

@@ -12,7 +12,7 @@ import numpy as np
 
 from autograder.intake import limits
 from autograder.intake.spreadsheets import is_workbook, trimmed
-from autograder.intake.tree import Unreadable
+from autograder.intake.tree import Unclear, Unreadable
 
 NUMBER = re.compile(r"[+-]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[Ee][+-]?\d+)?", re.ASCII)
 # The comma comes last, because it is the decimal mark in many files that have one of the others.
@@ -39,7 +39,7 @@ class Grid(NamedTuple):
 def read_grid(content: bytes, most_rows: int, ids: Collection[str]) -> Grid:
     """Return the table's first rows. Raises `Unreadable`, with a reason that continues the file's name."""
     if is_workbook(content):
-        raise Unreadable("is a workbook or an archive, not text. Save it as CSV")
+        raise Unclear("is a workbook or an archive, not text. Save it as CSV")
     if content.startswith(np.lib.format.MAGIC_PREFIX):
         return Grid(list(islice(_array_rows(content), most_rows)))
     text = _decoded(content)
@@ -51,16 +51,14 @@ def read_grid(content: bytes, most_rows: int, ids: Collection[str]) -> Grid:
 
 def check_size(cells: int) -> None:
     if cells > limits.TABLE_CELLS:
-        raise Unreadable(
-            f"has more than {limits.TABLE_CELLS:,} cells. Save only the columns that are asked for"
-        )
+        raise Unclear(f"has more than {limits.TABLE_CELLS:,} cells. Save only the columns that are asked for")
 
 
 def _array_rows(content: bytes) -> Iterator[GridRow]:
     try:
         array = np.lib.format.read_array(io.BytesIO(content), allow_pickle=False)
     except Exception as error:  # A damaged header can raise nearly anything.
-        raise Unreadable("is damaged, or holds Python objects. Save it as CSV") from error
+        raise Unclear("is damaged, or holds Python objects. Save it as CSV") from error
     check_size(max(array.size, *array.shape, 0))
     if array.dtype.kind not in "biufSU" or array.squeeze().ndim > 2:
         raise Unreadable(f"holds a {array.ndim}-D array of {array.dtype.name}. Save one column of values")
@@ -86,7 +84,7 @@ def _decoded(content: bytes) -> str:
         # What Excel calls plain "CSV" on Windows.
         text = content.decode("cp1252", "replace")
     if "\0" in text:
-        raise Unreadable("is not text. Save it as CSV")
+        raise Unclear("is not text. Save it as CSV")
     return text
 
 

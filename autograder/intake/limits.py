@@ -1,6 +1,6 @@
 """How large an upload may be. Together, the limits keep reading one within 400 MB of memory."""
 
-from autograder.submission import Ungradable
+from autograder.submission import Undecided
 
 MB = 1_000_000
 
@@ -76,5 +76,5 @@ def growth_allowance() -> Allowance:
     return Allowance(MAGIC_GROWTH, "characters of code that its magics stand for")
 
 
-def too_large(limit: int, what: str) -> Ungradable:
-    return Ungradable(f"The upload has more than {limit:,} {what}. Submit only your own code.")
+def too_large(limit: int, what: str) -> Undecided:
+    return Undecided(f"The upload has more than {limit:,} {what}. Submit only your own code.")

@@ -9,6 +9,7 @@ _CODE = re.compile(r"(.+?)(?:\.py|\.ipynb){1,3}(?:\.txt|\.json)?", re.IGNORECASE
 _COPY_NUMBER = re.compile(r"(?: ?\(\d+\)|-\d+| \d+)$")
 _SET_ASIDE = {"old", "older", "backup", "backups", "bak", "draft", "previous", "prev", "test", "tests"}
 _ARCHIVES = (".zip", ".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tbz2", ".tar.xz", ".txz")
+_FOREIGN_ARCHIVES = (".rar", ".7z", ".zipx", ".tar.zst", ".py.gz", ".ipynb.gz")
 _DOCUMENTS = (".pdf", ".doc", ".docx", ".odt", ".pages", ".ppt", ".pptx", ".html", ".mp4", ".mov")
 _TOOL_FOLDERS = {"__macosx", "__pycache__", "_checker", "site-packages", "dist-packages", "node_modules"}
 
@@ -55,6 +56,11 @@ def is_code(name: str) -> bool:
 
 def is_archive(name: str) -> bool:
     return name.lower().endswith(_ARCHIVES)
+
+
+def is_foreign_archive(name: str) -> bool:
+    """Return whether this is an archive of a kind that is never opened."""
+    return name.lower().endswith(_FOREIGN_ARCHIVES)
 
 
 def is_pdf(name: str) -> bool:

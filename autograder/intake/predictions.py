@@ -28,6 +28,10 @@ class Unreadable(Exception):
     """The file is ambiguous or incomplete. The message tells the student where, and what to do."""
 
 
+class Unclear(Unreadable):
+    """The predictions may well be right, but they cannot be chosen or read."""
+
+
 class _Known:
     """The ids or the labels of a task, each of which a file may spell in several ways."""
 
@@ -83,7 +87,8 @@ def read_predictions(
         else:
             predictions = _as_numbers(cells, grid.delimiter)
     except tree.Unreadable as reason:
-        raise Unreadable(f"{names.shown(names.base_name(path))} {reason}.") from None
+        kind = Unclear if isinstance(reason, tree.Unclear) else Unreadable
+        raise kind(f"{names.shown(names.base_name(path))} {reason}.") from None
     return predictions
 
 
@@ -94,15 +99,15 @@ def _find(submission: Submission, file_name: str) -> str:
         raise Missing(f"Your submission has no {file_name}.")
     fit, path = min([*read[:1], *uploaded[:1]], key=lambda pair: (pair[0].is_foreign, pair[0].likeness))
     if fit.is_foreign:
-        raise Unreadable(f"{names.shown(path)} is in a format that is not read. Save it as {file_name}.")
+        raise Unclear(f"{names.shown(path)} is in a format that is not read. Save it as {file_name}.")
     if path not in submission.data:
-        raise Unreadable(
+        raise Unclear(
             f"{names.shown(path)} is damaged, or is over the limit of "
             f"{limits.DATA_FILE_BYTES // limits.MB} MB. Save it again, without any extra columns."
         )
     versions = answer_files.best_versions(submission.data, file_name)
     if len(versions) > 1:
-        raise Unreadable(
+        raise Unclear(
             f"{names.listed(list(map(names.shown, versions)))} hold different predictions. "
             f"Submit only one, named {file_name}."
         )
@@ -174,7 +179,7 @@ def _as_numbers(cells: list[GridRow], delimiter: str) -> NDArray[Any]:
     has_points = any("." in row.cells[0] for row in cells)
     may_be_thousands = delimiter != ";" and all(_THOUSANDS.fullmatch(row.cells[0]) for row in with_comma)
     if with_comma and (has_points or may_be_thousands):
-        raise tree.Unreadable(
+        raise tree.Unclear(
             f"has {quoted(with_comma[0].cells[0])} on line {with_comma[0].line}, where the comma could mark "
             "decimals or thousands. Write numbers like 1234.5"
         )

@@ -17,6 +17,10 @@ class Unreadable(Exception):
     """One file cannot be used. The message continues a sentence that starts with the file's name."""
 
 
+class Unclear(Unreadable):
+    """The file may well be right, but it has two readings, or a size or a format that is not read."""
+
+
 class Node:
     """A file, a folder, or a link. Devices and pipes count as links."""
 

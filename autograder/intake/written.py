@@ -19,6 +19,7 @@ from autograder.intake.gather import Upload
 from autograder.intake.pictures import Picture, is_picture, picture_of
 from autograder.intake.sources import holds_a_notebook
 from autograder.intake.tree import Unreadable
+from autograder.intake.unread import unread_archives
 from autograder.key.model import Key
 from autograder.key.questions import Question
 from autograder.report.model import WrittenAnswer
@@ -63,6 +64,7 @@ class _Search:
     def __init__(self, key: Key, upload: Upload) -> None:
         self._key, self._upload = key, upload
         self._unsearched = [name for name in upload.names if self._may_hide_answers(name)]
+        self._unsearched += unread_archives(upload.reasons)
         self._placer = Placer(key)
         self._json_steps = limits.CodeAllowance().json_steps
         self._lines = limits.Allowance(MAX_LINES, "lines")

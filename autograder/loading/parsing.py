@@ -42,6 +42,11 @@ class Broken(NamedTuple):
     # Whether these lines are a whole file or cell, and so may define anything.
     covers_all: bool = False
 
+    @property
+    def is_past_limit(self) -> bool:
+        """Whether the lines were too much to parse, and so may be sound Python."""
+        return self.error in (_TOO_LARGE, _TOO_MUCH_CODE)
+
 
 class TokenBudget:
     """What is left of a submission's limits. Parsing takes hundreds of bytes for each word or sign."""

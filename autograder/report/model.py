@@ -103,6 +103,8 @@ class Report:
     code: Mapping[str, str] = field(default_factory=dict)
     # By question.
     answers: Mapping[str, WrittenAnswer] = field(default_factory=dict)
+    # By task, why some work for it could not be chosen or read. Any points that it lost may have been earned.
+    undecided: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def score(self) -> float:

@@ -248,7 +248,9 @@ def test_a_changed_data_file_is_graded_again(assignment, tmp_path, out):
 
 
 def test_a_damaged_archive_in_a_sound_export_is_the_students(read, tmp_path):
-    uploads = read(write_zip(tmp_path / "export.zip", {"a.zip": "PK", "b.tar.gz": "", "c.py": RIGHT}))[1]
+    uploads = read(
+        write_zip(tmp_path / "export.zip", {"a.zip": "PK", "b.tar.gz": "cut short", "c.py": RIGHT})
+    )[1]
     assert "damaged" in uploads["a"].unread["a.zip"] and "damaged" in uploads["b"].unread["b.tar.gz"]
 
 

@@ -125,9 +125,9 @@ def test_grade_class(assignment, pattern, tmp_path):
         for at, (file, content) in enumerate(files.items())
     }
     out = tmp_path / "out"
-    grade_class(assignment, write_zip(tmp_path / "export.zip", export), out)
+    grade_class(assignment, write_zip(tmp_path / "export.zip", export), out, status=1)
     rows = {row["name"] or row["id"]: row for row in read_csv(out / "grades.csv")}
-    assert {name: float(row["total"]) for name, row in rows.items()} == SCORES
+    assert {name: row["total"] and float(row["total"]) for name, row in rows.items()} == SCORES | {"tied": ""}
     page = (out / "students" / rows["zipped"]["id"] / "submission.html").read_text(encoding="utf-8")
     assert page.index("net/optim/sgd.py") < page.index("net/maths.py")
     assert "29.0; DOG" in page

@@ -25,7 +25,6 @@ from tests.classroom.classes import (
     with_variance,
 )
 from tests.marking.serving import (
-    CLASS,
     WITH_QUESTION,
     fetch,
     give,
@@ -208,7 +207,7 @@ def keep_marking(link, tab, confirmed):
 
 def comments_in(out):
     with open_store(out) as store:
-        return {mark.comment for name in CLASS for mark in store.history("why", name.partition(".")[0])}
+        return {mark.comment for id in store.marks("why") for mark in store.history("why", id)}
 
 
 def test_every_confirmed_mark_outlasts_a_kill_of_the_site_and_of_a_run(out, homework, tmp_path):

@@ -16,6 +16,10 @@ def feedback_page(grade: Grade, published: bool) -> bytes:
     complete = published or (shows_every_check and not report.pending)
     if grade.marks and not published:
         grade = replace(grade, marks={})
+    has_visible_loss = any(
+        r.task in grade.undecided and r.score < r.max_score for r in shown if not r.is_manual
+    )
+    awaits_staff = grade.awaits_staff and (complete or has_visible_loss)
     if grade.overrides and not complete:
         # An override's score may tell how the hidden checks went.
         remarks = {task: override.remark for task, override in grade.overrides.items() if override.comment}
@@ -39,6 +43,7 @@ def feedback_page(grade: Grade, published: bool) -> bytes:
         notes_lead=not any(result.passed for result in checked),
         overall=grade.overrides.get(TOTAL),
         is_total=is_total,
+        awaits_staff=awaits_staff,
         score=grade.scores[TOTAL] if complete else earned(checked),
         maximum=report.max_score - unmarked if complete else possible(checked),
         withholds=not published and not shows_every_check,

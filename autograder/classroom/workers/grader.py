@@ -17,7 +17,7 @@ from autograder.grading import grade, report_of_answers, ungradable, with_answer
 from autograder.intake.find import submission_in
 from autograder.intake.gather import Upload
 from autograder.key.store import load_key
-from autograder.report.model import Report
+from autograder.report.model import NO_ANSWER, Report
 from autograder.sandbox.sandboxes import Sandbox, open_sandbox
 from autograder.submission import Ungradable
 
@@ -80,7 +80,7 @@ class Grader:
         key = self._key
         if isinstance(job.upload, Ungradable):
             page = submission_page(Upload({}, {}, {}), None)
-            return Done(job.number, ungradable(key, job.upload), page)
+            return Done(job.number, self._refused(job.upload), page)
         try:
             report, profile = self._grade(job.upload)
         except ConfinementError:
@@ -93,6 +93,13 @@ class Grader:
         results = tuple(result._replace(example="") if result.hidden else result for result in report.results)
         page = submission_page(job.upload, report.file, key.expected.answer_files)
         return Done(job.number, replace(report, results=results), page, profile)
+
+    def _refused(self, problem: Ungradable) -> Report:
+        """Return the Report of an upload that was not read at all, and so not searched for answers."""
+        report = ungradable(self._key, problem)
+        answers = {result.task: NO_ANSWER._replace(note=str(problem)) for result in report.pending}
+        undecided = {result.task: str(problem) for result in report.results}
+        return replace(report, answers=answers, undecided=undecided)
 
     def _grade(self, upload: Upload) -> tuple[Report, str]:
         """Return the Report, and the profile by which similar code is found."""
