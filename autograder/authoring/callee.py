@@ -73,10 +73,6 @@ class Callee:
 
     def value(self, arguments: Arguments) -> Any:
         """Return the function's result, with records for tensors and tables."""
-        return _inert(self.run(arguments))
-
-    def run(self, arguments: Arguments) -> Any:
-        """Return the function's result on a copy of the arguments, whether it is data or not."""
         keywords = dict(arguments)
         state, surplus = keywords.pop(OBJECT), keywords.pop(SURPLUS)
         args = []
@@ -85,7 +81,7 @@ class Callee:
                 break
             args.append(keywords.pop(name))
         args, kwargs, _ = self._arguments_of(wire.encode((state, (*args, *surplus), keywords)))
-        return self._call(args, kwargs)
+        return _inert(self._call(args, kwargs))
 
     def _arguments_of(self, call: bytes) -> tuple[list[Any], dict[str, Any], Any]:
         """Return fresh arguments and keywords, and the method's object if there is one."""

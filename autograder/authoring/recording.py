@@ -14,13 +14,13 @@ from autograder.authoring.calling import Caller
 from autograder.authoring.cases import verdict_on_parts
 from autograder.authoring.lookups import Sample, groups_of, lookup_of
 from autograder.authoring.solution import Solution
-from autograder.authoring.traits import integers_of, spread, traits_of
+from autograder.authoring.traits import spread, strict_places, traits_of
 from autograder.host.relay import intercepting, plain_call, relaying
 from autograder.judge.digests import Digest, index_of
 from autograder.judge.follow_through import may_stand_in
+from autograder.judge.kinds import Place, kinds_in
 from autograder.judge.recorded_calls import (
     Parameters,
-    Place,
     Recording,
     Traits,
     encode_lookup,
@@ -92,7 +92,7 @@ class _Recorder:
         self._solutions = solutions
         self._callee = cache(partial(Callee, caller.code))
         self._traits: dict[Target, Traits] = {}
-        self._integers: dict[Target, tuple[Place, ...]] = {}
+        self._strict: dict[Target, list[Place]] = {}
 
     def recorded_task(self) -> Task:
         # Most tasks call no other, which their first check is enough to show.
@@ -132,15 +132,16 @@ class _Recorder:
         if target not in self._traits:
             with limit():
                 self._traits[target] = self._find_traits(target, parameters, list(found.values()))
+            some = [parameters.arguments_in(call.question) for call in _some_calls(list(found.values()))]
             with limit():
-                self._integers[target] = self._find_integers(target, parameters, list(found.values()))
+                self._strict[target] = strict_places(self._callee(target), some) if some else []
         last = max(found)
         for record in (self._recording, partial(self._differentiable_recording, room=room)):
             recordings = {}
             for at, (_, calls) in found.items():
                 with limit():
                     recording = record(target, parameters, calls)
-                recordings[at] = recording._replace(integers=self._integers[target])
+                recordings[at] = recording._replace(kinds=self._kinds(target, parameters, calls))
             if self._passes_on(target, recordings[last], found[last].solution, check, last):
                 return recordings
         # An empty one still says that the target is called.
@@ -206,11 +207,13 @@ class _Recorder:
             return Traits()
         return traits_of(self._callee(target), [_sample_of(parameters, Traits(), call) for call in calls])
 
-    def _find_integers(
-        self, target: Target, parameters: Parameters, found: Sequence[_Calls]
-    ) -> tuple[Place, ...]:
-        calls = [parameters.arguments_in(call.question) for call in _some_calls(found)]
-        return integers_of(self._callee(target), calls) if calls else ()
+    def _kinds(
+        self, target: Target, parameters: Parameters, calls: list[_Call]
+    ) -> tuple[tuple[Place, tuple[str, ...]], ...]:
+        if not self._strict[target]:
+            return ()
+        kinds = kinds_in(parameters.arguments_in(call.question) for call in calls)
+        return tuple((place, tuple(sorted(kinds[place]))) for place in self._strict[target] if place in kinds)
 
     def _recording(self, target: Target, parameters: Parameters, calls: list[_Call]) -> Recording:
         """Return lookups for the calls that they can answer, and the others whole."""

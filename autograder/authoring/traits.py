@@ -19,14 +19,17 @@ from autograder.authoring.lookups import (
 )
 from autograder.judge.batches import FIRST, LAST, MEAN, SUM, Arguments, Batch, array_in, arrays_in, split
 from autograder.judge.digests import are_equal
-from autograder.judge.recorded_calls import Place, Swap, Traits, as_array, as_floats, keyed, places_of
+from autograder.judge.kinds import FLOAT, Place, kinds_in, with_another_kind
+from autograder.judge.recorded_calls import Swap, Traits, as_array, as_floats
+from autograder.values import wire
 
 # A trait must hold on this many calls, if there are as many.
 _TRIALS = 4
 # Enough to be laid out in a matrix that is not square.
 _EXAMPLES = 6
 _MAX_ARRAYS = 5
-_MAX_PLACES = 20
+# Each trial of a place runs the function twice.
+_MAX_PLACES, _KIND_TRIALS = 12, 2
 _MAX_TRIAL_BYTES = 2**20
 
 
@@ -47,26 +50,30 @@ def traits_of(callee: Callee, samples: Sequence[Sample]) -> Traits:
     return traits._replace(batches=_batches(callee, usual, (arrays or names)[:_MAX_ARRAYS]))
 
 
-def integers_of(callee: Callee, calls: Sequence[Arguments]) -> tuple[Place, ...]:
-    """Return where these calls pass only integers, and the function fails if it is given floats."""
-    example_at = {place: arguments for arguments in calls for place in places_of("iu", arguments)}
-    with_floats = {place for arguments in calls for place in places_of("f", arguments)}
-    integers = []
-    for place in sorted(example_at.keys() - with_floats, key=repr)[:_MAX_PLACES]:
-        try:
-            callee.run(_with_floats_at(place, example_at[place]))
-        except Exception:
-            integers.append(place)
-    return tuple(integers)
+def strict_places(callee: Callee, calls: Sequence[Arguments]) -> list[Place]:
+    """Return where another kind of value makes the function fail, or changes its result."""
+    places = [place for place, kinds in kinds_in(calls).items() if FLOAT not in kinds]
+    outermost = sorted(places, key=len)[:_MAX_PLACES]
+    trials = spread(calls, _KIND_TRIALS)
+    return [place for place in outermost if any(_matters(callee, arguments, place) for arguments in trials)]
 
 
-def _with_floats_at(place: Place, value: Any) -> Any:
-    if not place:
-        return float(value) if () in places_of("iu", value) else value
-    if not isinstance(value, dict | list | tuple):
-        return value
-    members = [_with_floats_at(place[1:], item) if key == place[0] else item for key, item in keyed(value)]
-    return dict(zip(value, members, strict=True)) if isinstance(value, dict) else type(value)(members)
+def _matters(callee: Callee, arguments: Arguments, place: Place) -> bool:
+    other = with_another_kind(arguments, place)
+    if kinds_in([other]) == kinds_in([arguments]):
+        return False
+    try:
+        return not are_equal(_data_from(callee, arguments), _data_from(callee, other))
+    except Exception:
+        return True
+
+
+def _data_from(callee: Callee, arguments: Arguments) -> Any:
+    """Return the function's result, or None if that is not data, as when a method returns its object."""
+    try:
+        return callee.value(arguments)
+    except wire.NotData:
+        return None
 
 
 def spread(items: Sequence[Any], count: int) -> list[Any]:

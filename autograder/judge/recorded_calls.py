@@ -21,6 +21,7 @@ from autograder.judge.batches import (
     with_arrays,
 )
 from autograder.judge.digests import Digest, Index, digest_of, find
+from autograder.judge.kinds import Place, kinds_in
 from autograder.key.model import Case, Check
 from autograder.values import wire
 from autograder.values.references import Target
@@ -28,10 +29,6 @@ from autograder.values.references import Target
 # Among a call's arguments: the attributes of a method's object, and what `*args` takes.
 OBJECT, SURPLUS = ".", "*"
 _MAX_REMEMBERED_QUESTION_BYTES = 2**14
-_FLOATS = "f"
-
-# The name of an argument, and then the keys that lead into it. None stands for any member of a sequence.
-Place = tuple[str | None, ...]
 
 
 class Parameters(NamedTuple):
@@ -104,8 +101,8 @@ class Recording(NamedTuple):
     lookups: Index
     # Whether a call sets attributes of its object, which a student may have named otherwise.
     sets_attributes: bool = False
-    # Where the function fails on a float, as for an index or a count. A digest takes 3.0 for 3.
-    integers: tuple[Place, ...] = ()
+    # Each place where the kind of value matters to the function, with the kinds that it was given there.
+    kinds: tuple[tuple[Place, tuple[str, ...]], ...] = ()
 
     def answer_to(self, question: bytes) -> bytes | None:
         """Return the encoded `Outcome` of a student's call, or None if it is not known."""
@@ -124,8 +121,12 @@ class Recording(NamedTuple):
                 if not outcome.changes and arrays_in(outcome.value):
                     yield _answer_of(swap.result(outcome.value))
 
+    def _has_known_kinds(self, arguments: Arguments) -> bool:
+        given = kinds_in([{place[0]: arguments.get(place[0]) for place, _ in self.kinds if place[0]}])
+        return all(given.get(place, set()).issubset(known) for place, known in self.kinds)
+
     def _answers_as_given(self, arguments: Arguments) -> Iterator[bytes]:
-        if self.integers and not places_of(_FLOATS, arguments).isdisjoint(self.integers):
+        if self.kinds and not self._has_known_kinds(arguments):
             return
         arguments = self.traits.in_one_form(arguments)
         yield from find(self.calls, self.parameters.digest(arguments))
@@ -183,21 +184,6 @@ def as_array(items: Sequence[Any]) -> Any:
 def as_floats(value: Any) -> Any:
     """Return an array of whole numbers as floats, and any other value as it is."""
     return value.astype(float) if type(value) is np.ndarray and value.dtype.kind in "biu" else value
-
-
-def places_of(kinds: str, value: Any, place: Place = ()) -> set[Place]:
-    """Return the places in a value that hold a single number, with a dtype of one of these kinds."""
-    if isinstance(value, dict | list | tuple):
-        return {found for key, member in keyed(value) for found in places_of(kinds, member, (*place, key))}
-    array = array_in(value)
-    return {place} if array is not None and not array.ndim and array.dtype.kind in kinds else set()
-
-
-def keyed(holder: Any) -> Iterator[tuple[str | None, Any]]:
-    """Yield the members of a dict or a sequence, each with its step in a `Place`."""
-    if isinstance(holder, dict):
-        return ((key if isinstance(key, str) else None, member) for key, member in holder.items())
-    return ((None, member) for member in holder)
 
 
 def called_in(check: Check) -> list[Target]:

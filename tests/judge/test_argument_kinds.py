@@ -29,6 +29,18 @@ class Window:
         self.seen = np.resize(x, self.shape)
         return self
 
+def pick(X, at):
+    return X[at]
+
+def leader(scores):
+    return next(iter(scores))
+
+def corner(x):
+    return pick(x.reshape(2, -1), (0, 1))
+
+def best(x):
+    return leader({f"at {i}": x[i] for i in np.argsort(-x)})
+
 def half(x):
     return head(x, len(x) // 2, 2)
 
@@ -59,12 +71,17 @@ add("head", lambda x, seed: (x, 3))
 add("shuffled", lambda x, seed: (x, seed))
 add("turned", lambda x, seed: x + 1j)
 add("move", target="Window.move", driver=public.moved)
+add("pick", lambda x, seed: (x, 1))
+add("leader", lambda x, seed: {str(seed): 1, "other": 2})
+add("corner")
+add("best")
 add("half")
 add("first", lambda x, seed: (x, seed))
 add("phase")
 add("window")
 """
 BROKEN = "def head(x, count, scale=1): pass\ndef shuffled(x, seed): pass\ndef turned(z): pass\n"
+BROKEN += "def pick(X, at): pass\ndef leader(scores): pass\n"
 BROKEN += "Window.move = lambda self, x: None\n"
 
 
@@ -82,6 +99,10 @@ def key(tmp_path_factory):
         ("half", "def half(x): return head(x, count=np.ceil(len(x) / 2), scale=2)", 0),
         ("first", "def first(x, seed): return shuffled(x, np.int64(seed))[:3]", 2),
         ("first", "def first(x, seed): return shuffled(x, seed + 1)[:3]", 0),
+        ("corner", "", 2),
+        ("corner", "def corner(x): return pick(x.reshape(2, -1), [0, 1])", 0),
+        ("best", "", 2),
+        ("best", "def best(x): return leader({f'at {i}': x[i] for i in np.argsort(x)})", 0),
         ("phase", "def phase(x): return turned(complex(*x[:2]))", 2),
         ("phase", "def phase(x): return turned(x[0] - 1j * x[1])", 0),
         ("window", "def window(x): return Window([2, 3]).move(x).seen", 2),
