@@ -18,6 +18,9 @@ _MAX_WARNINGS = 20
 class _Head(io.RawIOBase):
     """Keeps the start of what is written, however much follows."""
 
+    # Each write and flush asks this, and the inherited answer is slow.
+    closed = False
+
     def __init__(self, descriptor: int) -> None:
         self.descriptor = descriptor
         self.name = descriptor
@@ -28,8 +31,9 @@ class _Head(io.RawIOBase):
         return True
 
     def write(self, data: Any) -> int:
-        self.kept += data[: max(0, self.limit - len(self.kept))]
-        return len(data)
+        size, room = len(data), self.limit - len(self.kept)
+        self.kept += data if size <= room else data[: max(0, room)]
+        return size
 
     def fileno(self) -> int:
         return self.descriptor

@@ -4,10 +4,11 @@ import copy
 import inspect
 import io
 import itertools
+import sys
 from collections.abc import Iterator
+from functools import cache
 from types import FunctionType, MethodType
 from typing import Any
-from unittest.mock import Mock, NonCallableMock
 
 from autograder.values.shared.classes import SPECIAL_METHODS
 
@@ -15,15 +16,23 @@ _FILE_METHODS = (
     *("read", "readline", "readlines", "write", "writelines", "seek", "tell", "truncate", "flush", "close"),
     *("readable", "writable", "seekable", "__next__"),
 )
-# These make, question and reset a mock, which is the test's business.
-_MOCK_CONTROLS = frozenset({*dir(Mock()), "assert_awaited", "await_count"})
 _SCRIPT_LENGTH = 1000
 _PLAIN_ITERATORS: tuple[type, ...] = (type(iter([])), type(iter(())), type(iter(range(0))))
 _PLAIN_ANSWERS = (str, int, float, bool, type(None))
 
 
 def is_mock(value: Any) -> bool:
-    return issubclass(type(value), NonCallableMock)
+    # That module is slow to import, and there is no mock without it.
+    module = sys.modules.get("unittest.mock")
+    return module is not None and issubclass(type(value), module.NonCallableMock)
+
+
+@cache
+def _mock_controls() -> frozenset[str]:
+    """Return the names that make, question and reset a mock, which is the test's business."""
+    from unittest.mock import Mock
+
+    return frozenset({*dir(Mock()), "assert_awaited", "await_count"})
 
 
 def sort_of(value: Any) -> str | None:
@@ -58,7 +67,7 @@ def attributes_of(value: Any) -> tuple[tuple[str, Any], ...]:
 
 def may_read(value: Any, name: Any) -> bool:
     if sort_of(value) == "mock":
-        return type(name) is str and not name.startswith("_") and name not in _MOCK_CONTROLS
+        return type(name) is str and not name.startswith("_") and name not in _mock_controls()
     return type(name) is str and name == "closed"
 
 
@@ -75,6 +84,10 @@ def parameters_of(function: Any) -> tuple[tuple[str, int, bool], ...] | None:
 
 def script_of(function: Any) -> tuple[Any, ...]:
     """Return a mock's next answers, as far as they are known without running any of the suite's code."""
+    if not is_mock(function):
+        return ()
+    from unittest.mock import Mock
+
     if not isinstance(function, Mock) or function._mock_wraps is not None:
         return ()
     if type(function).__call__ is not Mock.__call__ or inspect.iscoroutinefunction(function):

@@ -5,11 +5,11 @@ import functools
 import sys
 import threading
 from collections.abc import Callable, Iterator
-from importlib import import_module
 from types import ModuleType
 from typing import Any, NamedTuple
 
 from autograder.sandbox.process import QUOTA_CHECKS
+from autograder.suites.late_imports import once_imported
 
 _ABSENT = object()
 _setattr, _vars = setattr, vars
@@ -80,8 +80,11 @@ class Patches:
     def noticed(self, setters: list[str]) -> Iterator[None]:
         """Watch the `setattr` of these modules. What is left is undone at the end."""
         with contextlib.ExitStack() as stack:
-            for module in map(import_module, setters):
+
+            def watch(module: ModuleType) -> None:
                 stack.enter_context(replaced(module, "setattr", self.set_attribute))
+
+            stack.enter_context(once_imported(setters, watch))
             try:
                 yield
             finally:

@@ -1,19 +1,31 @@
 """Finds and runs the tests of a pytest suite, with pytest itself."""
 
 import itertools
+import random
 import unittest
+import zlib
 from collections.abc import Collection, Generator, Sequence
 from pathlib import Path
 from typing import Any
 from unittest.mock import NonCallableMock
 
+import numpy as np
 import pytest
 
 from autograder.errors import AutograderError, RubricError
 from autograder.key.suite import Suite, SuiteTest
 from autograder.suites.decorators import FoundTest, forget_scores
 from autograder.suites.pytest_session import Plugin, found_tests, retire_conftests, run_pytest
-from autograder.suites.recorder import Ending, Recorder, ending_of, rendered, seed_for, skipped
+from autograder.suites.recorder import Ending, Recorder, ending_of, rendered, skipped
+
+# Taken now, since a suite's own calls of these are watched.
+_SEEDERS = random.seed, np.random.seed
+
+
+def _seed_for(title: str) -> None:
+    """Make the suite's unseeded draws the same for every student, and unrelated to the host's."""
+    for seed in _SEEDERS:
+        seed(zlib.crc32(title.encode()))
 
 
 def find_tests(suite: Suite, folder: Path) -> list[FoundTest]:
@@ -89,7 +101,7 @@ class _Finder(_Collector):
     @pytest.hookimpl(wrapper=True)
     def pytest_make_collect_report(self, collector: pytest.Collector) -> Generator[None, Any, Any]:
         # As in grading, so that a case which is drawn at import has its own values in its name.
-        seed_for(collector.nodeid)
+        _seed_for(collector.nodeid)
         report = yield
         if report.skipped:
             self.errors.append(RubricError(f"pytest skips all of {collector.nodeid}: {report.longrepr[2]}"))

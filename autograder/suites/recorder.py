@@ -1,22 +1,16 @@
 """What unittest and pytest report to the grader: how each test ended."""
 
-import random
 import traceback
-import zlib
 from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
-
-import numpy as np
 
 from autograder.errors import RubricError
 from autograder.key.suite import SuiteTest
 from autograder.suites.workspace import is_suites
 
 _MAX_OUTPUT = 4000
-# Taken now, since a suite's own calls of these are watched.
-_SEEDERS = random.seed, np.random.seed
 
 
 class Ending(NamedTuple):
@@ -42,12 +36,6 @@ class Recorder(Protocol):
 
     def record_unrun(self, tests: Iterable[tuple[SuiteTest, Any]], ending: Ending | None) -> None:
         """Fail tests, each with its function if known, that an import or a fixture kept from running."""
-
-
-def seed_for(title: str) -> None:
-    """Make the suite's unseeded draws the same for every student, and unrelated to the host's."""
-    for seed in _SEEDERS:
-        seed(zlib.crc32(title.encode()))
 
 
 def ending_of(error: BaseException) -> Ending:

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from copy import copy
 from functools import partial
+from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -49,6 +50,8 @@ class World:
         self.heard = Heard()
         self.exchange = Exchange(folder, suite, key.data, self.heard)
         uses_torch = b"torch" in code and "torch" in key.importable and find_spec("torch")
+        if uses_torch:
+            import_module("torch")  # Now, so that it counts toward no test's time.
         self.seeds = Seeds(["random", "numpy.random", *(["torch"] if uses_torch else [])])
         self.patches = Patches(self.surroundings.place_of)
         self._patchers = ["unittest.mock", *(["_pytest.monkeypatch"] if suite.framework == "pytest" else [])]
