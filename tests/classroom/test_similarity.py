@@ -203,6 +203,16 @@ def test_a_copy_is_found_by_the_order_of_a_tuple(key):
     assert pairs_of(key, sources)[0] == {"copy", "s5"}
 
 
+def test_a_copy_is_found_by_a_function_that_nothing_calls(key):
+    sources = honest_class(30)
+    assert {"s3", "s7"} not in pairs_of(key, sources)
+    leftover = own_solution(random.Random("first")).replace("predict", "first_try")
+    sources["s3"] += leftover
+    sources["s7"] += leftover.replace("first_try", "old")
+    tasks = {(row["first"], row["second"]): row["tasks"] for row in rows_of(key, sources)}
+    assert "(other functions)" in tasks["s3", "s7"]
+
+
 def test_padding_does_not_lower_a_copys_score(key):
     sources = honest_class(30)
     padding = "".join(f"    np.step{n}()\n" for n in range(50))

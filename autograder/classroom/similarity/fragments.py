@@ -62,6 +62,7 @@ class Reader:
         self.logic: dict[Value, int] = {}
         self.style: dict[int, int] = {}
         self.names: dict[int, int] = {}
+        self.called_helpers: set[str] = set()
         self._helpers = helpers
         self._given_methods = given_methods
         self._listing = listing
@@ -360,6 +361,7 @@ class Reader:
             result = self._result_of(function, operands, named)
         else:
             helper = self._helpers[name]
+            self.called_helpers.add(name)
             self._offset = self._listing.add(helper)
             if isinstance(helper.node, ast.FunctionDef):
                 result = self._result_of(helper.node, operands, named)

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from autograder.classroom.similarity.compared_code import code_of
+from autograder.classroom.similarity.compared_code import Block, Code, code_of
 from autograder.classroom.similarity.fragments import Reader
 from autograder.classroom.similarity.hashes import Hashes, Kind, label_of, labelled, starts_a_run
 from autograder.classroom.similarity.listing import Excerpt, Listing, TooMuchCode
@@ -23,6 +23,7 @@ from autograder.submission import Submission
 # As they are stored.
 _HASH_TYPE, _LINE_TYPE = np.dtype("<u4"), np.dtype("<u2")
 _LINE_BITS = 8 * _LINE_TYPE.itemsize
+_UNUSED = "(other functions)"
 
 
 class Fragments(NamedTuple):
@@ -56,7 +57,7 @@ def profile_of(key: Key, submission: Submission) -> str:
     reader.set_up(code.setup)
     numbers = {name.partition(".")[0]: number for number, name in enumerate(key.target_names)}
     found: list[_Found] = []
-    for task, blocks in code.graded.items():
+    for task, blocks in _blocks_by_task(code, reader, handout):
         listing.start_task(task)
         reader.start_task()
         # What was found before code proved too long or too deeply nested still counts.
@@ -78,6 +79,17 @@ def fragments_in(profile: str) -> Fragments:
 
 def excerpts_in(profile: str) -> list[Excerpt]:
     return [Excerpt(*excerpt) for excerpt in json.loads(profile.partition(" ")[2] or "[]")]
+
+
+def _blocks_by_task(code: Code, reader: Reader, handout: _Handout) -> Iterator[tuple[str, list[Block]]]:
+    """Yield the graded code and then, once that is read, the student's functions that it never calls.
+
+    A copier is apt to overlook those, such as a first attempt that the author left in the file.
+    """
+    yield from code.graded.items()
+    known = reader.called_helpers | handout.function_names
+    if unused := [block for name, block in code.helpers.items() if name not in known]:
+        yield _UNUSED, unused
 
 
 def _found_in(task: str, number: int, reader: Reader, listing: Listing) -> Iterator[_Found]:
