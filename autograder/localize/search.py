@@ -13,6 +13,7 @@ from autograder.localize.goals import Goal, Pieces
 from autograder.localize.moves import moves_of
 from autograder.localize.observation import Observation
 from autograder.localize.sites import Edit, Scope, reads_in, scopes_in
+from autograder.localize.trees import expression
 from autograder.localize.trials import Trials
 
 # The count of edits comes from a budget of steps, so that a slow function gets fewer.
@@ -76,13 +77,31 @@ class Search:
             self._trials.install(functions, edits)
             mended = self._confirmed(self._screened(edits, observation))
             numbers = (number for number in mended if not breaks_others(edits[number], number))
-            rounds.append([Repair(edits[number], mended[number]) for number in numbers])
+            repairs = [Repair(edits[number], mended[number]) for number in numbers]
+            rounds.append(self._without_detours(repairs, functions, scopes, observation))
             if _is_settled(rounds, self.wrong):
                 break
         # Code that keeps state may have come right by itself, and then every edit would seem a repair.
         right_unedited = self._main_goal.right_in(self._trials.run_unedited(self._main_goal))
         has_come_right = bool(right_unedited & self._wrong_in_main_goal)
         return [] if has_come_right else _agreed(rounds, self.wrong)
+
+    def _without_detours(
+        self,
+        repairs: list[Repair],
+        functions: Sequence[Function],
+        scopes: Sequence[Scope],
+        observation: Observation,
+    ) -> list[Repair]:
+        """Drop the repairs of an `if` that only avoid a branch, since the fault is in that branch."""
+        blamed = {repair.edit.statement for repair in repairs}
+        edits = [edit for scope in scopes if scope.statement in blamed for edit in _without_a_branch(scope)]
+        if not edits:
+            return repairs
+        self._trials.install(functions, edits)
+        mended = self._confirmed(self._screened(edits, observation))
+        detours = {(edits[number].statement, pieces) for number, pieces in mended.items()}
+        return [repair for repair in repairs if (repair.edit.statement, repair.mended) not in detours]
 
     def _seems_right(self, statement: ast.stmt) -> bool:
         """Return whether the right pieces of the result depend on all that the statement computes."""
@@ -115,6 +134,16 @@ class Search:
                 if pieces & right[number] and self._right <= right[number]
             }
         return mended
+
+
+def _without_a_branch(scope: Scope) -> Iterator[Edit]:
+    """Yield the edits that make an `if` with two ways always go the same one."""
+    statement = scope.statement
+    if not isinstance(statement, ast.If):
+        return
+    if statement.orelse or isinstance(statement.body[-1], ast.Return | ast.Continue):
+        test = next(site for site in scope.sites if site.node is statement.test)
+        yield from (test.edit(expression(value)) for value in ("False", "True"))
 
 
 def _is_settled(rounds: Sequence[Sequence[Repair]], wrong: Pieces) -> bool:

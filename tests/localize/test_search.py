@@ -131,6 +131,20 @@ def test_nothing_is_said_without_one_sure_place(failures, body):
     assert result.line is None and "line" not in result.message
 
 
+@pytest.mark.parametrize(
+    ("body", "text"),
+    [
+        ("if len(x) % 2 == 0:\n    return np.cumsum(x) ** 3\nreturn x / 2", None),
+        ("if len(x) % 2 == 0:\n    return -x / 2\nreturn x / 2", "-x / 2"),
+        ("sign = np.sign(x[0])\nif x[0] < 0:\n    return x * sign / 2\nreturn x * sign / -2", "if x[0]"),
+    ],
+    ids=["beyond repair", "a slip in the branch", "a slip in the condition"],
+)  # fmt: skip
+def test_a_condition_is_not_blamed_for_its_branch(failures, body, text):
+    source = with_body("halved", body)
+    assert [result.line for result in failures(source, "halved")] == [text and line_with(text, source)]
+
+
 def test_a_named_mistake_gets_its_hint_alone(failures):
     (result,) = failures(spoiled(("x / 2", "x * 2")), "halved")
     assert (result.message, result.line) == ("You doubled it.", None)
