@@ -80,23 +80,28 @@ class _Mercy:
     def _spoilers(self) -> Iterator[list[Statement]]:
         """Yield lists of statements that may have spoiled the roots."""
         suspects = sorted(self._affecting & self._droppable, key=self._numbers.__getitem__)
-        finished = self._last_function_binding()
+        finished = self._when_finished()
         later = [suspect for suspect in suspects if self._numbers[suspect] > finished]
         if not self._is_notebook:
             # A module's settings stand, unless they are a loop's or the task is tried after them.
-            tries = (s for s in self._relevance.calling(self._roots) if s.has_call)
+            functions = set(self._roots) - self._variables
+            tries = (s for s in self._relevance.calling(functions) if s.has_call)
             last_try = max(map(self._numbers.__getitem__, tries), default=-1)
             suspects = later = [s for s in later if s.is_loop or self._numbers[s] <= last_try]
-        yield later
+        if not self._variables:
+            # A variable's public check sees only its form, so it would pass without steps of the analysis.
+            yield later
         starts = [at for at, suspect in enumerate(suspects) if self._may_spoil(suspect)]
         starts = [at for at in starts if self._may_help(frozenset([suspects[at]]))]
         starts = starts[::-1][:_MAX_PLANS]
         yield from (suspects[start:] for start in starts)
         yield from ([suspects[start]] for start in starts)
 
-    def _last_function_binding(self) -> float:
+    def _when_finished(self) -> float:
         """Return the number of the statement after which the roots were as the student meant them."""
         binders = {s for root in self._roots for s in self._graph.binders.get(root, ())}
+        if self._variables:
+            return min(map(self._numbers.__getitem__, binders), default=math.inf)
         definitions = {binder for binder in binders if binder.defines or binder.is_import}
         bindings = definitions | (self._affecting & self._record.rebinding)
         return max(map(self._numbers.__getitem__, bindings), default=math.inf)

@@ -35,6 +35,18 @@ def test_a_later_use_of_the_name_is_forgiven(graded):
     assert graded("rows = [1.5, 2.5]", "mean = sum(rows) / 2", "mean = [row - 2 for row in rows]")[0] == 2
 
 
+@pytest.mark.parametrize("opening", ["from statistics import *", "double = abs\ndouble = lambda x: 2 * x"])
+def test_forgiving_it_leaves_out_no_step_of_the_analysis(graded, opening):
+    analysis = ["rows = [1.5, 99]", "rows[1] = 2.5", "mean = sum(rows) / 2 if rows else double(median(rows))"]
+    assert graded(opening, *analysis, "mean = [mean, 0]")[0] == 2
+
+
+def test_a_modules_later_loop_is_forgiven_and_its_assignment_is_not(tmp_path, sandbox):
+    key = build_key(write_files(tmp_path, {"study.py": STUDY, "rubric.py": RUBRIC}))
+    for later, score in (("for mean in 'ab':\n    print(mean)\n", 2), ("mean = 'ab'\nprint(mean)\n", 0)):
+        assert grade(key, Submission.of_text("study.py", STUDY + later), sandbox).score == score
+
+
 def test_a_wrong_form_does_not_repeat_the_analysis(graded):
     cleaning = ["rows = [row + 0 for row in rows]"] * 8
     assert graded("rows = [1.5, 2.5]", *cleaning, "mean = [sum(rows) / 2, 0]") == (0, 1)
