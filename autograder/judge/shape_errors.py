@@ -149,7 +149,9 @@ def _shape(actual: Any, expected: Any, args: Any, rules: Rules, axis: str) -> tu
     sides = {side for _, leaf in leaves(args) if isinstance(leaf, np.ndarray) for side in leaf.shape}
     if actual.ndim == expected.ndim:
         gained = list((Counter(actual.shape) - Counter(expected.shape)).elements())
-        if len(gained) == 1 and gained[0] in sides:
+        # A side of 1 grows by broadcasting, with no reduction in the code.
+        has_grown = expected.shape.count(1) > actual.shape.count(1)
+        if len(gained) == 1 and gained[0] in sides and not has_grown:
             return (
                 "wrong-axis",
                 f"has the length of another axis of the inputs. Check each `{axis}` argument.",

@@ -189,3 +189,18 @@ def test_zeros_are_not_praised_as_the_slope_of_a_constant(attempt):
     text = report_text(attempt("ridge", "def ridge(w, X, y, reg=0.0): return 0.0, np.zeros_like(w)"))
     assert "zero everywhere" in text
     assert "does match" not in text
+
+
+def test_a_column_that_was_broadcast_is_not_blamed_on_an_axis(tmp_path, sandbox):
+    solution = "def step(W, b): return b - W[:, :1]"
+    rubric = """
+import work
+from autograder.authoring import Assignment
+assignment = Assignment(work, title="Work", seed=3, find_lines=False)
+@assignment.task(points=1)
+def step(rng, size):
+    return rng.normal(size=(size.n, size.d)), rng.normal(size=(size.n, 1))
+"""
+    key = build_key(write_files(tmp_path, {"work.py": solution, "rubric.py": rubric}))
+    report = grade(key, Submission.of_text("work.py", "def step(W, b): return b - W"), sandbox)
+    assert {result.diagnosis for result in report.results} == {"wrong-shape"}
