@@ -2,14 +2,15 @@
 
 import inspect
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from autograder.authoring.calling import Caller
 from autograder.authoring.jacobians import sparse_jacobian
 from autograder.authoring.limit import quietly
 from autograder.authoring.signatures import plain_defaults
-from autograder.authoring.solution import Solution
 from autograder.host.randomness import reset_state
 from autograder.host.relay import CLASS_NAME, place_of
 from autograder.host.replay import Outcome, Route, members_of, reference_to, tracked_tensors_in
@@ -41,8 +42,10 @@ class _Given(NamedTuple):
 class Callee:
     """Its methods raise whatever the function does, and `wire.NotData` for a result that is not data."""
 
-    def __init__(self, code: Solution, target: Target) -> None:
-        self._module = code.module(target.module)
+    def __init__(self, caller: Caller, target: Target) -> None:
+        # The calling task's limit is for each run, since finding a function's traits takes many.
+        self._limit = partial(caller.limit, f"the reference {target.name}")
+        self._module = caller.code.module(target.module)
         self._owner, name = place_of(target, lambda owner: owner.within(self._module))
         self._function = getattr(self._owner, name)
         signature = inspect.signature(self._function)
@@ -68,7 +71,8 @@ class Callee:
         value = self._call(args, kwargs)
         inputs = list(tracked_tensors_in([args, kwargs]))
         outputs = list(tracked_tensors_in(value))
-        derivatives = (_with_references(inputs, given), *sparse_jacobian(outputs, inputs))
+        with self._limit():
+            derivatives = (_with_references(inputs, given), *sparse_jacobian(outputs, inputs))
         return wire.encode(tuple(Outcome(value, (), derivatives)))
 
     def value(self, arguments: Arguments) -> Any:
@@ -94,7 +98,7 @@ class Callee:
 
     def _call(self, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:
         reset_state()
-        with quietly():
+        with self._limit(), quietly():
             return self._function(*args, **kwargs)
 
     def _given(self, args: Sequence[Any], kwargs: Mapping[str, Any], instance: Any) -> dict[int, _Given]:

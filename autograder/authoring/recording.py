@@ -90,7 +90,7 @@ class _Recorder:
         self._caller = caller
         self._targets = targets
         self._solutions = solutions
-        self._callee = cache(partial(Callee, caller.code))
+        self._callee = cache(partial(Callee, caller))
         self._traits: dict[Target, Traits] = {}
         self._strict: dict[Target, list[Place]] = {}
 
@@ -128,19 +128,15 @@ class _Recorder:
     ) -> dict[int, Recording]:
         """Return, by case, the cheapest kind of recording that keeps a solution right."""
         parameters = self._parameters(target, list(found.values()))
-        limit = partial(self._caller.limit, f"the reference {target.name}")
         if target not in self._traits:
-            with limit():
-                self._traits[target] = self._find_traits(target, parameters, list(found.values()))
+            self._traits[target] = self._find_traits(target, parameters, list(found.values()))
             some = [parameters.arguments_in(call.question) for call in _some_calls(list(found.values()))]
-            with limit():
-                self._strict[target] = strict_places(self._callee(target), some) if some else []
+            self._strict[target] = strict_places(self._callee(target), some) if some else []
         last = max(found)
         for record in (self._recording, partial(self._differentiable_recording, room=room)):
             recordings = {}
             for at, (_, calls) in found.items():
-                with limit():
-                    recording = record(target, parameters, calls)
+                recording = record(target, parameters, calls)
                 recordings[at] = recording._replace(kinds=self._kinds(target, parameters, calls))
             if self._passes_on(target, recordings[last], found[last].solution, check, last):
                 return recordings
@@ -183,7 +179,7 @@ class _Recorder:
         """Return the calls that the reference answers with data, or none if the answers pass `room`."""
         calls = []
         for call in made:
-            with contextlib.suppress(Exception), self._caller.limit(f"the reference {target.name}"):
+            with contextlib.suppress(Exception):
                 answered = self._callee(target).answer(call)
                 question = encode_answer(wire.decode(call, Level.FROM_GRADER))
                 calls.append(_Call(call, question, answered))

@@ -19,7 +19,7 @@ from autograder.authoring.lookups import (
 )
 from autograder.judge.batches import FIRST, LAST, MEAN, SUM, Arguments, Batch, array_in, arrays_in, split
 from autograder.judge.digests import are_equal
-from autograder.judge.kinds import FLOAT, Place, kinds_in, with_another_kind
+from autograder.judge.kinds import FLOAT, Place, floats_in, kinds_in, with_another_kind
 from autograder.judge.recorded_calls import Swap, Traits, as_array, as_floats
 from autograder.values import wire
 
@@ -42,7 +42,7 @@ def traits_of(callee: Callee, samples: Sequence[Sample]) -> Traits:
     arrays = [name for name in names if any(_is_sequence(s.arguments[name]) for s in trials)]
     traits = Traits(
         listed=tuple(name for name in arrays if _takes(callee, trials, name, _in_the_other_form)),
-        floated=tuple(name for name in arrays if _takes(callee, trials, name, as_floats)),
+        floated=tuple(name for name in arrays if _takes(callee, trials, name, _with_floats)),
         swaps=tuple(_swaps(callee, trials, arrays)),
     )
     usual = [sample._replace(arguments=traits.in_one_form(sample.arguments)) for sample in samples]
@@ -63,9 +63,14 @@ def _matters(callee: Callee, arguments: Arguments, place: Place) -> bool:
     if kinds_in([other]) == kinds_in([arguments]):
         return False
     try:
-        return not are_equal(_data_from(callee, arguments), _data_from(callee, other))
+        return not _are_alike(_data_from(callee, arguments), _data_from(callee, other))
     except Exception:
         return True
+
+
+def _are_alike(result: Any, other: Any) -> bool:
+    """Return whether a caller could use either result. A float will not do for an index."""
+    return are_equal(result, other) and floats_in(result) == floats_in(other)
 
 
 def _data_from(callee: Callee, arguments: Arguments) -> Any:
@@ -90,11 +95,15 @@ def _in_the_other_form(value: Any) -> Any:
     return as_array(value) if isinstance(value, list | tuple) else np.asarray(value).tolist()
 
 
+def _with_floats(value: Any) -> Any:
+    return as_floats(as_array(value) if isinstance(value, list | tuple) else value)
+
+
 def _takes(callee: Callee, trials: Sequence[Sample], name: str, convert: Callable[[Any], Any]) -> bool:
     """Return whether the function gives the same results with this argument converted."""
     try:
         return all(
-            are_equal(value, callee.value({**arguments, name: convert(arguments[name])}))
+            _are_alike(value, callee.value({**arguments, name: convert(arguments[name])}))
             for arguments, value in trials
         )
     except Exception:

@@ -4,12 +4,14 @@ import zlib
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+import numpy as np
+
 from autograder.judge.batches import Arguments, array_in
 
 # The name of an argument, and then the keys that lead into it. None stands for any member of a sequence.
 Place = tuple[str | None, ...]
 
-INTEGER, FLOAT = "integer", "float"
+INTEGER, FLOAT, _LIST = "integer", "float", "list"
 
 
 def kinds_in(calls: Iterable[Arguments]) -> dict[Place, set[str]]:
@@ -32,9 +34,16 @@ def with_another_kind(value: Any, place: Place) -> Any:
         return value
     if isinstance(value, dict):
         return dict(reversed(value.items()))
-    if isinstance(value, list | tuple):
-        return tuple(value) if isinstance(value, list) else list(value)
+    if isinstance(value, tuple):
+        return list(value)
+    if _kind_of(value) == _LIST:
+        return tuple(value)
     return float(value) if _kind_of(value) == INTEGER else value
+
+
+def floats_in(value: Any) -> set[Place]:
+    """Return the places in a value that hold a single float."""
+    return {place for place, kind in _kinds(value, ()) if kind == FLOAT}
 
 
 def _kinds(value: Any, place: Place) -> Iterator[tuple[Place, str]]:
@@ -50,6 +59,8 @@ def _kind_of(value: Any) -> str | None:
         return f"keys {zlib.crc32(ascii(list(value)).encode())}"
     if isinstance(value, list | tuple):
         return type(value).__name__
+    if isinstance(value, np.ndarray) and value.ndim and value.dtype.kind in "biu":
+        return _LIST  # As an index it selects what a list does, and not what a tuple does.
     array = array_in(value)
     if array is None or array.ndim:
         return None

@@ -46,7 +46,7 @@ class Parameters(NamedTuple):
             **dict(zip(self.names, args, strict=False)),
             **kwargs,
             SURPLUS: args[len(self.names) :],
-            OBJECT: {name: state[name] for name in self.attributes if state.get(name) is not None},
+            OBJECT: {name: state.get(name) for name in self.attributes},
         }
 
     def digest(self, arguments: Arguments) -> Digest:

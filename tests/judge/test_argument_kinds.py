@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from autograder.authoring import calling
 from autograder.authoring.build import build_key
 from autograder.grading import grade
 from autograder.judge.digests import are_equal
@@ -29,6 +30,27 @@ class Window:
         self.seen = np.resize(x, self.shape)
         return self
 
+class Table:
+    def __init__(self, x):
+        self.x, self.log = x, None
+    def ends(self, at):
+        return self.x[:, at] if self.log is None else None
+
+def after(state):
+    return tuple(at + 1 for at in state)
+
+def diagonal(x):
+    return x.reshape(2, -1)[after((0, 0))]
+
+def rows(x):
+    return pick(x.reshape(2, -1), np.arange(2))
+
+def listed_rows(x):
+    return pick(x.reshape(2, -1), [1, 0])
+
+def edges(x):
+    return Table(x.reshape(2, -1)).ends([0, -1])
+
 def pick(X, at):
     return X[at]
 
@@ -54,6 +76,7 @@ def window(x):
     return Window((2, 3)).move(x).seen
 """
 PUBLIC = "def moved(Window, x): return Window((1, 2)).move(x).seen"
+PUBLIC += "\ndef ends(Table, x): return Table(x[None]).ends([1])"
 RUBRIC = """
 import kinds
 import public
@@ -73,6 +96,12 @@ add("turned", lambda x, seed: x + 1j)
 add("move", target="Window.move", driver=public.moved)
 add("pick", lambda x, seed: (x, 1))
 add("leader", lambda x, seed: {str(seed): 1, "other": 2})
+add("ends", target="Table.ends", driver=public.ends)
+add("after", lambda x, seed: ((seed, 1),))
+add("diagonal")
+add("rows")
+add("listed_rows")
+add("edges")
 add("corner")
 add("best")
 add("half")
@@ -82,6 +111,7 @@ add("window")
 """
 BROKEN = "def head(x, count, scale=1): pass\ndef shuffled(x, seed): pass\ndef turned(z): pass\n"
 BROKEN += "def pick(X, at): pass\ndef leader(scores): pass\n"
+BROKEN += "def after(state): pass\nTable.ends = lambda self, at: None\n"
 BROKEN += "Window.move = lambda self, x: None\n"
 
 
@@ -101,6 +131,15 @@ def key(tmp_path_factory):
         ("first", "def first(x, seed): return shuffled(x, seed + 1)[:3]", 0),
         ("corner", "", 2),
         ("corner", "def corner(x): return pick(x.reshape(2, -1), [0, 1])", 0),
+        ("rows", "def rows(x): return pick(x.reshape(2, -1), [0, 1])", 2),
+        ("rows", "def rows(x): return pick(x.reshape(2, -1), (0, 1))", 0),
+        ("listed_rows", "def listed_rows(x): return pick(x.reshape(2, -1), np.array([1, 0]))", 2),
+        ("listed_rows", "def listed_rows(x): return pick(x.reshape(2, -1), np.linspace(1, 0, 2))", 0),
+        ("diagonal", "def diagonal(x): return x.reshape(2, -1)[after(np.zeros(2, int))]", 2),
+        ("diagonal", "def diagonal(x): return x.reshape(2, -1)[after(np.zeros(2))]", 0),
+        ("diagonal", "def diagonal(x): return x.reshape(2, -1)[after((0.0, 0.0))]", 0),
+        ("edges", "def edges(x): return Table(x.reshape(2, -1)).ends((0, -1))", 2),
+        ("edges", "def edges(x): return Table(x.reshape(2, -1)).ends(np.array([0, -1]))", 2),
         ("best", "", 2),
         ("best", "def best(x): return leader({f'at {i}': x[i] for i in np.argsort(x)})", 0),
         ("phase", "def phase(x): return turned(complex(*x[:2]))", 2),
@@ -166,3 +205,37 @@ def test_one_task_may_pass_another_a_timestamp(tmp_path, sandbox):
     wrong_since = DATES.replace(">=", ">")
     for source, score in ((wrong_since, 2), (wrong_since.replace("[2]", "[3]"), 0)):
         assert grade(key, Submission.of_text("dates.py", source), sandbox).score == score
+
+
+SLOW = """
+import time
+
+def fit(x, y):
+    end = time.process_time() + 0.04
+    while time.process_time() < end:
+        sum(range(1000))
+    return x.sum() * y.cumsum()
+
+def predict(x, y):
+    return 2 * fit(x, y)
+"""
+SLOW_RUBRIC = """
+import slow
+from autograder.authoring import Assignment
+
+assignment = Assignment(slow, title="Slow", seed=5, follow_through=True, find_lines=False)
+
+@assignment.task(points=2, cases=(1, 1))
+def fit(rng, size):
+    return rng.normal(size=size.n), rng.normal(size=size.n)
+
+@assignment.task(points=2, cases=(1, 1), seconds=0.3)
+def predict(rng, size):
+    return rng.normal(size=size.n), rng.normal(size=size.n)
+"""
+
+
+def test_a_task_may_call_one_that_is_slow_but_within_the_limit(tmp_path, sandbox, monkeypatch):
+    monkeypatch.setattr(calling, "_SPARE_SECONDS", 0)
+    key = build_key(write_files(tmp_path, {"slow.py": SLOW, "rubric.py": SLOW_RUBRIC}))
+    assert grade(key, Submission.of_text("slow.py", SLOW + "def fit(x, y): return y"), sandbox).score == 2
