@@ -201,7 +201,9 @@ class Session:
             public_code=_compiled(key.public_source),
             uses_randomness=mentions_random or "random" in key.public_source or bool(key.packages),
             watched=self._planner.relevance.watched,
-            called=self._planner.relevance.called,
+            called=tuple(
+                name for name in self._planner.relevance.called if name not in self._planner.variables
+            ),
             is_forgiving=self.plan.kind is not PlanKind.PLAIN,
         )
 
