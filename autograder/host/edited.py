@@ -175,7 +175,15 @@ def _variables(names: dict[str, Any]) -> Iterator[tuple[str, Any]]:
 
 
 def _describe(value: Any) -> tuple[Any, ...]:
-    """Return the fields of a `localize.observation.Form`."""
+    """Return the fields of a `localize.observation.Form`. This must never stop the student's code."""
+    try:
+        return _fields_of(value)
+    except Exception:
+        # `nn.Parameter` itself looks like a tensor, and a lazy layer's weight has no shape yet.
+        return "function" if callable(value) else "other", (), "", None, ()
+
+
+def _fields_of(value: Any) -> tuple[Any, ...]:
     library = type(value).__module__.partition(".")[0]
     if isinstance(value, bool | int | float | np.number | np.bool_ | np.ndarray):
         category = _CATEGORIES.get(np.asarray(value).dtype.kind, "other")

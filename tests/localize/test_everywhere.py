@@ -116,3 +116,38 @@ def test_packages_pytorch_and_pandas(sandbox, tmp_path, example, library, path, 
         submission = Submission.of_text(path, source)
     report = grade(key, submission, sandbox)
     assert {(r.file, r.line) for r in report.public if r.line} == {(path, line_with(new, source))}
+
+
+NORM = """
+import torch
+from torch import nn
+
+class Norm(nn.Module):
+    def __init__(self, width):
+        super().__init__()
+        self.scale = nn.Parameter(torch.ones(width))
+
+    def forward(self, x):
+        assert isinstance(x, torch.Tensor)
+        mean = x.mean(dim=-1, keepdim=True)
+        return self.scale * (x - mean)
+"""
+NORM_RUBRIC = """
+import norm
+import torch
+from autograder.authoring import Assignment, ready
+
+assignment = Assignment(norm, title="Norm", seed=4, packages=["torch"])
+
+@assignment.task(points=2, driver=ready.module_outputs)
+def Norm(rng, size):
+    return size.d, torch.tensor(rng.normal(size=(size.n, size.d)))
+"""
+
+
+def test_a_module_with_a_parameter_of_its_own(sandbox, tmp_path):
+    pytest.importorskip("torch")
+    key = cached_key(write_files(tmp_path, {"norm.py": NORM, "rubric.py": NORM_RUBRIC}))
+    source = spoiled(("dim=-1", "dim=0"), source=NORM)
+    report = grade(key, Submission.of_text("norm.py", source), sandbox)
+    assert [result.line for result in report.public] == [line_with("dim=0", source)]
