@@ -128,6 +128,8 @@ def test_names_helpers_and_spellings_leave_the_logic_as_it_is(key):
         ("return np.exp(x @ k) - x", "return -(x - np.exp((x @ k).T).T)"),
         ("for i, a in enumerate(x): k += a / i", "for i in range(len(x)): k += x[i, :] / i"),
         ("x[k] = 0; x[x < 1] = 1; return x.sum()", "x[x < 1] = 1; x[k] = 0; return x.sum()"),
+        ("return x['W' + str(k)] @ x['b%d' % k]", "return x[f'W{k}'] @ x['b{}'.format(k)]"),
+        ("return x['rate'] * k", "return x.get('rate') * k"),
         ("return np.exp(x @ k)", "cache = {}; cache['z'] = x @ k; return np.exp(cache['z'])"),
     ],
 )

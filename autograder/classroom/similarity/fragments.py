@@ -7,6 +7,7 @@ copier changes some of those, but seldom all.
 """
 
 import ast
+import re
 from collections.abc import Callable, Container, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -41,6 +42,7 @@ _LENGTH = leaf("len")
 _POSITION = leaf("position")
 _COUNTERS = {hash_of(name) for name in ("range", "ndindex", "reversed")}
 _SHAPE, _PART, _PLACE, _NEIGHBOURS = map(hash_of, ("shape", "part", "place", "neighbours"))
+_PLACEHOLDER = re.compile(r"%[ds]|\{\w*\}")
 
 Function = ast.FunctionDef | ast.Lambda
 
@@ -233,7 +235,17 @@ class Reader:
         return leaf(str(value).removesuffix(".0")[:100])
 
     def _binary(self, node: ast.BinOp) -> Value:
+        if _is_text(node.left):
+            return self._text(node)
         return self._compute(OPERATORS[type(node.op)], [self._value(node.left), self._value(node.right)])
+
+    def _text(self, node: ast.JoinedStr | ast.BinOp | ast.Call) -> Value:
+        """Return text such as a parameter's name, `"W" + str(i)`. The way of building it is style."""
+        constants = (part.value for part in ast.walk(node) if type(part) is ast.Constant)
+        template = "".join(text for text in constants if type(text) is str)
+        value = leaf(_PLACEHOLDER.sub("", template)[:100])
+        self._note_spelling(type(getattr(node, "op", node)).__name__, value)
+        return value
 
     def _unary(self, node: ast.UnaryOp) -> Value:
         operand = self._value(node.operand)
@@ -326,6 +338,11 @@ class Reader:
 
     def _call(self, node: ast.Call) -> Value:
         called = node.func
+        if type(called) is ast.Attribute and called.attr == "format" and _is_text(called.value):
+            return self._text(node)
+        if type(called) is ast.Attribute and called.attr == "get" and len(node.args) == 1:
+            self.style[hash_of("get")] = self._line
+            return self._subscript(ast.Subscript(called.value, node.args[0], ast.Load()))
         operands = self._values(node.args)
         named = {}
         for keyword in node.keywords:
@@ -493,6 +510,10 @@ def _name_and_arguments(node: ast.expr) -> tuple[str, list[ast.expr]]:
     return "", []
 
 
+def _is_text(node: ast.expr) -> bool:
+    return type(node) is ast.Constant and type(node.value) is str
+
+
 def _is_self(node: ast.expr) -> bool:
     return type(node) is ast.Name and node.id == "self"
 
@@ -525,6 +546,7 @@ _EXPRESSIONS: dict[type[ast.AST], Callable[[Reader, Any], Value]] = {
     ast.Compare: Reader._compare,
     ast.Constant: Reader._constant,
     ast.GeneratorExp: Reader._comprehension,
+    ast.JoinedStr: Reader._text,
     ast.List: Reader._sequence,
     ast.ListComp: Reader._comprehension,
     ast.NamedExpr: Reader._annotated_assign,
