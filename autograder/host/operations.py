@@ -4,6 +4,7 @@ import builtins
 import copy
 import io
 import marshal
+import operator
 import os
 import sys
 import time
@@ -182,6 +183,7 @@ OPERATIONS: dict[str, Callable[..., Any]] = {
     "call": _call,
     "special": _call_special,
     "inherited": _inherited,
+    "item": operator.getitem,
     "as_data": _as_data,
     "held_value": held_value,
     "members": members,

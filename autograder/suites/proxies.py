@@ -15,6 +15,7 @@ _READABLE = frozenset(
     for name in (
         *("name", "qualname", "module", "doc", "dict", "slots", "init", "version", "file", "code"),
         *("defaults", "kwdefaults", "annotations", "self", "func", "members", "abstractmethods"),
+        *("origin", "args", "parameters", "metadata", "unpacked"),
         *("sklearn_clone", "sklearn_tags", "sklearn_is_fitted"),
     )
 )
@@ -184,6 +185,10 @@ class ProxyClass(_Attributes, type):
 
     __hash__ = type.__hash__
 
+    def __getitem__(cls, item: Any) -> Any:
+        """Return a member of an enumeration, or a generic class with its parameters."""
+        return remote_of(cls).channel.ask("item", cls, item)
+
     # For enumerations.
     def __iter__(cls) -> Any:
         without_aliases = {id(member): member for member in cls.__members__.values()}
@@ -199,9 +204,6 @@ class ProxyClass(_Attributes, type):
 
     def __bool__(cls) -> bool:
         return True
-
-    def __getitem__(cls, name: str) -> Any:
-        return cls.__members__[name]
 
 
 class _Members(Mapping[str, Any]):

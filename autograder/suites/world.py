@@ -4,6 +4,7 @@ import gc
 import os
 import re
 import sys
+import typing
 import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -83,6 +84,7 @@ class World:
         """Afterwards, nothing that a test has changed is left for the next student."""
         with ExitStack() as stack:
             stack.callback(_restore, read_settings(), dict(os.environ))
+            stack.callback(_forget_type_aliases)
             stack.enter_context(_garbage_collected())
             stack.enter_context(self.seeds.noticed())
             stack.enter_context(self.patches.noticed(self._patchers))
@@ -178,6 +180,12 @@ def _garbage_collected() -> Iterator[None]:
         yield
     finally:
         gc.disable()
+
+
+def _forget_type_aliases() -> None:
+    """`typing` caches each `Optional[proxy]`, and would compare the next host's proxy with this one's."""
+    for clear in vars(typing)["_cleanups"]:
+        clear()
 
 
 def changed_variables(before: dict[str, str], now: Any) -> tuple[tuple[str, str | None], ...]:
