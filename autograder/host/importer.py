@@ -26,6 +26,8 @@ class Importer(PathFinder):
         self._folder = os.path.join(root, os.path.dirname(setup.path))
         # For each file in the scratch folder that holds submitted code, the path that it was submitted under.
         self.sources = {path: path for path in setup.own_files}
+        # The path of each file that can be imported by a name other than its own.
+        self.aliases: dict[str, str] = {}
         self._allowed = {"numpy", *setup.importable}
         self._run_file = run_file
         self._stood_in: set[str] = set()
@@ -55,6 +57,9 @@ class Importer(PathFinder):
         if is_restricted:
             path = [entry for entry in sys.path if self.relative_path(os.fspath(entry) or ".")]
         spec = PathFinder.find_spec(name, path, target)
+        if spec is None and name in self.aliases:
+            spec = ModuleSpec(name, None, origin=os.path.join(self._root, self.aliases[name]))
+            spec.has_location = True
         if spec is None:
             return self._stand_in(name) if is_restricted or package in self._stood_in else None
         file = self.relative_path(spec.origin) if spec.origin and spec.has_location else None

@@ -59,6 +59,13 @@ class Loader:
         names = [name for name in vars(self.main) if type(name) is str]
         return self._runner.loaded._replace(names=[*names, *filter(self._has_method, self._setup.methods)])
 
+    def forget_main(self) -> None:
+        """Forget the graded file and any package around it, so that the next import runs them."""
+        packages = {name.partition(".")[0] for name, module in sys.modules.items() if module is self.main}
+        for name in [name for name in sys.modules if name.partition(".")[0] in packages]:
+            del sys.modules[name]
+        self._importer.aliases[self._setup.module] = self._setup.path
+
     def _has_method(self, name: str) -> bool:
         owner, _, method = name.partition(".")
         return hasattr(vars(self.main).get(owner), method)

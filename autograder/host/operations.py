@@ -88,18 +88,33 @@ def _unpickle(content: bytes) -> Any:
     return pickle.loads(content)
 
 
+def _keys(module: str, registry: str) -> Copied:
+    """Return the texts among the keys of a library's dict."""
+    keys = getattr(sys.modules.get(module), registry, ())
+    return Copied(tuple(key for key in keys if type(key) is str))
+
+
 def _run_module(name: str, path: str, codes: tuple[Any, ...], names: Any = ()) -> Any:
     """Run a file as Python does, so that its first error ends it. A text among `codes` is a syntax error."""
     module = types.ModuleType(name)
-    vars(module).update(
-        names, __file__=os.path.join(folders_left_out[0], path), __package__=name.rpartition(".")[0]
-    )
+    file = os.path.join(folders_left_out[0], path)
+    parent, _, child = name.rpartition(".")
+    vars(module).update(names, __file__=file, __package__=parent)
+    if os.path.basename(file) == "__init__.py":
+        loaded = {other.removeprefix(f"{name}."): sys.modules[other] for other in _modules_in(name)}
+        vars(module).update(loaded, __package__=name, __path__=[os.path.dirname(file)])
     if error := next((code for code in codes if type(code) is str), None):
         raise SyntaxError(error)
     sys.modules[name] = module
     for code in codes:
         exec(marshal.loads(code), vars(module))
+    if parent in sys.modules:
+        setattr(sys.modules[parent], child, module)
     return module
+
+
+def _modules_in(package: str) -> list[str]:
+    return [name for name in sys.modules if name.rpartition(".")[0] == package]
 
 
 class _Pipe(io.RawIOBase):
@@ -197,6 +212,7 @@ OPERATIONS: dict[str, Callable[..., Any]] = {
     "unpickle": _unpickle,
     "import": import_module,
     "imported": lambda: Copied(tuple(sys.modules)),
+    "keys": _keys,
     "dir": lambda value: Copied(dir(value)),
     "forget": lambda name: sys.modules.pop(name, None) is not None,
     "process_time": time.process_time,

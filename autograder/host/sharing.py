@@ -86,12 +86,11 @@ class SharedValues:
         """Return both names of the working folder. The host has started with `first_files`."""
         self._folder.forget_all_but(first_files)
         self._end.provided = provided
-        self._provided.watch(provided)
         if keeps_logs:
             self._keep_logs()
         if is_unloaded:
-            for name in [name for name, module in sys.modules.items() if module is self._loader.main]:
-                del sys.modules[name]
+            self._loader.forget_main()
+        self._provided.watch(provided)
         return os.fsencode(self._folder.root), os.fsencode(os.path.realpath(self._folder.root))
 
     def _report_variables(self, names: tuple[str, ...]) -> tuple[Any, ...]:

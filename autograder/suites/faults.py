@@ -17,11 +17,11 @@ from autograder.key.suite import Suite, SuiteTest
 from autograder.sandbox.answers import Failure
 from autograder.suites.proxies import Proxy, is_proxy, remote_of
 from autograder.suites.proxy_client import ProxyClient, Stopped, failure_of
+from autograder.suites.registries import missed_lookup
 from autograder.suites.sources import Script, module_files
 from autograder.suites.student import absence
 from autograder.suites.workspace import StudentModule, is_suites
 from autograder.values.codecs import PLAIN_TYPES
-from autograder.values.shared.variables import Variable
 
 _MANY = 100
 _UNANSWERED = Failure("error", None, "Your code keeps the grader from reading the given modules.")
@@ -50,17 +50,22 @@ def obstacle_of(error: BaseException | None, client: ProxyClient, suite: Suite) 
         return _what_the_host_lacked(error, client, suite)
     if client.world.seeds.follower.has_drawn_from_lost:
         return "draws from a random generator that student code has set, or has drawn very far from"
-    if variable := _differing_variable(client):
-        return f"uses {variable.module}.{variable.path}, whose changes cannot be carried across"
+    if difference := _differing_state(error, client):
+        return difference
     return client.obstacle or (_what_a_library_needed(error) if error else None)
 
 
-def _differing_variable(client: ProxyClient) -> Variable | None:
-    """Return a provided variable that differs in the host. A host that will not say fails the test."""
+def _differing_state(error: BaseException | None, client: ProxyClient) -> str | None:
+    """Return the obstacle, if the test used what differs in the host. A host that will not say fails it."""
     if client.process is None or client.has_given_up:
         return None
     try:
-        return client.world.provided.find_difference(client.ask)
+        if variable := client.world.provided.find_difference(client.ask):
+            return f"uses {variable.module}.{variable.path}, whose changes cannot be carried across"
+        packages = client.session.key.importable
+        if error and (lookup := missed_lookup(error, packages, client.world.code, client.ask)):
+            return f"looks up {lookup.key!r} in {lookup.module}, where only student code has registered it"
+        return None
     except Stopped:
         return None
     except (Exception, SystemExit):

@@ -82,15 +82,21 @@ class StudentModules:
         is_main = path == self._program.submission.path
         loaded = loaded_name(self._suite, self._program, module)
         is_again = module in self._imported
+        is_for_effects = self._is_run_for_its_effects(path)
+        if is_for_effects and self._client.process is None:
+            self._client.session = self._session.unloaded()
+        is_unloaded = self._client.session is not self._session
+        # Otherwise the host has loaded the main module before any test asked for it.
+        has_only_wanted_modules = is_unloaded or self._suite.modules[0] in self._imported
+        must_run = is_for_effects or (is_main and is_unloaded)
+        has_run = must_run and has_only_wanted_modules and self._was_imported_by_student(module)
         self._imported.add(module)
-        if (
-            is_again
-            or self._is_run_for_its_effects(path)
-            or (is_main and self._client.session is not self._session)
-        ):
+        if is_again or (must_run and not has_run):
             proxy = self._run(str(loaded), path)
+        elif is_main and not is_unloaded:
+            proxy = self._client.ask("main")
         else:
-            proxy = self._client.ask("main") if is_main else self._client.ask("import", loaded)
+            proxy = self._client.ask("import", loaded)
         return partial(self._attribute, module, proxy)
 
     def imported(self, own: dict[str, Any]) -> ImportedModules:

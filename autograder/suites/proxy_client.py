@@ -46,9 +46,11 @@ _QUICK_SECONDS = 0.02
 # Any shorter name for the host's folder could occur in ordinary text.
 _MIN_FOLDER_NAME = 10
 # These operations look at a submission without running any of its functions.
-_LOOKUPS = frozenset({"main", "import", "getattr", "global", "dir", "imported", "process_time", "variables"})
+_LOOKUPS = frozenset(
+    {"main", "import", "getattr", "global", "dir", "keys", "imported", "process_time", "variables"}
+)
 # The answers to these are the grader's own records, and no value of the student's.
-_LISTINGS = ("dir", "global", "variables")
+_LISTINGS = ("dir", "keys", "global", "variables")
 # The arguments of these go to student code, so a bare word among them may name a file.
 _PASSING_ARGUMENTS = ("call", "run_program")
 _ABANDONED = Failure("timeout", None, "Timed out: the test stopped waiting for your code.")

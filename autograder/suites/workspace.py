@@ -22,6 +22,7 @@ from autograder.suites.exchange import TEMPORARY, UPLOADS
 from autograder.suites.hooks import IDLE_HOOKS, add_hooks, add_identity_hooks
 from autograder.suites.imports import lies_in, own_imports
 from autograder.suites.patches import replaced
+from autograder.suites.process_settings import settings_restored
 from autograder.suites.provided import ProvidedVariables
 from autograder.suites.proxies import as_named, may_read_special
 from autograder.values.shared.classes import is_special
@@ -134,6 +135,7 @@ class Workspace:
             os.chdir(self.folder / self.suite.working_folder)
             stack.enter_context(own_imports(self.suite, self.folder))
             stack.enter_context(warnings.catch_warnings())
+            stack.enter_context(settings_restored())
             for owner, name, value in (
                 (sys, "meta_path", [self, *sys.meta_path]),
                 (sys, "stdin", io.StringIO()),

@@ -4,7 +4,6 @@ import gc
 import os
 import re
 import sys
-import typing
 import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -28,10 +27,11 @@ from autograder.suites.student import trees_of
 from autograder.suites.surroundings import Surroundings
 from autograder.suites.texts import Heard
 from autograder.values.shared.messages import Scene
-from autograder.values.shared.settings import read_settings, write_setting
+from autograder.values.shared.settings import read_settings
 
 # pytest keeps the test's name here, and that may hold its expected values.
 _OWN_VARIABLES = "PYTEST_"
+_SETTING_VARIABLES = rb"environ\b|(?:set|del|dot)env"
 _SEEDING = rb"(?:seed|RandomState|Random)\((\d{1,10})\)"
 
 
@@ -59,6 +59,8 @@ class World:
         self._stdout = sys.stdout
         self._has_capture_fixture = b"capsys" in code or b"capfd" in code
         self._variables = dict(os.environ)
+        # A library may set some too, but only when this process first imports it.
+        self._may_set_variables = bool(re.search(_SETTING_VARIABLES, code))
         self._outer_test = os.environ.get("PYTEST_CURRENT_TEST")
         self.own_files, self.own_contents = suite.files.keys(), suite.files.values()
         # Whether a test has read any file of the student's, and so may have written it elsewhere.
@@ -67,7 +69,7 @@ class World:
     @property
     def has_set_the_scene(self) -> bool:
         """Whether a script that ran now would meet something that a test has prepared."""
-        has_variables = bool(changed_variables(self._variables, os.environ))
+        has_variables = self._may_set_variables and bool(changed_variables(self._variables, os.environ))
         is_prepared = self.patches.are_any or self.seeds.are_shared or self.exchange.has_written_files()
         return is_prepared or has_variables or self.is_capturing
 
@@ -83,8 +85,6 @@ class World:
     def entered(self) -> Iterator[None]:
         """Afterwards, nothing that a test has changed is left for the next student."""
         with ExitStack() as stack:
-            stack.callback(_restore, read_settings(), dict(os.environ))
-            stack.callback(_forget_type_aliases)
             stack.enter_context(_garbage_collected())
             stack.enter_context(self.seeds.noticed())
             stack.enter_context(self.patches.noticed(self._patchers))
@@ -182,12 +182,6 @@ def _garbage_collected() -> Iterator[None]:
         gc.disable()
 
 
-def _forget_type_aliases() -> None:
-    """`typing` caches each `Optional[proxy]`, and would compare the next host's proxy with this one's."""
-    for clear in vars(typing)["_cleanups"]:
-        clear()
-
-
 def changed_variables(before: dict[str, str], now: Any) -> tuple[tuple[str, str | None], ...]:
     """Return what a test has set or removed. The rest of the grader's environment stays secret."""
     names = (name for name in sorted({*before, *now}) if not name.startswith(_OWN_VARIABLES))
@@ -201,13 +195,3 @@ def _raw_environment() -> Any:
 
 def _identity_of(patch: Patch) -> tuple[int, str, int]:
     return id(patch.owner), patch.name, id(patch.value)
-
-
-def _restore(settings: dict[str, Any], variables: dict[str, str]) -> None:
-    now = read_settings()
-    for name in settings.keys() - {"warnings"}:
-        if now[name] != settings[name]:
-            write_setting(name, settings[name])
-    for name in os.environ.keys() - variables.keys():
-        del os.environ[name]
-    os.environ.update(variables)
