@@ -4,6 +4,7 @@ import ast
 import math
 from collections.abc import Collection, Iterator, Sequence
 
+from autograder.loading.names import ANY_NAME
 from autograder.loading.plans import LoadRecord, Plan, PlanKind, Planner
 from autograder.loading.relevance import Statements
 from autograder.loading.statements import Statement
@@ -64,9 +65,23 @@ class _Mercy:
 
     def _is_droppable(self, statement: Statement) -> bool:
         """Return whether mercy may leave the statement out."""
+        if self._repeats_an_import(statement):
+            return False
         # Any cell of a notebook may have been run earlier. In a module, the last function counts.
         binds_a_function = statement.defines or statement.is_import or statement in self._record.rebinding
         return self._is_notebook or not (binds_a_function or self._assigns_a_function(statement))
+
+    def _repeats_an_import(self, statement: Statement) -> bool:
+        """Return whether it imports only what its names already hold. Many notebooks do so in each cell."""
+        if not statement.is_import or ANY_NAME in statement.binds:
+            return False
+        for name, dotted, _ in statement.imports:
+            binders = self._graph.binders[name]
+            previous = binders[: binders.index(statement)][-1:]
+            held = {found[:2] for binder in previous if binder.is_import for found in binder.imports}
+            if (name, dotted) not in held:
+                return False
+        return True
 
     def _assigns_a_function(self, statement: Statement) -> bool:
         """Return whether it stores a function in an attribute or a table, which the host may not see."""

@@ -302,3 +302,8 @@ def test_any_damage_to_one_function_leaves_the_others_planned():
 
 def test_many_skipped_statements_are_listed_by_number(run):
     assert run(["print(1)"] * 9).notes[0].endswith("in cells 2, 3, 4, 5, 6, 7, 8, 9, 10.")
+
+
+def test_imports_that_every_cell_repeats_use_up_no_mercy(run):
+    report = run(["def spread(x):\n    return np.std(x)", *["import numpy as np"] * 20])
+    assert report.score == report.max_score
