@@ -210,7 +210,7 @@ def worth(results: Iterable[Result]) -> float:
 
 def unsigned(text: str, report: Report) -> str:
     """Return the text without the graded files' names, which are often the student's own."""
-    for name in sorted(report.file.split(", ") if report.file else (), key=len, reverse=True):
+    for name in sorted(report.files, key=len, reverse=True):
         text = text.replace(name, "the file")
     return text
 
@@ -232,7 +232,7 @@ def _flags(report: Report) -> Iterator[str]:
     """Yield what went wrong with the submission as a whole."""
     checks = [result for result in report.results if not result.is_manual]
     outcomes = {result.outcome for result in checks}
-    if checks and report.file is None:
+    if checks and not report.files:
         yield " ".join(["Nothing to grade.", *report.notes])
     elif "unattempted" in outcomes and outcomes.issubset(_NOT_STARTED):
         yield "The handout's code is untouched."

@@ -176,7 +176,7 @@ class Writer:
         causes = list(doubts(grade, self._marks.get(id, {}), self.findings.maxima, replaced_total))
         if grade.awaits_staff:
             causes.append(_why_undecided(grade))
-        elif report.results and report.file is None and not report.undecided:
+        elif report.results and not report.files and not report.undecided:
             causes.append(f"The grader gave no points. {' '.join(report.notes)}")
         if not grade.is_regraded:
             causes.append("Not regraded: their earlier grade stands until their export is given again.")

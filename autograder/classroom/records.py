@@ -144,18 +144,28 @@ def plain_report(report: Report) -> dict[str, Any]:
 
 
 def report_from(plain: dict[str, Any]) -> Report:
+    if "file" in plain:
+        plain = _from_earlier_release(plain)
     results = (Result(**{**found, "tags": tuple(found.get("tags", ()))}) for found in plain["results"])
     parts: dict[str, Any] = {
         "results": tuple(results),
+        "files": tuple(plain["files"]),
         "notes": tuple(plain["notes"]),
         "leaderboard": tuple(LeaderboardEntry(*entry) for entry in plain["leaderboard"]),
         "answers": {name: WrittenAnswer(*answer) for name, answer in plain.get("answers", {}).items()},
     }
-    if "undecided" not in plain and (cause := _earlier_refusal(plain)):
-        parts["undecided"] = {
-            found["task"]: cause for found in plain["results"] if found["outcome"] == "missing"
-        }
     return Report(**{**plain, **parts})
+
+
+def _from_earlier_release(stored: dict[str, Any]) -> dict[str, Any]:
+    """Return today's fields of a report that names one `file`."""
+    plain = dict(stored)
+    file = plain.pop("file")
+    plain["files"] = [file] if file else []
+    if cause := _earlier_refusal(stored):
+        missing = (found["task"] for found in plain["results"] if found["outcome"] == "missing")
+        plain["undecided"] = dict.fromkeys(missing, cause)
+    return plain
 
 
 def _earlier_refusal(plain: dict[str, Any]) -> str:

@@ -84,7 +84,8 @@ def _take_in_record(file: Path, path: Path, memory: Memory, database: Database) 
     page = _content(own_folder / file_names.SUBMISSION)
     if not page:
         return  # It was withdrawn, since they handed in again.
-    report = replace(report, notes=tuple(note for note in report.notes if note != f"Graded {report.file}."))
+    graded = f"Graded {report.listed_files}."
+    report = replace(report, notes=tuple(note for note in report.notes if note != graded))
     body = page.partition(b"</h1>")[2].rpartition(b"</body>")[0]
     database.keep_record(student.person.id, Record(plain["upload"], "", plain["grader"], report), body)
     memory.students[student.person.id] = student._replace(upload=plain["upload"])

@@ -39,7 +39,7 @@ def report_of_answers(key: Key, upload: Upload, only: Collection[str] = ()) -> R
     report = with_answers(key, Report(key.title, ()), upload, only)
     # An answer may be in a PDF, which is not searched. Its note then says so.
     if any(answer.cells or answer.note for answer in report.answers.values()):
-        return replace(report, file="your answers")
+        return replace(report, files=("your answers",))
     return replace(report, notes=("No question is answered.", *report.notes))
 
 
@@ -196,7 +196,8 @@ def _joined(key: Key, submission: Submission, parts: Sequence[Report]) -> Report
     return Report(
         key.title,
         tuple(sorted(results, key=lambda result: len(order) if result.visibility else order[result.task])),
-        ", ".join(part.file for part in parts if part.file) or submission.main.name or "your upload",
+        tuple(name for part in parts for name in part.files if name)
+        or (submission.main.name or "your upload",),
         tuple(dict.fromkeys(notes)),
         tuple(entry for part in parts for entry in part.leaderboard),
         {task: code for part in parts for task, code in part.code.items()},

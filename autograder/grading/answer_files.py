@@ -23,8 +23,8 @@ def grade_answer_files(key: Key, submission: Submission, tasks: Sequence[Task]) 
     )
     leaderboard = tuple(entry for task in tasks for entry in scorer.leaderboard(task))
     found = {result.task for result in results if result.outcome != "unattempted"}
-    files = ", ".join(task.target.name for task in tasks if task.name in found)
-    return Report(key.title, results, files or None, leaderboard=leaderboard, undecided=reader.undecided)
+    files = tuple(task.target.name for task in tasks if task.name in found)
+    return Report(key.title, results, files, leaderboard=leaderboard, undecided=reader.undecided)
 
 
 class _FileReader:

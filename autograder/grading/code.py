@@ -71,7 +71,7 @@ def grade_code(
     return Report(
         key.title,
         results,
-        submission.main.name,
+        (submission.main.name,),
         tuple(notes),
         tuple(leaderboard),
         {task.name: rubric.chosen[task.name].code.source_of(task)[:_MAX_CODE_SAMPLE] for task in failed},

@@ -94,8 +94,8 @@ class Report:
 
     title: str
     results: tuple[Result, ...]
-    # The file that was graded, or None when the upload held nothing to grade.
-    file: str | None = None
+    # The files that were graded. There are none when the upload held nothing to grade.
+    files: tuple[str, ...] = ()
     # Sentences for the student. None depends on a hidden case.
     notes: tuple[str, ...] = ()
     leaderboard: tuple[LeaderboardEntry, ...] = ()
@@ -105,6 +105,10 @@ class Report:
     answers: Mapping[str, WrittenAnswer] = field(default_factory=dict)
     # By task, why some work for it could not be chosen or read. Any points that it lost may have been earned.
     undecided: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def listed_files(self) -> str:
+        return ", ".join(self.files)
 
     @property
     def score(self) -> float:

@@ -30,7 +30,7 @@ def to_results(report: Report) -> dict[str, Any]:
         "score": report.score,
         "output": _bounded(_summary(report)),
         **_SETTINGS,
-        "extra_data": {"status": "graded" if report.file else "empty"},
+        "extra_data": {"status": "graded" if report.files else "empty"},
         "tests": [
             _test(result, report, f"{task:0{width}}.{check:0{inner}}")
             for task, group in enumerate(groups, 1)
@@ -70,7 +70,7 @@ def write_results(results: dict[str, Any], path: Path) -> None:
 
 
 def _summary(report: Report) -> str:
-    lines = [f"Graded {report.file}."] if report.file else []
+    lines = [f"Graded {report.listed_files}."] if report.files else []
     if any(result.hidden for result in report.results):
         remaining = possible(result for result in report.results if result.hidden)
         when = _when_shown(

@@ -86,7 +86,7 @@ def report_text(
     report: Report, show_hidden: bool = False, paint: Callable[[str, bool], str] | None = None
 ) -> str:
     """Return the whole Report. `paint(heading, passed)` may colour each task's heading."""
-    lines = [printable(f"{report.title}: {report.file}" if report.file else report.title), ""]
+    lines = [printable(f"{report.title}: {report.listed_files}" if report.files else report.title), ""]
     for task, results in by_task(report.results).items():
         if results[0].is_pending:
             lines += [printable(f"… {task}  {points(results)}"), indent(feedback(results[0]), "  ")]

@@ -58,7 +58,7 @@ class SelfCheck:
         self._verdicts = self._verdicts or self._check_all()
         if (verdict := self._verdicts[task]).state != "passed":
             # Editors show this message beside the test.
-            notes = self.report.notes if self.report and not self.report.file else ()
+            notes = self.report.notes if self.report and not self.report.files else ()
             pytest.fail("\n".join([verdict.feedback, *notes]), pytrace=False)
 
     def _check_all(self) -> dict[str, Verdict]:

@@ -63,9 +63,9 @@ def check_folder(folder: Path, key: Key, sandbox: Sandbox, tasks: Collection[str
 
 def summary(report: Report, key: Key) -> Iterator[tuple[str, State | None]]:
     """Yield paragraphs for a terminal, each with the state that should colour it."""
-    of_file = f" of {report.file}" if report.file else ""
+    of_file = f" of {report.listed_files}" if report.files else ""
     yield printable(f"{report.title} (public checks{of_file})"), None
-    verdicts = verdicts_of(report.results) if report.file else {}
+    verdicts = verdicts_of(report.results) if report.files else {}
     started = [verdict for verdict in verdicts.values() if verdict.feedback != NOT_STARTED]
     waiting = [verdict for verdict in verdicts.values() if verdict.feedback == NOT_STARTED]
     if started:

@@ -17,7 +17,7 @@ PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQG
 
 
 def feedback(results, published, overrides=None):
-    report = Report("Title", tuple(results), "a.py")
+    report = Report("Title", tuple(results), ("a.py",))
     return feedback_page(Grade(Person("a"), report, overrides or {}), published).decode()
 
 
@@ -50,7 +50,7 @@ def test_publication_shows_hidden_causes_but_not_their_inputs():
 def test_marks_wait_for_publication_and_pending_points_are_no_total():
     question = Result("why", "answer", False, 0, 3, "pending")
     answer = WrittenAnswer([{"cell_type": "markdown", "source": "My *own* words"}], "digest")
-    report = Report("Title", (PUBLIC, question), "a.py", answers={"why": answer})
+    report = Report("Title", (PUBLIC, question), ("a.py",), answers={"why": answer})
     marks = {task: Mark("digest", (), 0.5, "Too short", "ta", "", 1) for task in ("why", "mean")}
 
     def page(marks, published):
@@ -102,11 +102,11 @@ def test_a_suites_own_visibility_holds(visibility, published):
     ids=["odd outputs", "cut short", "format 3", "huge markdown"],
 )
 def test_any_notebook_has_a_page(content):
-    assert b"marker" in submission_page(sift({"a.ipynb": content.encode()}, "a"), "a.ipynb")
+    assert b"marker" in submission_page(sift({"a.ipynb": content.encode()}, "a"), ["a.ipynb"])
 
 
 def shown(*cells):
-    return submission_page(sift({"a.ipynb": notebook(*cells).encode()}, "a"), "a.ipynb").decode()
+    return submission_page(sift({"a.ipynb": notebook(*cells).encode()}, "a"), ["a.ipynb"]).decode()
 
 
 @pytest.mark.parametrize(
@@ -155,13 +155,13 @@ def test_a_huge_notebook_loses_pictures_and_keeps_its_text():
     picture = {"data": {"image/png": "A" * 1_000_000}}
     plots = {"cell_type": "code", "source": "plot()", "outputs": [picture] * 20}
     content = notebook(plots, {"cell_type": "markdown", "source": "marker"}).encode()
-    page = submission_page(sift({"a.ipynb": content}, "a"), "a.ipynb")
+    page = submission_page(sift({"a.ipynb": content}, "a"), ["a.ipynb"])
     assert b"<p>marker</p>" in page and 5 < page.count(b"<img") < 20 and b"Too large to show" in page
 
 
 def test_data_is_named_but_not_shown_as_code():
     files = {"a.py": b"marker = 1", "w.csv": b"weights", "a.txt": b"class Weights: heavy"}
-    page = submission_page(sift(files, "a"), "a.py")
+    page = submission_page(sift(files, "a"), ["a.py"])
     assert b"marker" in page and b"a.txt and w.csv" in page and b"eights" not in page
 
 

@@ -50,13 +50,13 @@ def test_stored_work_is_graded_as_its_export_would_be(export, tmp_path, out):
     helper = "def power(): return int(open('data/power.txt').read())"
     write_files(export, {"d/stats.py": reader, "d/helper.py": helper, "d/data/power.txt": "2", "e.pdf": ""})
     write_files(export, {"f/" + "deep/" * 60 + "stats.py": RIGHT})
-    grade_class(assignment, export, out)
+    grade_class(assignment, export, out, status=1)
     write_assignment(tmp_path, MENDED)
-    grade_class(assignment, export, tmp_path / "fresh")
+    grade_class(assignment, export, tmp_path / "fresh", status=1)
     shutil.rmtree(export)
     shutil.rmtree(out / "students")
-    assert "6 to grade" in grade_class(assignment, None, out)
-    assert totals(out) == {"a": 16, "b": 4, "c": 12, "d": 16, "e": 0, "f": 0}
+    assert "6 to grade" in grade_class(assignment, None, out, status=1)
+    assert totals(out) == {"a": 16, "b": 4, "c": 12, "d": 16, "e": 0, "f": ""}
     for path in finished(tmp_path / "fresh"):
         assert read_results(out / path.relative_to(tmp_path / "fresh")) == read_results(path)
 

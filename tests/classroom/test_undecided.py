@@ -153,5 +153,6 @@ def test_marking_the_questions_gives_no_total_but_a_typed_score_does(tmp_path, o
 )
 def test_an_earlier_releases_zero_stands_only_if_there_was_no_work(note, tasks, key):
     stored = json.loads(json.dumps(plain_report(ungradable(key, Ungradable(note)))))
-    del stored["undecided"]
+    del stored["undecided"], stored["files"]
+    stored["file"] = None
     assert report_from(stored).undecided.keys() == tasks

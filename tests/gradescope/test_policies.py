@@ -40,8 +40,8 @@ def results_of(upload):
         raise ChildProcessError
     score = 0 if upload == "empty" else upload
     checks = Result("f", "values", False, 0, 0, "passed"), Result("f", "values", True, score, 20, "wrong")
-    file = None if upload == "empty" else "basics.py"
-    return to_results(Report("Basics", checks, file, leaderboard=(LeaderboardEntry("accuracy", 0.5),)))
+    files = () if upload == "empty" else ("basics.py",)
+    return to_results(Report("Basics", checks, files, leaderboard=(LeaderboardEntry("accuracy", 0.5),)))
 
 
 def earlier(hours, score, results=None, **fields):

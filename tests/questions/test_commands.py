@@ -171,7 +171,7 @@ def test_an_answer_is_never_html_and_fits_gradescopes_limit():
 
 def test_a_marked_question_counts():
     result = Result("why", "answer", False, 0.0, 3.0, "pending").marked(2, "Nearly.")
-    report = Report("Title", (result,), "a.py")
+    report = Report("Title", (result,), ("a.py",))
     [test] = to_results(report)["tests"]
     assert (test["score"], test["max_score"]) == (2, 3) and "Nearly." in test["output"]
     assert report_text(report).endswith("Score: 2/3")

@@ -45,5 +45,5 @@ def test_the_solved_notebook_runs_cleanly_and_earns_full_marks(folder, tmp_path,
 
     nbformat.write(notebook, tmp_path / f"{key.module}.ipynb")
     report = grade(key, read_submission(tmp_path, key.module, key.names), sandbox)
-    assert (report.file, report.score) == (f"{key.module}.ipynb", 100)
+    assert (report.files, report.score) == ((f"{key.module}.ipynb",), 100)
     assert [note for note in report.notes if not note.startswith(("Graded", "Skipped"))] == []

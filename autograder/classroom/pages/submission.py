@@ -5,7 +5,7 @@ Workers make it, and use no template so that they need not import Jinja.
 
 import contextlib
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from markupsafe import escape
 
@@ -22,14 +22,14 @@ _TABLE_LINES = 10
 _TABLE_BYTES = 2000
 
 
-def submission_page(upload: Upload, graded: str | None, answers: Iterable[str] = ()) -> bytes:
-    """Return part of a page. `graded` is the Report's list of files, and `answers` names answer files."""
-    graded_paths = tuple(f"/{path}" for path in graded.split(", ")) if graded else ()
+def submission_page(upload: Upload, graded: Sequence[str], answers: Iterable[str] = ()) -> bytes:
+    """Return part of a page. `graded` are the Report's files, and `answers` names answer files."""
+    graded_paths = tuple(f"/{path}" for path in graded)
 
     def is_graded(name: str) -> bool:
         unpacked = "/".join([*names.folders(name), names.base_name(name)])
         return (
-            f"/{names.shown(unpacked)}".endswith(graded_paths) or names.shown(names.base_name(name)) == graded
+            f"/{names.shown(unpacked)}".endswith(graded_paths) or names.shown(names.base_name(name)) in graded
         )
 
     # A file with no extension of code is taken for data, unless it was graded.

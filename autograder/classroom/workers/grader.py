@@ -79,7 +79,7 @@ class Grader:
     def run(self, job: Job) -> Done:
         key = self._key
         if isinstance(job.upload, Ungradable):
-            page = submission_page(Upload({}, {}, {}), None)
+            page = submission_page(Upload({}, {}, {}), ())
             return Done(job.number, self._refused(job.upload), page)
         try:
             report, profile = self._grade(job.upload)
@@ -91,7 +91,7 @@ class Grader:
             return Done(job.number, fault=f"{kind}{error}")
         # What is never sent on can never be shown.
         results = tuple(result._replace(example="") if result.hidden else result for result in report.results)
-        page = submission_page(job.upload, report.file, key.expected.answer_files)
+        page = submission_page(job.upload, report.files, key.expected.answer_files)
         return Done(job.number, replace(report, results=results), page, profile)
 
     def _refused(self, problem: Ungradable) -> Report:
