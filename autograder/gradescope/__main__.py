@@ -1,5 +1,6 @@
 """What run_autograder starts: `python -m autograder.gradescope ROOT [--trust]`."""
 
+import contextlib
 import faulthandler
 import gc
 import math
@@ -30,10 +31,16 @@ def main() -> int:
     os.environ.update(launch.ONE_THREAD)
     gc.disable()  # One submission makes little garbage, and looking for it slows every import.
     launch.start_early()
+    warm_processes = launch.started_early[:]
     from autograder.gradescope.container import Container
     from autograder.gradescope.run import run
 
     has_worked = run(Container.at(sys.argv[1]), deadline, trust="--trust" in sys.argv[2:])
+    # The container may be stopped or used again as soon as we exit, so nothing of ours may outlast us.
+    launch.drop_early(keep=slice(0))
+    for warm in warm_processes:
+        with contextlib.suppress(ChildProcessError):
+            os.waitpid(warm.pid, 0)
     return 0 if has_worked else 1
 
 

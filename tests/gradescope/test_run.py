@@ -167,3 +167,22 @@ def test_setup_stops_at_the_first_error(root):
     write_files(root, {"bin/python3": '#!/bin/sh\n[ "$1" = -c ] || exit 7\n'})
     (root / "bin/python3").chmod(0o755)
     assert subprocess.run(["bash", root / "source/setup.sh"], env=settings).returncode == 7
+
+
+# Adopts whatever process the command leaves behind, and exits with 1 if there is any.
+ADOPTER = """
+import ctypes, os, subprocess, sys
+ctypes.CDLL(None).prctl(36, 1, 0, 0, 0)  # PR_SET_CHILD_SUBREAPER
+subprocess.run(sys.argv[1:], check=True)
+try:
+    os.wait()
+except ChildProcessError:
+    sys.exit(0)
+sys.exit(1)
+"""
+
+
+@pytest.mark.parametrize("files", [{"basics.py": RIGHT}, {}])
+def test_no_process_outlasts_a_run(root, files):
+    _, run = submit(root, files, launcher=(sys.executable, "-c", ADOPTER))
+    assert (run.returncode, run.stderr) == (0, "")
