@@ -1,5 +1,6 @@
 """Finds assignments by path or by name."""
 
+import json
 import re
 from collections.abc import Iterable
 from pathlib import Path
@@ -9,6 +10,7 @@ from autograder.errors import AutograderError
 RUBRIC = "rubric.py"
 SUITE_SETTINGS = "suite.yaml"
 _TESTS = ("test*.py", "*_test.py", "*/test*.py", "test*/**/test*.py", "test*/**/*_test.py")
+_DEEPER_TESTS = ("*/*/test*.py", "*/*/*/test*.py")
 _USES_UTILS = re.compile(rb"^\s*(?:from|import) gradescope_utils", re.MULTILINE)
 
 
@@ -93,7 +95,19 @@ def find_assignment(name: str) -> Path:
             return folder.resolve()
     for folder in (in_reference, as_path):
         if folder.is_dir():
-            raise AutograderError(f"{folder} is not an assignment: it has no {RUBRIC} and no tests.")
+            raise _not_an_assignment(folder)
     shipped = *assignments_in(shipped_course()), *assignments_in(shipped_examples())
     known = sorted({folder.name for folder in (*all_assignments(), *shipped)})
     raise AutograderError(f"No assignment is called {name}. There are: {', '.join(known) or 'none'}.")
+
+
+def _not_an_assignment(folder: Path) -> AutograderError:
+    """Return the error, which asks about any tests that lie deeper than is usual."""
+    tests = (file.relative_to(folder) for pattern in _DEEPER_TESTS for file in folder.glob(pattern))
+    patterns = sorted({test.with_name("test*.py").as_posix() for test in tests})
+    if not patterns:
+        return AutograderError(f"{folder} is not an assignment: it has no {RUBRIC} and no tests.")
+    return AutograderError(
+        f"{folder} is not an assignment: it has no {RUBRIC} and no tests at its top. "
+        f"If these are its tests, add this line to {SUITE_SETTINGS}:\ntests: {json.dumps(patterns)}"
+    )

@@ -7,7 +7,7 @@ import pytest
 
 from autograder.authoring.build import build_key
 from autograder.authoring.locate import find_assignment, is_assignment
-from autograder.errors import RubricError
+from autograder.errors import AutograderError, RubricError
 from autograder.key.store import dump_key, load_key
 from tests.suites.support import HEADER, graded, run, scores, suite
 from tests.support import write_files
@@ -331,3 +331,17 @@ def test_student_code_is_given_the_data_that_the_solution_names(tmp_path):
 def test_under_pytest_a_class_may_be_hidden_as_a_whole(tmp_path):
     source = f"{HEADER}import twice\n@visibility('hidden')\nclass TestA:\n    def test_a(self): pass"
     assert suite_of(tmp_path, {"test_it.py": source}).tests[0].visibility == "hidden"
+
+
+def test_tests_that_lie_deeper_are_asked_about(tmp_path):
+    folder = write_files(tmp_path, {"src/tests/test_twice.py": FILES["tests/test_it.py"]})
+    with pytest.raises(AutograderError, match=r"add this line to suite\.yaml") as asked:
+        find_assignment(str(folder))
+    write_files(folder, {"suite.yaml": str(asked.value).splitlines()[-1]})
+    assert [test.points for test in build_key(find_assignment(str(folder))).suite.tests] == [3]
+
+
+def test_a_stray_file_that_cannot_be_imported_is_named(tmp_path):
+    files = {**FILES, "twice.py": SOLUTION, "tests/test.py": "x = 1\nscratch = y + 1\n"}
+    with pytest.raises(RubricError, match=r"tests/test\.py, line 2: NameError"):
+        suite_of(tmp_path, files)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -71,6 +72,13 @@ def _in_a_process(suite: Suite, work: Mapping[str, bytes], seed: int, only_lists
         except subprocess.TimeoutExpired as error:
             raise RubricError(f"Run plainly, the suite does not end within {error.timeout:.0f} s.") from None
         if not results.exists():
-            last_line = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
-            raise RubricError(f"Run plainly, the suite ends without results. {last_line}".strip())
+            cause = _cause_in(done.stderr.decode(errors="replace"), source)
+            raise RubricError(f"Run plainly, the suite ends without results. {cause}".strip())
         return json.loads(results.read_bytes())
+
+
+def _cause_in(traceback: str, source: Path) -> str:
+    """Return the error, after the last of the suite's lines that led to it."""
+    error = traceback.strip().rpartition("\n")[2]
+    places = re.findall(rf'File "{re.escape(str(source))}.(.+)", (line \d+)', traceback)
+    return f"{', '.join(places[-1])}: {error}" if places else error
