@@ -215,6 +215,15 @@ def test_a_copy_is_found_by_a_function_that_nothing_calls(key):
     assert "(other functions)" in tasks["s3", "s7"]
 
 
+def test_an_unusual_constant_counts_in_any_operation(key):
+    def shared(first, second):
+        sources = (f"def predict(x_train, y_train, x, k):\n    return {text}" for text in (first, second))
+        ours, theirs = (set(fragments_in(profile(key, source)).hashes.tolist()) for source in sources)
+        return len(ours & theirs)
+
+    assert shared("x + 3e-5", "max(k, 0.00003)") == shared("x + 3e-5", "max(k, 0.00004)") + 1
+
+
 def test_padding_does_not_lower_a_copys_score(key):
     sources = honest_class(30)
     padding = "".join(f"    np.step{n}()\n" for n in range(50))

@@ -232,7 +232,10 @@ class Reader:
         value = node.value
         if isinstance(value, (int, float)) and abs(value) >= _HUGE:
             return leaf("inf")
-        return leaf(str(value).removesuffix(".0")[:100])
+        constant = leaf(str(value).removesuffix(".0")[:100])
+        # An unusual number outlasts the rewriting of all that is around it.
+        self.style.setdefault(constant[0], self._line)
+        return constant
 
     def _binary(self, node: ast.BinOp) -> Value:
         if _is_text(node.left):

@@ -15,9 +15,9 @@ Hashes = NDArray[np.uint32]
 
 class Kind(IntEnum):
     LOGIC = 0
+    # Spellings, constants and comments.
     STYLE = 1
-    # Names and comments.
-    WORDING = 2
+    NAME = 2
     WRONG_ANSWER = 3
 
 

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from autograder.classroom.similarity.hashes import TASKS, Hashes, Kind, kinds_of, starts_a_run, tasks_of
 
-_KIND_WEIGHTS = {Kind.LOGIC: 1.0, Kind.STYLE: 1.0, Kind.WORDING: 0.1, Kind.WRONG_ANSWER: 16.0}
+_KIND_WEIGHTS = {Kind.LOGIC: 1.0, Kind.STYLE: 1.0, Kind.NAME: 0.1, Kind.WRONG_ANSWER: 16.0}
 # Each student's variance is moved this far towards the median, so that a little evidence scores little.
 _SHRINKAGE = 1 / 4
 # A student's likeliest partners are sought among this many holders of their rarest choices.
@@ -53,7 +53,7 @@ class Comparison:
         self._kind_weights[np.isin(index.hashes, given, assume_unique=True)] = 0
         # A choice is known by its first fragment, and its other fragments weigh nothing.
         sizes = np.bincount(index.first_with_same_holders(), self._kind_weights, minlength=len(index.hashes))
-        self._weights = np.sqrt(sizes) * self._rarity
+        self._weights = np.sqrt(sizes) * self._rarity**2
         # Or a copier could lower the score by adding code that nobody else has.
         self._weights[index.counts == 1] = 0
         is_choice = self._weights > 0
