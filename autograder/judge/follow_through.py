@@ -160,9 +160,7 @@ def _reads_alike(old: Result, new: Result) -> bool:
 def _inherited(old: Result, blank: Result, culprits: list[str], earns: bool) -> Result:
     opening = f"This is right, given right answers from {_yours(culprits)}"
     if earns:
-        message = (
-            f"{opening}, so it earns its points. It will give right values once you fix {_it(culprits)}."
-        )
+        message = f"{opening}, so it passes here. It will give right values once you fix {_it(culprits)}."
         return blank._replace(
             score=blank.max_score, outcome="passed", diagnosis=FOLLOWS_THROUGH, message=message
         )

@@ -126,7 +126,7 @@ def first_result(report, task):
 def test_one_fault_costs_one_task(graded, broken):
     report = graded(broken)
     assert losing(report) == {"lengths"}
-    assert "given right answers from your lengths, so it earns its points" in report_text(report)
+    assert "given right answers from your lengths, so it passes here" in report_text(report)
 
 
 def test_a_missing_task_costs_only_itself(graded):
