@@ -2,10 +2,12 @@
 
 import csv
 import json
+import signal
 import subprocess
 import sys
 import time
 import zipfile
+from functools import partial
 
 import psutil
 
@@ -77,7 +79,9 @@ def grade_class(assignment, export, out, *options, status=0, **more):
 def start_class(assignment, export, out, *options):
     command = [*AUTOGRADER, "grade-class", *map(str, (assignment, export, "--out", out, *options))]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
-    return psutil.Popen(command, encoding="utf-8", start_new_session=True, **pipes)
+    # Tests that a shell starts in the background ignore Ctrl-C, and would pass that on.
+    heed_ctrl_c = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    return psutil.Popen(command, encoding="utf-8", start_new_session=True, preexec_fn=heed_ctrl_c, **pipes)
 
 
 def read_csv(path):
