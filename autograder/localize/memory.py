@@ -36,7 +36,8 @@ def _recall_from(path: str, search: Search) -> bytes | None:
     import sqlite3
 
     # SQLite has a lock that works on every system, and that ends with the process which holds it.
-    with contextlib.closing(sqlite3.connect(path, _WAITING_SECONDS, isolation_level=None)) as database:
+    database = sqlite3.connect(path, timeout=_WAITING_SECONDS, isolation_level=None)
+    with contextlib.closing(database):
         database.executescript(
             "PRAGMA synchronous = OFF; BEGIN IMMEDIATE; CREATE TABLE IF NOT EXISTS t (found)"
         )

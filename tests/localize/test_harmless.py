@@ -170,7 +170,7 @@ def test_workers_wait_for_each_others_search(tmp_path):
         worker.shared_folder = str(tmp_path)
     with ThreadPoolExecutor() as pool:
         first = pool.submit(workers[0].recall, "digest", search)
-        has_started.wait()
+        assert has_started.wait(60), first.exception(0)
         assert workers[1].recall("digest", search) == first.result() == b"found"
     assert len(searches) == 1
     # What holds for one student alone is not kept.
