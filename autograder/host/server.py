@@ -1,18 +1,13 @@
 """The student's process. It answers requests until the grader hangs up, and never learns a verdict."""
 
-import _signal  # type: ignore[import-not-found]
 import _thread
-import contextlib
-import faulthandler
-import gc
 import marshal
 import os
-import site
 import sys
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from importlib import import_module
-from typing import IO, TYPE_CHECKING, Any, NoReturn
+from typing import IO, TYPE_CHECKING, Any
 
 from autograder.host import pytorch
 from autograder.host.calls import BUILT_IN, Executor
@@ -45,9 +40,8 @@ if TYPE_CHECKING:
     from autograder.host.sharing import SharedValues
 
 # As in Jupyter, where students try their code.
-_RECURSION_LIMIT = 3000
+RECURSION_LIMIT = 3000
 _SHARED_CALL = Target(HOST, "call")
-_exit = os._exit
 
 # Takes the paths of secrets, and returns what it could do that student code must not.
 Probe = Callable[[list[str]], list[str]]
@@ -96,7 +90,7 @@ class Host:
         self._step_started = time.process_time()
         loaded = self._loader.load(unpack_steps(steps))
         self._executor.capture.add_to(Reply(Status.RETURNED))  # Drops what was printed.
-        sys.setrecursionlimit(max(sys.getrecursionlimit(), _RECURSION_LIMIT))
+        sys.setrecursionlimit(max(sys.getrecursionlimit(), RECURSION_LIMIT))
         pytorch.keep_settings()
         strictness = Strictness()
         self._executor.strictness = None if self._setup.is_forgiving else strictness
@@ -168,54 +162,3 @@ class Host:
 
     def _send(self, reply: Reply) -> None:
         write_frame(self._replies, encode_reply(reply))
-
-
-def limit_memory(megabytes: int) -> None:
-    """Limit memory beyond what the interpreter has already. Only Linux enforces such a limit."""
-    if sys.platform == "linux":
-        import resource
-
-        with contextlib.suppress(FileNotFoundError, ValueError):
-            # `open` would run code that a forked host has yet to copy.
-            sizes = os.open("/proc/self/statm", os.O_RDONLY)
-            pages = int(os.read(sizes, 64).split()[0])
-            os.close(sizes)
-            limit = pages * resource.getpagesize() + megabytes * 2**20
-            resource.setrlimit(resource.RLIMIT_AS, (limit, limit))
-
-
-def take_streams() -> tuple[IO[bytes], IO[bytes], int]:
-    """Move requests, replies and crash reports off the standard streams, which students may close."""
-    requests, replies, stderr = os.dup(0), os.dup(1), os.dup(2)
-    nowhere = os.open(os.devnull, os.O_RDWR)
-    for standard in (0, 1, 2):
-        os.dup2(nowhere, standard)
-    os.close(nowhere)
-    return open(requests, "rb"), open(replies, "wb"), stderr
-
-
-def serve(
-    requests: IO[bytes], replies: IO[bytes], stderr: int, gaps: Sequence[str] = (), probe: Probe | None = None
-) -> NoReturn:
-    """Serve the grader until it hangs up. The first message lists the `gaps` in this confinement."""
-
-    def exit_with_traceback(status: int) -> NoReturn:
-        faulthandler.dump_traceback(stderr, all_threads=False)
-        _exit(status)
-
-    # However the process ends, it says where: even a loop inside NumPy or under a bare `except`.
-    faulthandler.enable(stderr, all_threads=False)
-    if sys.platform != "win32":
-        faulthandler.register(_signal.SIGTERM, stderr, all_threads=False, chain=True)
-    os._exit = exit_with_traceback
-    site.setquit()
-    sys.setrecursionlimit(_RECURSION_LIMIT)
-    gc.freeze()
-    gc.enable()
-    try:
-        write_frame(replies, wire.encode(gaps))
-        Host(requests, replies, probe).serve()
-    except BaseException as error:
-        os.write(stderr, f"{type(error).__name__}: {error}".encode())
-    finally:
-        _exit(1)

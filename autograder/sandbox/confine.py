@@ -12,9 +12,8 @@ from collections.abc import Iterator
 from typing import Any
 
 import landlock
-from landlock.plumbing import get_prctl, get_restrict_self
+from landlock.plumbing import get_restrict_self
 
-from autograder.host.server import limit_memory
 from autograder.sandbox.quota import MAX_FILE_BYTES
 from autograder.sandbox.view import build_view, enter_view
 
@@ -63,9 +62,7 @@ class Confinement:
         self._program = ctypes.create_string_buffer(program, len(program))
         self._filter = struct.pack("HP", len(self._program) // 8, ctypes.addressof(self._program))
         _thread.stack_size(_THREAD_STACK_BYTES)
-        # The bindings look up each function at its first use, which every host would repeat.
-        get_prctl()
-        get_restrict_self()
+        self._restrict_self = get_restrict_self()
 
     @contextlib.contextmanager
     def home_outside_view(self) -> Iterator[None]:
@@ -75,10 +72,9 @@ class Confinement:
         yield
         _set_home(home)
 
-    def enter(self, megabytes: int) -> list[str]:
+    def enter(self) -> list[str]:
         """Apply every layer that works, and return the gaps left by those that do not."""
         gaps = []
-        limit_memory(megabytes)
         for kind, limit in _LIMITS.items():
             with contextlib.suppress(ValueError):  # It is lower already.
                 resource.setrlimit(kind, (limit, limit))
@@ -87,7 +83,7 @@ class Confinement:
         _prctl(_PR_SET_NO_NEW_PRIVS, 1, None, 0, 0)
         if self._ruleset is not None:
             ctypes.set_errno(0)  # The bindings take any errno for their own.
-            self._ruleset.apply()
+            self._restrict_self(self._ruleset._fd, 0)
             os.close(self._ruleset._fd)
         if self._uid is None:
             _capset(_CAPABILITIES_V3, _NO_CAPABILITIES)  # A user namespace came with all of them.

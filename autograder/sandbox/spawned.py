@@ -3,12 +3,13 @@
 import os
 from typing import NoReturn
 
-from autograder.host import server
+from autograder.host.lifecycle import HostProcess, limit_memory, memory_in_use, silence_standard_streams
 from autograder.sandbox.preload import preload
 
 
 def main() -> NoReturn:
-    streams = server.take_streams()
+    requests, replies, stderr = map(os.dup, (0, 1, 2))
+    silence_standard_streams()
     preload(os.environ.pop("PRELOAD").split())
-    server.limit_memory(int(os.environ.pop("MEGABYTES")))
-    server.serve(*streams)
+    limit_memory(memory_in_use(), int(os.environ.pop("MEGABYTES")))
+    HostProcess(requests, replies, stderr).serve()

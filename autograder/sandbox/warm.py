@@ -7,7 +7,6 @@ talks to that host directly.
 import _signal  # type: ignore[import-not-found]
 import _socket
 import contextlib
-import gc
 import marshal
 import os
 import sys
@@ -15,9 +14,9 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from autograder.host import server
 from autograder.host.calls import Executor
 from autograder.host.frames import NUMBER, PIPES, read_frame
+from autograder.host.lifecycle import HostProcess, limit_memory, memory_in_use, silence_standard_streams
 from autograder.host.randomness import fix_randomness
 from autograder.host.tracebacks import is_submitted
 from autograder.protocol import Call, encode_reply
@@ -94,7 +93,10 @@ def _exercise(square: Any, scale: float) -> Any:
 def _serve(confinement: Confinement) -> NoReturn:
     """Fork a host for each request, until the grader hangs up."""
     grader = _socket.socket(fileno=0)
-    gc.freeze()
+    # Each host puts its own pipes in the place of these.
+    requests, replies = os.pipe()
+    host = HostProcess(requests, replies, os.dup(replies), find_leaks)
+    in_use = memory_in_use()
     grader.send(NUMBER.pack(confinement.has_view))
     while True:
         request, ancillary, _, _ = grader.recvmsg(NUMBER.size, _socket.CMSG_SPACE(PIPES.size))
@@ -103,7 +105,7 @@ def _serve(confinement: Confinement) -> NoReturn:
         pipes = PIPES.unpack(ancillary[0][2])
         pid = os.fork()
         if pid == 0:
-            _become_host(confinement, pipes, *NUMBER.unpack(request))
+            _become_host(host, confinement, pipes, in_use, *NUMBER.unpack(request))
         hung_up = False
         try:
             for pipe in pipes:
@@ -116,12 +118,17 @@ def _serve(confinement: Confinement) -> NoReturn:
         grader.send(NUMBER.pack(status))
 
 
-def _become_host(confinement: Confinement, pipes: tuple[int, ...], megabytes: int) -> NoReturn:
+def _become_host(
+    host: HostProcess, confinement: Confinement, pipes: tuple[int, ...], in_use: int | None, megabytes: int
+) -> NoReturn:
     try:
-        for standard, pipe in enumerate(pipes):
-            os.dup2(pipe, standard)
+        for pipe, descriptor in zip(pipes, host.descriptors, strict=True):
+            os.dup2(pipe, descriptor, inheritable=False)
             os.close(pipe)
-        gaps = confinement.enter(megabytes)
-        server.serve(*server.take_streams(), gaps, find_leaks)
+        os.dup2(host.descriptors[-1], 2)  # So that the grader hears of a failure below.
+        limit_memory(in_use, megabytes)
+        gaps = confinement.enter()
+        silence_standard_streams()
+        host.serve(gaps)
     finally:
         os._exit(1)
