@@ -6,17 +6,17 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 
-def write_atomically(path: Path, content: str | bytes, mode: int = 0o666) -> None:
+def write_atomically(path: Path | str, content: str | bytes, mode: int = 0o666) -> None:
     """Write a file so that readers see the old one or the new, never a part. Text is UTF-8 with LF."""
     data = content.encode() if isinstance(content, str) else content
     # A class has thousands of files, and a Path takes longer to build than one of them takes to write.
     folder = os.path.dirname(path)
     if folder == "/dev":
         # As root, renaming onto /dev/null or /dev/stdout would replace it for the whole machine.
-        path.write_bytes(data)
+        Path(path).write_bytes(data)
         return
     if not os.path.isdir(folder):
-        path.parent.mkdir(parents=True, exist_ok=True)
+        Path(folder).mkdir(parents=True, exist_ok=True)
     draft = os.path.join(folder, f".{os.urandom(8).hex()}.tmp")
     try:
         with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:

@@ -59,7 +59,7 @@ class ResultsFolder:
     def overwrite(self, name: str, content: bytes) -> None:
         """Write a file that is not for staff to edit, unless it has this content already."""
         if self.read(name) != content:
-            write_atomically(self.path / name, content)
+            write_atomically(self._place(name), content)
 
     def write(self, files: Mapping[str, bytes]) -> None:
         """Write files that staff may have edited. Their version stays until ours changes, then moves."""
@@ -67,7 +67,7 @@ class ResultsFolder:
         with self.database.transaction():
             changed = [name for name, content in files.items() if self._prepare_to_write(name, content)]
         for name in changed:
-            write_atomically(self.path / name, files[name])
+            write_atomically(self._place(name), files[name])
 
     def withdraw_student(self, folder: str) -> None:
         """Remove what this program wrote for a student, and leave what staff put there or edited."""

@@ -35,16 +35,17 @@ def command(
     if out and (out.is_dir() or is_same_file(out, submission)):
         raise AutograderError(f"--out needs the name of a file for the results, and {out} is not one.")
     with open_sandbox([folder, cache_folder(), submission], trust) as sandbox:
-        # The sandbox gets ready while these load.
         from autograder.authoring.cache import cached_key
+
+        key = cached_key(folder)
+        sandbox.preload(key.host_modules)
+        # The sandbox gets ready while these load.
         from autograder.grading import grade_upload, ungradable
         from autograder.intake.gather import gather
         from autograder.report.results import to_results, write_results
         from autograder.report.text import report_text
         from autograder.submission import Ungradable
 
-        key = cached_key(folder)
-        sandbox.preload(key.host_modules)
         try:
             upload = gather(submission, key.module, key.expected)
             with _earlier_results_hidden(out, sandbox) if out else nullcontext():

@@ -37,7 +37,7 @@ class HostProcess:
 
     def serve(self, gaps: Sequence[str] = ()) -> NoReturn:
         """Serve the grader until it hangs up. The first message lists the `gaps` in this confinement."""
-        os._exit = self._exit_with_traceback  # type: ignore[assignment]
+        os._exit = self._exit_with_traceback
         gc.enable()
         try:
             write_frame(self._replies, wire.encode(gaps) if gaps else self._no_gaps)

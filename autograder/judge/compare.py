@@ -1,6 +1,7 @@
 """Compares a value with a stored one: type, then shape, then values."""
 
 from collections.abc import Callable, Iterator
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -202,10 +203,15 @@ def is_close(actual: Any, expected: Any, rules: Rules | float = _DEFAULT_RULES) 
     """Return whether the values match. A number in place of `rules` is their `rtol`."""
     if not isinstance(rules, Rules):
         rules = Rules(rules)
-    if type(actual) is type(expected) is np.ndarray and not rules.check_type:  # By far the commonest case.
+    # The commonest cases come first. They need not be brought into the expected form.
+    if type(actual) is type(expected) is np.ndarray and not rules.check_type:
         return actual.shape == expected.shape and not wrong_entries(actual, expected, rules).any()
     if isinstance(actual, float) and isinstance(expected, float):
         return is_close(np.asarray(actual), np.asarray(expected), rules)
+    if type(actual) is type(expected) is tuple and len(actual) == len(expected):
+        return all(map(is_close, actual, expected, repeat(rules)))
+    if type(actual) is type(expected) is dict and actual.keys() == expected.keys():
+        return all(is_close(actual[name], item, rules) for name, item in expected.items())
     if rules.shape_only:
         rules = rules._replace(shape_only=False)
     try:

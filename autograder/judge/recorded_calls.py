@@ -212,7 +212,7 @@ def _untitled(value: Any) -> Any:
 @lru_cache(maxsize=256)
 def _decode_recordings(recorded: bytes | memoryview) -> Mapping[Target, Recording]:
     recordings = {}
-    for target, *fields in wire.decode(bytes(recorded)):
+    for target, *fields in wire.decode(recorded):
         is_format_2 = len(fields) == 2
         recordings[Target(*target)] = _of_format_2(*fields) if is_format_2 else _recording_from(*fields)
     return recordings

@@ -42,7 +42,7 @@ def load_key(content: bytes | memoryview) -> Key:
     body = memoryview(content)[len(first_line) + 1 :]
     try:
         message, appendix = (body, body[:0]) if version in _WITHOUT_APPENDIX else _sections(body)
-        plain = wire.decode(bytes(message))
+        plain = wire.decode(message)
     except wire.DamagedMessage as error:
         raise AutograderError(f"The answer key is damaged: {error}.") from None
     if version == "1":

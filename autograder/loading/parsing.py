@@ -52,8 +52,25 @@ class TokenBudget:
     """What is left of a submission's limits. Parsing takes hundreds of bytes for each word or sign."""
 
     def __init__(self) -> None:
-        self.left = MAX_TOKENS
         self.statements_left = MAX_STATEMENTS
+        self._tokens_left = MAX_TOKENS
+        self._uncounted: list[str] = []
+        self._uncounted_length = 0
+
+    def spend(self, text: str) -> bool:
+        """Take the text's words and signs from the budget, or return False if there are too many."""
+        # No text has more of them than characters, so most submissions need no counting.
+        if self._uncounted_length + len(text) <= self._tokens_left:
+            self._uncounted.append(text)
+            self._uncounted_length += len(text)
+            return True
+        self._tokens_left -= sum(map(count_tokens, self._uncounted))
+        self._uncounted, self._uncounted_length = [], 0
+        tokens = count_tokens(text)
+        if tokens > self._tokens_left:
+            return False
+        self._tokens_left -= tokens
+        return True
 
 
 def too_much_code(text: str) -> Broken:
@@ -81,14 +98,11 @@ def _parse_short(text: str) -> Sequence[ast.stmt]:
 
 
 def parse(text: str, budget: TokenBudget) -> list[ast.stmt | Broken]:
-    tokens = count_tokens(text)
     oversized: list[Broken] = []
-    if tokens > MAX_BLOCK_TOKENS:
+    if _is_oversized(text):
         text, oversized = _without_oversized_blocks(text)
-        tokens = count_tokens(text)
-    if tokens > budget.left:
+    if not budget.spend(text):
         return [too_much_code(text)]
-    budget.left -= tokens
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         try:
@@ -103,12 +117,15 @@ def count_tokens(text: str) -> int:
     return _TOKEN.subn("", text, count=MAX_TOKENS + 1)[1]
 
 
+def _is_oversized(text: str) -> bool:
+    return len(text) > MAX_BLOCK_TOKENS and count_tokens(text) > MAX_BLOCK_TOKENS
+
+
 def _without_oversized_blocks(text: str) -> tuple[str, list[Broken]]:
     lines = text.split("\n")
     oversized = []
     for start, end in pairwise(_block_edges(lines)):
-        block = "\n".join(lines[start:end])
-        if len(block) > MAX_BLOCK_TOKENS and count_tokens(block) > MAX_BLOCK_TOKENS:
+        if _is_oversized("\n".join(lines[start:end])):
             oversized.append(Broken(start + 1, end, start + 1, _TOO_LARGE))
             lines[start:end] = [""] * (end - start)
     return "\n".join(lines), oversized

@@ -18,7 +18,6 @@ from autograder.loading.parsing import (
     UNREADABLE,
     Broken,
     TokenBudget,
-    count_tokens,
     describe,
     parse,
     too_much_code,
@@ -30,7 +29,7 @@ _BROKEN_BINDING = r"(?i)^\s*(?:async\s+)?(?:def|class)\s+(\w+)|^(\w+)\s*="
 # What `%run` is translated to.
 _RUN_MAGIC = "__run__"
 _LAZY_ANNOTATIONS = __future__.annotations.compiler_flag
-_MAX_CACHED_TOKENS = 400
+_MAX_CACHED_CHARACTERS = 1600
 
 
 class Place(NamedTuple):
@@ -243,9 +242,8 @@ def statements_of(
     statements: list[Statement] = []
     for index, cell in enumerate(source.cells):
         details = cell, source.name, f"<student {prefix}{index}>", is_script, flags
-        is_short = source.is_notebook and len(cell.text) < 8 * _MAX_CACHED_TOKENS
-        if is_short and (tokens := count_tokens(cell.text)) <= min(budget.left, _MAX_CACHED_TOKENS):
-            budget.left -= tokens
+        is_short = source.is_notebook and len(cell.text) <= _MAX_CACHED_CHARACTERS
+        if is_short and budget.spend(cell.text):
             found, flags = _read_short_cell(*details)
         else:
             found, flags = _read_cell(*details, budget)
@@ -279,7 +277,7 @@ def _read_cell(
 
 
 # Every notebook of a class repeats the handout's cells.
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=128)
 def _read_short_cell(
     cell: Cell, file: str, filename: str, is_script: bool, flags: int
 ) -> tuple[list[Statement], int]:

@@ -81,7 +81,7 @@ def encode(value: Any, limit: float = math.inf, convert: Convert | None = None) 
     return message
 
 
-def decode(message: bytes, level: Level = Level.ANSWER, resolve: Resolve | None = None) -> Any:
+def decode(message: bytes | memoryview, level: Level = Level.ANSWER, resolve: Resolve | None = None) -> Any:
     """Return the message's value, with fresh and writable arrays, or raise `DamagedMessage`.
 
     Tensors, tables and sparse matrices are real in what the grader wrote, and otherwise records.
@@ -169,7 +169,9 @@ class _Writer:
 
 
 class _Reader:
-    def __init__(self, message: bytes, position: int, level: Level, resolve: Resolve | None) -> None:
+    def __init__(
+        self, message: bytes | memoryview, position: int, level: Level, resolve: Resolve | None
+    ) -> None:
         self.message = message
         # Where the bytes of the next array start.
         self.position = position
@@ -215,4 +217,4 @@ class _Reader:
         start, self.position = self.position, self.position + size
         if not start <= self.position <= len(self.message):
             raise ValueError("bytes are missing")
-        return self.message[start : self.position]
+        return bytes(self.message[start : self.position])

@@ -6,6 +6,7 @@ import multiprocessing
 import os
 import pickle
 import signal
+import socket
 import sys
 import tempfile
 import threading
@@ -24,6 +25,8 @@ from autograder.sandbox import launch
 _CONTEXT: Any = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
 # One that is being graded and one more, so that a worker never waits for us.
 _JOBS_IN_HAND = 2
+# The system may allow less.
+_PIPE_BYTES = 2**21
 
 
 class _Worker:
@@ -33,7 +36,7 @@ class _Worker:
         self.core = core
         # Its unfinished jobs, in the order in which it grades them.
         self.jobs: deque[Job] = deque()
-        self.pipe, theirs = _CONTEXT.Pipe()
+        self.pipe, theirs = map(_widened, _CONTEXT.Pipe())
         self.process = _CONTEXT.Process(target=_serve, args=(theirs, setup, core, searches), daemon=True)
         self.process.start()
         theirs.close()
@@ -96,7 +99,7 @@ class LocalWorkers(Workers):
         min(self._workers, key=lambda worker: len(worker.jobs)).send(job)
 
     def _next_done(self) -> Done | None:
-        busy = {worker.pipe: worker for worker in self._workers if worker.jobs}
+        busy: dict[Any, _Worker] = {worker.pipe: worker for worker in self._workers if worker.jobs}
         worker = busy[wait(list(busy))[0]]
         try:
             done: Done = worker.reply()
@@ -129,6 +132,14 @@ class LocalWorkers(Workers):
             self.reveal_file_sizes |= worker.reply()
         except (EOFError, OSError):
             raise AutograderError(f"A worker ended as it started, with status {worker.end()}.") from None
+
+
+def _widened(pipe: Connection) -> Connection:
+    """Let a notebook's page fit in the pipe, so that its worker can go on before we have read it."""
+    if sys.platform == "linux":
+        with socket.fromfd(pipe.fileno(), socket.AF_UNIX, socket.SOCK_STREAM) as copy:
+            copy.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _PIPE_BYTES)
+    return pipe
 
 
 def _cores_for(count: int) -> list[int | None]:
