@@ -9,19 +9,20 @@ import click
 import numpy as np
 
 from autograder.sandbox.launch import ONE_THREAD
+from benchmarks.added import added
 from benchmarks.bench import ROOT, Bench
 from benchmarks.commands import commands
 from benchmarks.comparisons import classes, course, libraries, notebooks, one
 from benchmarks.costs import scale, stages
 from benchmarks.crossing import crossing
-from benchmarks.floors import floors
+from benchmarks.floors import floors, promises
 from benchmarks.lines import lines
 from benchmarks.marking import marking
 from benchmarks.measure import CORES
 from benchmarks.similarity import similarity
 from benchmarks.stored_work import stored_work
 
-_COMPARISONS = one, classes, floors, stages, notebooks, course, libraries, scale, commands
+_COMPARISONS = one, classes, floors, promises, stages, notebooks, course, libraries, scale, commands, added
 _FEATURES = lines, crossing, marking, similarity, stored_work
 PARTS = {part.__name__: part for part in (*_COMPARISONS, *_FEATURES)}
 

@@ -35,6 +35,13 @@ class Engine(NamedTuple):
     root: Path
     command: Command
 
+    @classmethod
+    def at(cls, root: Path) -> "Engine":
+        """Return the engine in a copy of the repository."""
+        # Python looks for a script's imports beside it first.
+        (root / "start.py").write_text(_START)
+        return cls(root, [sys.executable, root / "start.py"])
+
     def run(self, *arguments: object, cwd: Path | None = None, **environment: str) -> str:
         return run([*self.command, *arguments], cwd, **environment)
 
@@ -69,9 +76,7 @@ class Bench:
         run(["git", "archive", "--output", archive, _RELEASE], ROOT)
         shutil.unpack_archive(archive, root)
         run([sys.executable, "-m", "compileall", "-q", root / "autograder"])
-        # Python looks for a script's imports beside it first.
-        (root / "start.py").write_text(_START)
-        return Engine(root, [sys.executable, root / "start.py"])
+        return Engine.at(root)
 
     @cached_property
     def student_python(self) -> Path:

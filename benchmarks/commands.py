@@ -18,7 +18,7 @@ Actions = dict[str, Callable[[], object]]
 def commands(bench: Bench) -> None:
     engines = CURRENT, bench.release
     columns = {
-        key.name[:3]: _beside_release(*(_on_one(bench, engine, folder, key) for engine in engines), runs=3)
+        key.name[:3]: _beside_release(*(on_one(bench, engine, folder, key) for engine in engines), runs=3)
         for folder, key in bench.course.items()
     }
     rows = [[label, *(cells[label] for cells in columns.values())] for label in next(iter(columns.values()))]
@@ -35,7 +35,7 @@ def _beside_release(ours: Actions, released: Actions, runs: int) -> dict[str, st
     return cells
 
 
-def _on_one(bench: Bench, engine: Engine, folder: Path, key: Key) -> Actions:
+def on_one(bench: Bench, engine: Engine, folder: Path, key: Key) -> Actions:
     assignment, handout = bench.assignment(folder, engine), bench.solved_handout(folder, engine)
     right, skeleton, wrong = sorted(bench.students(3, folder).iterdir())
     (skeleton / f"{key.module}.py").write_text(skeleton_of(solution(folder, key), key.name), encoding="utf-8")

@@ -15,8 +15,8 @@ from autograder.key.model import Key
 from autograder.loading.program import Program
 from autograder.sandbox.sandboxes import open_sandbox
 from autograder.submission import Submission
-from benchmarks.bench import Bench
-from benchmarks.measure import AUTOGRADER, CORES, medians, peak_megabytes, run, seconds, table
+from benchmarks.bench import CURRENT, Bench
+from benchmarks.measure import CORES, medians, peak_megabytes, run, seconds, table
 from benchmarks.students import work_of
 from benchmarks.workloads import HEADLINE
 
@@ -89,8 +89,10 @@ def _for_each(action: Callable[[Submission], object], submissions: list[Submissi
 def scale(bench: Bench) -> None:
     rows = []
     for size in (1000, 10_000):
-        students, assignment = bench.students(size), bench.assignment(HEADLINE)
-        command = [AUTOGRADER, "grade-class", assignment, students, "--out", next(bench.places)]
-        each, memory = 1e3 / bench.class_rate(HEADLINE, students), peak_megabytes(command, 0.2)
-        rows.append([size, each, memory, seconds(partial(run, command))])
-    table("Scale", ["Students", "Each, ms", "Peak memory, MB", "Unchanged rerun, s"], rows)
+        students = bench.students(size)
+        for name, engine in (("Ours", CURRENT), ("0.1.0", bench.release)):
+            assignment, out = bench.assignment(HEADLINE, engine), next(bench.places)
+            command = [*engine.command, "grade-class", assignment, students, "--out", out]
+            each, memory = 1e3 / bench.class_rate(HEADLINE, students, engine), peak_megabytes(command, 0.2)
+            rows.append([size, name, each, memory, seconds(partial(run, command))])
+    table("Scale", ["Students", "", "Each, ms", "Peak memory, MB", "Unchanged rerun, s"], rows)

@@ -3,15 +3,17 @@
 Its verdict is made in one Python process with NumPy, and each student gets a new process of their own.
 """
 
+import os
 import sys
 from functools import partial
 from pathlib import Path
 
 from autograder.key.model import Key
 from autograder.sandbox import launch
-from benchmarks.bench import Bench, peer_rate
+from benchmarks.bench import ROOT, Bench, peer_rate
 from benchmarks.measure import CORES, in_turns, medians, on_all_cores, require, run, seconds, table
 from benchmarks.peers import GradescopeUtils
+from benchmarks.promises import STEPS
 from benchmarks.workloads import HEADLINE
 
 # Forks for each student, and makes the calls. Nothing is confined, sent, judged, explained or written.
@@ -60,6 +62,29 @@ def floors(bench: Bench) -> None:
         "A bare fork, ms of one core",
     ]
     table("The floor for a class", header, rows)
+
+
+def promises(bench: Bench) -> None:
+    """Print the rate of a class as each step that a promise requires is added to the one before."""
+    rows = []
+    for size, runs in ((30, 7), (1000, 3)):
+        students, few = (bench.students(count, with_notebooks=False) for count in (size, min(size, 60)))
+        graders = {step: partial(_rate_with, bench, students, count) for count, step in enumerate(STEPS, 1)}
+        graders["all of `grade-class`"] = partial(bench.class_rate, HEADLINE, students)
+        *ours, theirs = in_turns({**graders, "plain": partial(peer_rate, bench.plain, few)}, runs).values()
+        rows.append([size, *(rate / theirs for rate in ours)])
+    table("Step by step, the ratio to gradescope-utils' rate", ["Students", *graders], rows)
+
+
+def _rate_with(bench: Bench, students: Path, step_count: int) -> float:
+    files, out = sorted(students.glob("*/*.py")), next(bench.places)
+    cores = sorted(os.sched_getaffinity(0))
+
+    def grade_share(at: int) -> str:
+        arguments = step_count, cores[at], HEADLINE, out, *files[at::CORES]
+        return run([sys.executable, "-m", "benchmarks.promises", *arguments], ROOT)
+
+    return len(files) / seconds(partial(on_all_cores, grade_share, range(CORES)))
 
 
 def _class_floor(bench: Bench, folder: Path, key: Key, size: int) -> list[object]:

@@ -152,7 +152,7 @@ def _serve(pipe: Connection, setup: Setup, core: int | None, searches: str) -> N
     MEMORY.shared_folder = searches
     launch.drop_early(keep=slice(1))
     for pid in (0, *(warm.pid for warm in launch.started_early)):
-        _take_turns_on(core, pid)
+        take_turns_on(core, pid)
     # Syntax trees are many small objects that die young, which is no reason to look for cycles.
     gc.set_threshold(50_000)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
@@ -169,7 +169,7 @@ def _serve(pipe: Connection, setup: Setup, core: int | None, searches: str) -> N
             pipe.send(error)
 
 
-def _take_turns_on(core: int | None, pid: int) -> None:
+def take_turns_on(core: int | None, pid: int) -> None:
     """Schedule a process, and those that it forks, so that a worker and its host switch seldom."""
     if sys.platform != "linux":
         return
