@@ -27,7 +27,6 @@ class FollowThrough:
 }
 _ON_ONE = {
     "`grade`, one task wrong": ("hw1_knn",),
-    "`grade`, no cached key": ("hw1_knn", "hw3_regression", "hw5_logistic"),
     "`bundle`": ("hw5_logistic",),
 }
 

@@ -105,7 +105,7 @@ class Bench:
             copy = Path(shutil.copytree(original, next(self.places) / "reference" / folder.name))
             with open(copy / "rubric.py", "a", encoding="utf-8") as rubric:
                 rubric.write(f"\nassignment.find_lines = {finds_lines}\n")
-            engine.run("list", cwd=copy.parents[1])
+            engine.run("bundle", copy, "--out", copy.parents[1] / "bundle.zip")
             self._copies[folder, engine.root, finds_lines] = copy
         return self._copies[folder, engine.root, finds_lines]
 

@@ -29,7 +29,7 @@ from autograder.host.randomness import fix_randomness
 from autograder.key.model import Check, Key, Task, TaskKind
 
 
-def build_key(folder: Path, seed: int | None = None) -> Key:
+def build_key(folder: Path, seed: int | None = None, records_calls: bool = True) -> Key:
     """Return the key of the folder's rubric, its suite or both. A `seed` replaces the assignment's own."""
     folder = folder.absolute()
     key = None
@@ -37,7 +37,7 @@ def build_key(folder: Path, seed: int | None = None) -> Key:
         with open_rubric(folder) as assignment:
             if seed is not None:
                 assignment.seed = seed
-            key = key_of(assignment, folder)
+            key = key_of(assignment, folder, records_calls)
         if not suite_files(folder):
             return key
         if not key.tasks and not assignment.code.sources:
@@ -56,12 +56,8 @@ def key_of(assignment: Assignment, folder: Path, records_calls: bool = True) -> 
             "it grades no task. Add one with @assignment.task, or a question with assignment.manual"
         )
     key = _key_without_tasks(assignment, folder)
-    # Only a library that has been imported is seeded, and a solution may import it inside a function.
-    if "torch" in key.preloaded:
-        import_module("torch")
-    fix_randomness()
     specs = assignment.tasks.values()
-    callers = {spec.name: Caller(key, assignment.code, spec) for spec in specs if not spec.labels}
+    callers = _callers(key, assignment)
     # Variables are read before any generator or mistake can change them.
     values = {
         name: caller.answer(caller.case_of(Args()))
@@ -78,6 +74,28 @@ def key_of(assignment: Assignment, folder: Path, records_calls: bool = True) -> 
     if records_calls:
         tasks = with_recorded_calls(tasks, callers, assignment.code, folder)
     return replace(key, tasks=tuple(tasks), skeletons=safe_skeletons(assignment))
+
+
+def with_calls(key: Key, folder: Path) -> Key:
+    """Return the folder's key, which was built without recording calls, as if it had been built with."""
+    if not has_rubric(folder):
+        return key
+    folder = folder.absolute()
+    with open_rubric(folder) as assignment:
+        callers = _callers(key, assignment)
+        for task in key.tasks:
+            if task.name in callers:
+                callers[task.name].mutation = task.mutation
+        return replace(key, tasks=tuple(with_recorded_calls(key.tasks, callers, assignment.code, folder)))
+
+
+def _callers(key: Key, assignment: Assignment) -> dict[str, Caller]:
+    # Only a library that has been imported is seeded, and a solution may import it inside a function.
+    if "torch" in key.preloaded:
+        import_module("torch")
+    fix_randomness()
+    specs = assignment.tasks.values()
+    return {spec.name: Caller(key, assignment.code, spec) for spec in specs if not spec.labels}
 
 
 def _key_without_tasks(assignment: Assignment, folder: Path) -> Key:

@@ -5,10 +5,10 @@ import mmap
 import os
 import sys
 import zlib
-from collections.abc import Iterable, Iterator
-from functools import cache
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -35,43 +35,75 @@ _KEY_SHAPING_FOLDERS = (
 _opened: list[dict[str, bool]] = []
 
 
+class _Stored(NamedTuple):
+    key: Key
+    inputs: list[str]
+    has_calls: bool
+
+
 def key_path(folder: Path) -> Path:
     return cache_folder() / f"{folder.name}-{zlib.crc32(os.fsencode(folder)):08x}-{cache_salt()}.key"
 
 
 def cached_key(folder: Path) -> Key:
-    """Return the folder's key, which is built first if the stored one is missing or out of date.
+    """Return the folder's key, which is built first if the stored one is missing or out of date."""
+    stored = _read(folder)
+    if stored and stored.has_calls:
+        return stored.key
+    from autograder.authoring.build import build_key, with_calls
 
-    The stored file has the length of a header, that header, and the key. The header lists the files that
-    the rubric read, and has a stamp that changes whenever they, the folder or the engine do.
+    if stored:
+        return _write(folder, partial(with_calls, stored.key, folder), has_calls=True, inputs=stored.inputs)
+    return _write(folder, partial(build_key, folder), has_calls=True)
+
+
+def quickest_key(folder: Path) -> tuple[Key, bool]:
+    """Return the key, and whether it has the calls for follow-through, which take most of a build's time."""
+    if stored := _read(folder):
+        return stored.key, stored.has_calls
+    from autograder.authoring.build import build_key
+
+    return _write(folder, partial(build_key, folder, records_calls=False), has_calls=False), False
+
+
+def _read(folder: Path) -> _Stored | None:
+    """Return the stored key, unless it is missing or out of date.
+
+    The file has the length of a header, that header, and the key. The header lists the files that the rubric
+    read, and has a stamp that changes whenever they, the folder or the engine do.
     """
     with contextlib.suppress(OSError, ValueError, AutograderError), key_path(folder).open("rb") as file:
         header_length = int(file.readline())
-        inputs, stamp = wire.decode(file.read(header_length))
+        inputs, stamp, has_calls = wire.decode(file.read(header_length))
         if stamp == _stamp(folder, inputs):
             # Mapped, so that the calls recorded for follow-through are read only if they are needed.
             mapped = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-            return load_key(memoryview(mapped)[file.tell() :])
-    before = _stamp(folder, [])
-    key, inputs = _build_and_watch(folder)
+            return _Stored(load_key(memoryview(mapped)[file.tell() :]), inputs, has_calls)
+    return None
+
+
+def _write(folder: Path, build: Callable[[], Key], has_calls: bool, inputs: Sequence[str] = ()) -> Key:
+    """Build a key and store it. `inputs` are files that have shaped it already."""
+    before = _stamp(folder, inputs)
+    key, read = _build_and_watch(build)
     content = dump_key(key)
-    is_edited_meanwhile = _stamp(folder, []) != before
+    is_edited_meanwhile = _stamp(folder, inputs) != before
     if not is_edited_meanwhile:
-        header = wire.encode((inputs, _stamp(folder, inputs)))
+        inputs = sorted({*inputs, *read})
+        header = wire.encode((inputs, _stamp(folder, inputs), has_calls))
         write_to_cache(key_path(folder).name, b"%d\n%s%s" % (len(header), header, content))
     return load_key(content)
 
 
-def _build_and_watch(folder: Path) -> tuple[Key, list[str]]:
+def _build_and_watch(build: Callable[[], Key]) -> tuple[Key, list[str]]:
     """Return the key, and every file that the rubric read, wherever it lies."""
-    from autograder.authoring.build import build_key
     from autograder.authoring.rubric import is_installed
 
     _start_listening()
     opened: dict[str, bool] = {}
     _opened.append(opened)
     try:
-        key = build_key(folder)
+        key = build()
     finally:
         _opened.pop()
     read = [name for name, is_written in opened.items() if not is_written]

@@ -35,12 +35,12 @@ def command(
     if out and (out.is_dir() or is_same_file(out, submission)):
         raise AutograderError(f"--out needs the name of a file for the results, and {out} is not one.")
     with open_sandbox([folder, cache_folder(), submission], trust) as sandbox:
-        from autograder.authoring.cache import cached_key
+        from autograder.authoring.cache import cached_key, quickest_key
 
-        key = cached_key(folder)
+        key, has_calls = quickest_key(folder)
         sandbox.preload(key.host_modules)
         # The sandbox gets ready while these load.
-        from autograder.grading import grade_upload, ungradable
+        from autograder.grading import grade_upload, needs_recorded_calls, ungradable
         from autograder.intake.gather import gather
         from autograder.report.results import to_results, write_results
         from autograder.report.text import report_text
@@ -50,6 +50,8 @@ def command(
             upload = gather(submission, key.module, key.expected)
             with _earlier_results_hidden(out, sandbox) if out else nullcontext():
                 report = grade_upload(key, upload, sandbox, tasks)
+                if not has_calls and needs_recorded_calls(key, report):
+                    report = grade_upload(cached_key(folder), upload, sandbox, tasks)
         except Ungradable as problem:
             report = ungradable(key, problem, tasks)
     if out:

@@ -9,11 +9,11 @@ if TYPE_CHECKING:
 @click.command("list")
 def command() -> None:
     """List the assignments and their tasks."""
-    from autograder.authoring.cache import cached_key
+    from autograder.authoring.cache import quickest_key
     from autograder.authoring.locate import all_assignments
 
     for folder in all_assignments():
-        key = cached_key(folder)
+        key, _ = quickest_key(folder)
         files = ", ".join(_files_handed_in(key))
         click.secho(f"{key.name}: {key.title} ({files}, {key.points:g} points)", bold=True)
         width = max(map(len, key.task_points), default=0)

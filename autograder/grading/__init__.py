@@ -104,6 +104,19 @@ def grade(
     return _joined(key, submission, parts)
 
 
+def needs_recorded_calls(key: Key, report: Report) -> bool:
+    """Return whether a task may have failed through another. Only then is the record of calls consulted."""
+    results = by_task(report.results)
+    # One that was not graded may be at fault too.
+    failing = [
+        task.name
+        for task in key.tasks
+        if task.name not in results or not all(result.passed for result in results[task.name])
+    ]
+    failures = (result for name in failing for result in results.get(name, ()) if not result.passed)
+    return len(failing) > 1 and any(result.outcome not in ("unattempted", "missing") for result in failures)
+
+
 def ungradable(key: Key, problem: Ungradable, only: Collection[str] = ()) -> Report:
     """Return the Report for an upload with nothing in it to grade."""
     message = "There was nothing to grade."
