@@ -28,8 +28,11 @@ def kind_of(value: Any) -> str:
         return f"an array of shape {value.shape}"
     if isinstance(value, int | float | complex | np.generic | np.ndarray):
         return "a single number"
-    if isinstance(value, list | tuple):
-        return f"a {type(value).__name__} of {len(value)} items"
+    if isinstance(value, list):
+        # An array of text or of objects arrives as a list.
+        return f"a list or array of {len(value)} items"
+    if isinstance(value, tuple):
+        return f"a tuple of {len(value)} items"
     return "None" if value is None else f"a {type(value).__name__}"
 
 

@@ -156,7 +156,7 @@ def test_what_is_shown_of_a_variable_does_not_depend_on_its_value(graded):
 def test_a_variable_of_the_wrong_form_is_told_at_once(graded):
     shown = [result for result in graded(total=[1, 2], counts="'x'").public if not result.passed]
     assert [(result.message, result.example) for result in shown] == [
-        ("Your total should be a single number, but is a list of 2 items.", ""),
+        ("Your total should be a single number, but is a list or array of 2 items.", ""),
         ("Your counts should be a dict of 2 items, but is a str.", ""),
     ]
 
