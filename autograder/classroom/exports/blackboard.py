@@ -1,8 +1,7 @@
 """Blackboard: flat files, with a receipt for each attempt."""
 
-import os
 import re
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from typing import NamedTuple
 
 from autograder.classroom.exports.model import Export, Handin, Person
@@ -69,8 +68,10 @@ def _assignment_prefix(attempts: list[_Attempt], signers: dict[str, Person]) -> 
     """Return the `<assignment>_` that starts every head."""
     prefixes = [head.removesuffix(signer.id) for head, signer in signers.items() if signer.id]
     heads = [attempt.head for attempt in attempts]
-    shared = os.path.commonprefix(prefixes or heads)  # noqa: RUF071
-    return shared[: shared.rfind("_") + 1]
+    # What follows a head's last underscore is no part of the prefix.
+    words = zip(*(start.split("_")[:-1] for start in prefixes or heads), strict=False)
+    shared = takewhile(lambda column: len(set(column)) == 1, words)
+    return "".join(f"{column[0]}_" for column in shared)
 
 
 def _lines(receipt: Node) -> list[str]:
