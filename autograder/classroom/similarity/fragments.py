@@ -14,12 +14,12 @@ from typing import Any, NamedTuple
 from autograder.classroom.similarity.compared_code import Block
 from autograder.classroom.similarity.listing import Listing
 from autograder.classroom.similarity.operations import (
-    CHAINED,
     CONVERSIONS,
     IGNORED_KEYWORDS,
-    MIRRORED,
+    LENGTH,
     OPERATORS,
-    SYNONYMS,
+    ZERO,
+    Algebra,
     Value,
     combined,
     hash_of,
@@ -28,16 +28,11 @@ from autograder.classroom.similarity.operations import (
 
 # In one task. This ends recursion.
 _MAX_HELPER_CALLS = 30
-# Of one sum or product.
-_MAX_TERMS = 8
 # Any number from here on is taken to stand for infinity.
 _HUGE = 1e15
-_NONE, _ALL, _ZERO, _HALF, _ONE, _TWO = map(leaf, ("None", ":", "0", "0.5", "1", "2"))
-_MINUS_ONE = combined("negative", [_ONE])
+_NONE, _ALL = leaf("None"), leaf(":")
 _NEW_AXES = _NONE, leaf("newaxis")
 _WHOLE_AXES = _ALL, leaf("Ellipsis")
-_ZEROS = _ZERO, leaf("zeros")
-_LENGTH = leaf("len")
 # Any loop's counter.
 _POSITION = leaf("position")
 _COUNTERS = {hash_of(name) for name in ("range", "ndindex", "reversed")}
@@ -53,16 +48,14 @@ class _InnerHelper(NamedTuple):
     offset: int
 
 
-class Reader:
+class Reader(Algebra):
     """Follows the flow of values through a submission, one graded function or class at a time.
 
     A method that is not among `given_methods` is the student's own, and is read like any other helper.
     """
 
     def __init__(self, helpers: Mapping[str, Block], given_methods: Container[str], listing: Listing) -> None:
-        # Each fragment's line in the listing. A value holds one fragment of logic for each depth.
-        self.logic: dict[Value, int] = {}
-        self.style: dict[int, int] = {}
+        super().__init__()
         self.names: dict[int, int] = {}
         self.called_helpers: set[str] = set()
         self._helpers = helpers
@@ -77,11 +70,8 @@ class Reader:
         self._imported = {"np": "numpy"}
         # What turns a line's number in its file into that in the listing.
         self._offset = 0
-        self._line = 0
         self._returned = _NONE
-        # The terms of each sum and product that has been read.
-        self._terms: dict[tuple[str, Value], list[Value]] = {}
-        # And the parts of each tuple and list, in their latest order.
+        # The parts of each tuple and list, in their latest order.
         self._parts: dict[Value, list[Value]] = {}
 
     def set_up(self, statements: Sequence[ast.stmt]) -> None:
@@ -203,11 +193,6 @@ class Reader:
         elif type(target.value) is ast.Name:
             self._variables[target.value.id] = self._updated(self._value(target.value), entries)
 
-    def _updated(self, array: Value, entries: Value) -> Value:
-        """Return the array as it was, unless it was empty, so that the order of updates does not matter."""
-        self._note("update", [array, entries])
-        return entries if array in _ZEROS else array
-
     # Expressions
 
     def _value(self, node: Any) -> Value:
@@ -277,7 +262,7 @@ class Reader:
     def _slice(self, node: ast.Slice) -> Value:
         if not (node.lower or node.upper or node.step):
             return _ALL
-        start = self._value(node.lower) if node.lower else _ZERO
+        start = self._value(node.lower) if node.lower else ZERO
         return self._note("slice", [start, self._value(node.upper), self._value(node.step)])
 
     def _comprehension(self, node: ast.ListComp | ast.GeneratorExp | ast.SetComp) -> Value:
@@ -321,7 +306,7 @@ class Reader:
             return self._note("part", [whole])
         # A size can be read from any array that has it, so which one it came from is style.
         self._note_spelling("size", whole)
-        return leaf(f"size {position}") if position else _LENGTH
+        return leaf(f"size {position}") if position else LENGTH
 
     def _attribute(self, node: ast.Attribute) -> Value:
         if self._is_imported(node.value):
@@ -418,92 +403,6 @@ class Reader:
             return operands[0]
         return self._apply(name, operands, spelling)
 
-    # Operations
-
-    def _apply(self, name: str, operands: list[Value], spelling: str) -> Value:
-        """Return the result of an operation, and note how it was written."""
-        value = self._compute(SYNONYMS.get(name, name), operands)
-        self._note_spelling(name + spelling, value)
-        return value
-
-    def _compute(self, operation: str, operands: list[Value]) -> Value:
-        return _REWRITTEN.get(operation, Reader._note)(self, operation, operands)
-
-    def _note_spelling(self, spelling: str, value: Value) -> None:
-        self.style[hash((hash_of(spelling), value[1]))] = self._line
-
-    def _note(self, operation: str, operands: list[Value]) -> Value:
-        """Return the result of an operation, which is a fragment of the first line that computes it."""
-        value = combined(operation, operands)
-        self.logic.setdefault(value, self._line)
-        return value
-
-    def _chain(self, operation: str, operands: list[Value]) -> Value:
-        if len(operands) != 2:
-            return self._note(operation, operands)
-        first, second = operands
-        chain = CHAINED[operation]
-        if chain == "add" and (first in _ZEROS or second in _ZEROS):
-            return second if first in _ZEROS else first
-        # The order of the terms.
-        self.style[hash((hash_of(operation), first[0], second[0]))] = self._line
-        earlier = self._terms.get((chain, first)) or [first]
-        later = self._terms.get((chain, second)) or [second]
-        if operation == "divide":
-            later = [combined("reciprocal", [term]) for term in later]
-        is_reciprocal = operation == "divide" and first == _ONE
-        terms = later if is_reciprocal else (earlier + later)[:_MAX_TERMS]
-        value = self._note(chain, terms)
-        self._terms[chain, value] = terms
-        return value
-
-    def _power(self, operation: str, operands: list[Value]) -> Value:
-        if operands[1:] == [_TWO]:
-            return self._square("square", operands)
-        if operands[1:] == [_HALF]:
-            return self._note("sqrt", operands[:1])
-        return self._note(operation, operands)
-
-    def _square(self, operation: str, operands: list[Value]) -> Value:
-        return self._chain("multiply", operands[:1] * 2)
-
-    def _mirrored(self, operation: str, operands: list[Value]) -> Value:
-        return self._note(MIRRORED[operation], operands[::-1])
-
-    def _mean(self, operation: str, operands: list[Value]) -> Value:
-        return self._chain("divide", [self._note("sum", operands), _LENGTH])
-
-    def _dot(self, operation: str, operands: list[Value]) -> Value:
-        if len(operands) == 2 and operands[0] == operands[1]:
-            return self._sum_of_squares(operands[:1])
-        return self._note(operation, operands)
-
-    def _norm(self, operation: str, operands: list[Value]) -> Value:
-        return self._note("sqrt", [self._sum_of_squares(operands)])
-
-    def _sum_of_squares(self, operands: list[Value]) -> Value:
-        return self._note("sum", [self._square("square", operands), *operands[1:]])
-
-    def _range(self, operation: str, operands: list[Value]) -> Value:
-        if operands[1:] == [_MINUS_ONE, _MINUS_ONE]:
-            return self._note("reversed", [self._note(operation, [_LENGTH])])
-        starts_at_zero = len(operands) == 2 and operands[0] == _ZERO
-        return self._note(operation, operands[1:] if starts_at_zero else operands)
-
-    def _where(self, operation: str, operands: list[Value]) -> Value:
-        if len(operands) != 3:
-            return self._note(operation, operands)
-        condition, chosen, otherwise = operands
-        return self._updated(otherwise, self._note("store", [condition, chosen]))
-
-    def _along_any_axis(self, operation: str, operands: list[Value]) -> Value:
-        """Return the operation on its first operand alone, since its name may imply the rest."""
-        return self._note(operation, operands[:1])
-
-    def _sized(self, operation: str, operands: list[Value]) -> Value:
-        """Return the operation without its operands, since a size can be read from any array that has it."""
-        return leaf(operation)
-
 
 def _name_and_arguments(node: ast.expr) -> tuple[str, list[ast.expr]]:
     """Return those of a call, or empty ones for any other expression."""
@@ -558,18 +457,4 @@ _EXPRESSIONS: dict[type[ast.AST], Callable[[Reader, Any], Value]] = {
     ast.Subscript: Reader._subscript,
     ast.Tuple: Reader._sequence,
     ast.UnaryOp: Reader._unary,
-}
-# Operations that have another way to be written, and are read as one of the two.
-_REWRITTEN: dict[str, Callable[[Reader, str, list[Value]], Value]] = {
-    **dict.fromkeys(CHAINED, Reader._chain),
-    **dict.fromkeys(MIRRORED, Reader._mirrored),
-    **dict.fromkeys(("len", "ones", "zeros"), Reader._sized),
-    **dict.fromkeys(("concatenate", "split"), Reader._along_any_axis),
-    "dot": Reader._dot,
-    "mean": Reader._mean,
-    "norm": Reader._norm,
-    "power": Reader._power,
-    "range": Reader._range,
-    "square": Reader._square,
-    "where": Reader._where,
 }

@@ -1,7 +1,7 @@
 """Values as the operations that make them, with one name for each way to write the same operation."""
 
 import ast
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from zlib import crc32
 
@@ -9,6 +9,8 @@ from zlib import crc32
 # Deeper trees find no more copies, since one edit changes every tree above it.
 Value = tuple[int, int, int]
 DEPTH = 3
+# Of one sum or product.
+_MAX_TERMS = 8
 
 _KINDS_OF_OPERATOR = ast.operator, ast.unaryop, ast.cmpop
 # Each operator's name: that of NumPy's function for it, or else Python's own.
@@ -31,7 +33,7 @@ OPERATORS: dict[type[ast.AST], str] = {
     ast.BitOr: "logical_or",
     ast.Invert: "logical_not",
 }
-SYNONYMS = {
+_SYNONYMS = {
     "matmul": "dot",
     "mm": "dot",
     "inner": "dot",
@@ -53,8 +55,8 @@ SYNONYMS = {
     "empty_like": "zeros",
     "empty": "zeros",
 }
-MIRRORED = {"less": "greater", "less_equal": "greater_equal"}
-COMMUTATIVE = {
+_MIRRORED = {"less": "greater", "less_equal": "greater_equal"}
+_COMMUTATIVE = {
     "pack",
     "add",
     "multiply",
@@ -67,7 +69,7 @@ COMMUTATIVE = {
 }
 # However a sum or a product is bracketed, or spread over statements, it has the same terms.
 # Their signs are left out, since a minus is easily moved.
-CHAINED = {"add": "add", "subtract": "add", "multiply": "multiply", "divide": "multiply"}
+_CHAINED = {"add": "add", "subtract": "add", "multiply": "multiply", "divide": "multiply"}
 # These change only a value's type or shape, and are easily added or taken away.
 CONVERSIONS = {
     *("float", "int", "list", "tuple", "array", "asarray", "astype", "copy", "item", "tolist", "float64"),
@@ -99,11 +101,134 @@ def combined(operation: str, operands: Sequence[Value]) -> Value:
         return own, hash((own, a1)), hash((own, a2))
     if len(operands) == 2:
         (a1, a2, _), (b1, b2, _) = operands
-        if operation in COMMUTATIVE:
+        if operation in _COMMUTATIVE:
             return own, hash((own, a1 + b1)), hash((own, a2 + b2))
         return own, hash((own, a1, b1)), hash((own, a2, b2))
     if not operands:
         return leaf(operation)
     by_depth = zip(*operands, strict=False)
-    one, two, _ = map(sum, by_depth) if operation in COMMUTATIVE else by_depth
+    one, two, _ = map(sum, by_depth) if operation in _COMMUTATIVE else by_depth
     return own, hash((own, one)), hash((own, two))
+
+
+_HALF, _ONE, _TWO = map(leaf, ("0.5", "1", "2"))
+ZERO, LENGTH = leaf("0"), leaf("len")
+_MINUS_ONE = combined("negative", [_ONE])
+_ZEROS = ZERO, leaf("zeros")
+
+
+class Algebra:
+    """Applies operations so that equal expressions give equal values, and notes their fragments."""
+
+    def __init__(self) -> None:
+        # Each fragment's line in the listing. A value holds one fragment of logic for each depth.
+        self.logic: dict[Value, int] = {}
+        self.style: dict[int, int] = {}
+        self._line = 0
+        # The terms of each sum and product that has been read.
+        self._terms: dict[tuple[str, Value], list[Value]] = {}
+
+    def _apply(self, name: str, operands: list[Value], spelling: str) -> Value:
+        """Return the result of an operation, and note how it was written."""
+        value = self._compute(_SYNONYMS.get(name, name), operands)
+        self._note_spelling(name + spelling, value)
+        return value
+
+    def _compute(self, operation: str, operands: list[Value]) -> Value:
+        return _REWRITTEN.get(operation, Algebra._note)(self, operation, operands)
+
+    def _note_spelling(self, spelling: str, value: Value) -> None:
+        self.style[hash((hash_of(spelling), value[1]))] = self._line
+
+    def _note(self, operation: str, operands: list[Value]) -> Value:
+        """Return the result of an operation, which is a fragment of the first line that computes it."""
+        value = combined(operation, operands)
+        self.logic.setdefault(value, self._line)
+        return value
+
+    def _updated(self, array: Value, entries: Value) -> Value:
+        """Return the array as it was, unless it was empty, so that the order of updates does not matter."""
+        self._note("update", [array, entries])
+        return entries if array in _ZEROS else array
+
+    def _chain(self, operation: str, operands: list[Value]) -> Value:
+        if len(operands) != 2:
+            return self._note(operation, operands)
+        first, second = operands
+        chain = _CHAINED[operation]
+        if chain == "add" and (first in _ZEROS or second in _ZEROS):
+            return second if first in _ZEROS else first
+        # The order of the terms.
+        self.style[hash((hash_of(operation), first[0], second[0]))] = self._line
+        earlier = self._terms.get((chain, first)) or [first]
+        later = self._terms.get((chain, second)) or [second]
+        if operation == "divide":
+            later = [combined("reciprocal", [term]) for term in later]
+        is_reciprocal = operation == "divide" and first == _ONE
+        terms = later if is_reciprocal else (earlier + later)[:_MAX_TERMS]
+        value = self._note(chain, terms)
+        self._terms[chain, value] = terms
+        return value
+
+    def _power(self, operation: str, operands: list[Value]) -> Value:
+        if operands[1:] == [_TWO]:
+            return self._square("square", operands)
+        if operands[1:] == [_HALF]:
+            return self._note("sqrt", operands[:1])
+        return self._note(operation, operands)
+
+    def _square(self, operation: str, operands: list[Value]) -> Value:
+        return self._chain("multiply", operands[:1] * 2)
+
+    def _mirrored(self, operation: str, operands: list[Value]) -> Value:
+        return self._note(_MIRRORED[operation], operands[::-1])
+
+    def _mean(self, operation: str, operands: list[Value]) -> Value:
+        return self._chain("divide", [self._note("sum", operands), LENGTH])
+
+    def _dot(self, operation: str, operands: list[Value]) -> Value:
+        if len(operands) == 2 and operands[0] == operands[1]:
+            return self._sum_of_squares(operands[:1])
+        return self._note(operation, operands)
+
+    def _norm(self, operation: str, operands: list[Value]) -> Value:
+        return self._note("sqrt", [self._sum_of_squares(operands)])
+
+    def _sum_of_squares(self, operands: list[Value]) -> Value:
+        return self._note("sum", [self._square("square", operands), *operands[1:]])
+
+    def _range(self, operation: str, operands: list[Value]) -> Value:
+        if operands[1:] == [_MINUS_ONE, _MINUS_ONE]:
+            return self._note("reversed", [self._note(operation, [LENGTH])])
+        starts_at_zero = len(operands) == 2 and operands[0] == ZERO
+        return self._note(operation, operands[1:] if starts_at_zero else operands)
+
+    def _where(self, operation: str, operands: list[Value]) -> Value:
+        if len(operands) != 3:
+            return self._note(operation, operands)
+        condition, chosen, otherwise = operands
+        return self._updated(otherwise, self._note("store", [condition, chosen]))
+
+    def _along_any_axis(self, operation: str, operands: list[Value]) -> Value:
+        """Return the operation on its first operand alone, since its name may imply the rest."""
+        return self._note(operation, operands[:1])
+
+    def _sized(self, operation: str, operands: list[Value]) -> Value:
+        """Return the operation without its operands, since a size can be read from any array that has it."""
+        return leaf(operation)
+
+
+# Operations that have another way to be written, and are read as one of the two.
+_REWRITTEN: dict[str, Callable[[Algebra, str, list[Value]], Value]] = {
+    **dict.fromkeys(_CHAINED, Algebra._chain),
+    **dict.fromkeys(_MIRRORED, Algebra._mirrored),
+    **dict.fromkeys(("len", "ones", "zeros"), Algebra._sized),
+    **dict.fromkeys(("concatenate", "split"), Algebra._along_any_axis),
+    "dot": Algebra._dot,
+    "mean": Algebra._mean,
+    "norm": Algebra._norm,
+    "power": Algebra._power,
+    "range": Algebra._range,
+    "square": Algebra._square,
+    "where": Algebra._where,
+}
