@@ -7,6 +7,7 @@ import pickle
 import random
 import subprocess
 import sys
+import textwrap
 from dataclasses import replace
 
 import pytest
@@ -106,6 +107,10 @@ def logic_of(profile):
     return set(hashes[kinds_of(hashes) == Kind.LOGIC].tolist())
 
 
+def logic_of_body(key, body):
+    return logic_of(profile(key, "def predict(x_train, y_train, x, k):\n" + textwrap.indent(body, " ")))
+
+
 def test_names_helpers_and_spellings_leave_the_logic_as_it_is(key):
     assert len(logic_of(profile(key, ORIGINAL))) > 20
     assert logic_of(profile(key, BY_HAND)) == logic_of(profile(key, ORIGINAL))
@@ -138,10 +143,51 @@ def test_another_way_to_write_a_step_keeps_its_logic(key, plain, other):
     assert set() < logic_of(profile(key, start + plain)) <= logic_of(profile(key, start + other))
 
 
+@pytest.mark.parametrize(
+    ("plain", "other"),
+    [
+        (
+            "for a in x:\n if a not in k:\n  k.add(a)\nreturn k",
+            "for a in x:\n if a in k: continue\n k.add(a)\nreturn k",
+        ),
+        ("if x > k: return x.sum()\nreturn k", "if x <= k: return k\nelse: return x.sum()"),
+        ("if x is None or not k: print(x)", "if not (k and x != None): print(x)"),
+        ("if k: z = x.sum()\nelse: z = x @ k\nreturn z + 1", "return 1 + (x.sum() if k else x @ k)"),
+        ("return max(x @ k, -float('inf'))", "return max(float('-inf'), x @ k)"),
+        ("c = {'a': x, 'b': k}\nreturn c['a'] @ c['b']", "c = {'v': k, 'u': x}\nreturn c['u'] @ c['v']"),
+        ("c = {}; c['a'] = x\nreturn k.pop()['a']", "c = {}; c['u'] = x\nreturn k.pop()['u']"),
+        (
+            "def go(a, n): return go(a.next(), n - 1) if n else a\nreturn go(x, k)",
+            "def down(m, b): return down(m - 1, b.next()) if m else b\nreturn down(k, x)",
+        ),
+    ],
+)
+def test_tests_keys_and_recursion_have_the_same_logic_however_they_are_written(key, plain, other):
+    assert logic_of_body(key, plain) == logic_of_body(key, other) != set()
+
+
+def test_a_loop_that_counts_by_hand_is_read_as_a_for_loop(key):
+    by_hand = logic_of_body(key, "i = 0\nwhile i < len(x):\n k += x[i] * i\n i += 1")
+    assert by_hand == logic_of_body(key, "for i, a in enumerate(x): k += a * i") != set()
+
+
+def test_the_test_that_a_step_depends_on_is_logic(key):
+    inside = logic_of_body(key, "if x in k:\n k.add(x)\n x.pop()")
+    assert inside > logic_of_body(key, "if x in k:\n k.add(x)\nx.pop()")
+
+
+def test_a_key_that_the_student_did_not_choose_is_logic(key):
+    assert logic_of_body(key, "return k['stride'] * x") != logic_of_body(key, "return k['pad'] * x")
+
+
+def test_an_inner_helper_that_nothing_calls_is_read(key):
+    assert logic_of_body(key, "def old(a, b, c): return abs(c)") == logic_of_body(key, "abs(x)") != set()
+
+
 def test_a_method_of_the_students_own_is_a_helper(key):
     start = "class predict:\n    def fit(self, x):\n        return "
     helper = "self.soften(x - 1).sum()\n    def soften(self, z):\n        return 1 / abs(z)"
-    assert logic_of(profile(key, start + "(1 / abs(x - 1)).sum()")) < logic_of(profile(key, start + helper))
+    assert logic_of(profile(key, start + "(1 / abs(x - 1)).sum()")) == logic_of(profile(key, start + helper))
 
 
 @pytest.mark.parametrize("form", ["notebook", "helper's file", "alias", "syntax error"])

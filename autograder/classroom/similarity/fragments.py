@@ -1,15 +1,16 @@
 """Breaks code into fragments that outlast a disguise.
 
 Each variable stands for the operations that made its value, and each helper for its body. So names, the order
-of statements, temporary variables, helpers and the form of a loop do not change a fragment of *logic*.
-What that leaves out, such as `x.sum()` for `np.sum(x)` or the way to reshape, makes fragments of *style*. A
-copier changes some of those, but seldom all.
+of statements, temporary variables, helpers and the form of a loop or a test do not change a fragment of
+*logic*. What that leaves out, such as `x.sum()` for `np.sum(x)` or the way to reshape, makes fragments of
+*style*. A copier changes some of those, but seldom all.
 """
 
 import ast
 import re
 from collections.abc import Callable, Container, Mapping, Sequence
-from typing import Any, NamedTuple
+from functools import lru_cache
+from typing import Any, NamedTuple, TypeGuard
 
 from autograder.classroom.similarity.compared_code import Block
 from autograder.classroom.similarity.listing import Listing
@@ -26,7 +27,7 @@ from autograder.classroom.similarity.operations import (
     leaf,
 )
 
-# In one task. This ends recursion.
+# In one task. It bounds the work on helpers that each call several others.
 _MAX_HELPER_CALLS = 30
 # Any number from here on is taken to stand for infinity.
 _HUGE = 1e15
@@ -37,6 +38,8 @@ _WHOLE_AXES = _ALL, leaf("Ellipsis")
 _POSITION = leaf("position")
 _COUNTERS = {hash_of(name) for name in ("range", "ndindex", "reversed")}
 _SHAPE, _PART, _PLACE, _NEIGHBOURS = map(hash_of, ("shape", "part", "place", "neighbours"))
+_EMPTY_DICTIONARY = leaf("Dict")
+_EXITS = ast.Return, ast.Continue, ast.Break
 _PLACEHOLDER = re.compile(r"%[ds]|\{\w*\}")
 
 Function = ast.FunctionDef | ast.Lambda
@@ -64,6 +67,11 @@ class Reader(Algebra):
         self._helper_calls = 0
         # Nested functions and lambdas by name, and the student's own methods by a dot and their name.
         self._inner_helpers: dict[str, _InnerHelper] = {}
+        # The functions that are being read, and those that have been.
+        self._open_functions: list[Function] = []
+        self._read_functions: set[Function] = set()
+        # The keys of the student's own dictionaries, which are as free a choice as names.
+        self._fields: set[object] = set()
         self._constants: dict[str, Value] = {}
         self._globals = self._variables = self._constants
         # The name under which each imported module or function was defined.
@@ -71,6 +79,8 @@ class Reader(Algebra):
         # What turns a line's number in its file into that in the listing.
         self._offset = 0
         self._returned = _NONE
+        # The nearest test that decides whether the current statement runs.
+        self._guard: Value | None = None
         # The parts of each tuple and list, in their latest order.
         self._parts: dict[Value, list[Value]] = {}
 
@@ -82,11 +92,18 @@ class Reader(Algebra):
         self.logic, self.style, self.names = {}, {}, {}
         self._helper_calls = 0
         self._inner_helpers = {}
+        self._open_functions, self._read_functions, self._guard = [], set(), None
         self._globals = self._variables = dict(self._constants)
 
-    def read(self, block: Block) -> None:
-        self._offset = self._listing.add(block)
-        self._run([block.node])
+    def read(self, blocks: Sequence[Block]) -> None:
+        """Read a task's code, and then its inner helpers that it never calls, such as a constructor."""
+        for block in blocks:
+            self._offset = self._listing.add(block)
+            self._run([block.node])
+        for function, offset in list(self._inner_helpers.values()):
+            if function not in self._read_functions:
+                self._offset = offset
+                self._result_of(function, [], {})
 
     # Statements
 
@@ -109,20 +126,24 @@ class Reader(Algebra):
             self._imported[alias.asname or alias.name.partition(".")[0]] = alias.name
 
     def _class(self, node: ast.ClassDef) -> None:
+        given = []
         for method in node.body:
             if type(method) is ast.FunctionDef and method.name not in self._given_methods:
                 self._inner_helpers[f".{method.name}"] = _InnerHelper(method, self._offset)
-        self._run(node.body)
+            else:
+                given.append(method)
+        self._run(given)
 
     def _define(self, node: ast.FunctionDef) -> None:
-        """Read the body now, since the function may be handed on and never called by its name."""
-        if self._variables is not self._globals:
+        """Read a graded function now, and a nested one where it is called, like any other helper."""
+        if self._variables is self._globals:
+            self._result_of(node, [], {})
+        else:
             self._inner_helpers[node.name] = _InnerHelper(node, self._offset)
-        self._result_of(node, [], {})
 
     def _return(self, node: ast.Return) -> None:
         if node.value:
-            self._returned = self._value(node.value)
+            self._returned = self._step(self._value(node.value))
 
     def _assign(self, node: ast.Assign) -> None:
         value = node.value
@@ -145,8 +166,16 @@ class Reader(Algebra):
         self._bind(node.target, self._apply(OPERATORS[type(node.op)], operands, "in place"))
 
     def _for(self, node: ast.For) -> None:
-        self._bind(node.target, self._element(node.iter))
-        self._run(node.body)
+        self._bind(node.target, self._step(self._element(node.iter)))
+        self._run_under(self._guard, node.body)
+
+    def _while(self, node: ast.While) -> None:
+        """Read a loop that counts by hand as the `for` loop that it stands for."""
+        if counter := _counter_of(node):
+            self._bind(counter.target, _POSITION)
+            self._run_under(self._guard, [statement for statement in node.body if statement is not counter])
+        else:
+            self._run_under(self._test(node.test), [*node.body, *node.orelse])
 
     def _element(self, node: ast.expr) -> Value:
         """Return a loop's variable. Every loop is read as one that counts, and looks up its entries."""
@@ -164,14 +193,33 @@ class Reader(Algebra):
             return _POSITION
         return self._note("entry", [whole, _POSITION])
 
-    def _if(self, node: ast.If | ast.While) -> None:
-        self._note("if", [self._value(node.test)])
-        self._run(node.body)
-        self._run(node.orelse)
+    def _if(self, node: ast.If) -> None:
+        test = self._test(node.test)
+        self._run_under(test, node.body)
+        self._run_under(test, node.orelse)
+        # What follows an early exit is the other branch.
+        if type(node.body[-1]) in _EXITS:
+            self._guard = test
+
+    def _test(self, node: ast.expr) -> Value:
+        test = self._step(self._value(node))
+        self._note("if", [test])
+        return test
+
+    def _run_under(self, guard: Value | None, statements: Sequence[ast.stmt]) -> None:
+        outer, self._guard = self._guard, guard
+        self._run(statements)
+        self._guard = outer
+
+    def _step(self, value: Value) -> Value:
+        """Note the test under which a step is taken. Two solutions may differ in that alone."""
+        if self._guard:
+            self._note("under", [self._guard, value])
+        return value
 
     def _expression_statement(self, node: ast.Expr) -> None:
         if type(node.value) is not ast.Constant:
-            self._value(node.value)
+            self._step(self._value(node.value))
 
     def _bind(self, target: ast.expr, value: Value) -> None:
         if type(target) is ast.Name:
@@ -187,10 +235,16 @@ class Reader(Algebra):
                 self._bind(part, self._part(value, position))
 
     def _store(self, target: ast.Subscript, value: Value) -> None:
-        entries = self._note("store", [self._index(target), value])
-        if name := _named_entry(target):
+        key = target.slice
+        if _is_text(key) and (name := _named_entry(target)):
             self._variables[name] = value
-        elif type(target.value) is ast.Name:
+            if self._value(target.value) == _EMPTY_DICTIONARY:
+                self._fields.add(key.value)
+            else:
+                self._note("store", [self._value(key), value])
+            return
+        entries = self._note("store", [self._index(target), value])
+        if type(target.value) is ast.Name:
             self._variables[target.value.id] = self._updated(self._value(target.value), entries)
 
     # Expressions
@@ -201,7 +255,7 @@ class Reader(Algebra):
         return _EXPRESSIONS.get(type(node), Reader._other_expression)(self, node)
 
     def _values(self, nodes: Sequence[ast.expr | None]) -> list[Value]:
-        return list(map(self._value, nodes))
+        return [self._value(node) for node in nodes]
 
     def _global(self, name: str) -> Value:
         """Return a name's value if it is no variable. A helper may be handed on without being called."""
@@ -214,18 +268,16 @@ class Reader(Algebra):
         return self._note(type(node).__name__, self._values(children))
 
     def _constant(self, node: ast.Constant) -> Value:
-        value = node.value
-        if isinstance(value, (int, float)) and abs(value) >= _HUGE:
-            return leaf("inf")
-        constant = leaf(str(value).removesuffix(".0")[:100])
+        constant = _value_of_constant(node.value)
         # An unusual number outlasts the rewriting of all that is around it.
         self.style.setdefault(constant[0], self._line)
         return constant
 
     def _binary(self, node: ast.BinOp) -> Value:
-        if _is_text(node.left):
+        left = node.left
+        if type(left) is ast.Constant and type(left.value) is str:
             return self._text(node)
-        return self._compute(OPERATORS[type(node.op)], [self._value(node.left), self._value(node.right)])
+        return self._compute(OPERATORS[type(node.op)], [self._value(left), self._value(node.right)])
 
     def _text(self, node: ast.JoinedStr | ast.BinOp | ast.Call) -> Value:
         """Return text such as a parameter's name, `"W" + str(i)`. The way of building it is style."""
@@ -237,6 +289,8 @@ class Reader(Algebra):
 
     def _unary(self, node: ast.UnaryOp) -> Value:
         operand = self._value(node.operand)
+        if type(node.op) is ast.Not:
+            return operand
         result = combined(OPERATORS[type(node.op)], [operand])
         if type(node.op) is not ast.USub or type(node.operand) is ast.Constant:
             return result
@@ -245,6 +299,20 @@ class Reader(Algebra):
 
     def _compare(self, node: ast.Compare) -> Value:
         return self._compute(OPERATORS[type(node.ops[0])], self._values([node.left, *node.comparators]))
+
+    def _conditional(self, node: ast.IfExp) -> Value:
+        """Return the last branch's value, which is what an `if` statement leaves in a variable."""
+        self._test(node.test)
+        self._value(node.body)
+        return self._value(node.orelse)
+
+    def _dictionary(self, node: ast.Dict) -> Value:
+        """Return a dictionary. One whose keys are all text is read as a tuple with named parts."""
+        fields = [key.value for key in node.keys if _is_text(key)]
+        if not fields or len(fields) < len(node.keys):
+            return self._other_expression(node)
+        self._fields.update(fields)
+        return self._note("pack", self._values(node.values))
 
     def _sequence(self, node: ast.Tuple | ast.List) -> Value:
         """Return a tuple or list. The order in which it packs its parts is style."""
@@ -269,15 +337,18 @@ class Reader(Algebra):
         for loop in node.generators:
             self._bind(loop.target, self._element(loop.iter))
             for condition in loop.ifs:
-                self._note("if", [self._value(condition)])
+                self._test(condition)
         return self._apply("collect", [self._value(node.elt)], "comprehension")
 
     def _subscript(self, node: ast.Subscript) -> Value:
-        if stored := self._variables.get(_named_entry(node)):
+        key = node.slice.value if type(node.slice) is ast.Constant else None
+        if type(key) is str and (stored := self._variables.get(_named_entry(node))):
             return stored
         whole = self._value(node.value)
-        if type(node.slice) is ast.Constant and type(node.slice.value) is int:
-            return self._part(whole, node.slice.value)
+        if type(key) is int:
+            return self._part(whole, key)
+        if key in self._fields:
+            return self._note("field", [whole])
         index = self._index(node)
         return whole if index == _ALL else self._note("entry", [whole, index])
 
@@ -326,11 +397,12 @@ class Reader(Algebra):
 
     def _call(self, node: ast.Call) -> Value:
         called = node.func
-        if type(called) is ast.Attribute and called.attr == "format" and _is_text(called.value):
-            return self._text(node)
-        if type(called) is ast.Attribute and called.attr == "get" and len(node.args) == 1:
-            self.style[hash_of("get")] = self._line
-            return self._subscript(ast.Subscript(called.value, node.args[0], ast.Load()))
+        if type(called) is ast.Attribute:
+            if called.attr == "format" and _is_text(called.value):
+                return self._text(node)
+            if called.attr == "get" and len(node.args) == 1:
+                self.style[hash_of("get")] = self._line
+                return self._subscript(ast.Subscript(called.value, node.args[0], ast.Load()))
         operands = self._values(node.args)
         named = {}
         for keyword in node.keywords:
@@ -339,16 +411,14 @@ class Reader(Algebra):
             if not self._is_imported(called.value):
                 return self._method(called, operands, named)
             name = called.attr
-        elif type(called) is ast.Name:
-            name = self._imported.get(called.id, called.id)
         else:
-            name = "call"
+            name = self._imported.get(called.id, called.id) if type(called) is ast.Name else "call"
         return self._helper_result(name, operands, named) or self._library(name, operands, named, "function")
 
     def _method(self, called: ast.Attribute, operands: list[Value], named: dict[str, Value]) -> Value:
         if called.attr == "append" and type(called.value) is ast.Name:
-            self._variables[called.value.id] = self._apply("collect", operands, "append")
-            return _NONE
+            collected = self._variables[called.value.id] = self._apply("collect", operands, "append")
+            return collected
         operands = [self._value(called.value), *operands]
         if _is_self(called.value) and (result := self._helper_result(f".{called.attr}", operands, named)):
             return result
@@ -378,6 +448,10 @@ class Reader(Algebra):
 
     def _result_of(self, function: Function, operands: list[Value], named: dict[str, Value]) -> Value:
         """Return what the function returns. A parameter that is not given is known by its position."""
+        if function in self._open_functions:
+            return self._note("recursion", operands)
+        self._open_functions.append(function)
+        self._read_functions.add(function)
         outer = self._variables, self._returned
         self._variables, self._returned = dict(self._variables), _NONE
         parameters = *function.args.posonlyargs, *function.args.args, *function.args.kwonlyargs
@@ -387,9 +461,10 @@ class Reader(Algebra):
         if isinstance(function, ast.Lambda):
             self._returned = self._value(function.body)
         else:
-            self._run(function.body)
+            self._run_under(self._guard, function.body)
         result = self._returned
         self._variables, self._returned = outer
+        self._open_functions.pop()
         return result
 
     def _library(self, name: str, operands: list[Value], named: dict[str, Value], spelling: str) -> Value:
@@ -404,6 +479,13 @@ class Reader(Algebra):
         return self._apply(name, operands, spelling)
 
 
+# Few are kept, since one may be as long as a file.
+@lru_cache(maxsize=64, typed=True)
+def _value_of_constant(constant: object) -> Value:
+    is_huge = isinstance(constant, int | float) and abs(constant) >= _HUGE
+    return leaf("inf" if is_huge or constant == "-inf" else str(constant).removesuffix(".0")[:100])
+
+
 def _name_and_arguments(node: ast.expr) -> tuple[str, list[ast.expr]]:
     """Return those of a call, or empty ones for any other expression."""
     match node:
@@ -412,7 +494,18 @@ def _name_and_arguments(node: ast.expr) -> tuple[str, list[ast.expr]]:
     return "", []
 
 
-def _is_text(node: ast.expr) -> bool:
+def _counter_of(loop: ast.While) -> ast.AugAssign | None:
+    """Return the `i += 1` of a loop such as `while i < n`, or None for any other loop."""
+    match loop.test:
+        case ast.Compare(ast.Name(compared)):
+            for statement in loop.body:
+                match statement:
+                    case ast.AugAssign(ast.Name(name), value=ast.Constant()) if name == compared:
+                        return statement
+    return None
+
+
+def _is_text(node: ast.expr | None) -> TypeGuard[ast.Constant]:
     return type(node) is ast.Constant and type(node.value) is str
 
 
@@ -439,7 +532,7 @@ _STATEMENTS: dict[type[ast.AST], Callable[[Reader, Any], object]] = {
     ast.Import: Reader._import,
     ast.ImportFrom: Reader._import,
     ast.Return: Reader._return,
-    ast.While: Reader._if,
+    ast.While: Reader._while,
 }
 _EXPRESSIONS: dict[type[ast.AST], Callable[[Reader, Any], Value]] = {
     ast.Attribute: Reader._attribute,
@@ -447,7 +540,9 @@ _EXPRESSIONS: dict[type[ast.AST], Callable[[Reader, Any], Value]] = {
     ast.Call: Reader._call,
     ast.Compare: Reader._compare,
     ast.Constant: Reader._constant,
+    ast.Dict: Reader._dictionary,
     ast.GeneratorExp: Reader._comprehension,
+    ast.IfExp: Reader._conditional,
     ast.JoinedStr: Reader._text,
     ast.List: Reader._sequence,
     ast.ListComp: Reader._comprehension,

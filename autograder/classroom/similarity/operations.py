@@ -24,11 +24,13 @@ OPERATORS: dict[type[ast.AST], str] = {
     ast.Pow: "power",
     ast.USub: "negative",
     ast.Eq: "equal",
-    ast.NotEq: "not_equal",
     ast.Gt: "greater",
-    ast.GtE: "greater_equal",
     ast.Lt: "less",
-    ast.LtE: "less_equal",
+    # A test is read as its opposite where that is plainer, since a copier need only swap the branches.
+    **dict.fromkeys((ast.NotEq, ast.Is, ast.IsNot), "equal"),
+    ast.GtE: "less",
+    ast.LtE: "greater",
+    ast.NotIn: "In",
     ast.BitAnd: "logical_and",
     ast.BitOr: "logical_or",
     ast.Invert: "logical_not",
@@ -47,6 +49,9 @@ _SYNONYMS = {
     "pow": "power",
     "true_divide": "divide",
     "take": "entry",
+    "not_equal": "equal",
+    "greater_equal": "less",
+    "less_equal": "greater",
     **dict.fromkeys(("hstack", "vstack", "column_stack", "cat"), "concatenate"),
     **dict.fromkeys(("hsplit", "vsplit", "array_split", "chunk"), "split"),
     "identity": "eye",
@@ -55,13 +60,15 @@ _SYNONYMS = {
     "empty_like": "zeros",
     "empty": "zeros",
 }
-_MIRRORED = {"less": "greater", "less_equal": "greater_equal"}
 _COMMUTATIVE = {
     "pack",
+    "recursion",
     "add",
     "multiply",
     "equal",
-    "not_equal",
+    "BoolOp",
+    "max",
+    "min",
     "maximum",
     "minimum",
     "logical_and",
@@ -130,8 +137,10 @@ class Algebra:
 
     def _apply(self, name: str, operands: list[Value], spelling: str) -> Value:
         """Return the result of an operation, and note how it was written."""
-        value = self._compute(_SYNONYMS.get(name, name), operands)
-        self._note_spelling(name + spelling, value)
+        # This is `_compute` and `_note_spelling`, without the two calls that most steps would pay for.
+        operation = _SYNONYMS.get(name, name)
+        value = _REWRITTEN.get(operation, Algebra._note)(self, operation, operands)
+        self.style[hash((hash_of(name + spelling), value[1]))] = self._line
         return value
 
     def _compute(self, operation: str, operands: list[Value]) -> Value:
@@ -180,8 +189,8 @@ class Algebra:
     def _square(self, operation: str, operands: list[Value]) -> Value:
         return self._chain("multiply", operands[:1] * 2)
 
-    def _mirrored(self, operation: str, operands: list[Value]) -> Value:
-        return self._note(_MIRRORED[operation], operands[::-1])
+    def _less(self, operation: str, operands: list[Value]) -> Value:
+        return self._note("greater", operands[::-1])
 
     def _mean(self, operation: str, operands: list[Value]) -> Value:
         return self._chain("divide", [self._note("sum", operands), LENGTH])
@@ -221,10 +230,10 @@ class Algebra:
 # Operations that have another way to be written, and are read as one of the two.
 _REWRITTEN: dict[str, Callable[[Algebra, str, list[Value]], Value]] = {
     **dict.fromkeys(_CHAINED, Algebra._chain),
-    **dict.fromkeys(_MIRRORED, Algebra._mirrored),
     **dict.fromkeys(("len", "ones", "zeros"), Algebra._sized),
     **dict.fromkeys(("concatenate", "split"), Algebra._along_any_axis),
     "dot": Algebra._dot,
+    "less": Algebra._less,
     "mean": Algebra._mean,
     "norm": Algebra._norm,
     "power": Algebra._power,

@@ -62,8 +62,7 @@ def profile_of(key: Key, submission: Submission) -> str:
         reader.start_task()
         # What was found before code proved too long or too deeply nested still counts.
         with contextlib.suppress(TooMuchCode, RecursionError):
-            for block in blocks:
-                reader.read(block)
+            reader.read(blocks)
         found += _found_in(task, numbers.get(task, hash_of(task)), reader, listing)
     fragments = _distinct_fragments(found)
     encoded = base64.b64encode(fragments.hashes.tobytes() + fragments.lines.tobytes()).decode()
