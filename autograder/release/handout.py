@@ -26,7 +26,7 @@ from autograder.selfcheck import CHECKER, KEY_FILE
 
 ZIP_COMMENT = b"ml-autograder handout"
 # The modules of the engine that a handout's own files import or start.
-_ENTRIES = ("selfcheck.plugin", "selfcheck.kernel", "sandbox.spawned")
+_ENTRIES = ("selfcheck.plugin", "selfcheck.kernel", "selfcheck.forker", "sandbox.spawned")
 # Functions import these to confine code or to run an instructor's suite, and the self-check does neither.
 _NEVER_CALLED = (
     "autograder.sandbox.confine",

@@ -18,7 +18,6 @@ from autograder.key.store import load_key
 from autograder.report.model import Result
 from autograder.report.text import points, printable
 from autograder.sandbox.local import Interrupted
-from autograder.sandbox.sandboxes import Sandbox
 from autograder.selfcheck import KEY_FILE
 from autograder.selfcheck.agreement import Agreement
 from autograder.selfcheck.display import show
@@ -28,6 +27,7 @@ from autograder.selfcheck.lines import with_lines
 from autograder.selfcheck.questions import question_notes
 from autograder.selfcheck.releases import newer_releases
 from autograder.selfcheck.run import check_folder
+from autograder.selfcheck.sandboxes import sandbox_of_kernel
 from autograder.selfcheck.saved import HandoutFolder
 from autograder.selfcheck.verdicts import Verdict, hidden_reminder, verdicts_of
 from autograder.selfcheck.watch import watch
@@ -59,8 +59,8 @@ def check_in_kernel(folder: Path, namespace: Mapping[str, Any], names: Sequence[
             results, notes = _check_kernel(folder, key, namespace, in_kernel, is_complete=not only)
             warnings += notes
         if on_disk:
-            with Sandbox(trust=True) as sandbox:
-                report = check_folder(folder, key, sandbox, [task.name for task in on_disk])
+            sandbox = sandbox_of_kernel(key.host_modules)
+            report = check_folder(folder, key, sandbox, [task.name for task in on_disk])
             results += report.results
             if key.student_files:
                 warnings += report.notes
@@ -98,10 +98,9 @@ def _check_kernel(
         warnings += import_warnings(code.program, key, [task.target.name for task in tasks])
         try:
             results = with_lines(code, files, scorer, follow_through.own_faults, results)
-            with Sandbox(trust=True) as sandbox:
-                if history:
-                    agreement = Agreement(files, code, history, scorer, sandbox)
-                    warnings += agreement.warnings(results, is_complete)
+            if history:
+                agreement = Agreement(files, code, history, scorer, sandbox_of_kernel(key.host_modules))
+                warnings += agreement.warnings(results, is_complete)
         except (AutograderError, OSError) as error:
             warnings.append(f"Warning: this could not be compared with what Gradescope will grade. {error}")
     return [result for found in results.values() for result in found], warnings

@@ -15,7 +15,8 @@ from autograder.report.model import Report
 from autograder.selfcheck import CHECKER, KEY_FILE
 from autograder.selfcheck.questions import names_checked, question_notes, question_verdicts
 from autograder.selfcheck.releases import newer_releases
-from autograder.selfcheck.run import EarlySandbox, check_folder, summary
+from autograder.selfcheck.run import check_folder, summary
+from autograder.selfcheck.sandboxes import sandbox_for_pytest
 from autograder.selfcheck.verdicts import MARKS, State, Verdict, verdicts_of
 
 _COLOURS: dict[State | None, dict[str, bool]] = {
@@ -46,9 +47,7 @@ class SelfCheck:
             self.key = load_key((folder / KEY_FILE).read_bytes())
         except AutograderError as error:
             raise pytest.UsageError(f"{error} Unzip the handout's {CHECKER} folder again.") from None
-        self.sandbox = (
-            EarlySandbox(self.key.tasks[0].megabytes, self.key.preloaded) if self.key.tasks else None
-        )
+        self.sandbox = sandbox_for_pytest(self.key) if self.key.tasks else None
         self.report: Report | None = None
         self._selected: dict[str, str] = {}
         self._verdicts: dict[str, Verdict] = {}

@@ -8,28 +8,10 @@ from textwrap import indent
 from autograder.key.model import Key, TaskKind
 from autograder.report.model import Report
 from autograder.report.text import points, printable
-from autograder.sandbox.process import Process
 from autograder.sandbox.sandboxes import Sandbox
 from autograder.selfcheck.verdicts import NOT_STARTED, State, hidden_reminder, verdicts_of
 
 LIMITS = "Time and memory limits are only a guide here: machines differ, and Gradescope's run counts."
-
-
-class EarlySandbox(Sandbox):
-    """Spawns its first host at once, so that the host imports NumPy while pytest collects."""
-
-    def __init__(self, megabytes: int, preloaded: tuple[str, ...]) -> None:
-        super().__init__(trust=True)
-        self.preload(preloaded)
-        self._early = {megabytes: super()._launch(megabytes)}
-
-    def _launch(self, megabytes: int) -> Process:
-        return self._early.pop(megabytes, None) or super()._launch(megabytes)
-
-    def close(self) -> None:
-        for unused in self._early.values():
-            unused.close()
-        super().close()
 
 
 def check_folder(folder: Path, key: Key, sandbox: Sandbox, tasks: Collection[str]) -> Report:

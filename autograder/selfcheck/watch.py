@@ -1,10 +1,12 @@
 """Follows a notebook's cells, and steps in when one fails for a reason that its traceback does not give."""
 
+import contextlib
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
 
+from autograder.errors import AutograderError
 from autograder.grading import with_main_file
 from autograder.key.model import Key, Task, TaskKind
 from autograder.key.store import load_key
@@ -14,6 +16,7 @@ from autograder.selfcheck import KEY_FILE
 from autograder.selfcheck.display import show
 from autograder.selfcheck.history import CellHistory
 from autograder.selfcheck.kernel_code import KernelCode, roots_of
+from autograder.selfcheck.sandboxes import sandbox_of_kernel
 from autograder.submission import Submission
 
 
@@ -73,4 +76,8 @@ class Watch:
 @cache
 def watch(shell: Any, folder: Path) -> Watch:
     """Return the shell's Watch, which the first call starts."""
+    # Packages are then imported while the student reads on. Any problem is for the first check to report.
+    with contextlib.suppress(AutograderError, OSError):
+        if modules := load_key((folder / KEY_FILE).read_bytes()).host_modules:
+            sandbox_of_kernel(modules)
     return Watch(shell, folder)
