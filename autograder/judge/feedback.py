@@ -24,7 +24,7 @@ from autograder.values.records import InColumn
 def explain(result: Result, run: CheckRun, credit: Credit, runner: Runner, plain: CheckRun) -> Result:
     """Return the result with its cause. `plain` is the run of the task's first check."""
     if run.failure:
-        return _explain_failure(result, run, credit, run.failure)
+        return _explain_failure(result, run, credit, run.failure, plain)
     if run.check.kind is CheckKind.FORM:
         ((case, answer),) = run.pairs
         if mismatch := form_mismatch(run.task, answer.value, case.expected):
@@ -51,7 +51,9 @@ def placed(result: Result, place: Place | None) -> Result:
     return result._replace(file=place.file, cell=place.cell, line=place.line) if place else result
 
 
-def _explain_failure(result: Result, run: CheckRun, credit: Credit, failure: Failure) -> Result:
+def _explain_failure(
+    result: Result, run: CheckRun, credit: Credit, failure: Failure, plain: CheckRun
+) -> Result:
     index = len(run.answers) - 1
     functions = {task.name: task.target.name.rpartition(".")[2] for task in run.key.tasks}
     others = set(functions.values()) - {functions[run.task.name]}
@@ -69,7 +71,7 @@ def _explain_failure(result: Result, run: CheckRun, credit: Credit, failure: Fai
     # A slip that gives wrong values on the first cases may go on to crash on a later one.
     if index > 1 and run.check.kind is not CheckKind.LOOP_FREE:
         earlier = run.by_reference.before(index)
-        if len(earlier.wrong_cases(credit)) > 1 and (name := named_mistake(earlier, credit)):
+        if len(earlier.wrong_cases(credit)) > 1 and (name := named_mistake(earlier, credit, plain)):
             return result._replace(diagnosis=name, message=f"{run.task.hints[name]}\n{message}", named=True)
     return result
 
@@ -83,7 +85,7 @@ def _explain_values(result: Result, run: CheckRun, credit: Credit, runner: Runne
         run = run.by_parts()
         credit = next(part for part in run.credits if index in run.wrong_cases(part))
     detail = forms = ""
-    if name := named_mistake(run, credit):
+    if name := named_mistake(run, credit, plain):
         result = result._replace(diagnosis=name, message=run.task.hints[name], named=True)
     else:
         slug, message, detail, forms = diagnose(run, credit, runner, plain)

@@ -12,7 +12,8 @@ from autograder.key.model import Case
 from autograder.sandbox.answers import Answer
 
 
-def named_mistake(run: CheckRun, credit: Credit) -> str | None:
+def named_mistake(run: CheckRun, credit: Credit, plain: CheckRun) -> str | None:
+    """`plain` is the run of the task's first check. A further check's few cases fit many slips by chance."""
     # Mistakes are written against the reference, whichever convention the student is judged by.
     run = run.by_reference
     if not run.wrong_cases(credit):
@@ -24,7 +25,13 @@ def named_mistake(run: CheckRun, credit: Credit) -> str | None:
     if not matching and credit.path and all(_in_part_alone(run, other) for other in wrong_parts):
         matching = _in_part_alone(run, credit)
     is_evidence = any(_is_telling(*run.pairs[index]) for index in run.wrong_cases(credit))
-    return matching[0] if len(matching) == 1 and is_evidence else None
+    if len(matching) != 1 or not is_evidence:
+        return None
+    if plain.check.name == run.check.name:
+        return matching[0]
+    plain = plain.by_reference
+    part = next((other for other in plain.credits if other.path == credit.path), plain.whole)
+    return matching[0] if _gives_same_values(plain, matching[0], part) else None
 
 
 def _in_part_alone(run: CheckRun, credit: Credit) -> list[str]:
@@ -47,6 +54,11 @@ def _matches(run: CheckRun, name: str, credit: Credit) -> bool:
     wrong = run.wrong_cases(credit)
     if any(name not in run.check.cases[index].mistakes for index in wrong):
         return False
+    return _gives_same_values(run, name, credit)
+
+
+def _gives_same_values(run: CheckRun, name: str, credit: Credit) -> bool:
+    """Return whether the student's values are the mistake's on each case where the mistake is wrong."""
     for case, answer in run.pairs:
         if name not in case.mistakes:
             continue

@@ -204,3 +204,38 @@ def step(rng, size):
     key = build_key(write_files(tmp_path, {"work.py": solution, "rubric.py": rubric}))
     report = grade(key, Submission.of_text("work.py", "def step(W, b): return b - W"), sandbox)
     assert {result.diagnosis for result in report.results} == {"wrong-shape"}
+
+
+@pytest.mark.parametrize(
+    ("returned", "diagnoses"),
+    [
+        ("x * power", {"times"}),
+        # Only where the power is 0 does this give the named mistake's values.
+        ("x**power * (power > 0)", {None, "complement"}),
+    ],
+)
+def test_a_further_check_names_no_mistake_that_the_plain_cases_rule_out(
+    tmp_path, sandbox, returned, diagnoses
+):
+    rubric = """
+        import work
+        from autograder.authoring import Assignment
+
+        assignment = Assignment(work, title="Work", seed=5)
+
+        @assignment.task(points=2)
+        def raised(rng, size):
+            return rng.normal(size=size.n), size.pick(2, 3)
+
+        @raised.check("zero", points=1)
+        def _(rng, size):
+            return rng.normal(size=size.n), 0
+
+        @raised.mistake("You multiply.")
+        def times(x, power):
+            return x * power
+    """
+    source = "def raised(x, power):\n    return {}\n"
+    key = build_key(write_files(tmp_path, {"work.py": source.format("x**power"), "rubric.py": rubric}))
+    report = grade(key, Submission.of_text("work.py", source.format(returned)), sandbox)
+    assert {result.diagnosis for result in report.results} == diagnoses
