@@ -12,6 +12,9 @@ from typing import Any
 import numpy as np
 
 _WEIGHTS_SEED, _UPSTREAM_SEED = 0, 1
+# Unlike NumPy's newer generator, this one draws the same numbers in every version. Making one for each
+# weight would take half of a small module's time.
+_FIXED_DRAWS = np.random.RandomState(0)
 
 
 def module_outputs(Module: Any, settings: Any, /, *inputs: Any, training: bool = False, **kwargs: Any) -> Any:
@@ -97,9 +100,8 @@ def _trainable_weights(module: Any) -> list[Any]:
 
 def _fixed_like(tensor: Any, seed: int) -> Any:
     """Return values of order 1 that depend only on the seed and on the tensor's shape, without its 1s."""
-    # Unlike NumPy's newer generator, this one draws the same numbers in every version.
-    generator = np.random.RandomState([seed, *tensor.squeeze().shape])
-    return tensor.new_tensor(generator.standard_normal(tuple(tensor.shape)))
+    _FIXED_DRAWS.seed([seed, *tensor.squeeze().shape])
+    return tensor.new_tensor(_FIXED_DRAWS.standard_normal(tuple(tensor.shape)))
 
 
 def _gradient_of(tensor: Any) -> Any:
