@@ -215,7 +215,7 @@ def _sites_in(scope: Scope) -> Iterator[Site]:
 
 
 def _only_hands_back(site: Site) -> bool:
-    """Return whether this is a name that is packed with other results, just as an assignment left it.
+    """Return whether this is a name that is returned or packed just as an assignment left it.
 
     Whatever could be added here could be added there, and that is the line that computes the value.
     """
@@ -226,7 +226,7 @@ def _only_hands_back(site: Site) -> bool:
     match site.scope.statement:
         case ast.Assign([ast.Subscript(slice=ast.Constant(str()))]):
             pass
-        case ast.Return(value) | ast.Assign(value=value) if isinstance(value, ast.Tuple | ast.Dict):
+        case ast.Return() | ast.Assign(value=ast.Tuple() | ast.Dict()):
             pass
         case _:
             return False

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from itertools import combinations
 
 from autograder.localize import confusions, idioms, slips, variables
-from autograder.localize.sites import Site
+from autograder.localize.sites import Scope, Site
 from autograder.localize.trees import but, expression, statement, swapped
 
 Nodes = Iterator[ast.AST]
@@ -135,11 +135,22 @@ def _options(site: Site) -> Nodes:
         options += ["axis=0", "axis=1", "axis=-1"]
     if name in confusions.REDUCTIONS:
         options += ["keepdims=True", "axis=-1, keepdims=True", "axis=0, keepdims=True"]
+    if callee := site.scope.callees.get(name):
+        options += _optional_arguments(callee, site.scope)
     given = {keyword.arg for keyword in call.keywords}
     for option in options:
         added = expression(f"f({option})").keywords
         if given.isdisjoint(keyword.arg for keyword in added):
             yield but(call, keywords=[*call.keywords, *added])
+
+
+def _optional_arguments(callee: ast.FunctionDef, scope: Scope) -> Iterator[str]:
+    """Yield the keywords that override a default: a flag's other value, or a variable of the same name."""
+    for parameter, default in zip(reversed(callee.args.args), reversed(callee.args.defaults), strict=False):
+        name = parameter.arg
+        if isinstance(default, ast.Constant) and isinstance(default.value, bool):
+            yield f"{name}={not default.value}"
+        yield from (f"{name}={source}" for source in (name, f"self.{name}") if scope.has_variable(source))
 
 
 def _orders(site: Site) -> Nodes:
@@ -240,11 +251,14 @@ CHANGES = (
     idioms.axes,
     idioms.functions,
     idioms.updates,
+    idioms.training,
     _orders,
     _brackets,
     _functions,
     variables.other_variables,
     variables.numbers,
     variables.exchanges,
+    variables.throughout,
+    variables.pairs,
     variables.arrays,
 )

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from autograder.localize.confusions import REDUCTIONS
 from autograder.localize.sites import Site
-from autograder.localize.trees import but, expression, statement
+from autograder.localize.trees import but, expression, statement, swapped
 
 Nodes = Iterator[ast.AST]
 
@@ -19,8 +19,22 @@ def axes(site: Site) -> Nodes:
         case ast.Call(ast.Attribute(attr=name), keywords=[ast.keyword("axis" | "dim")]) if name in REDUCTIONS:
             for axis in (0, -1):
                 yield but(call, keywords=expression(f"f(axis={axis}, keepdims=True)").keywords)
-        case ast.Call(ast.Attribute(attr="reshape"), [rows, columns] | [ast.Tuple([rows, columns])]):
-            yield expression("A.T", A=but(call, args=[columns, rows]))
+        case ast.Call(ast.Attribute(array, "reshape" | "view"), [ast.Tuple(lengths)] | [*lengths]):
+            yield from _moved_axes(array, lengths, len(site.scope.form_of(array).shape))
+
+
+def _moved_axes(array: ast.expr, lengths: list[ast.expr], dimensions: int) -> Nodes:
+    """Yield a reshape with two neighbouring axes exchanged before or after it, which it cannot do itself."""
+
+    def reshaped(source: ast.expr, shape: list[ast.expr]) -> ast.expr:
+        call: ast.expr = but(expression("A.reshape()", A=source), args=shape)
+        return call
+
+    for axis in range(dimensions - 1) if dimensions > 2 else ():
+        yield reshaped(expression(f"A.swapaxes({axis}, {axis + 1})", A=array), lengths)
+    for axis in range(len(lengths) - 1) if dimensions else ():
+        exchanged = reshaped(array, swapped(lengths, axis, axis + 1))
+        yield expression(f"A.swapaxes({axis}, {axis + 1})", A=exchanged)
 
 
 def functions(site: Site) -> Nodes:
@@ -49,3 +63,13 @@ def updates(site: Site) -> Nodes:
                 if isinstance(best, ast.Name) and site.scope.has_variable(best.id):
                     kept = statement("A = B", A=but(best, ctx=ast.Store()), B=value)
                     yield but(node, body=[*node.body, kept])
+
+
+def training(site: Site) -> Nodes:
+    """Yield a backward pass with what a training loop needs beside it: cleared gradients, or the step."""
+    match site.node:
+        case ast.Expr(ast.Call(ast.Attribute(attr="backward")) as backward):
+            for source, form in site.scope.variables:
+                if form.library == "torch" and form.category == "other":
+                    yield statement(f"{source}.zero_grad(), A", A=backward)
+                    yield statement(f"A, {source}.step()", A=backward)

@@ -66,7 +66,7 @@ class Search:
         if not self.wrong:
             return []
         observation = self._trials.observe(functions, self._main_goal)
-        scopes = [scope for function in editable for scope in scopes_in(function, observation)]
+        scopes = [scope for function in editable for scope in scopes_in(function, observation, functions)]
         budget = _MAX_STEPS // observation.cost
         rounds: list[list[Repair]] = []
         for edits_in, share in _ROUNDS:

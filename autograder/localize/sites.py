@@ -34,6 +34,8 @@ class Scope:
     # The statements beside it, itself among them.
     block: list[ast.stmt]
     observation: Observation
+    # The student's functions and methods that the task may call, by their own names.
+    callees: Mapping[str, ast.FunctionDef]
 
     def form_of(self, node: ast.AST) -> Form:
         return self.observation.expressions.get(node, _UNKNOWN)
@@ -147,15 +149,16 @@ def line_of(anchor: Any) -> int:
     return int(anchor.end_lineno if is_chained else anchor.lineno)
 
 
-def scopes_in(function: Function, observation: Observation) -> list[Scope]:
-    """Return the function's statements that ran, in order."""
+def scopes_in(function: Function, observation: Observation, others: Sequence[Function]) -> list[Scope]:
+    """Return the function's statements that ran, in order. It may call the `others`."""
+    callees = {other.node.name: other.node for other in others}
 
     def inside(node: ast.stmt) -> Iterator[Scope]:
         for block in blocks_of(node):
             for inner in block:
                 if inner in observation.variables:
                     if not isinstance(inner, ast.FunctionDef):
-                        yield Scope(function, inner, block, observation)
+                        yield Scope(function, inner, block, observation, callees)
                     yield from inside(inner)
 
     return list(inside(function.node))

@@ -4,10 +4,11 @@ Each function takes a site, and yields what could stand in its place.
 """
 
 import ast
+from collections import defaultdict
 from collections.abc import Iterator
-from itertools import combinations
+from itertools import combinations, pairwise, permutations
 
-from autograder.localize.observation import Form
+from autograder.localize.observation import Form, Variable
 from autograder.localize.sites import Site
 from autograder.localize.trees import but, expression, substituted
 
@@ -55,6 +56,39 @@ def exchanges(site: Site) -> Nodes:
         is_apart = first.parent is not second.parent and first.node.id != second.node.id
         if is_apart and first.form.shape == second.form.shape:
             yield substituted(site.node, {first.node: second.node, second.node: first.node})
+
+
+def throughout(site: Site) -> Nodes:
+    """Yield a statement that reads a variable several times, with another in each of those places."""
+    if not isinstance(site.node, ast.Assign | ast.AugAssign | ast.Return):
+        return
+    uses: dict[str, list[Site]] = defaultdict(list)
+    for other in site.scope.sites:
+        if isinstance(other.node, ast.Name) and other.form.is_numeric:
+            uses[other.node.id].append(other)
+    for first, *rest in uses.values():
+        for twin in _twins(first) if rest else ():
+            yield substituted(site.node, {use.node: twin.node for use in (first, *rest)})
+
+
+def pairs(site: Site) -> Nodes:
+    """Yield a call on other examples and labels: two of its arguments become variables that are unread."""
+    if not isinstance(call := site.node, ast.Call):
+        return
+    unread = [variable for variable in site.scope.unread if variable.form.is_array][:_MAX_EXCHANGED]
+    for first, second in pairwise(call.args):
+        dimensions = [len(site.scope.form_of(argument).shape) for argument in (first, second)]
+        for one, other in permutations(unread, 2):
+            if [len(one.form.shape), len(other.form.shape)] == dimensions:
+                yield substituted(call, {first: one.node, second: other.node})
+
+
+def _twins(name: Site) -> Iterator[Variable]:
+    """Yield the other variables of the same type and shape."""
+    for other in name.scope.variables:
+        is_alike = (other.form.category, other.form.shape) == (name.form.category, name.form.shape)
+        if is_alike and other.source != name.node.id:
+            yield other
 
 
 def _is_alike(form: Form, other: Form) -> bool:

@@ -151,3 +151,25 @@ def test_a_module_with_a_parameter_of_its_own(sandbox, tmp_path):
     source = spoiled(("dim=-1", "dim=0"), source=NORM)
     report = grade(key, Submission.of_text("norm.py", source), sandbox)
     assert [result.line for result in report.public] == [line_with("dim=0", source)]
+
+
+@pytest.mark.parametrize(
+    ("example", "path", "old", "new", "text"),
+    [
+        ("layers", "net/model.py", ", training=False)", ")", "scores, _ = self.forward(X)"),
+        ("attention", "attention.py", "mixed.transpose(1, 2).reshape", "mixed.reshape", "mixed.reshape"),
+        ("attention", "attention.py", "        optimizer.zero_grad()\n", "", "loss.backward()"),
+        ("attention", "attention.py", "        optimizer.step()\n", "", "loss.backward()"),
+    ],
+    ids=["a flag left at its default", "heads not moved back", "gradients not cleared", "no step"],
+)
+def test_an_omission_is_found_with_no_mistake_named(sandbox, tmp_path, example, path, old, new, text):
+    pytest.importorskip("torch" if example == "attention" else "numpy")
+    folder = tmp_path / example
+    shutil.copytree(ROOT / "examples" / example, folder, ignore=shutil.ignore_patterns("mistakes.py"))
+    key = cached_key(folder)
+    files = {name: (folder / name).read_text(encoding="utf-8") for name in key.student_files or [path]}
+    source = files[path] = spoiled((old, new), source=files[path])
+    upload = write_files(tmp_path / "upload", files)
+    report = grade(key, read_submission(upload, key.module, key.target_names, expected=key.expected), sandbox)
+    assert {(r.file, r.line) for r in report.public if r.line} == {(path, line_with(text, source))}

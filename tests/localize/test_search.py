@@ -104,6 +104,25 @@ def test_an_idiom_that_only_looks_right_is_found(failures, task, body, text):
     assert [result.line for result in failures(source, task)] == [line_with(text, source)]
 
 
+@pytest.mark.parametrize(
+    ("body", "text"),
+    [
+        ("y = np.sin(x)\nzero = y - np.sin(x)\nreturn (y + y + y) / 6 + zero", "(y + y"),
+        ("a, b = x / 8, x * 3 / 8\nc, d = np.sin(x), np.cos(x)\nprint(c, d)\nreturn np.add(c, d)", "np.add"),
+        ("rows = cube(x).reshape(4, -1)\nreturn rows[2] / 2", "reshape"),
+    ],
+    ids=["one variable throughout", "two arguments", "axes not moved"],
+)  # fmt: skip
+def test_one_slip_that_shows_in_several_places_of_a_line_is_found(failures, body, text):
+    source = with_body("halved", body) + "cube = lambda x: np.stack([x, x * 0], 1)[None].repeat(2, 0)"
+    assert [result.line for result in failures(source, "halved")] == [line_with(text, source)]
+
+
+def test_a_result_that_is_returned_by_name_is_blamed_where_it_is_computed(failures):
+    source = with_body("longest", "rising = np.sort(np.abs(centred(X)).sum(axis=1))\nreturn rising")
+    assert [result.line for result in failures(source, "longest")] == [line_with("rising =", source)]
+
+
 def test_an_exception_is_traced_to_the_line_that_causes_it(failures):
     source = spoiled(("X.mean(axis=0)", "X.mean(axis=1)"))
     (result,) = failures(source, "spread")
