@@ -148,7 +148,10 @@ def _shape(actual: Any, expected: Any, args: Any, rules: Rules, axis: str) -> tu
                     return "not-reduced", f"should be one number: its entries still need to be {name}."
         return "wrong-shape", "should be a single number, not an array."
     if actual.ndim == 0:
-        return "wrong-axis", f"is one number where an array is expected. Does a reduction lack its `{axis}`?"
+        predicate = "is one number where an array is expected."
+        if _is_reduction_of(actual, expected, rules):
+            return "wrong-axis", f"{predicate} Does a reduction lack its `{axis}`?"
+        return "wrong-shape", predicate
     sides = {side for _, leaf in leaves(args) if isinstance(leaf, np.ndarray) for side in leaf.shape}
     if actual.ndim == expected.ndim:
         gained = list((Counter(actual.shape) - Counter(expected.shape)).elements())
@@ -160,3 +163,10 @@ def _shape(actual: Any, expected: Any, args: Any, rules: Rules, axis: str) -> tu
                 f"has the length of another axis of the inputs. Check each `{axis}` argument.",
             )
     return "wrong-shape", "has the wrong shape."
+
+
+def _is_reduction_of(number: Any, array: Any, rules: Rules) -> bool:
+    """Return whether the number is what the array's own reduction would give over all axes."""
+    reductions: tuple[Any, ...] = np.sum, np.mean, np.max, np.min, np.linalg.norm
+    with np.errstate(all="ignore"):
+        return bool(array.size) and any(is_close(number, reduce(array), rules) for reduce in reductions)
