@@ -18,7 +18,7 @@ from autograder.sandbox.sandboxes import Sandbox
 from autograder.submission import Submission
 
 _MAX_CODE_SAMPLE = 50_000
-_EXPLAINED = (INHERITED, FIX_FIRST, "conventions-disagree", "banned")
+_EXPLAINED = (INHERITED, FIX_FIRST, "banned")
 _ERRORS = ("exception", "unusable")
 
 

@@ -170,7 +170,8 @@ def _penalties_and_slopes(site: Site) -> Templates:
     rates = [rate for rate in rates if rate in parameters or not rate.isidentifier()]
     for source, form in site.scope.arrays:
         if form.category == "float" and not site.form.shape:
-            yield from (f"{{E}} + {rate} * ({source} ** 2).sum()" for rate in rates)
+            for factor in ("", "0.5 * "):
+                yield from (f"{{E}} + {factor}{rate} * ({source} ** 2).sum()" for rate in rates)
         elif form.category == "float" and form.shape == site.form.shape:
             yield from (f"{{E}} + {factor}{rate} * {source}" for rate in rates for factor in ("2 * ", ""))
             yield f"{{E}} * ({source} > 0)"

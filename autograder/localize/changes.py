@@ -211,6 +211,9 @@ def _brackets(site: Site) -> Nodes:
                 yield _with_operand(left, inner, but(node, left=inner))
             if inner := _operand_of(right, site):
                 yield _with_operand(right, inner, but(node, right=inner))
+        case ast.AugAssign(target, op, ast.BinOp() as inner):
+            first = but(inner, left=but(target, ctx=ast.Load()), op=op, right=inner.left)
+            yield statement("A = B", A=target, B=but(inner, left=first))
         case ast.UnaryOp(operand=ast.BinOp() as inner):
             yield but(inner, left=but(node, operand=inner.left))
         case ast.Call() if inner := _operand_of(node, site):
@@ -247,10 +250,12 @@ CHANGES = (
     _options,
     _indices,
     variables.forgotten_variables,
+    variables.successors,
     variables.averages,
     idioms.axes,
     idioms.functions,
     idioms.updates,
+    idioms.memories,
     idioms.training,
     _orders,
     _brackets,
@@ -259,6 +264,5 @@ CHANGES = (
     variables.numbers,
     variables.exchanges,
     variables.throughout,
-    variables.pairs,
     variables.arrays,
 )

@@ -48,6 +48,13 @@ class Goal:
             return message is None
         return message is not None and self.right_in(message) == self._right_in_value(self._graded.value)
 
+    def are_alike(self, message: bytes, other: bytes | None, pieces: Pieces) -> bool:
+        """Return whether two values from the host agree in these pieces. With no `other`, they do."""
+        if other is None or not pieces:
+            return True
+        first, second = wire.decode(message), wire.decode(other)
+        return all(wire.encode(value_at(first, at)) == wire.encode(value_at(second, at)) for at in pieces)
+
     def _right_in_value(self, value: Any) -> Pieces:
         return frozenset(piece for piece in self._pieces if self._is_right(value, piece))
 

@@ -7,7 +7,7 @@ import ast
 from collections.abc import Iterator
 
 from autograder.localize.confusions import REDUCTIONS
-from autograder.localize.sites import Site
+from autograder.localize.sites import Site, sources_of
 from autograder.localize.trees import but, expression, statement, swapped
 
 Nodes = Iterator[ast.AST]
@@ -38,7 +38,7 @@ def _moved_axes(array: ast.expr, lengths: list[ast.expr], dimensions: int) -> No
 
 
 def functions(site: Site) -> Nodes:
-    """Yield what was meant by a reciprocal of a matrix, a sign or a variance."""
+    """Yield what was meant by a reciprocal of a matrix, a sign, a variance or `A @ A.T`."""
     match site.node:
         case ast.BinOp(matrix, ast.Pow(), ast.UnaryOp()) | ast.BinOp(ast.Constant(1), ast.Div(), matrix):
             if (form := site.scope.form_of(matrix)).is_square:
@@ -47,6 +47,14 @@ def functions(site: Site) -> Nodes:
             yield from (expression(f"2 * (A {test} 0) - 1", A=scores) for test in (">", ">="))
         case ast.Call(ast.Attribute(_, "var"), [errors]) | ast.Call(ast.Attribute(errors, "var"), []):
             yield expression("(A ** 2).mean()", A=errors)
+        case (
+            ast.BinOp(left, ast.MatMult(), right)
+            | ast.Call(ast.Attribute(left, "dot"), [right])
+            | ast.Call(ast.Attribute(attr="dot" | "matmul"), [left, right])
+        ):
+            for array, other in ((left, right), (right, left)):
+                if isinstance(array, ast.Name) and ast.unparse(other) == f"{array.id}.T":
+                    yield expression("A * A", A=array)
 
 
 def updates(site: Site) -> Nodes:
@@ -63,6 +71,25 @@ def updates(site: Site) -> Nodes:
                 if isinstance(best, ast.Name) and site.scope.has_variable(best.id):
                     kept = statement("A = B", A=but(best, ctx=ast.Store()), B=value)
                     yield but(node, body=[*node.body, kept])
+
+
+def memories(site: Site) -> Nodes:
+    """Yield an assignment that also stores its value in the entry of a dict that the variable came from."""
+    match node := site.node:
+        case ast.Assign([ast.Name(name)], ast.BinOp()):
+            for source in sources_of(name, site.scope.function.node):
+                for entry in _entries_in(source):
+                    yield but(node, targets=[*node.targets, but(entry, ctx=ast.Store())])
+
+
+def _entries_in(tree: ast.AST) -> Iterator[ast.Subscript]:
+    """Yield `state["v"]` for each place that reads it, in whichever way."""
+    for node in ast.walk(tree):
+        match node:
+            case ast.Subscript(table, ast.Constant(str()) as key) | ast.Call(
+                ast.Attribute(table, "get" | "setdefault"), [ast.Constant(str()) as key, *_]
+            ):
+                yield expression("A[K]", A=table, K=key)
 
 
 def training(site: Site) -> Nodes:

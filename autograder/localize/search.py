@@ -3,7 +3,8 @@
 import ast
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from itertools import chain, islice
+from enum import Enum, auto
+from itertools import islice
 from typing import NamedTuple
 
 from autograder.localize.additions import large_additions, small_additions
@@ -18,8 +19,16 @@ from autograder.localize.trials import Trials
 
 # The count of edits comes from a budget of steps, so that a slow function gets fewer.
 _MAX_STEPS = 3_500_000
-# It takes this many edits that all spoil something to put a statement at the back of the queue.
+# It takes this many edits, all with the same effect, to clear a statement.
 _ENOUGH_EVIDENCE = 3
+
+
+class _Effect(Enum):
+    """What an edit did to the result."""
+
+    NONE = auto()
+    SPOILS_A_RIGHT_PIECE = auto()
+    CHANGES_WRONG_PIECES = auto()
 
 
 class Repair(NamedTuple):
@@ -53,8 +62,7 @@ class Search:
         self._main_message = messages[self._main_goal]
         self._other_goals = [goal for goal in goals if goal is not self._main_goal]
         self._wrong_in_main_goal = pieces - right[self._main_goal]
-        # For each edit of a statement that changed the result, whether it spoiled a right piece.
-        self._effects: dict[ast.stmt, list[bool]] = defaultdict(list)
+        self._effects: dict[ast.stmt, list[_Effect]] = defaultdict(list)
 
     def blame(
         self,
@@ -70,9 +78,8 @@ class Search:
         budget = _MAX_STEPS // observation.cost
         rounds: list[list[Repair]] = []
         for edits_in, share in _ROUNDS:
-            suspects = [scope for scope in scopes if not self._seems_right(scope.statement)]
-            others = [scope for scope in scopes if self._seems_right(scope.statement)]
-            edits = list(islice(chain(edits_in(suspects), edits_in(others)), int(budget * share)))
+            suspects = [scope for scope in scopes if not self._is_cleared(scope.statement)]
+            edits = list(islice(edits_in(suspects), int(budget * share)))
             budget -= len(edits)
             self._trials.install(functions, edits)
             mended = self._confirmed(self._screened(edits, observation))
@@ -103,25 +110,35 @@ class Search:
         detours = {(edits[number].statement, pieces) for number, pieces in mended.items()}
         return [repair for repair in repairs if (repair.edit.statement, repair.mended) not in detours]
 
-    def _seems_right(self, statement: ast.stmt) -> bool:
-        """Return whether the right pieces of the result depend on all that the statement computes."""
+    def _is_cleared(self, statement: ast.stmt) -> bool:
+        """Return whether the result ignores the statement, or its right pieces depend on all of it."""
+        if isinstance(getattr(statement, "value", None), ast.Tuple | ast.Dict):
+            return False  # The edits may all have been of its other members.
         effects = self._effects[statement]
-        return len(effects) >= _ENOUGH_EVIDENCE and all(effects)
+        is_sure = len(effects) >= _ENOUGH_EVIDENCE and len(set(effects)) == 1
+        return is_sure and effects[0] is not _Effect.CHANGES_WRONG_PIECES
 
     def _screened(self, edits: Sequence[Edit], observation: Observation) -> dict[int, Pieces]:
         """Return, by number, what each edit mends on the main goal, if it mends some and spoils none."""
         messages = self._trials.screen(self._main_goal, len(edits), observation)
         mended = {}
         for number, (edit, message) in enumerate(zip(edits, messages, strict=True)):
-            if message is None or message == self._main_message:
+            if message is None:
                 continue
             self._trials.check_time()
             right = self._main_goal.right_in(message)
-            spoils = not self._right <= right
-            self._effects[edit.statement].append(spoils)
-            if not spoils and right & self._wrong_in_main_goal:
+            effect = self._effect_of(message, right)
+            self._effects[edit.statement].append(effect)
+            mends = effect is _Effect.CHANGES_WRONG_PIECES and right & self._wrong_in_main_goal
+            # If it also moves a piece that stays wrong, nothing shows that it does no harm there.
+            if mends and self._main_goal.are_alike(message, self._main_message, self.wrong - right):
                 mended[number] = right & self.wrong
         return mended
+
+    def _effect_of(self, message: bytes, right: Pieces) -> _Effect:
+        if message == self._main_message:
+            return _Effect.NONE
+        return _Effect.CHANGES_WRONG_PIECES if self._right <= right else _Effect.SPOILS_A_RIGHT_PIECE
 
     def _confirmed(self, mended: dict[int, Pieces]) -> dict[int, Pieces]:
         """Return what those edits mend on every other goal too."""
@@ -174,7 +191,24 @@ def _likeliest(rounds: Sequence[Sequence[Repair]], pieces: Pieces) -> list[Repai
 
 def _on_one_statement(repairs: list[Repair]) -> list[Repair]:
     """Return the first of the repairs, or nothing if they disagree."""
+    filled = {name for repair in repairs if (name := _array_filled_by(repair.edit.statement))}
+    # To mend each entry and to mend the array as it is returned are one repair.
+    repairs = [repair for repair in repairs if _name_returned_by(repair.edit.statement) not in filled]
     return repairs[:1] if len({repair.edit.statement for repair in repairs}) == 1 else []
+
+
+def _array_filled_by(statement: ast.stmt) -> str | None:
+    match statement:
+        case ast.Assign([ast.Subscript(ast.Name(name) | ast.Subscript(ast.Name(name)))]):
+            return name
+    return None
+
+
+def _name_returned_by(statement: ast.stmt) -> str | None:
+    match statement:
+        case ast.Return(ast.Name(name)):
+            return name
+    return None
 
 
 def _without_bypasses(repairs: Sequence[Repair]) -> list[Repair]:

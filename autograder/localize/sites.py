@@ -170,6 +170,23 @@ def reads_in(*nodes: ast.AST) -> Counter[str]:
     return Counter(name.id for name in names if isinstance(name.ctx, ast.Load))
 
 
+def sources_of(name: str, function: ast.FunctionDef) -> list[ast.expr]:
+    """Return each expression that the function assigns to the name."""
+    return [value for target, value in _assignments(function) if target == name]
+
+
+@lru_cache(maxsize=16)
+def _assignments(function: ast.FunctionDef) -> list[tuple[str, ast.expr]]:
+    pairs: list[tuple[ast.expr, ast.expr]] = []
+    for node in ast.walk(function):
+        match node:
+            case ast.Assign([ast.Tuple(targets)], ast.Tuple(values)):
+                pairs += zip(targets, values, strict=False)
+            case ast.Assign([target], value):
+                pairs.append((target, value))
+    return [(target.id, value) for target, value in pairs if isinstance(target, ast.Name)]
+
+
 @lru_cache(maxsize=16)
 def _names_read(function: ast.FunctionDef) -> set[str]:
     return set(reads_in(function))

@@ -6,11 +6,11 @@ Each function takes a site, and yields what could stand in its place.
 import ast
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import combinations, pairwise, permutations
+from itertools import combinations
 
 from autograder.localize.observation import Form, Variable
-from autograder.localize.sites import Site
-from autograder.localize.trees import but, expression, substituted
+from autograder.localize.sites import Site, sources_of
+from autograder.localize.trees import but, expression, names_in, substituted
 
 Nodes = Iterator[ast.AST]
 
@@ -71,16 +71,20 @@ def throughout(site: Site) -> Nodes:
             yield substituted(site.node, {use.node: twin.node for use in (first, *rest)})
 
 
-def pairs(site: Site) -> Nodes:
-    """Yield a call on other examples and labels: two of its arguments become variables that are unread."""
-    if not isinstance(call := site.node, ast.Call):
+def successors(site: Site) -> Nodes:
+    """Yield a statement that uses the unread variables, each in the place of what it was made from."""
+    if not isinstance(site.node, ast.Assign | ast.AugAssign | ast.Return) or len(site.scope.unread) < 2:
         return
-    unread = [variable for variable in site.scope.unread if variable.form.is_array][:_MAX_EXCHANGED]
-    for first, second in pairwise(call.args):
-        dimensions = [len(site.scope.form_of(argument).shape) for argument in (first, second)]
-        for one, other in permutations(unread, 2):
-            if [len(one.form.shape), len(other.form.shape)] == dimensions:
-                yield substituted(call, {first: one.node, second: other.node})
+    swaps: dict[ast.AST, ast.AST] = {}
+    for variable in site.scope.unread:
+        sources = sources_of(variable.source, site.scope.function.node)
+        origins = set().union(*map(names_in, sources))
+        for use in site.scope.sites:
+            is_origin = isinstance(use.node, ast.Name) and use.node.id in origins
+            if is_origin and use.form.is_array and len(use.form.shape) == len(variable.form.shape):
+                swaps.setdefault(use.node, variable.node)
+    if len(swaps) > 1:
+        yield substituted(site.node, swaps)
 
 
 def _twins(name: Site) -> Iterator[Variable]:

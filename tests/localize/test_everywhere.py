@@ -153,15 +153,26 @@ def test_a_module_with_a_parameter_of_its_own(sandbox, tmp_path):
     assert [result.line for result in report.public] == [line_with("dim=0", source)]
 
 
+MOMENTUM = 'state["velocity"] = momentum * state.get("velocity", 0) + dw\n    w -= lr * state["velocity"]'
+UNSTORED = 'velocity = momentum * state.get("velocity", 0) + dw\n    w -= lr * velocity'
+
+
 @pytest.mark.parametrize(
     ("example", "path", "old", "new", "text"),
     [
         ("layers", "net/model.py", ", training=False)", ")", "scores, _ = self.forward(X)"),
+        ("layers", "net/optim.py", MOMENTUM, UNSTORED, "velocity = momentum"),
         ("attention", "attention.py", "mixed.transpose(1, 2).reshape", "mixed.reshape", "mixed.reshape"),
         ("attention", "attention.py", "        optimizer.zero_grad()\n", "", "loss.backward()"),
         ("attention", "attention.py", "        optimizer.step()\n", "", "loss.backward()"),
     ],
-    ids=["a flag left at its default", "heads not moved back", "gradients not cleared", "no step"],
+    ids=[
+        "a flag left at its default",
+        "state not stored",
+        "heads not moved back",
+        "gradients not cleared",
+        "no step",
+    ],
 )
 def test_an_omission_is_found_with_no_mistake_named(sandbox, tmp_path, example, path, old, new, text):
     pytest.importorskip("torch" if example == "attention" else "numpy")
@@ -173,3 +184,16 @@ def test_an_omission_is_found_with_no_mistake_named(sandbox, tmp_path, example, 
     upload = write_files(tmp_path / "upload", files)
     report = grade(key, read_submission(upload, key.module, key.target_names, expected=key.expected), sandbox)
     assert {(r.file, r.line) for r in report.public if r.line} == {(path, line_with(text, source))}
+
+
+def test_a_gradient_that_follows_another_convention_than_its_loss(sandbox, tmp_path):
+    folder = tmp_path / "layers"
+    shutil.copytree(ROOT / "examples/layers", folder, ignore=shutil.ignore_patterns("mistakes.py"))
+    key = cached_key(folder)
+    source = spoiled(
+        ("2 * reg * W", "reg * W"), source=(folder / "net/layers.py").read_text(encoding="utf-8")
+    )
+    upload = write_files(tmp_path / "upload", {"net/layers.py": source})
+    submission = read_submission(upload, key.module, key.target_names, expected=key.expected)
+    (result,) = (r for r in grade(key, submission, sandbox, ["weight_penalty"]).public if not r.passed)
+    assert (result.diagnosis, result.line) == ("conventions-disagree", line_with(", reg * W", source))

@@ -108,10 +108,10 @@ def test_an_idiom_that_only_looks_right_is_found(failures, task, body, text):
     ("body", "text"),
     [
         ("y = np.sin(x)\nzero = y - np.sin(x)\nreturn (y + y + y) / 6 + zero", "(y + y"),
-        ("a, b = x / 8, x * 3 / 8\nc, d = np.sin(x), np.cos(x)\nprint(c, d)\nreturn np.add(c, d)", "np.add"),
+        ("c, d = np.sin(x), np.cos(x)\na = c - np.sin(x) + x / 8\nb = d - np.cos(x) + x * 3 / 8\nreturn np.add(c, d)", "np.add"),
         ("rows = cube(x).reshape(4, -1)\nreturn rows[2] / 2", "reshape"),
     ],
-    ids=["one variable throughout", "two arguments", "axes not moved"],
+    ids=["one variable throughout", "two variables made and not used", "axes not moved"],
 )  # fmt: skip
 def test_one_slip_that_shows_in_several_places_of_a_line_is_found(failures, body, text):
     source = with_body("halved", body) + "cube = lambda x: np.stack([x, x * 0], 1)[None].repeat(2, 0)"
@@ -121,6 +121,44 @@ def test_one_slip_that_shows_in_several_places_of_a_line_is_found(failures, body
 def test_a_result_that_is_returned_by_name_is_blamed_where_it_is_computed(failures):
     source = with_body("longest", "rising = np.sort(np.abs(centred(X)).sum(axis=1))\nreturn rising")
     assert [result.line for result in failures(source, "longest")] == [line_with("rising =", source)]
+
+
+@pytest.mark.parametrize("entry", ["out[i]", "out[i:][0]"])
+def test_an_array_that_is_filled_and_returned_is_blamed_where_it_is_filled(failures, entry):
+    body = f"out = np.empty(len(x))\nfor i in range(len(x)):\n    {entry} = x[i]\nreturn out"
+    source = with_body("halved", body)
+    assert [result.line for result in failures(source, "halved")] == [line_with(entry, source)]
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("loss += reg * np.sum(w**2)", "W = column(w=w)\n    loss += reg * np.sum(W @ W.T)"),
+        ("X.T @ errors / n\n    gradient += 2 * reg * w", "X.T @ errors\n    gradient /= n + 2 * reg * w"),
+    ],
+    ids=["a product with the transpose for a square", "a term in the divisor"],
+)
+def test_a_penalty_that_only_looks_right_is_found(failures, old, new):
+    source = spoiled((old, new)) + "column = lambda w: w[:, None]"
+    lines = [result.line for result in failures(source, "ridge")]
+    assert lines == [line_with(new.splitlines()[-1], source)]
+
+
+def test_a_line_that_packs_a_right_part_with_a_wrong_one_stays_a_suspect(failures):
+    body = "return np.mean((X @ w - y) ** 2) + reg * w @ w, half(w=w, X=X, y=y, reg=reg)"
+    source = with_body("ridge", body) + "half = lambda w, X, y, reg: X.T @ (X @ w - y) / len(y) + reg * w"
+    assert [result.line for result in failures(source, "ridge")] == [line_with("half(w=w", source)]
+
+
+def test_a_line_is_not_blamed_for_one_part_if_its_edit_moves_another_that_stays_wrong(failures):
+    # The loss lacks a logarithm. To drop the exponential instead would also mend it.
+    body = """
+        errors = np.exp(X @ w - y)
+        loss = np.mean(errors**2) + reg * w @ w
+        return loss, np.cumsum(X.T @ np.log(errors))
+    """
+    source = with_body("ridge", body)
+    assert [result.line for result in failures(source, "ridge")] == [line_with("loss =", source), None]
 
 
 def test_an_exception_is_traced_to_the_line_that_causes_it(failures):
