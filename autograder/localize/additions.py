@@ -170,7 +170,8 @@ def _penalties_and_slopes(site: Site) -> Templates:
     rates = [rate for rate in rates if rate in parameters or not rate.isidentifier()]
     for source, form in site.scope.arrays:
         if form.category == "float" and not site.form.shape:
-            yield from (f"{{E}} + {rate} * ({source} ** 2).sum()" for rate in rates)
+            for factor in ("", "0.5 * "):
+                yield from (f"{{E}} + {factor}{rate} * ({source} ** 2).sum()" for rate in rates)
         elif form.category == "float" and form.shape == site.form.shape:
             yield from (f"{{E}} + {factor}{rate} * {source}" for rate in rates for factor in ("2 * ", ""))
             yield f"{{E}} * ({source} > 0)"
@@ -215,7 +216,7 @@ def _sites_in(scope: Scope) -> Iterator[Site]:
 
 
 def _only_hands_back(site: Site) -> bool:
-    """Return whether this is a name that is packed with other results, just as an assignment left it.
+    """Return whether this is a name that is returned or packed just as an assignment left it.
 
     Whatever could be added here could be added there, and that is the line that computes the value.
     """
@@ -226,7 +227,7 @@ def _only_hands_back(site: Site) -> bool:
     match site.scope.statement:
         case ast.Assign([ast.Subscript(slice=ast.Constant(str()))]):
             pass
-        case ast.Return(value) | ast.Assign(value=value) if isinstance(value, ast.Tuple | ast.Dict):
+        case ast.Return() | ast.Assign(value=ast.Tuple() | ast.Dict()):
             pass
         case _:
             return False

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from itertools import combinations
 
 from autograder.localize import confusions, idioms, slips, variables
-from autograder.localize.sites import Site
+from autograder.localize.sites import Scope, Site
 from autograder.localize.trees import but, expression, statement, swapped
 
 Nodes = Iterator[ast.AST]
@@ -135,11 +135,22 @@ def _options(site: Site) -> Nodes:
         options += ["axis=0", "axis=1", "axis=-1"]
     if name in confusions.REDUCTIONS:
         options += ["keepdims=True", "axis=-1, keepdims=True", "axis=0, keepdims=True"]
+    if callee := site.scope.callees.get(name):
+        options += _optional_arguments(callee, site.scope)
     given = {keyword.arg for keyword in call.keywords}
     for option in options:
         added = expression(f"f({option})").keywords
         if given.isdisjoint(keyword.arg for keyword in added):
             yield but(call, keywords=[*call.keywords, *added])
+
+
+def _optional_arguments(callee: ast.FunctionDef, scope: Scope) -> Iterator[str]:
+    """Yield the keywords that override a default: a flag's other value, or a variable of the same name."""
+    for parameter, default in zip(reversed(callee.args.args), reversed(callee.args.defaults), strict=False):
+        name = parameter.arg
+        if isinstance(default, ast.Constant) and isinstance(default.value, bool):
+            yield f"{name}={not default.value}"
+        yield from (f"{name}={source}" for source in (name, f"self.{name}") if scope.has_variable(source))
 
 
 def _orders(site: Site) -> Nodes:
@@ -200,6 +211,9 @@ def _brackets(site: Site) -> Nodes:
                 yield _with_operand(left, inner, but(node, left=inner))
             if inner := _operand_of(right, site):
                 yield _with_operand(right, inner, but(node, right=inner))
+        case ast.AugAssign(target, op, ast.BinOp() as inner):
+            first = but(inner, left=but(target, ctx=ast.Load()), op=op, right=inner.left)
+            yield statement("A = B", A=target, B=but(inner, left=first))
         case ast.UnaryOp(operand=ast.BinOp() as inner):
             yield but(inner, left=but(node, operand=inner.left))
         case ast.Call() if inner := _operand_of(node, site):
@@ -236,15 +250,19 @@ CHANGES = (
     _options,
     _indices,
     variables.forgotten_variables,
+    variables.successors,
     variables.averages,
     idioms.axes,
     idioms.functions,
     idioms.updates,
+    idioms.memories,
+    idioms.training,
     _orders,
     _brackets,
     _functions,
     variables.other_variables,
     variables.numbers,
     variables.exchanges,
+    variables.throughout,
     variables.arrays,
 )

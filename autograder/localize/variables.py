@@ -4,12 +4,13 @@ Each function takes a site, and yields what could stand in its place.
 """
 
 import ast
+from collections import defaultdict
 from collections.abc import Iterator
 from itertools import combinations
 
-from autograder.localize.observation import Form
-from autograder.localize.sites import Site
-from autograder.localize.trees import but, expression, substituted
+from autograder.localize.observation import Form, Variable
+from autograder.localize.sites import Site, sources_of
+from autograder.localize.trees import but, expression, names_in, substituted
 
 Nodes = Iterator[ast.AST]
 
@@ -55,6 +56,43 @@ def exchanges(site: Site) -> Nodes:
         is_apart = first.parent is not second.parent and first.node.id != second.node.id
         if is_apart and first.form.shape == second.form.shape:
             yield substituted(site.node, {first.node: second.node, second.node: first.node})
+
+
+def throughout(site: Site) -> Nodes:
+    """Yield a statement that reads a variable several times, with another in each of those places."""
+    if not isinstance(site.node, ast.Assign | ast.AugAssign | ast.Return):
+        return
+    uses: dict[str, list[Site]] = defaultdict(list)
+    for other in site.scope.sites:
+        if isinstance(other.node, ast.Name) and other.form.is_numeric:
+            uses[other.node.id].append(other)
+    for first, *rest in uses.values():
+        for twin in _twins(first) if rest else ():
+            yield substituted(site.node, {use.node: twin.node for use in (first, *rest)})
+
+
+def successors(site: Site) -> Nodes:
+    """Yield a statement that uses the unread variables, each in the place of what it was made from."""
+    if not isinstance(site.node, ast.Assign | ast.AugAssign | ast.Return) or len(site.scope.unread) < 2:
+        return
+    swaps: dict[ast.AST, ast.AST] = {}
+    for variable in site.scope.unread:
+        sources = sources_of(variable.source, site.scope.function.node)
+        origins = set().union(*map(names_in, sources))
+        for use in site.scope.sites:
+            is_origin = isinstance(use.node, ast.Name) and use.node.id in origins
+            if is_origin and use.form.is_array and len(use.form.shape) == len(variable.form.shape):
+                swaps.setdefault(use.node, variable.node)
+    if len(swaps) > 1:
+        yield substituted(site.node, swaps)
+
+
+def _twins(name: Site) -> Iterator[Variable]:
+    """Yield the other variables of the same type and shape."""
+    for other in name.scope.variables:
+        is_alike = (other.form.category, other.form.shape) == (name.form.category, name.form.shape)
+        if is_alike and other.source != name.node.id:
+            yield other
 
 
 def _is_alike(form: Form, other: Form) -> bool:
