@@ -12,9 +12,10 @@ from pathlib import Path
 from typing import Any
 
 from autograder.errors import AutograderError, ConfinementError
-from autograder.host.frames import NUMBER, PIPES, write_frame
+from autograder.host.frames import NUMBER, write_frame
 from autograder.protocol import Request, encode_request
 from autograder.sandbox import launch
+from autograder.sandbox.forks import fork_host
 from autograder.sandbox.process import SIGKILL, Accident, Cause, Limit, Process
 from autograder.sandbox.quota import Quota, disk_is_short
 from autograder.sandbox.scratch import fill_scratch, make_scratch, remove_scratch
@@ -254,20 +255,7 @@ class ConfinedSandbox(Sandbox):
         return process
 
     def _launch(self, megabytes: int) -> Process:
-        their_requests, requests = os.pipe()
-        replies, their_replies = os.pipe()
-        stderr, their_stderr = os.pipe()
-        theirs = their_requests, their_replies, their_stderr
-        try:
-            pid = self._ask(megabytes, (_socket.SOL_SOCKET, _socket.SCM_RIGHTS, PIPES.pack(*theirs)))
-        except BaseException:
-            for descriptor in (requests, replies, stderr):
-                os.close(descriptor)
-            raise
-        finally:
-            for descriptor in theirs:
-                os.close(descriptor)
-        pipes = open(requests, "wb"), open(replies, "rb"), open(stderr, "rb")  # noqa: SIM115
+        pid, pipes = fork_host(self._ask, megabytes)
         return Process(pid, pipes, lambda number: os.kill(pid, number), self._reap, self._watchdog)
 
     def _reap(self, hung_up: bool) -> int:

@@ -10,17 +10,19 @@ import contextlib
 import marshal
 import os
 import sys
+from functools import partial
 from typing import Any, NoReturn
 
 import numpy as np
 
 from autograder.host.calls import Executor
-from autograder.host.frames import NUMBER, PIPES, read_frame
+from autograder.host.frames import NUMBER, read_frame
 from autograder.host.lifecycle import HostProcess, limit_memory, memory_in_use, silence_standard_streams
 from autograder.host.randomness import fix_randomness
 from autograder.host.tracebacks import is_submitted
 from autograder.protocol import Call, encode_reply
 from autograder.sandbox.confine import Confinement, find_leaks
+from autograder.sandbox.forks import serve_forks
 from autograder.sandbox.launch import MANY_HOSTS, end_child
 from autograder.sandbox.preload import preload
 from autograder.sandbox.scratch import remove_scratch
@@ -98,37 +100,16 @@ def _serve(confinement: Confinement) -> NoReturn:
     host = HostProcess(requests, replies, os.dup(replies), find_leaks)
     in_use = memory_in_use()
     grader.send(NUMBER.pack(confinement.has_view))
-    while True:
-        request, ancillary, _, _ = grader.recvmsg(NUMBER.size, _socket.CMSG_SPACE(PIPES.size))
-        if not request:
-            raise EOFError
-        pipes = PIPES.unpack(ancillary[0][2])
-        pid = os.fork()
-        if pid == 0:
-            _become_host(host, confinement, pipes, in_use, *NUMBER.unpack(request))
-        hung_up = False
-        try:
-            for pipe in pipes:
-                os.close(pipe)
-            grader.send(NUMBER.pack(pid))
-            # Unreaped, the host's id cannot be reused while the grader may still signal it.
-            hung_up = grader.recv(NUMBER.size) == NUMBER.pack(True)
-        finally:
-            status = end_child(pid, hung_up)
-        grader.send(NUMBER.pack(status))
+    serve_forks(grader, partial(_become_host, host, confinement, in_use), end_child)
 
 
 def _become_host(
-    host: HostProcess, confinement: Confinement, pipes: tuple[int, ...], in_use: int | None, megabytes: int
+    host: HostProcess, confinement: Confinement, in_use: int | None, pipes: tuple[int, ...], megabytes: int
 ) -> NoReturn:
-    try:
-        for pipe, descriptor in zip(pipes, host.descriptors, strict=True):
-            os.dup2(pipe, descriptor, inheritable=False)
-            os.close(pipe)
-        os.dup2(host.descriptors[-1], 2)  # So that the grader hears of a failure below.
-        limit_memory(in_use, megabytes)
-        gaps = confinement.enter()
-        silence_standard_streams()
-        host.serve(gaps)
-    finally:
-        os._exit(1)
+    for pipe, descriptor in zip(pipes, host.descriptors, strict=True):
+        os.dup2(pipe, descriptor, inheritable=False)
+        os.close(pipe)
+    limit_memory(in_use, megabytes)
+    gaps = confinement.enter()
+    silence_standard_streams()
+    host.serve(gaps)

@@ -4,11 +4,12 @@ import contextlib
 import os
 import socket
 import subprocess
-from collections.abc import Sequence
 from functools import partial
+from typing import Any
 
 from autograder.host.frames import NUMBER
 from autograder.sandbox import launch
+from autograder.sandbox.forks import fork_host
 from autograder.sandbox.process import SIGKILL, Process
 from autograder.sandbox.sandboxes import Sandbox
 
@@ -59,21 +60,8 @@ class ForkingSandbox(Sandbox):
             return super()._launch(megabytes)
 
     def _fork(self, megabytes: int) -> Process:
-        their_requests, requests = os.pipe()
-        replies, their_replies = os.pipe()
-        stderr, their_stderr = os.pipe()
-        theirs = their_requests, their_replies, their_stderr
         self._has_host = True
-        try:
-            pid = self._ask(megabytes, theirs)
-        except BaseException:
-            for descriptor in (requests, replies, stderr):
-                os.close(descriptor)
-            raise
-        finally:
-            for descriptor in theirs:
-                os.close(descriptor)
-        pipes = open(requests, "wb"), open(replies, "rb"), open(stderr, "rb")  # noqa: SIM115
+        pid, pipes = fork_host(self._ask, megabytes)
         return Process(pid, pipes, partial(os.killpg, pid), partial(self._reap, pid), self._watchdog)
 
     def _reap(self, pid: int, hung_up: bool) -> int:
@@ -85,9 +73,9 @@ class ForkingSandbox(Sandbox):
             os.killpg(pid, SIGKILL)  # The forker did not live to do so.
         return -SIGKILL
 
-    def _ask(self, number: int, descriptors: Sequence[int] = ()) -> int:
+    def _ask(self, number: int, *ancillary: Any) -> int:
         """Send a number to the forker, and return the one that it sends back."""
-        socket.send_fds(self._socket, [NUMBER.pack(number)], descriptors)
+        self._socket.sendmsg([NUMBER.pack(number)], ancillary)
         if not (answer := self._socket.recv(NUMBER.size)):
             raise ConnectionError("the forker has ended")
         return int(NUMBER.unpack(answer)[0])
