@@ -1,4 +1,4 @@
-"""Grades an instructor's suite, under the plan that its visible tests choose."""
+"""Grades an instructor's suite. For a notebook, its visible tests choose the plan."""
 
 import time
 from collections.abc import Collection
@@ -31,7 +31,9 @@ class SuiteGrading:
         plain = self._attempts.planner.plain()
         self._run = self._try(plain)
         self._attempt = self._attempts.made[plain]
-        if not self._run.has_failures:
+        # A plain suite cannot import a notebook, but it says what a module earns.
+        is_notebook = self._attempts.planner.program.submission.main.is_notebook
+        if not self._run.has_failures or not is_notebook:
             return
         plans = self._attempts.merciful_plans(self._suite.names, plain, has_run_out=False)
         for _, plan in zip(range(_MAX_MERCIFUL_PLANS), plans, strict=False):

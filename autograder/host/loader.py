@@ -33,6 +33,9 @@ class Loader:
         self._after_timed = after_timed
         self._runner = StepRunner(setup)
         self._main_steps: list[Step] | None = None
+        self._imported: list[ModuleType] = []
+        # For a suite: takes a module, its file's path and its steps, and returns whether it has run them.
+        self.take_over: Callable[[ModuleType, str, list[Step]], bool] = lambda *_: False
         self._root = _scratch_folder()
         folders_left_out.append(self._root)
         self._importer = Importer(setup, self._root, self._run_file)
@@ -60,8 +63,9 @@ class Loader:
         return self._runner.loaded._replace(names=[*names, *filter(self._has_method, self._setup.methods)])
 
     def forget_main(self) -> None:
-        """Forget the graded file and any package around it, so that the next import runs them."""
-        packages = {name.partition(".")[0] for name, module in sys.modules.items() if module is self.main}
+        """Forget the graded file, any package around it and its imports, so that they can run again."""
+        own = set(map(id, [self.main, *self._imported]))
+        packages = {name.partition(".")[0] for name, module in sys.modules.items() if id(module) in own}
         for name in [name for name in sys.modules if name.partition(".")[0] in packages]:
             del sys.modules[name]
         self._importer.aliases[self._setup.module] = self._setup.path
@@ -142,8 +146,9 @@ class Loader:
     def _run_file(self, module: ModuleType, path: str) -> None:
         if path == self._setup.path and self._main_steps is not None:
             self._run_main(module)
-        else:
-            self._runner.run(vars(module), self._read_steps(path, False), _do_nothing)
+        elif not self.take_over(module, path, steps := self._read_steps(path, False)):
+            self._imported.append(module)
+            self._runner.run(vars(module), steps, _do_nothing)
 
     def _run_script(self, typed: str, is_interactive: bool = False) -> None:
         """Do as Jupyter's `%run` does: run the file as a script, and give its names to the caller."""

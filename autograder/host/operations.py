@@ -3,7 +3,6 @@
 import builtins
 import copy
 import io
-import marshal
 import operator
 import os
 import sys
@@ -19,6 +18,9 @@ from autograder.host.contents import held_value, members
 from autograder.host.tracebacks import folders_left_out
 from autograder.values.codecs import PLAIN_TYPES
 from autograder.values.shared.mirror import Copied
+
+# Takes a module's names, its file's path, and that file's code as the grader sends it.
+Fill = Callable[[dict[str, Any], str, bytes], None]
 
 
 def _call(function: Any, /, *args: Any, **kwargs: Any) -> Any:
@@ -94,20 +96,31 @@ def _keys(module: str, registry: str) -> Copied:
     return Copied(tuple(key for key in keys if type(key) is str))
 
 
-def _run_module(name: str, path: str, codes: tuple[Any, ...], names: Any = ()) -> Any:
-    """Run a file as Python does, so that its first error ends it. A text among `codes` is a syntax error."""
+def run_module(fill: Fill, name: str, path: str, code: bytes, names: Any = ()) -> Any:
+    """Return a new module of this name, in which `fill` has run a file's `code`."""
+    parent, _, child = name.rpartition(".")
+    if parent and parent not in sys.modules and path.startswith(parent.replace(".", "/") + "/"):
+        # As in Python, the package comes first, and may import this module itself.
+        import_module(parent)
+        if name in sys.modules:
+            return sys.modules[name]
     module = types.ModuleType(name)
     file = os.path.join(folders_left_out[0], path)
-    parent, _, child = name.rpartition(".")
     vars(module).update(names, __file__=file, __package__=parent)
     if os.path.basename(file) == "__init__.py":
         loaded = {other.removeprefix(f"{name}."): sys.modules[other] for other in _modules_in(name)}
         vars(module).update(loaded, __package__=name, __path__=[os.path.dirname(file)])
-    if error := next((code for code in codes if type(code) is str), None):
-        raise SyntaxError(error)
+    earlier = sys.modules.get(name)
     sys.modules[name] = module
-    for code in codes:
-        exec(marshal.loads(code), vars(module))
+    try:
+        fill(vars(module), path, code)
+    except BaseException:
+        # The next import must not find half a module. A program's own stays, for its threads.
+        if earlier is None:
+            sys.modules.pop(name, None)
+        elif name != "__main__":
+            sys.modules[name] = earlier
+        raise
     if parent in sys.modules:
         setattr(sys.modules[parent], child, module)
     return module
@@ -140,9 +153,10 @@ class _Pipe(io.RawIOBase):
         return len(data)
 
 
-def _run_program(
+def run_program(
+    fill: Fill,
     path: str,
-    codes: tuple[Any, ...],
+    code: bytes,
     arguments: tuple[str, ...],
     is_unbuffered: bool,
     read: Callable[[int], bytes],
@@ -173,7 +187,7 @@ def _run_program(
         warnings.simplefilter("ignore", category)
     atexit._clear()
     try:
-        _run_module("__main__", path, codes)
+        run_module(fill, "__main__", path, code)
         status = 0
     except SystemExit as ending:
         is_status = ending.code is None or isinstance(ending.code, int)
@@ -216,7 +230,5 @@ OPERATIONS: dict[str, Callable[..., Any]] = {
     "dir": lambda value: Copied(dir(value)),
     "forget": lambda name: sys.modules.pop(name, None) is not None,
     "process_time": time.process_time,
-    "run_module": _run_module,
-    "run_program": _run_program,
     **{name: vars(builtins)[name] for name in _BUILT_IN},
 }

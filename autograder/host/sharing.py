@@ -6,6 +6,7 @@ import sys
 import warnings
 from collections import deque
 from collections.abc import Callable
+from functools import partial
 from os import chdir, environ
 from types import ModuleType
 from typing import Any
@@ -13,8 +14,9 @@ from typing import Any
 from autograder.host.capture import Capture, reset_warning_filters
 from autograder.host.handles import HostEnd
 from autograder.host.loader import Loader
-from autograder.host.operations import OPERATIONS
+from autograder.host.operations import OPERATIONS, run_module, run_program
 from autograder.host.provided import ProvidedVariables
+from autograder.host.suite_imports import SuiteImports
 from autograder.host.suite_patches import Patches
 from autograder.protocol import Call, Error, Reply, Status
 from autograder.values import wire
@@ -49,7 +51,7 @@ class SharedValues:
         self._patches = Patches(self._provided.note_overwritten)
         self._draws = _Draws()
         self._bindings = _Bindings()
-        self._operations = {
+        self._operations: dict[str, Callable[..., Any]] = {
             **OPERATIONS,
             "start": self._start,
             "main": lambda: loader.main,
@@ -81,7 +83,12 @@ class SharedValues:
         return self._reply(Status.RAISED, error)._replace(error=description)
 
     def _start(
-        self, provided: tuple[str, ...], first_files: tuple[str, ...], keeps_logs: bool, is_unloaded: bool
+        self,
+        provided: tuple[str, ...],
+        first_files: tuple[str, ...],
+        import_rules: bytes,
+        keeps_logs: bool,
+        is_unloaded: bool,
     ) -> tuple[bytes, bytes]:
         """Return both names of the working folder. The host has started with `first_files`."""
         self._folder.forget_all_but(first_files)
@@ -90,6 +97,10 @@ class SharedValues:
             self._keep_logs()
         if is_unloaded:
             self._loader.forget_main()
+        imports = SuiteImports(import_rules)
+        self._loader.take_over = imports.take_over
+        self._operations["run_module"] = partial(run_module, imports.fill)
+        self._operations["run_program"] = partial(run_program, imports.fill)
         self._provided.watch(provided)
         return os.fsencode(self._folder.root), os.fsencode(os.path.realpath(self._folder.root))
 

@@ -15,6 +15,7 @@ from autograder.suites.decorators import hide_errors_text, leaderboard_entry, sc
 from autograder.suites.faults import CannotGrade, cause_of, is_suites_fault, obstacle_of
 from autograder.suites.frameworks import framework_of
 from autograder.suites.hypothesis_profile import load_hypothesis_profile
+from autograder.suites.import_failures import ImportFailures
 from autograder.suites.progress import Progress
 from autograder.suites.recorder import Ending, broken_suite, shortened
 from autograder.suites.verdicts import result_of
@@ -29,9 +30,9 @@ _MAX_EXTENSION = 3
 class ClassRunner:
     """The Recorder for whichever framework runs the tests."""
 
-    def __init__(self, suite: Suite, session: Session, progress: Progress) -> None:
+    def __init__(self, suite: Suite, session: Session, imports: ImportFailures, progress: Progress) -> None:
         self._suite, self._session, self._progress = suite, session, progress
-        self._crossing = Crossing(suite, session)
+        self._crossing = Crossing(suite, session, imports)
         self._framework = framework_of(suite)
         load_hypothesis_profile(suite)
         self._imported: set[str] = set()

@@ -9,6 +9,7 @@ from autograder.key.suite import Suite
 from autograder.sandbox.process import Limit
 from autograder.sandbox.session import Session
 from autograder.suites.guards import Guard
+from autograder.suites.import_failures import ImportFailures
 from autograder.suites.likenesses import suite_issubclass, suite_type
 from autograder.suites.modules import StudentModules
 from autograder.suites.observations import Observations
@@ -26,9 +27,10 @@ class Crossing:
     client: ProxyClient
     _modules: StudentModules
 
-    def __init__(self, suite: Suite, session: Session) -> None:
+    def __init__(self, suite: Suite, session: Session, imports: ImportFailures) -> None:
         self._suite = suite
         self._session = session
+        self._imports = imports
 
     @contextmanager
     def opened(self) -> Iterator[None]:
@@ -43,7 +45,8 @@ class Crossing:
             session.retire()
             self.folder = stack.enter_context(workspace.opened())
             world = World(suite, session.key, session.program, self.folder)
-            self.client = client = ProxyClient(session, world, SharedView(world))
+            client = ProxyClient(self._imports.session, world, SharedView(world), self._imports)
+            self.client = client
             stack.callback(lambda: client.session.retire())
             stack.callback(client.give_up, OVERRAN)
             self._modules = StudentModules(suite, session, client)

@@ -15,6 +15,7 @@ from typing import Any
 from autograder.errors import AutograderError
 from autograder.key.suite import Suite, SuiteTest
 from autograder.sandbox.answers import Failure
+from autograder.suites.import_failures import file_named_by
 from autograder.suites.proxies import Proxy, is_proxy, remote_of
 from autograder.suites.proxy_client import ProxyClient, Stopped, failure_of
 from autograder.suites.registries import missed_lookup
@@ -43,6 +44,9 @@ def obstacle_of(error: BaseException | None, client: ProxyClient, suite: Suite) 
     """Return what the test does that cannot cross, if it ended for that reason."""
     if client.obstacle:
         return client.obstacle
+    failure = client.failure or (None if error is None else failure_of(error))
+    if failure and client.imports.needs_withheld_file(failure):
+        return _leaves_without(str(client.imports.withheld_file))
     if client.failure:
         is_slowed = client.failure.outcome == "timeout" and _was_slowed_by_crossing(error, client)
         return "spends its time on calls between processes. Raise AUTOGRADER_SECONDS" if is_slowed else None
@@ -96,8 +100,7 @@ def _what_the_host_lacked(error: BaseException, client: ProxyClient, suite: Suit
     if isinstance(error, ModuleNotFoundError) and error.name not in suite.modules:
         path = module_files(suite.files).get(str(error.name))
     elif isinstance(error, OSError):
-        # NumPy names the file only in its message.
-        name = error.filename if type(error.filename) is str else str(error).removesuffix(" not found.")
+        name = file_named_by(error)
         is_outside = name in exchange.outside and os.path.isdir(os.path.dirname(name))
         if is_outside and not _is_absent_anyway(error, name):
             return "passes a path outside the suite's folder. Use `tempfile`"
@@ -109,9 +112,13 @@ def _what_the_host_lacked(error: BaseException, client: ProxyClient, suite: Suit
     if path is None or was_available or is_secret:
         return None
     if path in suite.files:
-        remedy = f"If students may read it, add `given_files: [{path}]` to suite.yaml"
-        return f"leaves student code without {path}. {remedy}"
+        return _leaves_without(path)
     return "leaves student code without a file that it writes, and does not name to it"
+
+
+def _leaves_without(path: str) -> str:
+    remedy = f"If students may read it, add `given_files: [{path}]` to suite.yaml"
+    return f"leaves student code without {path}. {remedy}"
 
 
 def _is_of_a_stand_in(error: AttributeError) -> bool:

@@ -14,9 +14,10 @@ from functools import partial, update_wrapper
 from pathlib import Path
 from typing import Any, NoReturn
 
+from autograder.host.suite_imports import ModuleText, packed
 from autograder.key.suite import Suite
 from autograder.loading.parsing import Broken
-from autograder.sandbox.load_limits import NEEDED_SECONDS
+from autograder.sandbox.load_limits import ALL_NEEDED_SECONDS, ALL_OTHER_SECONDS, NEEDED_SECONDS
 from autograder.sandbox.session import Session
 from autograder.suites.commands import PythonCommand
 from autograder.suites.exchange import UPLOADS
@@ -84,19 +85,21 @@ class StudentModules:
         is_again = module in self._imported
         is_for_effects = self._is_run_for_its_effects(path)
         if is_for_effects and self._client.process is None:
-            self._client.session = self._session.unloaded()
+            self._client.session = self._client.imports.unloaded
         is_unloaded = self._client.session is not self._session
         # Otherwise the host has loaded the main module before any test asked for it.
         has_only_wanted_modules = is_unloaded or self._suite.modules[0] in self._imported
         must_run = is_for_effects or (is_main and is_unloaded)
         has_run = must_run and has_only_wanted_modules and self._was_imported_by_student(module)
-        self._imported.add(module)
         if is_again or (must_run and not has_run):
-            proxy = self._run(str(loaded), path)
+            proxy = self._run(str(loaded), path, is_script=is_for_effects)
         elif is_main and not is_unloaded:
             proxy = self._client.ask("main")
         else:
             proxy = self._client.ask("import", loaded)
+            if self._client.imports.has_failed_in_load(path):
+                proxy = self._run(str(loaded), path, is_script=False)
+        self._imported.add(module)
         return partial(self._attribute, module, proxy)
 
     def imported(self, own: dict[str, Any]) -> ImportedModules:
@@ -111,12 +114,13 @@ class StudentModules:
             if is_its_file and name != "__main__" and not self._was_imported_by_student(module):
                 return self.import_module(module)
         if path:
-            return partial(self._attribute, name, self._run(name, path))
+            is_script = name == "__main__" or self._is_run_for_its_effects(path)
+            return partial(self._attribute, name, self._run(name, path, is_script=is_script))
         own = self._suite.files.get(self._exchange.path_of(file) or "")
         if not self._client.world.has_read_uploads or Path(file).read_bytes() == own:
             return None
         code = marshal.dumps(compile(Path(file).read_bytes(), _REWRITTEN, "exec", dont_inherit=True))
-        return partial(self._attribute, name, self._client.ask("run_module", name, file, (code,)))
+        return partial(self._attribute, name, self._client.ask("run_module", name, file, packed((code,))))
 
     def execute(self, source: Any, namespace: dict[str, Any]) -> bool:
         """Do `exec` of a student's whole file in the host, or return False for any other source."""
@@ -144,11 +148,17 @@ class StudentModules:
                 self._raise(FileNotFoundError(expected), module, None)
         return None
 
-    def code_of(self, path: str, name: str = "__main__") -> tuple[str, tuple[Any, ...]]:
-        """Return a file's path, and each of its statements as code or as a syntax error."""
+    def code_of(self, path: str, name: str = "__main__", is_script: bool = True) -> tuple[str, bytes]:
+        """Return a file's path, and its `ModuleText` or each statement of a notebook as code or an error."""
         statements = self._program.statements_in(path, as_script=name == "__main__")
+        source = self._program.sources[path]
+        if not source.is_notebook:
+            barred = () if is_script else self._client.session.limits.barred
+            left_out = tuple(statement.first for statement in statements if statement in barred)
+            filename = statements[0].page.filename if statements else path
+            return path, packed(ModuleText(filename, text_of(source), left_out))
         codes = (statement.compiled() for statement in statements)
-        return path, tuple(code.error if isinstance(code, Broken) else code for code in codes)
+        return path, packed(tuple(code.error if isinstance(code, Broken) else code for code in codes))
 
     def _was_imported_by_student(self, module: str) -> bool:
         """Return whether only student code has imported it. Loading it by its path must run it again."""
@@ -160,19 +170,21 @@ class StudentModules:
         statements = self._program.statements_in(path)
         return not all(s.is_inert for s in statements) and self._client.world.has_set_the_scene
 
-    def _run(self, name: str, path: str, names: Any = ()) -> Any:
+    def _run(self, name: str, path: str, names: Any = (), is_script: bool = True) -> Any:
+        """Run a file in the host. Unless it `is_script`, a statement that is too slow is left out."""
         client = self._client
         if client.process is None and path == self._program.submission.path:
             # Loading would run the script a first time, with nobody to answer it.
-            client.session = self._session.unloaded()
-        limit, client.limit = (
-            client.limit,
-            client.limit._replace(seconds=max(client.limit.seconds, NEEDED_SECONDS)),
-        )
+            client.session = client.imports.unloaded
+        limit, was_script = client.limit, client.is_running_a_script
+        has_ended_before = client.imports.waits_for_tests and not is_script
+        least_seconds = ALL_NEEDED_SECONDS + ALL_OTHER_SECONDS if has_ended_before else NEEDED_SECONDS
+        client.limit = limit._replace(seconds=max(limit.seconds, least_seconds))
+        client.is_running_a_script = is_script
         try:
-            return client.ask("run_module", name, *self.code_of(path, name), names)
+            return client.ask("run_module", name, *self.code_of(path, name, is_script), names)
         finally:
-            client.limit = limit
+            client.limit, client.is_running_a_script = limit, was_script
 
     def _names_after(self, name: str, path: str, given: Any) -> dict[str, Any]:
         names = tuple(item for item in (given or {}).items() if not item[0].startswith("__"))

@@ -151,9 +151,10 @@ class _ProgramClient(ProxyClient):
     """A program may outlast the test that started it, and has until the end of the present one."""
 
     def __init__(self, main: ProxyClient, slot: int, view: WorldView) -> None:
-        super().__init__(main.session.unloaded(slot), main.world, view)
+        super().__init__(main.session.unloaded(slot), main.world, view, main.imports)
         self.main = main
         self.limit = main.limit
+        self.is_running_a_script = True
         main.touched = True
 
     @property

@@ -12,6 +12,7 @@ from typing import Any, NoReturn
 import numpy as np
 
 from autograder.errors import AutograderError
+from autograder.host.suite_imports import packed
 from autograder.protocol import Reply, Request, Status, encode_request
 from autograder.sandbox.answers import Failure, read_accident, read_error
 from autograder.sandbox.process import Accident, Cause, Limit, Process
@@ -21,6 +22,7 @@ from autograder.suites.callbacks import Callbacks
 from autograder.suites.comparisons import Comparisons
 from autograder.suites.grader_end import GraderEnd
 from autograder.suites.grounds import TOO_LARGE
+from autograder.suites.import_failures import ImportFailures, ends_python, is_in_a_notebook
 from autograder.suites.proxies import is_error_class, is_proxy
 from autograder.suites.sizes import is_vast
 from autograder.suites.texts import Texts
@@ -53,6 +55,9 @@ _LOOKUPS = frozenset(
 _LISTINGS = ("dir", "keys", "global", "variables")
 # The arguments of these go to student code, so a bare word among them may name a file.
 _PASSING_ARGUMENTS = ("call", "run_program")
+# The size of these is the student's choice, and so no ground for a large answer.
+_SENDING_CODE = ("start", "run_module")
+_IMPORTS = ("import", "run_module")
 _ABANDONED = Failure("timeout", None, "Timed out: the test stopped waiting for your code.")
 
 
@@ -72,9 +77,12 @@ def failure_of(error: BaseException) -> Failure | None:
 class ProxyClient:
     is_suites = staticmethod(is_suites)
 
-    def __init__(self, session: Session, world: World, view: WorldView) -> None:
+    def __init__(self, session: Session, world: World, view: WorldView, imports: ImportFailures) -> None:
         self.session = session
         self.world = world
+        self.imports = imports
+        # Whether a file is being run for its effects, so that none of its statements may be left out.
+        self.is_running_a_script = False
         self.process: Process | None = None
         self.texts = Texts(world.exchange.root, world.heard)
         self.end = GraderEnd(self, world.surroundings, self.texts, world.seeds.follower)
@@ -159,14 +167,17 @@ class ProxyClient:
             self.process = self.session.host(HOST_MEGABYTES)
         except BaseException as error:
             self._lose_host(error)
+        if self.imports.rejects_load(self.session):
+            self._start_over()
         self.world.exchange.join(self)
         program = self.session.program
-        is_unloaded = not self.session.plan.statements and bool(program.statements)
+        is_unloaded = self.session is not self.imports.loaded
         top = f"{program.submission.working_folder}/"
         files = tuple(path.removeprefix(top) for path in program.scratch_files(self.session.key.data))
         provided = tuple(self.world.surroundings.provided)
+        rules = packed(self.imports.rules_for(self.session))
         _, names = self._call(
-            "start", (Copied(provided), Copied(files), self.world.keeps_logs, is_unloaded), {}
+            "start", (Copied(provided), Copied(files), rules, self.world.keeps_logs, is_unloaded), {}
         )
         if type(names) is not tuple or not names or not all(map(_is_folder_name, names)):
             self._lose_damaged_host()
@@ -189,7 +200,10 @@ class ProxyClient:
                 reply, value = self._call(operation, args, kwargs, lifted)
                 if reply.status is Status.RAISED:
                     self.touched = True
-                    raise self._error(reply, value, is_next)
+                    error = self._error(reply, value, is_next)
+                    if operation != "imported" and (operation in _IMPORTS or _was_raised_by_an_import(reply)):
+                        self._review_import(error)
+                    raise error
                 if not self.touched and operation not in _LISTINGS:
                     self.touched = _is_data(value)
                 return value
@@ -213,6 +227,20 @@ class ProxyClient:
                 self._globals[id(module), name] = value, module
             return value
 
+    def _review_import(self, error: BaseException) -> None:
+        """Start over if an import may have failed only because it ran in a host."""
+        imported = self.ask("imported")
+        if type(imported) is not tuple:
+            self._lose_damaged_host()
+        if self.imports.blames_stand_ins([name for name in imported if type(name) is str]):
+            self._start_over()
+        if not self.is_running_a_script and self.imports.blames_secrecy(error, self.world.exchange):
+            self._start_over()
+
+    def _start_over(self) -> NoReturn:
+        self.fault = TryAgain()
+        self.stop(_ABANDONED)
+
     def _call(self, operation: str, args: Any, kwargs: Any, lifted: Any = None) -> tuple[Reply, Any]:
         """Return the last reply to a call and its value, having answered any callbacks on the way."""
         if self._depth > _MAX_NESTED_CALLS:
@@ -222,10 +250,14 @@ class ProxyClient:
         try:
             passed = self._arguments if operation in _PASSING_ARGUMENTS else ()
             self._callbacks.withdraw_scripts()
-            reply, value = self._trade(Request.SHARE, self._write(call_of(operation, args, kwargs), passed))
+            message = self._write(call_of(operation, args, kwargs), passed)
+            if operation not in _SENDING_CODE:
+                self.world.grounds.note_input(message, passed)
+            reply, value = self._trade(Request.SHARE, message)
             while reply.status is Status.CALLBACK:
                 has_raised, answer = self._call_back(value, lifted)
                 message = self._write((has_raised, Passed(answer)), (answer,), self._callbacks.new_scripts())
+                self.world.grounds.note_input(message, (answer,))
                 reply, value = self._trade(Request.ANSWER, message)
             return reply, value
         finally:
@@ -248,7 +280,6 @@ class ProxyClient:
             message = message._replace(files=files)
         encoded = message.encoded()
         self.largest_message = max(self.largest_message, len(encoded))
-        self.world.grounds.note_input(encoded, passed)
         self.world.grounds.has_objects |= self.end.has_sent_objects or bool(scene.variables)
         self.overhead += monotonic() - started
         return encoded
@@ -394,12 +425,27 @@ class ProxyClient:
             self.give_up(_ABANDONED)
             raise error
         self.touched = True
+        failure = read_accident(error, self.limit.seconds, self.session.program.place)
+        may_retry = not self.has_given_up and (error.cause is Cause.KILLED or self._may_skip(error, failure))
         try:
-            if not self.has_given_up and self.session.is_worth_retrying(error, self.limit.seconds):
+            if may_retry and self.session.is_worth_retrying(error, self.limit.seconds):
                 self.fault = TryAgain()
         except AutograderError as fault:
             self.fault = fault
-        self.stop(read_accident(error, self.limit.seconds, self.session.program.place))
+        self.stop(failure)
+
+    def _may_skip(self, accident: Accident, failure: Failure) -> bool:
+        """Return whether the next host may do without a top-level statement that met this accident."""
+        statement = self.session.limits.statement_running(accident)
+        if statement is None or self.is_running_a_script:
+            return False
+        return is_in_a_notebook(statement) or not ends_python(failure)
+
+
+def _was_raised_by_an_import(reply: Reply) -> bool:
+    """Return whether the error, which `read_error` has accepted, passed through a file's top level."""
+    frames: Any = reply.error and reply.error[2]
+    return any(type(frame) is tuple and frame[2:] == ("<module>",) for frame in frames)
 
 
 def _is_folder_name(name: Any) -> bool:

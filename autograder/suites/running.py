@@ -15,6 +15,7 @@ from autograder.sandbox.answers import Failure
 from autograder.sandbox.packages import REMEDY, can_hosts_import
 from autograder.sandbox.session import Session
 from autograder.suites.class_runner import ClassRunner
+from autograder.suites.import_failures import ImportFailures
 from autograder.suites.progress import Progress
 from autograder.suites.proxy_client import TryAgain
 from autograder.suites.recorder import broken_suite
@@ -37,6 +38,7 @@ class SuiteRun:
         self._visible += [test for test in others if test.leaderboard]
         self._hidden = [test for test in others if not test.leaderboard]
         self._progress = Progress()
+        self._imports = ImportFailures(suite, session)
         self._stack = ExitStack()
         self._runner: ClassRunner | None = None
 
@@ -75,7 +77,7 @@ class SuiteRun:
         while progress.pending and time.monotonic() < deadline:
             if self._runner is None or self._runner.has_lost_host:
                 self.pause()
-                runner = ClassRunner(self._suite, self._session, progress)
+                runner = ClassRunner(self._suite, self._session, self._imports, progress)
                 self._runner = self._stack.enter_context(runner.opened())
             with suppress(TryAgain):
                 self._runner.run()

@@ -45,9 +45,12 @@ def run_tests(suite: Suite, folder: Path, pending: Sequence[SuiteTest], recorder
     tests = list(of_one_class)
     cases: dict[SuiteTest, unittest.TestCase] = {}
     result = _Result(cases, recorder)
+    # Python imports a file once, so its failure costs every class in it.
+    at_stake = [test for test in pending if test.file == tests[0].file]
     try:
         with recorder.importing(tests[0].file):
             loaded = load_cases(suite, folder, tests[0].file)
+        at_stake = tests
         cases |= {test: loaded[test.id] for test in tests if test.id in loaded}
         if cases:
             result.begin(next(iter(cases.values())))
@@ -58,7 +61,7 @@ def run_tests(suite: Suite, folder: Path, pending: Sequence[SuiteTest], recorder
         result.ending = ending_of(error)
     if not result.has_recorded:
         functions = {test: _function_of(case) for test, case in cases.items()}
-        recorder.record_unrun([(test, functions.get(test)) for test in tests], result.ending)
+        recorder.record_unrun([(test, functions.get(test)) for test in at_stake], result.ending)
 
 
 def load_cases(suite: Suite, folder: Path, file: str) -> dict[str, unittest.TestCase]:

@@ -240,8 +240,11 @@ class Workspace:
     def _take(
         self, namespace: dict[str, Any], module: str, name: str | None, alias: str | None = None
     ) -> None:
-        """An import whose failure costs only the tests that use what it should have bound."""
+        """An import in which a missing file or name costs only the tests that use what it should bind."""
         bound = alias or name or module.partition(".")[0]
+        if name == "*" or name in SHARED_NAMES:
+            with _absence_ignored():
+                import_module(module)
         if name == "*":
             # Only what the suite expects, so student code cannot rebind its `abs` or its `weight`.
             for word in {*self.suite.words, *SHARED_NAMES} - {"*", *namespace}:
@@ -250,12 +253,22 @@ class Workspace:
         elif name in SHARED_NAMES:
             namespace[bound] = import_module(SHARED_NAMES[name])
         else:
-            try:
+            with _absence_ignored():
                 found = import_module(module) if name or alias else __import__(module)
                 namespace[bound] = getattr(found, name) if name else found
-            except (ImportError, AttributeError):
-                self.builtins.pop(bound, None)
-                self.builtins.lacking[bound] = module, name
+                return
+            self.builtins.pop(bound, None)
+            self.builtins.lacking[bound] = module, name
+
+
+@contextmanager
+def _absence_ignored() -> Iterator[None]:
+    """Suppress the error of a missing file or name, but none that student code has raised."""
+    try:
+        yield
+    except (ImportError, AttributeError) as error:
+        if "_handle_" in vars(error):
+            raise
 
 
 def _become_students(module: ModuleType, get: Getter) -> None:

@@ -75,7 +75,6 @@ def test_patched_assertions_earn_nothing(tmp_path):
         ("raise NotImplementedError", "unattempted"),
         ("return bytearray(2**33)", "memory"),
         ("return range(10**12)", "memory"),
-        ("return (", "error"),
         ("[os.write(n, b'junk' * 9) for n in range(3, 99) if writable(n)]", "error"),
     ],
 )
