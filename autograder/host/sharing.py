@@ -12,6 +12,7 @@ from types import ModuleType
 from typing import Any
 
 from autograder.host.capture import Capture, reset_warning_filters
+from autograder.host.collector import Collector
 from autograder.host.handles import HostEnd
 from autograder.host.loader import Loader
 from autograder.host.operations import OPERATIONS, run_module, run_program
@@ -51,12 +52,15 @@ class SharedValues:
         self._patches = Patches(self._provided.note_overwritten)
         self._draws = _Draws()
         self._bindings = _Bindings()
+        collector = Collector()
         self._operations: dict[str, Callable[..., Any]] = {
             **OPERATIONS,
             "start": self._start,
             "main": lambda: loader.main,
             "global": self._bindings.read,
             "variables": self._report_variables,
+            "watch_collector": collector.watch,
+            "collect": collector.collect,
         }
         self._warnings: list[tuple[type, str]] = []
         self._logs: list[tuple[str, int, str]] = []

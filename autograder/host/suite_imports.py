@@ -171,9 +171,8 @@ def _statements_of(tree: ast.Module) -> Iterator[ast.stmt]:
 
 
 def _compiled_alone(statement: ast.stmt, filename: str, text: str, flags: int) -> CodeType:
-    code: CodeType
     try:
-        code = compile(ast.Module([statement], []), filename, "exec", flags, dont_inherit=True)
+        code: CodeType = compile(ast.Module([statement], []), filename, "exec", flags, dont_inherit=True)
     except RecursionError:
         # Python allows deeper nesting in text than in a tree.
         first = _first_line(statement)

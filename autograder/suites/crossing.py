@@ -10,6 +10,7 @@ from autograder.sandbox.process import Limit
 from autograder.sandbox.session import Session
 from autograder.suites.guards import Guard
 from autograder.suites.import_failures import ImportFailures
+from autograder.suites.lifetimes import Lifetimes
 from autograder.suites.likenesses import suite_issubclass, suite_type
 from autograder.suites.modules import StudentModules
 from autograder.suites.observations import Observations
@@ -70,6 +71,7 @@ class Crossing:
                 Programs(client, self._modules).intercepted(),
                 guard.active(),
                 observations.answered(),
+                Lifetimes(client).answered(),
                 watched(client, sum(map(len, suite.files.values()))),
                 world.entered(),
             ):

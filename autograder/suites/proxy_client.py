@@ -1,5 +1,6 @@
 """Makes a suite's calls to one host, and remembers any failure or obstacle that they meet."""
 
+import gc
 import logging
 import math
 import os
@@ -7,6 +8,7 @@ import sys
 import threading
 import warnings
 from time import monotonic
+from types import ModuleType
 from typing import Any, NoReturn
 
 import numpy as np
@@ -49,14 +51,15 @@ _QUICK_SECONDS = 0.02
 _MIN_FOLDER_NAME = 10
 # These operations look at a submission without running any of its functions.
 _LOOKUPS = frozenset(
-    {"main", "import", "getattr", "global", "dir", "keys", "imported", "process_time", "variables"}
+    {"main", "import", "getattr", "global", "dir", "keys", "imported", "process_time", "variables", "collect"}
 )
 # The answers to these are the grader's own records, and no value of the student's.
-_LISTINGS = ("dir", "keys", "global", "variables")
+_LISTINGS = ("dir", "keys", "global", "variables", "collect")
 # The arguments of these go to student code, so a bare word among them may name a file.
 _PASSING_ARGUMENTS = ("call", "run_program")
 # The size of these is the student's choice, and so no ground for a large answer.
 _SENDING_CODE = ("start", "run_module")
+_READS = ("getattr", "global")
 _IMPORTS = ("import", "run_module")
 _ABANDONED = Failure("timeout", None, "Timed out: the test stopped waiting for your code.")
 
@@ -182,6 +185,8 @@ class ProxyClient:
         if type(names) is not tuple or not names or not all(map(_is_folder_name, names)):
             self._lose_damaged_host()
         self.texts.host_folders = tuple(map(os.fsdecode, names))
+        if self.world.finalized_names:
+            self._call("watch_collector", (), {})
 
     def ask(self, operation: str, /, *args: Any, **kwargs: Any) -> Any:
         """Have the host do one of its operations, and return or raise what that did."""
@@ -204,6 +209,8 @@ class ProxyClient:
                     if operation != "imported" and (operation in _IMPORTS or _was_raised_by_an_import(reply)):
                         self._review_import(error)
                     raise error
+                if operation in _READS and args[1] in self.world.finalized_names:
+                    self._refuse_if_left_to_chance(operation, args, value)
                 if not self.touched and operation not in _LISTINGS:
                     self.touched = _is_data(value)
                 return value
@@ -226,6 +233,21 @@ class ProxyClient:
             if is_watched is True and is_proxy(value):
                 self._globals[id(module), name] = value, module
             return value
+
+    def _refuse_if_left_to_chance(self, operation: str, args: Any, value: Any) -> None:
+        """Refuse a count of live objects that depends on when garbage happens to be collected."""
+        is_of_an_instance = operation == "getattr" and not _is_class_or_module(args[0])
+        found = value[0] if operation == "global" and type(value) is tuple and value else value
+        if is_of_an_instance or not _is_data(found):
+            return
+        gc.collect()
+        _, has_finalized = self._call("collect", (), {})
+        _, again = self._call("getattr", args, {})
+        if has_finalized is True or (type(found) is int and type(again) is int and again != found):
+            self.refuse(
+                f"reads {args[1]}, which a `__del__` changes whenever garbage happens to be collected. "
+                "Call `gc.collect()` first"
+            )
 
     def _review_import(self, error: BaseException) -> None:
         """Start over if an import may have failed only because it ran in a host."""
@@ -446,6 +468,10 @@ def _was_raised_by_an_import(reply: Reply) -> bool:
     """Return whether the error, which `read_error` has accepted, passed through a file's top level."""
     frames: Any = reply.error and reply.error[2]
     return any(type(frame) is tuple and frame[2:] == ("<module>",) for frame in frames)
+
+
+def _is_class_or_module(proxy: Any) -> bool:
+    return issubclass(type(proxy), type) or isinstance(proxy, ModuleType)
 
 
 def _is_folder_name(name: Any) -> bool:

@@ -2,7 +2,7 @@
 
 import gc
 import itertools
-import sys
+from sys import getrefcount
 from time import perf_counter
 from typing import Any, NamedTuple
 
@@ -70,11 +70,11 @@ class Entry:
 
 
 def _references_to_item(entry: Entry) -> int:
-    return sys.getrefcount(entry.item)
+    return getrefcount(entry.item)
 
 
 def _references_to_constant(constants: dict[int, Any], number: int) -> int:
-    return sys.getrefcount(constants[number])
+    return getrefcount(constants[number])
 
 
 # What those two give for a value that only the mirror holds.
