@@ -155,6 +155,7 @@ def _is_safe_column(column: Any) -> bool:
 
 
 def _entries_of(matrix: Any) -> tuple[Any, ...]:
-    entries = matrix.tocoo()
+    # A transpose shares its arrays, and keeps a stale tail once the original drops entries. A copy has none.
+    entries = matrix.copy().tocoo(copy=False)
     coordinates = (entries.row, entries.col) if entries.ndim == 2 else entries.coords
     return tuple(map(np.asarray, (entries.data, *coordinates)))
