@@ -14,7 +14,7 @@ from typing import IO, Any, NamedTuple, TypeVar
 from autograder.errors import AutograderError
 from autograder.host.frames import read_frame, write_frame
 from autograder.sandbox.quota import Quota
-from autograder.sandbox.stopwatch import Stopwatch
+from autograder.sandbox.stopwatch import Stopwatch, queued_seconds
 from autograder.sandbox.watchdog import Watchdog
 
 _T = TypeVar("_T")
@@ -120,6 +120,10 @@ class Process:
             yield
         finally:
             self._shared_timing = None
+
+    def queued_seconds(self) -> float:
+        """Return how long the host, and the calling thread, have waited for a core. Only Linux tells."""
+        return queued_seconds(str(self._pid)) + queued_seconds("thread-self")
 
     def resident_megabytes(self) -> float:
         """Return the memory that the host holds now. Only Linux tells."""

@@ -4,6 +4,7 @@ import contextlib
 import os
 import sys
 import time
+from io import FileIO
 
 TICK = 0.05
 # Running or queued for a core, waiting for the disk, and stopped from outside.
@@ -34,6 +35,13 @@ class Stopwatch:
         with contextlib.suppress(OSError):
             threads = [f"/proc/{self._pid}/task/{name}" for name in os.listdir(f"/proc/{self._pid}/task")]
         return [*threads, f"/proc/self/task/{self._waiting_thread}"]
+
+
+def queued_seconds(task: str) -> float:
+    """Return how long a task of /proc has been ready to run without a core, or zero if that is not told."""
+    with contextlib.suppress(OSError, IndexError), FileIO(f"/proc/{task}/schedstat") as times:
+        return int(times.read().split()[1]) / 1e9
+    return 0.0
 
 
 def _cpu_seconds(pid: int) -> float | None:

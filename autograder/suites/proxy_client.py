@@ -120,6 +120,7 @@ class ProxyClient:
         self._depth = 0
         self._arguments: tuple[Any, ...] = ()
         self._printed = 0
+        self._queued = 0.0
 
     @property
     def deadline(self) -> float:
@@ -134,6 +135,7 @@ class ProxyClient:
         self.limit, self._latest_deadline = limit, latest_deadline
         self._printed, self.overhead, self.steps_by_student = 0, 0.0, 0
         self.stop_iterations.clear()
+        self._newly_queued_seconds()
         self.comparisons.begin()
         if not self.has_given_up:
             self.failure = None
@@ -172,6 +174,7 @@ class ProxyClient:
             self._lose_host(error)
         if self.imports.rejects_load(self.session):
             self._start_over()
+        self._newly_queued_seconds()
         self.world.exchange.join(self)
         program = self.session.program
         is_unloaded = self.session is not self.imports.loaded
@@ -319,7 +322,7 @@ class ProxyClient:
         except BaseException as error:
             self._lose_host(error)
         if (now := monotonic()) - started > _QUICK_SECONDS:
-            started = now
+            started = now - min(now - started, self._newly_queued_seconds())
         try:
             received = self._read(reply)
             effects = self._follow(Effects(*received.news)) if received.news else None
@@ -333,6 +336,11 @@ class ProxyClient:
         if effects:
             self._warn_and_log(effects)
         return reply, received.value
+
+    def _newly_queued_seconds(self) -> float:
+        """Return the time that a busy machine has cost since the last call. It is not the student's."""
+        before, self._queued = self._queued, self.process.queued_seconds() if self.process else 0.0
+        return max(self._queued - before, 0.0)
 
     def _read(self, reply: Reply) -> Received:
         if reply.status is Status.CANNOT_CROSS:
