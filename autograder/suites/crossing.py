@@ -41,6 +41,8 @@ class Crossing:
             lambda module: self._modules.import_module(module),
             self._lacks,
             lambda name, file: self._modules.import_file(name, file),
+            lambda module: self._modules.was_imported_by_student(module),
+            lambda package: self._modules.import_package(package),
         )
         with ExitStack() as stack:
             session.retire()

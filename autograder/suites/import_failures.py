@@ -108,6 +108,8 @@ class ImportFailures:
         elif isinstance(error, KeyError):
             self._carries_on = any(map(_is_set, error.args))
         self._carries_on |= self.withheld_file is not None
+        if self.withheld_file in self._suite.test_files:
+            self.withheld_file = None  # Staff cannot give it out, and no work may need it.
         return self._carries_on
 
     def needs_withheld_file(self, failure: Failure) -> bool:

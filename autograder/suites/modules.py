@@ -90,7 +90,7 @@ class StudentModules:
         # Otherwise the host has loaded the main module before any test asked for it.
         has_only_wanted_modules = is_unloaded or self._suite.modules[0] in self._imported
         must_run = is_for_effects or (is_main and is_unloaded)
-        has_run = must_run and has_only_wanted_modules and self._was_imported_by_student(module)
+        has_run = must_run and has_only_wanted_modules and self.was_imported_by_student(module)
         if is_again or (must_run and not has_run):
             proxy = self._run(str(loaded), path, is_script=is_for_effects)
         elif is_main and not is_unloaded:
@@ -102,6 +102,12 @@ class StudentModules:
         self._imported.add(module)
         return partial(self._attribute, module, proxy)
 
+    def import_package(self, package: str) -> None:
+        """Raise if the student's `__init__.py` does. After a load with no error, it does not."""
+        is_students = self._program.import_names.get(package) == f"{package.replace('.', '/')}/__init__.py"
+        if is_students and self._client.imports.waits_for_tests:
+            self._client.ask("import", package)
+
     def imported(self, own: dict[str, Any]) -> ImportedModules:
         """Return what `sys.modules` would be in one process, given what it is here."""
         return ImportedModules(own, self._client, self._suite.modules)
@@ -111,7 +117,7 @@ class StudentModules:
         path = self._path_of(file)
         for module in self._suite.modules:
             is_its_file = path and source_path(self._suite, self._program, module) == path
-            if is_its_file and name != "__main__" and not self._was_imported_by_student(module):
+            if is_its_file and name != "__main__" and not self.was_imported_by_student(module):
                 return self.import_module(module)
         if path:
             is_script = name == "__main__" or self._is_run_for_its_effects(path)
@@ -160,7 +166,7 @@ class StudentModules:
         codes = (statement.compiled() for statement in statements)
         return path, packed(tuple(code.error if isinstance(code, Broken) else code for code in codes))
 
-    def _was_imported_by_student(self, module: str) -> bool:
+    def was_imported_by_student(self, module: str) -> bool:
         """Return whether only student code has imported it. Loading it by its path must run it again."""
         loaded = loaded_name(self._suite, self._program, module)
         return module not in self._imported and loaded in imported_in_host(self._client)

@@ -12,6 +12,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from importlib import import_module
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
+from importlib.util import module_from_spec
 from pathlib import Path
 from types import CodeType, FrameType, ModuleType
 from typing import Any
@@ -112,8 +113,14 @@ class Workspace:
         import_students: Callable[[str], Getter],
         on_lack: Lookup,
         import_file: Callable[[str, str], Getter | None] = lambda name, file: None,
+        is_loaded: Callable[[str], bool] = lambda module: False,
+        import_package: Callable[[str], None] = lambda package: None,
     ) -> None:
-        """`on_lack` hears of each use of a failed import. `import_file` takes over files of the student's."""
+        """`on_lack` hears of each use of a failed import. `import_file` takes over files of the student's.
+
+        `is_loaded` tells whether student code has imported one of the student's modules. `import_package`
+        runs the student's `__init__.py` of a package from which the suite takes only modules.
+        """
         self.suite = suite
         self.builtins = _Builtins(on_lack)
         self.builtins.update(IDLE_HOOKS, __take__=self._take)
@@ -121,6 +128,8 @@ class Workspace:
         self.provided: ProvidedVariables | None = None
         self._import_students = import_students
         self._import_file = import_file
+        self._is_loaded = is_loaded
+        self._import_package = import_package
         # The packages that the student's modules lie in.
         self._packages = {m[:at] for m in suite.modules for at, letter in enumerate(m) if letter == "."}
 
@@ -155,7 +164,11 @@ class Workspace:
         if spec and spec.origin and spec.origin.endswith(".py") and lies_in(spec.origin, self.folder):
             spec.loader = loader
             return spec
-        return ModuleSpec(name, loader, is_package=True) if name in self._packages and not spec else None
+        if name not in self._packages or (spec and spec.origin):
+            return None
+        spec = spec or ModuleSpec(name, loader, is_package=True)
+        spec.loader = loader
+        return spec
 
     def _students_spec(self, name: str) -> ModuleSpec:
         loader: Any = self
@@ -175,9 +188,26 @@ class Workspace:
             file = str(self.folder / self.suite.path_of(name))
             # A test may look through the module's names for where each comes from.
             vars(module).update(__file__=file, __loader__=SourceFileLoader(name, file))
-            _become_students(module, self._import_students(name))
+            with self._submodules_kept(name):
+                _become_students(module, self._import_students(name))
         elif path:
             self._run_file(module, path)
+        else:
+            with self._submodules_kept(name):
+                self._import_package(name)
+
+    @contextmanager
+    def _submodules_kept(self, package: str) -> Iterator[None]:
+        """In Python, what a package has imported before its error can still be imported."""
+        try:
+            yield
+        except (Exception, SystemExit) as error:
+            for name in self.suite.modules if _is_students(error) else ():
+                if name.startswith(f"{package}.") and name not in sys.modules and self._is_loaded(name):
+                    module = module_from_spec(self._students_spec(name))
+                    self.exec_module(module)
+                    sys.modules[name] = module
+            raise
 
     def _run_file(self, module: ModuleType, path: str) -> None:
         if get := self._import_file(module.__name__, path):
@@ -267,8 +297,12 @@ def _absence_ignored() -> Iterator[None]:
     try:
         yield
     except (ImportError, AttributeError) as error:
-        if "_handle_" in vars(error):
+        if _is_students(error):
             raise
+
+
+def _is_students(error: BaseException) -> bool:
+    return "_handle_" in vars(error)
 
 
 def _become_students(module: ModuleType, get: Getter) -> None:

@@ -39,6 +39,12 @@ LOST = {"import": 0, "from": 0, "again": 0, "by_path": 0, "nothing": 1}
 EARNED = dict.fromkeys(LOST, 1)
 
 
+def _notebook(*sources):
+    blank = {"cell_type": "code", "metadata": {}, "outputs": [], "execution_count": None}
+    cells = [blank | {"source": source} for source in sources]
+    return json.dumps({"cells": cells, "metadata": {}, "nbformat": 4, "nbformat_minor": 4})
+
+
 def _both(folder, files, upload):
     """Return our results, whose scores are those of a plain run."""
     ours = graded(folder, files, upload)
@@ -197,6 +203,35 @@ def test_a_package_fails_where_python_says(tmp_path, broken):
     assert failed and all(f"{broken.partition('/')[2]}, line 3" in test["output"] for test in failed)
 
 
+def test_what_a_failed_package_has_imported_stays(tmp_path):
+    tests = """
+        # a first
+        from net.layers import twice
+
+        # b again
+        from net.layers import twice
+        self.assertEqual(twice(1), 2)
+
+        # c package
+        import net.layers
+
+        # d broken
+        from net.optim import twice
+    """
+    upload = {
+        "net/__init__.py": "from . import layers, optim",
+        "net/layers.py": TWICE,
+        "net/optim.py": "1 / 0",
+    }
+    files = one_suite("", tests) | {"suite.yaml": f"student_files: [{', '.join(upload)}]"}
+    assert scores(_both(tmp_path, files, upload)) == {
+        "a_first": 0,
+        "b_again": 1,
+        "c_package": 0,
+        "d_broken": 0,
+    }
+
+
 def test_each_import_runs_the_file_again(tmp_path):
     tests = """
         # repeated
@@ -244,9 +279,7 @@ def test_a_script_that_hangs_fails_its_test(tmp_path):
 
 
 def test_a_notebook_carries_on(tmp_path):
-    blank = {"cell_type": "code", "metadata": {}, "outputs": [], "execution_count": None}
-    cells = [blank | {"source": source} for source in ("1 / 0", TWICE, "twice = twice(1)")]
-    upload = {"work.ipynb": json.dumps({"cells": cells, "metadata": {}, "nbformat": 4, "nbformat_minor": 4})}
+    upload = {"work.ipynb": _notebook("1 / 0", TWICE, "twice = twice(1)")}
     tests = IMPORTS.partition("\n\n    # by path")[0]
     assert graded(tmp_path, one_suite("", tests) | DECLARED, upload)["score"] == 3
 
@@ -287,3 +320,49 @@ def test_pytest_agrees(tmp_path, line):
     listed = subprocess.run(command, cwd=folder, capture_output=True, text=True).stdout
     passed = {test["name"] for test in results["tests"] if test["score"]}
     assert passed == set(re.findall(r"^PASSED (\S+)", listed, re.MULTILINE)) and len(passed) == 2
+
+
+@pytest.mark.parametrize("line", ["raise SystemExit(0)", "raise KeyboardInterrupt", "1 / 0"])
+@pytest.mark.parametrize("importer", ["conftest.py", "test_a.py"])
+def test_no_import_ends_pytest_without_results(tmp_path, importer, line):
+    files = {"conftest.py": "", "test_a.py": "def test_a(): pass\n", "test_b.py": "def test_b(): pass\n"}
+    files[importer] += "import work"
+    results = graded(tmp_path, files | DECLARED, {"work.py": TWICE + line})
+    # As in plain pytest, an exit ends the collection of every file.
+    costs_both = importer == "conftest.py" or "SystemExit" in line
+    assert [test["score"] for test in results["tests"]] == [0, 0 if costs_both else 1]
+    assert f"work.py, line 3: {line}" in results["tests"][0]["output"]
+
+
+def test_a_suite_may_catch_the_error_at_its_top(tmp_path):
+    top = "try:\n    from work import twice\nexcept Exception as error:\n    problem = error"
+    tests = """
+        # told
+        self.assertEqual(problem.args, ("no",))
+
+        # used
+        self.assertEqual(twice(1), 2)
+    """
+    results = _both(tmp_path, one_suite(top, tests) | DECLARED, {"work.py": f"{TWICE}raise ValueError('no')"})
+    assert scores(results) == {"told": 1, "used": 0}
+    assert "work.py, line 3" in results["output"]
+
+
+@pytest.mark.parametrize(("line", "expected"), [("import pandas", EARNED), ("1 / 0", LOST)])
+def test_a_renamed_file_in_a_folder(tmp_path, line, expected):
+    upload = {"hw/work (1).py": f"{line}\nfrom helper import twice", "hw/helper.py": TWICE}
+    assert scores(graded(tmp_path, one_suite("", IMPORTS) | DECLARED, upload)) == expected
+
+
+def test_a_module_beside_a_notebook_still_raises(tmp_path):
+    tests = """
+        # notebook
+        import work
+        self.assertEqual(work.twice(1), 2)
+
+        # module
+        import zed
+    """
+    upload = {"work.ipynb": _notebook("import zed", TWICE), "zed.py": "1 / 0"}
+    files = one_suite("", tests) | {"suite.yaml": "student_files: [work.py, zed.py]"}
+    assert scores(graded(tmp_path, files, upload)) == {"notebook": 1, "module": 0}
