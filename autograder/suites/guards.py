@@ -7,6 +7,7 @@ import sys
 from collections.abc import Callable, Iterator
 from functools import cache, partial
 from hashlib import sha256
+from importlib import import_module
 from time import time
 from types import CodeType
 from typing import Any
@@ -65,6 +66,7 @@ class Guard:
         # The digests of the pickles that tests have made.
         self._dumped: set[bytes] = set()
         self._is_unpickling_own = False
+        self._is_timing_own = False
 
     @contextlib.contextmanager
     def active(self) -> Iterator[None]:
@@ -72,6 +74,8 @@ class Guard:
         with contextlib.ExitStack() as stack:
             for name, wrapper in (("load", self._load), ("dumps", self._dumps), ("loads", self._loads)):
                 stack.enter_context(wrapped(pickle, name, wrapper))
+            if b"timeit" in self._world.code:
+                stack.enter_context(wrapped(import_module("timeit").Timer, "__init__", self._make_timer))
             revivers.append(partial(self._client.ask, "unpickle"))
             stack.callback(revivers.pop)
             _listeners.append(self._listen)
@@ -87,6 +91,17 @@ class Guard:
         text = self._last_compiled if type(source) is CodeType else source
         if not (type(text) in (str, bytes) and self._modules.execute(text, globals)):
             exec(source, globals, locals, **rest)
+
+    def _make_timer(
+        self, real: Any, timer: Any, /, stmt: Any = "pass", setup: Any = "pass", *args: Any, **kwargs: Any
+    ) -> None:
+        """`timeit` runs its texts within a template, in which they cannot be told for the suite's own."""
+        texts = [part for part in (stmt, setup) if isinstance(part, str)]
+        self._is_timing_own = all(type(t) is str and (t == "pass" or self._is_literal(t)) for t in texts)
+        try:
+            real(timer, stmt, setup, *args, **kwargs)
+        finally:
+            self._is_timing_own = False
 
     def _load(self, real: Any, file: Any, **options: Any) -> Any:
         name = getattr(file, "name", None)
@@ -180,6 +195,8 @@ class Guard:
         is_suites_file = runner == "autograder.suites.workspace"
         if type(code) is not CodeType or not self._world.heard.has_any or is_suites_file:
             return
+        if runner == "timeit" and self._is_timing_own:
+            return
         if runner.startswith((*_IMPORTERS, "runpy", "zipimport")):
             is_suspect = self._is_newly_written(code.co_filename)
         else:
@@ -194,12 +211,14 @@ class Guard:
 
     def _may_be_students_text(self, code: CodeType) -> bool:
         """Return False for a literal of the suite's, and for code with no name that student code has sent."""
-        source = self._last_compiled
-        text = source.encode(errors="replace") if type(source) is str else source
-        if type(text) is bytes and any(quote + text + quote in self._world.code for quote in (b"'", b'"')):
+        if self._is_literal(self._last_compiled):
             return False
         names = _names_in(code)
         return not names or self._world.heard.has_any_of(names)
+
+    def _is_literal(self, source: Any) -> bool:
+        text = source.encode(errors="replace") if type(source) is str else source
+        return type(text) is bytes and any(quote + text + quote in self._world.code for quote in (b"'", b'"'))
 
     def _check_unpickling(self, callers: list[str]) -> None:
         """Refuse, unless a file of the suite or a library is being read and none of the student's is open."""
