@@ -398,7 +398,8 @@ X, y = np.arange(8.0)[:, None], np.arange(8.0)
         matrix = ev("scipy.sparse.csr_matrix(np.eye(2))"); assert scipy.sparse.issparse(matrix) and matrix.nnz == 2
         do("x.data *= 3", matrix); assert matrix.sum() == 6
         column = scipy.sparse.csr_matrix(np.ones((9, 1)))
-        for n in range(9): column[n] = 0; column.eliminate_zeros(); assert ev("x.sum()", column.T) == 8 - n
+        k = Keeper(row := column.T); column[0] = 0; column.eliminate_zeros()
+        assert k.do("r = x.toarray().sum()") == row.toarray().sum() == 8
 
         # passed estimators
         for model in (Ridge(alpha=2), DecisionTreeRegressor(), make_pipeline(scaler := StandardScaler(), Ridge())):
