@@ -9,6 +9,8 @@ from autograder.key.suite import Suite
 from autograder.sandbox.process import Limit
 from autograder.sandbox.session import Session
 from autograder.suites.guards import Guard
+from autograder.suites.import_failures import ImportFailures
+from autograder.suites.lifetimes import Lifetimes
 from autograder.suites.likenesses import suite_issubclass, suite_type
 from autograder.suites.modules import StudentModules
 from autograder.suites.observations import Observations
@@ -26,9 +28,10 @@ class Crossing:
     client: ProxyClient
     _modules: StudentModules
 
-    def __init__(self, suite: Suite, session: Session) -> None:
+    def __init__(self, suite: Suite, session: Session, imports: ImportFailures) -> None:
         self._suite = suite
         self._session = session
+        self._imports = imports
 
     @contextmanager
     def opened(self) -> Iterator[None]:
@@ -38,12 +41,15 @@ class Crossing:
             lambda module: self._modules.import_module(module),
             self._lacks,
             lambda name, file: self._modules.import_file(name, file),
+            lambda module: self._modules.was_imported_by_student(module),
+            lambda package: self._modules.import_package(package),
         )
         with ExitStack() as stack:
             session.retire()
             self.folder = stack.enter_context(workspace.opened())
             world = World(suite, session.key, session.program, self.folder)
-            self.client = client = ProxyClient(session, world, SharedView(world))
+            client = ProxyClient(self._imports.session, world, SharedView(world), self._imports)
+            self.client = client
             stack.callback(lambda: client.session.retire())
             stack.callback(client.give_up, OVERRAN)
             self._modules = StudentModules(suite, session, client)
@@ -67,6 +73,7 @@ class Crossing:
                 Programs(client, self._modules).intercepted(),
                 guard.active(),
                 observations.answered(),
+                Lifetimes(client).answered(),
                 watched(client, sum(map(len, suite.files.values()))),
                 world.entered(),
             ):
