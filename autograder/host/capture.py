@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from autograder.host.tracebacks import IsOwn, describe_frame
+from autograder.host.tracebacks import IsOwn, describe_frame, is_submitted
 from autograder.protocol import MAX_TEXT, Frame, Reply
 from autograder.values.codecs import KNOWN_TYPES
 
@@ -26,6 +26,10 @@ class _Head(io.RawIOBase):
         self.name = descriptor
         self.limit = MAX_TEXT
         self.kept = bytearray()
+
+    @property
+    def raw(self) -> "_Head":
+        return self
 
     def writable(self) -> bool:
         return True
@@ -62,7 +66,9 @@ class _Stream:
 
     def _open(self) -> io.TextIOWrapper:
         # With a buffer between, collecting the two in the wrong order prints an error in a notebook.
-        return io.TextIOWrapper(self.head, "utf-8", "backslashreplace", "\n")
+        text = io.TextIOWrapper(self.head, "utf-8", "backslashreplace", "\n")
+        vars(text)["mode"] = "w"
+        return text
 
 
 class Capture:
@@ -75,7 +81,8 @@ class Capture:
     def start(self, max_text: int = MAX_TEXT) -> None:
         """Take over the standard streams and the showing of warnings, whatever was done to them."""
         self._stdout.head.limit = self._stderr.head.limit = max_text
-        sys.stdin, sys.stdout, sys.stderr = io.StringIO(), self._stdout.text, self._stderr.text
+        sys.stdin = io.TextIOWrapper(io.BytesIO(), "utf-8")
+        sys.stdout, sys.stderr = self._stdout.text, self._stderr.text
         warnings.showwarning = self._note_warning
 
     def add_to(self, reply: Reply) -> Reply:
@@ -99,18 +106,28 @@ class Capture:
 
 
 class Strictness:
-    """The present settings that make a warning an error. Those that hide one would only cost feedback."""
+    """The present settings by which a warning or a print raises, or runs the student's own code.
+
+    Those that only hide one are left out, since they would cost feedback and change no result.
+    """
 
     def __init__(self) -> None:
-        self._float_errors: Any = {kind: mode for kind, mode in np.geterr().items() if mode == "raise"}
+        modes = np.geterr().items()
+        self._float_errors: Any = {kind: mode for kind, mode in modes if mode in ("raise", "call", "log")}
+        streams = ((name, getattr(sys, name, None)) for name in ("stdin", "stdout", "stderr"))
+        self._streams = {name: stream for name, stream in streams if type(stream) is not io.TextIOWrapper}
         has_errors = any(action == "error" for action, *_ in warnings.filters)
-        self._filters = list(warnings.filters) if has_errors else []
+        handler = getattr(warnings.showwarning, "__code__", None)
+        self._handler = warnings.showwarning if handler and is_submitted(handler.co_filename) else None
+        self._filters = list(warnings.filters) if has_errors or self._handler else []
 
     def __bool__(self) -> bool:
-        return bool(self._float_errors or self._filters)
+        return bool(self._float_errors or self._filters or self._streams or self._handler)
 
     def apply(self) -> None:
         np.seterr(**self._float_errors)
+        vars(sys).update(self._streams)
+        warnings.showwarning = self._handler or warnings.showwarning
         warnings.filters[:0] = self._filters  # type: ignore[index]
 
 

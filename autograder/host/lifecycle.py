@@ -32,6 +32,8 @@ class HostProcess:
         if sys.platform != "win32":
             faulthandler.register(_signal.SIGTERM, stderr, all_threads=False, chain=True)
         site.setquit()
+        site.sethelper()
+        site.setcopyright()
         sys.setrecursionlimit(RECURSION_LIMIT)
         gc.freeze()
 
