@@ -3,7 +3,7 @@
 import os
 import sys
 from collections.abc import Callable, Sequence
-from importlib.machinery import ModuleSpec, PathFinder
+from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from types import FrameType, ModuleType
 from typing import Any
 
@@ -64,7 +64,7 @@ class Importer(PathFinder):
             return self._stand_in(name) if is_restricted or package in self._stood_in else None
         file = self.relative_path(spec.origin) if spec.origin and spec.has_location else None
         if source := self.sources.get(file or ""):
-            spec.loader = _Loader(lambda module: self._run_file(module, source))  # type: ignore[assignment]
+            spec.loader = _FileLoader(name, spec.origin or "", lambda module: self._run_file(module, source))
         elif name in pools.PATCHES:
             spec.loader = _Patched(spec.loader, pools.PATCHES[name])  # type: ignore[assignment]
         return spec
@@ -91,6 +91,17 @@ class _Loader:
 
     def create_module(self, spec: ModuleSpec) -> None:
         return None
+
+
+class _FileLoader(SourceFileLoader):
+    """Runs a file our way, and is otherwise Python's loader, as `importlib.resources` and `runpy` need."""
+
+    def __init__(self, name: str, path: str, fill: Fill) -> None:
+        super().__init__(name, path)
+        self._fill = fill
+
+    def exec_module(self, module: ModuleType) -> None:
+        self._fill(module)
 
 
 class _Patched:

@@ -199,7 +199,10 @@ class Statement:
     def _compile(self, flags: int, as_value: bool) -> bytes | Broken:
         if isinstance(self.node, Broken):
             return self.node
-        tree: ast.Module | ast.Expression = ast.Module([self.node], [])
+        # Alone in a module, any string would become its docstring.
+        is_later_expression = isinstance(self.node, ast.Expr) and not self._is_first_in_cell
+        padding = [ast.copy_location(ast.Pass(), self.node)] if is_later_expression else []
+        tree: ast.Module | ast.Expression = ast.Module([*padding, self.node], [])
         if as_value and isinstance(self.node, ast.Expr):
             tree = ast.Expression(self.node.value)
         options = self.page.filename, "eval" if as_value else "exec", self._flags | flags, True, 0
@@ -217,6 +220,11 @@ class Statement:
 
     def walk(self) -> Iterator[ast.AST]:
         return iter(()) if isinstance(self.node, Broken) else ast.walk(self.node)
+
+    @property
+    def _is_first_in_cell(self) -> bool:
+        above = (self.page.lines[index] for index in reversed(range(self.first - 1)))
+        return all(line.lstrip()[:1] in ("", "#") for line in above)
 
     @cached_property
     def _changed_in_place(self) -> frozenset[str]:
