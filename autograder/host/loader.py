@@ -15,6 +15,7 @@ from autograder.host.jupyter import Shell
 from autograder.host.steps import StepRunner
 from autograder.host.tracebacks import folders_left_out
 from autograder.protocol import LOADED_AT_START, Loaded, Setup, Step
+from autograder.values.references import Target
 
 # The package that a graded file outside any real one is in, so that its relative imports work.
 _IMPLIED_PACKAGE = "__submission__"
@@ -47,7 +48,9 @@ class Loader:
         package = self._package_of_main()
         self._set_search_path(self._folders[: len(self._folders) - len(package)])
         self._importer.install()
-        vars(builtins).update(quiet.builtin_names(), __run__=self._run_script)
+        # A module may ask whether it is in Jupyter. One that takes it for granted is forgiven.
+        has_shell = self._setup.is_notebook or self._setup.is_forgiving
+        vars(builtins).update(quiet.builtin_names(has_shell), __run__=self._run_script)
         vars(builtins).update(Shell(self._importer).builtin_names())
         if package:
             self._import_main(package)
@@ -57,7 +60,10 @@ class Loader:
         if os.getcwd() != folder and self._importer.relative_path(".") is None:
             os.chdir(self.working_folder)
         names = [name for name in vars(self.main) if type(name) is str]
-        return self._runner.loaded._replace(names=[*names, *filter(self._has_method, self._setup.methods)])
+        # A module's own `__getattr__` may supply a name.
+        lazy = self._setup.called if "__getattr__" in vars(self.main) else ()
+        names += filter(self._has, (*lazy, *self._setup.methods))
+        return self._runner.loaded._replace(names=names)
 
     def forget_main(self) -> None:
         """Forget the graded file and any package around it, so that the next import runs them."""
@@ -66,9 +72,12 @@ class Loader:
             del sys.modules[name]
         self._importer.aliases[self._setup.module] = self._setup.path
 
-    def _has_method(self, name: str) -> bool:
-        owner, _, method = name.partition(".")
-        return hasattr(vars(self.main).get(owner), method)
+    def _has(self, name: str) -> bool:
+        try:
+            Target(self._setup.module, name).within(self.main)
+        except Exception:
+            return False
+        return True
 
     def _inside(self, parts: list[str]) -> str:
         return os.path.join(self._root, *parts)

@@ -72,7 +72,7 @@ def use_stand_ins(packages):
     from autograder.host import pools, quiet
 
     sys.meta_path[:0] = [QuietImporter(packages), PatchingImporter(pools.PATCHES)]
-    vars(builtins).update(quiet.builtin_names())
+    vars(builtins).update(quiet.builtin_names(has_shell=True))
     for name in pools.PATCHES.keys() & sys.modules.keys():
         pools.PATCHES[name](sys.modules[name])
 

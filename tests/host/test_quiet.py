@@ -268,6 +268,29 @@ SNIPPETS = {
                 return self.n
         result.append(Mine(total=4).twice())
     """,
+    "integers_in_labels": """
+        from tqdm import tqdm
+        for bar in plt.bar([0, 1], [2, 3]):
+            plt.text(bar.get_x(), bar.get_height(), "%d" % bar.get_height() + str(int(bar.get_width())))
+        plt.title("#%02x" % int(255 * plt.cm.jet(0.5)[0]))
+        print(tqdm.format_interval(int(tqdm(x).format_dict["elapsed"])))
+    """,
+    "frames_of_an_animation": """
+        canvas = plt.figure().canvas
+        canvas.draw()
+        width, height = canvas.get_width_height()
+        frame = np.asarray(canvas.buffer_rgba())[..., :3]
+        same = np.frombuffer(canvas.tostring_argb(), np.uint8).reshape(height, width, 4)
+        result = frame.shape == (height, width, 3), frame.dtype == same.dtype
+    """,
+    "bars_of_coroutines": """
+        import asyncio
+        from tqdm.asyncio import tqdm
+        async def both():
+            gathered = await tqdm.gather(asyncio.sleep(0, 1), asyncio.sleep(0, 2), desc="a")
+            return gathered, [await done for done in tqdm.as_completed([asyncio.sleep(0, 3)], total=1)]
+        result = asyncio.run(both())
+    """,
     "bars_in_pandas": """
         import pandas as pd
         from tqdm import tqdm
@@ -342,9 +365,11 @@ def test_a_stand_in_is_never_a_finite_number(expression):
 
 
 @pytest.mark.parametrize("convert", [int, range, [1, 2].__getitem__])
-def test_a_stand_in_is_never_an_integer(convert):
+def test_a_widget_gives_no_integer_but_its_own(convert):
+    widgets = stand_in("ipywidgets")
+    assert convert(widgets.IntSlider(1).value) == convert(widgets.IntSlider(value=1).value) == convert(1)
     with pytest.raises(TypeError):
-        convert(stand_in("ipywidgets").IntSlider(3).value)
+        convert(widgets.IntSlider().value)
 
 
 def busiest_line(source):

@@ -1,10 +1,11 @@
 """Quiet stand-ins for packages that only show things: plots, progress bars, rich output and debuggers."""
 
+import builtins
 from types import ModuleType
 from typing import Any
 
 from autograder.host.quiet import exports, plots, progress
-from autograder.host.quiet.standin import StandIn
+from autograder.host.quiet.standin import StandIn, Widget
 
 PACKAGES = frozenset(
     {
@@ -16,6 +17,7 @@ PACKAGES = frozenset(
         *("check", "otter"),
     }
 )
+_KINDS: dict[str, type[StandIn]] = {"tqdm": progress.Package, "ipywidgets": Widget}
 # Code that checks for a recent release goes on.
 _VERSION = "999.0.0"
 
@@ -23,7 +25,7 @@ _VERSION = "999.0.0"
 def fill(module: ModuleType) -> None:
     """Turn an empty module, of any dotted name under PACKAGES, into its stand-in."""
     package, *path = module.__name__.split(".")
-    stand_in = progress.Package() if package == "tqdm" else plots.Plot()
+    stand_in = _KINDS.get(package, plots.Plot)()
     for part in path:
         stand_in = getattr(stand_in, part)
     exported = exports.star_import(module.__name__, stand_in)
@@ -31,7 +33,7 @@ def fill(module: ModuleType) -> None:
     def get_attribute(name: str) -> Any:
         if f"{module.__name__}.{name}" == "matplotlib.pylab":
             return __import__("matplotlib.pylab", fromlist=["dot"])  # It holds NumPy's functions too.
-        return getattr(stand_in, name)
+        return _get_ipython if name == "get_ipython" else getattr(stand_in, name)
 
     vars(module).update(exported, __all__=list(exported), __getattr__=get_attribute, __version__=_VERSION)
 
@@ -47,6 +49,11 @@ def patch_pandas_plotting(module: ModuleType) -> None:
     vars(module)["_load_backend"] = load_quiet_backend
 
 
-def builtin_names() -> dict[str, Any]:
+def builtin_names(has_shell: bool) -> dict[str, Any]:
     """Return the names that a notebook can use without importing them."""
-    return {"display": StandIn(), "get_ipython": StandIn()}
+    return {"display": StandIn(), "get_ipython": StandIn()} if has_shell else {"display": StandIn()}
+
+
+def _get_ipython() -> Any:
+    """Return the shell, or None outside Jupyter, as IPython's function of this name does."""
+    return builtins.get_ipython() if hasattr(builtins, "get_ipython") else None

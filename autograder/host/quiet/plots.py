@@ -158,6 +158,11 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
     # A decision boundary is drawn by predicting on a grid between these, so they must be numbers.
     **dict.fromkeys(("xlim", "ylim", "get_xlim", "get_ylim", "get_zlim"), _returning(_LIMITS)),
     "axis": _returning(_LIMITS + _LIMITS),
+    # A frame of an animation is read from the canvas, which is one white pixel.
+    "get_width_height": _returning((1, 1)),
+    "buffer_rgba": lambda: np.full((1, 1, 4), 255, np.uint8).data,
+    "tostring_argb": _returning(b"\xff" * 4),
+    "tostring_rgb": _returning(b"\xff" * 3),
     # No window is ever open, so a loop that waits for one to close ends.
     "fignum_exists": _returning(False),
     "get_fignums": _returning(()),

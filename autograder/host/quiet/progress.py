@@ -13,6 +13,7 @@ class Bar(StandIn):
     # Named here, since `tqdm.write` and a subclass's `super().close()` look in the class.
     write = external_write_mode = get_lock = set_lock = _instances = StandIn()
     close = refresh = set_description = set_description_str = set_postfix = set_postfix_str = StandIn()
+    format_interval = format_meter = format_num = format_sizeof = StandIn()
 
     def __init__(
         self,
@@ -59,6 +60,18 @@ class Bar(StandIn):
 
     def __bool__(self) -> bool:
         return self.total is None or self.total > 0
+
+    @staticmethod
+    async def gather(*awaitables: Any, return_exceptions: bool = False, **options: Any) -> Any:
+        import asyncio
+
+        return await asyncio.gather(*awaitables, return_exceptions=return_exceptions)
+
+    @staticmethod
+    def as_completed(awaitables: Any, *, timeout: float | None = None, **options: Any) -> Any:
+        import asyncio
+
+        return asyncio.as_completed(awaitables, timeout=timeout)
 
     @staticmethod
     def pandas(*args: Any, **kwargs: Any) -> None:

@@ -14,7 +14,7 @@ _COMPARISONS = ("lt", "le", "gt", "ge")
 
 
 class StandIn:
-    """Whatever is computed from a stand-in is a stand-in or NaN, so it never passes for a right number."""
+    """Whatever is computed from a stand-in is a stand-in or NaN, unless it has to be an integer."""
 
     # How many items it yields, unless the caller unpacks it into some other number of names.
     _length = 1
@@ -89,7 +89,8 @@ class StandIn:
         return float("nan")
 
     def __int__(self) -> int:
-        raise TypeError("Nothing is drawn while grading, so a plot or a widget cannot give a number")
+        # Integers have no NaN, and labels are often made with `int(bar.get_height())` or "%d".
+        return 1
 
     def __array__(self, dtype: Any = None, copy: Any = None) -> Any:
         # Without this, NumPy would take it for a sequence that is nested without end.
@@ -99,6 +100,23 @@ class StandIn:
 
     def __array_ufunc__(self, *args: Any, **kwargs: Any) -> Any:
         return self._derive()
+
+
+class Widget(StandIn):
+    """A slider or the like. Nobody moves it, so it keeps the value that it was made with."""
+
+    def _derive(self) -> Any:
+        return Widget()
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        widget = super().__call__(*args, **kwargs)
+        if isinstance(widget, Widget):
+            vars(widget).update({"value": args[0]} if args else {}, **kwargs)
+        return widget
+
+    def __int__(self) -> int:
+        # A widget's number goes into the computation, so a made-up one would pass for the student's slip.
+        raise TypeError("Nothing is shown while grading, so a widget has only the value that you give it")
 
 
 def _operate(self: StandIn, *operands: Any) -> Any:
