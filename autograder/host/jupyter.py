@@ -1,4 +1,4 @@
-"""What Jupyter does around a notebook's code: its last outputs, captured prints, and commands on files.
+"""What Jupyter does around a notebook's code: its event loop, outputs, captures and commands on files.
 
 Magics are translated to calls of the functions in `Shell.builtin_names`.
 """
@@ -8,9 +8,12 @@ import contextlib
 import io
 import os
 import sys
+from inspect import CO_COROUTINE
+from types import CodeType
 from typing import Any
 
 from autograder.host.importer import Importer
+from autograder.host.quiet.standin import StandIn
 
 
 def keep_output(count: int, value: Any) -> None:
@@ -20,6 +23,42 @@ def keep_output(count: int, value: Any) -> None:
     names = vars(builtins)
     names["___"], names["__"] = names.get("__", ""), names.get("_", "")
     names["_"] = names[f"_{count}"] = names.setdefault("Out", {})[count] = value
+
+
+class EventLoop:
+    """One for all cells, so that a task that one starts, another can await."""
+
+    def __init__(self, is_kernel: bool) -> None:
+        self._is_kernel = is_kernel
+        self._loop: Any = None
+
+    def evaluate(self, code: CodeType, namespace: dict[str, Any]) -> Any:
+        """Run a top-level statement, which in a notebook may use `await`."""
+        if code.co_flags & CO_COROUTINE:
+            return self._wait_for(eval(code, namespace))
+        try:
+            return eval(code, namespace)
+        except RuntimeError as error:
+            if not self._is_kernel or error.args != ("no running event loop",):
+                raise
+
+        # A kernel's loop is always running. This one runs only on need, so that `asyncio.run` works too.
+        async def again() -> Any:
+            return eval(code, namespace)
+
+        return self._wait_for(again())
+
+    def _wait_for(self, coroutine: Any) -> Any:
+        import asyncio
+
+        if self._loop is None:
+            # Statements may have scheduled work on the current loop already.
+            with contextlib.suppress(RuntimeError):
+                self._loop = asyncio.get_event_loop()
+        if self._loop is None or self._loop.is_closed():
+            self._loop = asyncio.new_event_loop()
+        asyncio.set_event_loop(self._loop)
+        return self._loop.run_until_complete(coroutine)
 
 
 class Captured:
@@ -45,6 +84,23 @@ class Captured:
         return self.stdout
 
 
+def _unpack(pattern: str, folder: str, kind: str) -> None:
+    """Do what `unzip` or `tar x` does, but keep the files that are there: they are the student's latest."""
+    import glob
+    import shutil
+    import tempfile
+
+    def move_if_new(origin: str, destination: str) -> None:
+        if not os.path.lexists(destination):
+            os.replace(origin, destination)
+
+    for archive in sorted(glob.glob(pattern) or glob.glob(f"{pattern}.{kind}")):
+        # As in Jupyter, a command that fails raises nothing.
+        with contextlib.suppress(Exception), tempfile.TemporaryDirectory(dir=".") as unpacked:
+            shutil.unpack_archive(archive, unpacked, kind)
+            shutil.copytree(unpacked, folder, copy_function=move_if_new, dirs_exist_ok=True)
+
+
 class Shell:
     def __init__(self, importer: Importer) -> None:
         self._importer = importer
@@ -57,6 +113,8 @@ class Shell:
             "__write__": self._write,
             "__restore__": self._restore,
             "__copy__": self._copy,
+            "__unpack__": _unpack,
+            "__timing__": StandIn,
         }
 
     def _write(self, name: str, hexadecimal: str, appends: bool) -> None:

@@ -5,11 +5,10 @@ import linecache
 import marshal
 import operator
 from collections.abc import Callable, Iterable
-from inspect import CO_COROUTINE
 from types import CodeType, FunctionType
 from typing import Any
 
-from autograder.host.jupyter import keep_output
+from autograder.host.jupyter import EventLoop, keep_output
 from autograder.host.tracebacks import describe_error, is_submitted
 from autograder.protocol import Loaded, Setup, Step
 
@@ -28,6 +27,7 @@ class StepRunner:
         self._watched = frozenset(setup.watched)
         self._called = frozenset(setup.called)
         self._is_forgiving = setup.is_forgiving
+        self._loop = EventLoop(is_kernel=setup.is_notebook)
         self._is_in_fatal_step = False
         self.loaded = Loaded(errors={}, rebinding=[], shadowing=[], postponed=[], names=[])
 
@@ -55,7 +55,7 @@ class StepRunner:
         # What a fatal step imports is within the same `try`.
         was_fatal = self._is_in_fatal_step
         is_fatal = self._is_in_fatal_step = was_fatal or step.is_fatal
-        error = _execute(code, namespace, step.output) if code else None
+        error = _execute(self._loop, code, namespace, step.output) if code else None
         self._is_in_fatal_step = was_fatal
         if error is None:
             self.loaded.errors.pop(step.number, None)
@@ -95,14 +95,11 @@ class StepRunner:
             self.loaded.rebinding.append(step.number)
 
 
-def _execute(code: CodeType, namespace: Namespace, output: int | None) -> BaseException | None:
+def _execute(
+    loop: EventLoop, code: CodeType, namespace: Namespace, output: int | None
+) -> BaseException | None:
     try:
-        value = eval(code, namespace)
-        # A notebook allows `await` at the top level.
-        if code.co_flags & CO_COROUTINE:
-            import asyncio
-
-            value = asyncio.run(value)
+        value = loop.evaluate(code, namespace)
         if output:
             keep_output(output, value)
     except BaseException as error:

@@ -12,6 +12,7 @@ _TIMER = r"(?:%(?:time|prun)[ \t]+(?:(?:-[lsTD][ \t]*\S+|-[qr]|--no-raise-error)
 _RUN_OPTIONS = r"-(?P<switches>[nidtpreG]*)(?:(?P<option>[NbDlsTm])(?P<value>.*))?"
 # Those that change nothing about where files end up.
 _COPY_OPTIONS = r"-[rRfvap]+|--(?:recursive|force|verbose)"
+_TAR_EXTRACTS = r"-?[zjJvf]*x[zjJvf]*"
 _VARIABLE = r"\$(\w+)|\{(\w+)\}"
 # Only IPython or a shell could say what these stand for.
 _EXPANDED = r"[${}`*?|&;<>~]"
@@ -53,6 +54,12 @@ def python_for(lead: str, magic: str) -> str:
             python = _make_folders(arguments)
         case ["cp" | "mv" as command, *arguments]:
             python = _copy(arguments, moves=command == "mv")
+        case ["unzip", *arguments] if not is_magic:
+            python = _unpack(_first_command(arguments), "-d", "zip")
+        case ["tar", mode, *arguments] if not is_magic and re.fullmatch(_TAR_EXTRACTS, mode):
+            python = _unpack(_first_command(arguments), "-C", "tar")
+        case ["timeit", *_] if is_magic and lead.strip():
+            python = "__timing__()"
         case _:
             python = None
     return lead + (python or skipped(magic))
@@ -116,11 +123,26 @@ def _copy(arguments: list[str], moves: bool) -> str | None:
     return f"__copy__({paths[:-1]!r}, {paths[-1]!r}, {moves})"
 
 
+def _unpack(arguments: list[str], folder_option: str, kind: str) -> str | None:
+    """Return a call of `__unpack__`, which the host supplies."""
+    archives, folder = [], "."
+    words = takewhile(lambda word: not re.match(r"[12&]?>", word), arguments)
+    for word in words:
+        if word == folder_option:
+            folder = next(words, "")
+        elif not word.startswith("-"):
+            archives.append(word)
+    if not archives or not _is_relative(re.sub(r"[*?]", "x", archives[0])) or not _is_relative(folder):
+        return None
+    return f"__unpack__({archives[0]!r}, {folder!r}, {kind!r})"
+
+
 def _make_folders(arguments: list[str]) -> str | None:
     folders = [word for word in _first_command(arguments) if _is_relative(word)]
     # A command that fails raises nothing, so only what is sure to be absent is made.
     calls = [f"{_OS}.path.exists({folder!r}) or {_OS}.makedirs({folder!r})" for folder in folders]
-    return f"[{', '.join(calls)}]" if calls else None
+    # Not a list, which would mark a command that was skipped.
+    return f"({', '.join(calls)},)" if calls else None
 
 
 def _environment(setting: str) -> str | None:
