@@ -100,7 +100,8 @@ def _left_out(attempts: Attempts, name: str, attempt: Attempt) -> frozenset[Stat
     used = {name}.union(*(statement.names.reads for statement in session.graph.in_force([name])))
     assigning = frozenset(s for s in left_out if not s.is_import and not used.isdisjoint(s.binds))
     if attempt.plan.kind is PlanKind.LEAN:
-        return assigning  # The rest are listed as not run.
+        # The rest are listed as not run, or are replaced before they are read.
+        return assigning & planner.program.graph.in_force(used)
     return assigning or left_out or planner.plain(name).statements - attempt.plan.statements
 
 

@@ -16,7 +16,10 @@ from autograder.values.references import Opaque, Target
 
 Locate = Callable[[str, int], Place | None]
 _KNOWN_ERRORS = {"LinAlgError", "AxisError", *vars(builtins)}
-_CONFINED = "Graded code cannot start a program, open a connection, or use files outside its own folder."
+_CONFINED = (
+    "Graded code cannot start a program, open a connection, make a link, inspect or adjust the machine, "
+    "or use files outside its own folder."
+)
 
 
 class Failure(NamedTuple):
