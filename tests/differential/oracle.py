@@ -56,13 +56,22 @@ def run_notebook(path):
     return vars(module), errors
 
 
+def attribute(module, name):
+    """Return the attribute or None, whatever the module's own `__getattr__` raises."""
+    try:
+        return getattr(module, name)
+    except Exception:
+        return None
+
+
 def judge(folder):
     os.chdir(folder)
     sys.path[0] = folder
     if Path("toy.ipynb").exists():
         namespace, errors = run_notebook(Path("toy.ipynb"))
     else:
-        namespace, errors = vars(importlib.import_module("toy")), []
+        module = importlib.import_module("toy")
+        namespace, errors = {task: attribute(module, task) for task in CASES}, []
     return {"right": right_tasks(namespace), "errors": errors}
 
 
