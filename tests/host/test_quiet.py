@@ -211,6 +211,13 @@ SNIPPETS = {
         sns.heatmap(np.eye(2), annot=True).set(title="t")
         result = [len(sns.color_palette("husl", 3)), [n for _, n in zip(sns.color_palette(), range(5))]]
     """,
+    "facets_and_lines_are_counted": """
+        import pandas as pd, seaborn as sns
+        frame = pd.DataFrame({"x": x, "a": list("ppqqrr"), "b": pd.Categorical(list("ststst"))})
+        result = [sns.FacetGrid(frame, row="b", col="a").axes.shape, sns.FacetGrid(frame, col="a", col_wrap=2).axes.shape]
+        result += [len(sns.relplot(data=frame, x="x", y="x", col="a", col_order=["p", "q"]).figure.get_axes())]
+        result += [sns.displot(x).axes.shape, len(plt.plot(x, np.c_[x, x, x], "o")), len(plt.plot(x))]
+    """,
     "frames": """
         import pandas as pd
         frame = pd.DataFrame({"a": x, "b": x})

@@ -13,6 +13,7 @@ from autograder.host.quiet.standin import StandIn
 
 # Matplotlib's own, for axes with nothing on them.
 _LIMITS = (np.float64(0), np.float64(1))
+_FACETS = ("row", "col")
 # One white pixel.
 _BLANK_PNG = bytes.fromhex(
     "89504e470d0a1a0a0000000d49484452000000010000000108060000001f15c4890000"
@@ -97,6 +98,33 @@ def _bars(x: Any = None, *args: Any, **kwargs: Any) -> Plot:
     return _as_long_as(x, Plot())
 
 
+def _lines(*args: Any, **kwargs: Any) -> Plot:
+    """Return a line for each column of a matrix."""
+    columns = [arg.shape[1] for arg in args if isinstance(arg, np.ndarray) and arg.ndim == 2]
+    return _as_long_as(range(max(columns, default=1)), Plot())
+
+
+def _facets(data: Any = None, *args: Any, **options: Any) -> Plot:
+    """Return seaborn's grid, with an axes for each level of the variables that `row` and `col` name."""
+    grid, figure = Plot(), Figure()
+    try:
+        rows, columns = (_count_levels(data, options.get(by), options.get(f"{by}_order")) for by in _FACETS)
+    except (TypeError, LookupError, AttributeError):
+        return grid
+    axes = figure.subplots(rows, columns, squeeze=False)
+    vars(grid).update(axes=axes.ravel() if options.get("col_wrap") else axes, figure=figure, fig=figure)
+    return grid
+
+
+def _count_levels(data: Any, variable: Any, order: Any) -> int:
+    if variable is None:
+        return 1
+    values = data[variable] if isinstance(variable, str) else variable
+    if order is None:
+        order = values.cat.categories if values.dtype == "category" else values.dropna().unique()
+    return len(order)
+
+
 def _hist(
     x: Any = None,
     bins: Any = None,
@@ -149,6 +177,8 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "GridSpec": GridSpec,
     "add_gridspec": GridSpec,
     "subplots": _subplots,
+    **dict.fromkeys(("FacetGrid", "catplot", "displot", "lmplot", "relplot"), _facets),
+    **dict.fromkeys(("plot", "semilogx", "semilogy", "loglog"), _lines),
     "bar": _bars,
     "barh": _bars,
     "hist": _hist,
