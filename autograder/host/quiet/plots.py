@@ -13,6 +13,7 @@ from autograder.host.quiet.standin import StandIn
 
 # Matplotlib's own, for axes with nothing on them.
 _LIMITS = (np.float64(0), np.float64(1))
+_FACETS = ("row", "col")
 # One white pixel.
 _BLANK_PNG = bytes.fromhex(
     "89504e470d0a1a0a0000000d49484452000000010000000108060000001f15c4890000"
@@ -97,6 +98,33 @@ def _bars(x: Any = None, *args: Any, **kwargs: Any) -> Plot:
     return _as_long_as(x, Plot())
 
 
+def _lines(*args: Any, **kwargs: Any) -> Plot:
+    """Return a line for each column of a matrix."""
+    columns = [arg.shape[1] for arg in args if isinstance(arg, np.ndarray) and arg.ndim == 2]
+    return _as_long_as(range(max(columns, default=1)), Plot())
+
+
+def _facets(data: Any = None, *args: Any, **options: Any) -> Plot:
+    """Return seaborn's grid, with an axes for each level of the variables that `row` and `col` name."""
+    grid, figure = Plot(), Figure()
+    try:
+        rows, columns = (_count_levels(data, options.get(by), options.get(f"{by}_order")) for by in _FACETS)
+    except (TypeError, LookupError, AttributeError):
+        return grid
+    axes = figure.subplots(rows, columns, squeeze=False)
+    vars(grid).update(axes=axes.ravel() if options.get("col_wrap") else axes, figure=figure, fig=figure)
+    return grid
+
+
+def _count_levels(data: Any, variable: Any, order: Any) -> int:
+    if variable is None:
+        return 1
+    values = data[variable] if isinstance(variable, str) else variable
+    if order is None:
+        order = values.cat.categories if values.dtype == "category" else values.dropna().unique()
+    return len(order)
+
+
 def _hist(
     x: Any = None,
     bins: Any = None,
@@ -149,6 +177,8 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "GridSpec": GridSpec,
     "add_gridspec": GridSpec,
     "subplots": _subplots,
+    **dict.fromkeys(("FacetGrid", "catplot", "displot", "lmplot", "relplot"), _facets),
+    **dict.fromkeys(("plot", "semilogx", "semilogy", "loglog"), _lines),
     "bar": _bars,
     "barh": _bars,
     "hist": _hist,
@@ -158,6 +188,11 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
     # A decision boundary is drawn by predicting on a grid between these, so they must be numbers.
     **dict.fromkeys(("xlim", "ylim", "get_xlim", "get_ylim", "get_zlim"), _returning(_LIMITS)),
     "axis": _returning(_LIMITS + _LIMITS),
+    # A frame of an animation is read from the canvas, which is one white pixel.
+    "get_width_height": _returning((1, 1)),
+    "buffer_rgba": lambda: np.full((1, 1, 4), 255, np.uint8).data,
+    "tostring_argb": _returning(b"\xff" * 4),
+    "tostring_rgb": _returning(b"\xff" * 3),
     # No window is ever open, so a loop that waits for one to close ends.
     "fignum_exists": _returning(False),
     "get_fignums": _returning(()),
