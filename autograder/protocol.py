@@ -104,7 +104,7 @@ class Loaded(NamedTuple):
     # A forgiving load ran these again, once a name that they lacked was bound.
     postponed: list[int]
     names: list[str]
-    # Whether loading turned warnings into errors. A forgiving load undoes that.
+    # Whether loading turned warnings into errors, or reset the names. A forgiving load undoes that.
     is_strict: bool = False
 
 

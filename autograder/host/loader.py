@@ -53,7 +53,7 @@ class Loader:
         self._importer.install()
         # A module may ask whether it is in Jupyter. One that takes it for granted is forgiven.
         has_shell = self._setup.is_notebook or self._setup.is_forgiving
-        vars(builtins).update(quiet.builtin_names(has_shell), __run__=self._run_script)
+        vars(builtins).update(quiet.builtin_names(has_shell), __run__=self._run_script, __reset__=self._reset)
         vars(builtins).update(Shell(self._importer).builtin_names())
         if package:
             self._import_main(package)
@@ -158,6 +158,14 @@ class Loader:
         elif not self.take_over(module, path, steps := self._read_steps(path, False)):
             self._imported.append(module)
             self._runner.run(vars(module), steps, _do_nothing)
+
+    def _reset(self) -> None:
+        """Do as Jupyter's `%reset -f` does. A forgiving load keeps the names, as tasks may be among them."""
+        self._runner.loaded = self._runner.loaded._replace(is_strict=True)
+        namespace = sys._getframe(1).f_globals
+        for name in [] if self._setup.is_forgiving else list(namespace):
+            if not str(name).startswith("__"):
+                del namespace[name]
 
     def _run_script(self, typed: str, is_interactive: bool = False) -> None:
         """Do as Jupyter's `%run` does: run the file as a script, and give its names to the caller."""

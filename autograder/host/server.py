@@ -94,7 +94,7 @@ class Host:
         pytorch.keep_settings()
         strictness = Strictness()
         self._executor.strictness = None if self._setup.is_forgiving else strictness
-        loaded = loaded._replace(is_strict=bool(strictness))
+        loaded = loaded._replace(is_strict=loaded.is_strict or bool(strictness))
         self._baseline = Baseline(vars(self._loader.main), self._setup.watched)
         self._send(Reply(Status.RETURNED, wire.encode(tuple(loaded))))
 

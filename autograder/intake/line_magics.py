@@ -46,6 +46,8 @@ def python_for(lead: str, magic: str) -> str:
             python = _run(arguments)
         case ["cd", *arguments] if is_magic:
             python = _change_folder(arguments)
+        case ["reset", "-f" | "-sf" | "-fs"] if is_magic:
+            python = "__reset__()"
         case ["pwd"] if is_magic:
             python = f"{_OS}.getcwd()"
         case ["env" | "set_env", _, *_] if is_magic:

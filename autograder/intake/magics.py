@@ -4,7 +4,7 @@ IPython's own transformer moves lines, hides `%%time` bodies in strings, and rer
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -26,6 +26,7 @@ _HELP = r"([ \t]*)(\?.*|[\w.*\[\]-]+\?\??[ \t]*)"
 _BARE_WORDS = ("pip ", "conda ", "cd ", "ls ", "mkdir ", "matplotlib ", "pylab ", "run ", "env ")
 _BARE = r"""([ \t]*)(\w+ +(?!(?:if|in|is|not|or|and)\b)(?:[\w"']|\.[./]).*)"""
 _FUNCTION = r"((?:async +)?def +)(\w+)"
+_REGISTERED = r"@register_(?:line_)?cell_magic\s+def +(\w+)"
 _DEFINITION = r"@|(?:async|def|class|import|from)\b"
 # Parsing takes hundreds of bytes of memory for each character.
 _LONGEST_CALL = 100_000
@@ -85,6 +86,27 @@ def _translate_cell(text: str, growth: limits.Allowance) -> tuple[str, Written |
                 lines.append(f"{captured}.end()")
             break
     return "\n".join(lines), None
+
+
+def own_cell_magics(text: str) -> list[str]:
+    """Return the names of the cell magics that this code defines."""
+    return re.findall(_REGISTERED, text) if "cell_magic" in text else []
+
+
+def call_of_own_magic(text: str, own: Collection[str], growth: limits.Allowance) -> str | None:
+    """Return Python for a cell that starts with one of the `own` magics, or None for any other cell.
+
+    Only that function knows whether the body runs, so it gets the body as text, as in Jupyter.
+    """
+    header, _, body = text.lstrip().partition("\n")
+    name, _, arguments = header.removeprefix("%%").partition(" ")
+    if not header.startswith("%%") or name not in own:
+        return None
+    python = "\n".join(translate_lines(body.split("\n"), growth))
+    call = f"{name}({arguments.strip()!r}, {python!r})"
+    growth.spend(len(call))
+    lines_above = text[: text.index(header)].count("\n")
+    return "\n" * lines_above + call + "\n" * (text.count("\n") - lines_above)
 
 
 def translate_lines(lines: list[str], growth: limits.Allowance | None = None) -> list[str]:

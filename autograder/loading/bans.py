@@ -6,16 +6,17 @@ from collections.abc import Collection, Iterator
 from autograder.loading.names import ANY_NAME
 from autograder.loading.reach import Reach
 from autograder.loading.statements import Import, Place, Statement
+from autograder.loading.syntax import is_always_there
 
 
-def banned_use(reach: Reach, bans: Collection[str]) -> tuple[str, Place] | None:
+def banned_use(reach: Reach, bans: Collection[str], importable: Collection[str]) -> tuple[str, Place] | None:
     """Return the first ban that the reached code breaks, and where.
 
     A ban is a package (`scipy`), a dotted name (`numpy.polyfit`), a builtin, or a method (`.sort`).
     """
     bans = ["numpy" + ban[2:] if ban.startswith("np.") else ban for ban in bans]
     for statements in reach.statements.values():
-        imports = [found for statement in statements for found in statement.imports]
+        imports = [found for statement in statements for found in _possible_imports(statement, importable)]
         own = {name for statement in statements for name in statement.names.binds}
         for statement in statements:
             for used, line in _uses(statement, imports, own):
@@ -25,11 +26,19 @@ def banned_use(reach: Reach, bans: Collection[str]) -> tuple[str, Place] | None:
     return None
 
 
+def _possible_imports(statement: Statement, importable: Collection[str]) -> Iterator[Import]:
+    """Yield its imports, but for any that a `try` makes of an absent package. The fallback runs instead."""
+    for found in statement.imports:
+        is_absent = found.package and not is_always_there(found.package) and found.package not in importable
+        if not (is_absent and found.package in statement.tried_imports):
+            yield found
+
+
 def _uses(statement: Statement, imports: list[Import], own: set[str]) -> Iterator[tuple[str, int]]:
     """Yield each dotted name, builtin and method that the statement uses, with its line."""
     # A `try` block may import many things, of which the task needs one. Those count where they are used.
     if statement.defines or statement.is_import:
-        yield from ((found.dotted, found.line) for found in statement.imports)
+        yield from ((found.dotted, found.line) for found in statement.imports if found in imports)
     for node in statement.walk():
         if isinstance(node, ast.Attribute):
             yield "." + node.attr, node.lineno

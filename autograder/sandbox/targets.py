@@ -33,7 +33,8 @@ class TargetCode:
         from autograder.loading.bans import banned_use
         from autograder.loading.reach import reach_of
 
-        if use := banned_use(reach_of(self._program, self._graph(), [task.target.name]), task.banned):
+        reach = reach_of(self._program, self._graph(), [task.target.name])
+        if use := banned_use(reach, task.banned, self._key.importable):
             ban, place = use
             return Failure("wrong", "banned", f"{ban} is not allowed in this task.", places=(place,))
         return None

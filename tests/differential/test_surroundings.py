@@ -92,6 +92,20 @@ ARCHIVES = """
     ---
 """
 NOTEBOOKS = {
+    "own_cell_magic": """
+        from IPython.core.magic import register_cell_magic
+        @register_cell_magic
+        def run_if(line, cell):
+            if eval(line): get_ipython().run_cell(cell)
+        ---
+        %%run_if 1 < 2
+        %time ONE = 1
+        def spread(x): return ONE * x.var()
+        ---
+        %%run_if False
+        import scipy
+        def spread(x): return scipy.std(x)
+    """,
     "one_event_loop": """
         import asyncio
         queue = asyncio.Queue()
@@ -164,6 +178,19 @@ def test_a_wrong_lazy_attribute_costs_its_own_task(body, python, assert_grade):
 )
 def test_a_module_is_forgiven_its_surroundings(source, assert_grade):
     assert_grade(program_of(source, "module"))
+
+
+def test_a_reset_forgets_names_as_in_a_kernel(kernel, assert_grade):
+    uses_no_scale = SOLUTION + "\ndef spread(x): return globals().get('SCALE', 1) * x.var()"
+    program = Program("reset", "notebook", ["globals()['SCALE'] = SCALE = 7", "%reset -f", uses_no_scale])
+    assert kernel(program) == set(TASKS)
+    assert_grade(program)
+
+
+def test_a_reset_below_the_work_is_forgiven(assert_grade):
+    # Only a full load finds this name, so no lean plan can pass.
+    source = "globals()['ONE'] = 1\ndef spread(x): return eval('ONE') * x.var()\n---\n%reset -f"
+    assert_grade(program_of(source, "notebook"))
 
 
 def test_unpacking_replaces_no_file(assert_grade):

@@ -2,6 +2,7 @@
 
 import random
 import sys
+import textwrap
 
 import pytest
 
@@ -265,6 +266,18 @@ def test_helper_modules_load_by_the_same_rule(run, source):
     source = "def spread(x): pass\n" + source
     stats = "from .powers import TWO\ndef variance(x): return ((x - x.mean()) ** TWO).mean()"
     assert run(source, utils=utils, lib__stats=stats, lib__powers="TWO = 2", **others).score == 12
+
+
+@pytest.mark.parametrize("indent", ["", "    "])
+def test_a_fallback_for_a_banned_package_that_is_absent_is_not_banned(run, indent):
+    guarded = (
+        "try: from scipy.ndimage import variance\nexcept ImportError: from numpy import var as variance\n"
+    )
+    if indent:
+        source = f"def spread(x):\n{textwrap.indent(guarded, indent)}    return variance(x)"
+    else:
+        source = f"{guarded}def spread(x): return variance(x)"
+    assert run(source).score == 12
 
 
 def test_errors_and_bans_in_a_helper_cite_the_helper(run):

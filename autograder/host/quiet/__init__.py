@@ -1,6 +1,7 @@
 """Quiet stand-ins for packages that only show things: plots, progress bars, rich output and debuggers."""
 
 import builtins
+import sys
 from types import ModuleType
 from typing import Any
 
@@ -49,9 +50,22 @@ def patch_pandas_plotting(module: ModuleType) -> None:
     vars(module)["_load_backend"] = load_quiet_backend
 
 
+class _Shell(StandIn):
+    """What `get_ipython()` gives. A notebook's own cell magic uses it to run the cell's body."""
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        return self
+
+    def run_cell(self, source: str, *args: Any, **kwargs: Any) -> StandIn:
+        exec(source, sys._getframe(1).f_globals)
+        return StandIn()
+
+    ex = run_cell
+
+
 def builtin_names(has_shell: bool) -> dict[str, Any]:
     """Return the names that a notebook can use without importing them."""
-    return {"display": StandIn(), "get_ipython": StandIn()} if has_shell else {"display": StandIn()}
+    return {"display": StandIn(), "get_ipython": _Shell()} if has_shell else {"display": StandIn()}
 
 
 def _get_ipython() -> Any:
