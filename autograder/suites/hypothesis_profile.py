@@ -1,6 +1,7 @@
 """The settings under which a suite's Hypothesis tests run, whichever framework runs them."""
 
 import re
+import sys
 
 from autograder.key.suite import Suite
 
@@ -29,3 +30,6 @@ def load_hypothesis_profile(suite: Suite) -> None:
         report_multiple_bugs=False,
     )
     settings.load_profile(_PROFILE)
+    # It also draws the constants of loaded modules, ours included, and those vary with who was graded before.
+    if providers := sys.modules.get("hypothesis.internal.conjecture.providers"):
+        vars(providers)["is_local_module_file"] = lambda path: False

@@ -68,7 +68,7 @@ def _both(folder, files, upload):
         ("return 1", "SyntaxError"),
         ("from __future__ import annotations", "SyntaxError"),
         ("%matplotlib inline", "SyntaxError"),
-        ("def f(x: NoSuchType): pass", "NameError"),
+        ("def f(x=no_such_name): pass", "NameError"),
     ],
 )
 def test_the_import_raises_as_in_python(tmp_path, line, kind):

@@ -1,5 +1,8 @@
 """Suites whose inputs Hypothesis draws."""
 
+import sys
+from types import ModuleType
+
 import pytest
 
 from tests.suites.support import graded, suite
@@ -40,3 +43,14 @@ def test_a_slow_call_passes_and_a_failure_is_not_shrunk(tmp_path, monkeypatch, f
     first, second = graded(tmp_path, files, slow), graded(tmp_path, files, slow)
     assert first["score"] == 3
     assert first["tests"] == second["tests"]
+
+
+def test_what_the_grader_has_imported_changes_no_input(tmp_path, monkeypatch):
+    right = {"work.py": WORK.format("return 2 * x")}
+    first = graded(tmp_path, FILES, right)
+    path = tmp_path / "many_constants.py"
+    path.write_text(f"NUMBERS = {list(range(700_001, 700_400))}")
+    module = ModuleType(path.stem)
+    module.__file__ = str(path)
+    monkeypatch.setitem(sys.modules, path.stem, module)
+    assert graded(tmp_path, FILES, right)["tests"] == first["tests"]
