@@ -15,6 +15,9 @@ from typing import Any
 from autograder.host.importer import Importer
 from autograder.host.quiet.standin import StandIn
 
+# What asyncio says when it needs a loop. From Python 3.14, it no longer makes a current one by itself.
+_NO_LOOP = ("no running event loop", "There is no current event loop")
+
 
 def keep_output(count: int, value: Any) -> None:
     """Make the value of a cell's last line `_` and `Out[count]`. The student's own names hide these."""
@@ -39,7 +42,7 @@ class EventLoop:
         try:
             return eval(code, namespace)
         except RuntimeError as error:
-            if not self._is_kernel or error.args != ("no running event loop",):
+            if not self._is_kernel or not str(error).startswith(_NO_LOOP):
                 raise
 
         # A kernel's loop is always running. This one runs only on need, so that `asyncio.run` works too.
