@@ -9,7 +9,8 @@ from autograder.classroom.pages.render import render
 from autograder.classroom.similarity.hashes import Hashes, Kind, label_of, labelled
 from autograder.classroom.similarity.operations import hash_of
 from autograder.classroom.similarity.profile import fragments_in, profile_of
-from autograder.classroom.similarity.ranking import Comparison, Pair
+from autograder.classroom.similarity.ranking import Comparison
+from autograder.classroom.similarity.scores import Pair
 from autograder.classroom.similarity.side_by_side import TaskView, marked_excerpts, side_by_side
 from autograder.classroom.spreadsheets.table import to_csv
 from autograder.key.model import Key

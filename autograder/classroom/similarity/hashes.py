@@ -15,9 +15,10 @@ Hashes = NDArray[np.uint32]
 
 class Kind(IntEnum):
     LOGIC = 0
-    # Spellings, constants and comments.
+    # Shapes, keywords, the order of tuples, constants and comments.
     STYLE = 1
-    NAME = 2
+    # Names, and the spellings of operations.
+    WORDING = 2
     WRONG_ANSWER = 3
 
 

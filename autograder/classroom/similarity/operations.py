@@ -39,6 +39,7 @@ _SYNONYMS = {
     "matmul": "dot",
     "mm": "dot",
     "inner": "dot",
+    "outer": "multiply",
     "arange": "range",
     "xrange": "range",
     "absolute": "abs",
@@ -62,6 +63,7 @@ _SYNONYMS = {
 }
 _COMMUTATIVE = {
     "pack",
+    "either",
     "recursion",
     "add",
     "multiply",
@@ -119,7 +121,7 @@ def combined(operation: str, operands: Sequence[Value]) -> Value:
 
 
 _HALF, _ONE, _TWO = map(leaf, ("0.5", "1", "2"))
-ZERO, LENGTH = leaf("0"), leaf("len")
+ZERO, LENGTH, NONE = map(leaf, ("0", "len", "None"))
 _MINUS_ONE = combined("negative", [_ONE])
 _ZEROS = ZERO, leaf("zeros")
 
@@ -130,18 +132,21 @@ class Algebra:
     def __init__(self) -> None:
         # Each fragment's line in the listing. A value holds one fragment of logic for each depth.
         self.logic: dict[Value, int] = {}
+        # An operation with just one of its several operands, which outlasts the rewriting of the others.
+        self.links: dict[int, int] = {}
         self.style: dict[int, int] = {}
+        self.wording: dict[int, int] = {}
         self._line = 0
         # The terms of each sum and product that has been read.
         self._terms: dict[tuple[str, Value], list[Value]] = {}
+        # The parts of each tuple and list, in their latest order.
+        self._parts: dict[Value, list[Value]] = {}
 
     def _apply(self, name: str, operands: list[Value], spelling: str) -> Value:
         """Return the result of an operation, and note how it was written."""
-        # This is `_compute` and `_note_spelling`, without the two calls that most steps would pay for.
+        self.wording[hash_of(name + spelling)] = self._line
         operation = _SYNONYMS.get(name, name)
-        value = _REWRITTEN.get(operation, Algebra._note)(self, operation, operands)
-        self.style[hash((hash_of(name + spelling), value[1]))] = self._line
-        return value
+        return _REWRITTEN.get(operation, Algebra._note)(self, operation, operands)
 
     def _compute(self, operation: str, operands: list[Value]) -> Value:
         return _REWRITTEN.get(operation, Algebra._note)(self, operation, operands)
@@ -152,8 +157,22 @@ class Algebra:
     def _note(self, operation: str, operands: list[Value]) -> Value:
         """Return the result of an operation, which is a fragment of the first line that computes it."""
         value = combined(operation, operands)
-        self.logic.setdefault(value, self._line)
+        if value in self.logic:
+            return value
+        self.logic[value] = self._line
+        if len(operands) > 1 and operation != "under":
+            place, step = value[0], operation not in _COMMUTATIVE
+            for outline, detail, _ in operands:
+                self.links[place ^ outline] = self.links[place ^ detail] = self._line
+                place += step
         return value
+
+    def _either(self, values: list[Value]) -> Value:
+        """Return a value that is one of these, depending on some test."""
+        distinct = list(dict.fromkeys(values))
+        if len(distinct) > 1:
+            return self._note("either", distinct)
+        return distinct[0] if distinct else NONE
 
     def _updated(self, array: Value, entries: Value) -> Value:
         """Return the array as it was, unless it was empty, so that the order of updates does not matter."""
@@ -167,12 +186,10 @@ class Algebra:
         chain = _CHAINED[operation]
         if chain == "add" and (first in _ZEROS or second in _ZEROS):
             return second if first in _ZEROS else first
-        # The order of the terms.
-        self.style[hash((hash_of(operation), first[0], second[0]))] = self._line
         earlier = self._terms.get((chain, first)) or [first]
         later = self._terms.get((chain, second)) or [second]
         if operation == "divide":
-            later = [combined("reciprocal", [term]) for term in later]
+            later = [_HALF if term == _TWO else combined("reciprocal", [term]) for term in later]
         is_reciprocal = operation == "divide" and first == _ONE
         terms = later if is_reciprocal else (earlier + later)[:_MAX_TERMS]
         value = self._note(chain, terms)
@@ -218,6 +235,25 @@ class Algebra:
         condition, chosen, otherwise = operands
         return self._updated(otherwise, self._note("store", [condition, chosen]))
 
+    def _clip(self, operation: str, operands: list[Value]) -> Value:
+        """Read a clip with one bound as the maximum, which it nearly always is."""
+        given = [operand for operand in operands if operand != NONE]
+        return self._note("maximum" if len(given) == 2 else operation, given)
+
+    def _divmod(self, operation: str, operands: list[Value]) -> Value:
+        parts = [self._note("FloorDiv", operands), self._note("Mod", operands)]
+        packed = combined("pack", parts)
+        self._parts[packed] = parts
+        return packed
+
+    def _contains(self, operation: str, operands: list[Value]) -> Value:
+        return self._note("In", operands[::-1])
+
+    def _collect(self, operation: str, operands: list[Value]) -> Value:
+        """Return a list's entry in place of the list, as is done for an array that a loop fills."""
+        collected = self._note(operation, operands)
+        return operands[0] if operands else collected
+
     def _along_any_axis(self, operation: str, operands: list[Value]) -> Value:
         """Return the operation on its first operand alone, since its name may imply the rest."""
         return self._note(operation, operands[:1])
@@ -232,6 +268,10 @@ _REWRITTEN: dict[str, Callable[[Algebra, str, list[Value]], Value]] = {
     **dict.fromkeys(_CHAINED, Algebra._chain),
     **dict.fromkeys(("len", "ones", "zeros"), Algebra._sized),
     **dict.fromkeys(("concatenate", "split"), Algebra._along_any_axis),
+    **dict.fromkeys(("collect", "stack"), Algebra._collect),
+    "__contains__": Algebra._contains,
+    "clip": Algebra._clip,
+    "divmod": Algebra._divmod,
     "dot": Algebra._dot,
     "less": Algebra._less,
     "mean": Algebra._mean,

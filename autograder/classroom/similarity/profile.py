@@ -96,9 +96,10 @@ def _found_in(task: str, number: int, reader: Reader, listing: Listing) -> Itera
     # Each value holds a fragment for each depth.
     logic = list(chain.from_iterable(zip(*reader.logic, strict=False)))
     yield _Found(task, label_of(number, Kind.LOGIC), logic, list(reader.logic.values()) * DEPTH)
+    yield _Found(task, label_of(number, Kind.LOGIC), reader.links, reader.links.values())
     style = reader.style | listing.comments
     yield _Found(task, label_of(number, Kind.STYLE), style, style.values())
-    yield _Found(task, label_of(number, Kind.NAME), reader.names, reader.names.values())
+    yield _Found(task, label_of(number, Kind.WORDING), reader.wording, reader.wording.values())
 
 
 def _distinct_fragments(found: list[_Found]) -> Fragments:

@@ -11,7 +11,7 @@ from markupsafe import Markup
 from autograder.classroom.pages.highlight import highlight
 from autograder.classroom.similarity.listing import Excerpt
 from autograder.classroom.similarity.profile import excerpts_in, fragments_in
-from autograder.classroom.similarity.ranking import Floats
+from autograder.classroom.similarity.scores import Floats
 
 # The evidence from which a line is marked faintly and strongly. A fragment that only the two have gives 1.
 _FAINT, _STRONG = 0.55, 1.0
