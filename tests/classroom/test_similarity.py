@@ -10,12 +10,14 @@ import sys
 import textwrap
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 from autograder.authoring.cache import cached_key
 from autograder.classroom.similarity.files import Work, similarity_files
 from autograder.classroom.similarity.hashes import Kind, kinds_of
 from autograder.classroom.similarity.profile import fragments_in, profile_of
+from autograder.classroom.similarity.scores import scored_pairs
 from autograder.intake.find import read_upload
 from autograder.report.model import Report, Result
 from autograder.submission import Submission
@@ -136,6 +138,16 @@ def test_names_helpers_and_spellings_leave_the_logic_as_it_is(key):
         ("return x['W' + str(k)] @ x['b%d' % k]", "return x[f'W{k}'] @ x['b{}'.format(k)]"),
         ("return x['rate'] * k", "return x.get('rate') * k"),
         ("return np.exp(x @ k)", "cache = {}; cache['z'] = x @ k; return np.exp(cache['z'])"),
+        ("return np.maximum(0, x @ k)", "return (x @ k).clip(min=0)"),
+        ("return np.maximum(0, x @ k)", "return np.clip(x @ k, 0, None)"),
+        ("return x[:, None] * k[None, :]", "return np.outer(x, k)"),
+        ("return np.exp(0.5 * x * k)", "return np.exp(x / 2 * k)"),
+        ("return x[k // 3] + k % 3", "row, column = divmod(k, 3); return x[row] + column"),
+        ("return k in x", "return x.__contains__(k)"),
+        (
+            "z = np.zeros(k)\n    for i in range(k): z = np.exp(x[i])\n    return z.sum()",
+            "return np.stack([np.exp(x[i]) for i in range(k)]).sum()",
+        ),
     ],
 )
 def test_another_way_to_write_a_step_keeps_its_logic(key, plain, other):
@@ -160,10 +172,56 @@ def test_another_way_to_write_a_step_keeps_its_logic(key, plain, other):
             "def go(a, n): return go(a.next(), n - 1) if n else a\nreturn go(x, k)",
             "def down(m, b): return down(m - 1, b.next()) if m else b\nreturn down(k, x)",
         ),
+        ("return abs(x.sum() if k else x @ k)", "return abs(x @ k if not k else x.sum())"),
+        ("if k: x = x.sum()\nreturn abs(x)", "return abs(x if k == 0 else x.sum())"),
+        ("if k: x = x + 1\nelse: x = x * 3\nreturn x", "if not k: x = x * 3\nelse: x = x + 1\nreturn x"),
+        ("if k:\n x = abs(x)\n return x\nreturn x.sum()", "if k: return abs(x)\nreturn x.sum()"),
+        (
+            "def f(a):\n if k: return a.sum()\n return a @ k\nreturn abs(f(x))",
+            "def f(a):\n if not k: return a @ k\n return a.sum()\nreturn abs(f(x))",
+        ),
+        ("if len(x.keys()) == 0: return k", "if not x.keys(): return k"),
+        ("c = {'a': abs(x)}\nreturn k.add(c)", "c = {}; c['u'] = abs(x)\nreturn k.add(c)"),
     ],
 )
 def test_tests_keys_and_recursion_have_the_same_logic_however_they_are_written(key, plain, other):
     assert logic_of_body(key, plain) == logic_of_body(key, other) != set()
+
+
+def test_a_cycle_of_helpers_has_the_same_logic_wherever_it_is_entered(key):
+    cycle = (
+        "def ours(a, n): return max(theirs(a.left(), n + 1), a.value())\n"
+        "def theirs(a, n): return min(ours(a.right(), n * 3), a.cost())\n"
+    )
+    logic = logic_of_body(key, cycle + "return ours(x, 0)")
+    assert logic == logic_of_body(key, cycle + "return theirs(x, n=0)")
+    assert logic != logic_of_body(key, cycle.replace("n + 1", "n") + "return ours(x, 0)")
+
+
+def test_a_helper_that_is_not_recursive_is_read_with_its_arguments(key):
+    recursive = "def go(a): return go(a.next())\n"
+    in_helper = logic_of_body(key, recursive + "def start(a): return go(abs(a))\nreturn start(x @ k)")
+    assert in_helper == logic_of_body(key, recursive + "return go(abs(x @ k))")
+
+
+def test_each_part_of_a_joined_test_is_a_test(key):
+    assert logic_of_body(key, "if x.any() and k > 3: pass") > logic_of_body(key, "if x.any(): pass")
+
+
+def test_a_step_is_still_linked_to_one_operand_when_the_other_is_rewritten(key):
+    step, rewritten = (logic_of_body(key, f"return abs(x) @ {other}") for other in ("k", "k.sum()"))
+    apart = logic_of_body(key, "return abs(x), y_train @ y_train.sum()")
+    assert step & rewritten > step & apart
+
+
+def test_a_keyword_is_style_and_a_spelling_is_wording(key):
+    def differences(first, second):
+        sources = (f"def predict(x_train, y_train, x, k):\n    return {text}" for text in (first, second))
+        hashes = (fragments_in(profile(key, source)).hashes for source in sources)
+        return set(kinds_of(np.setxor1d(*hashes)).tolist())
+
+    assert differences("np.sum(x)", "x.sum()") == {Kind.WORDING}
+    assert Kind.STYLE in differences("np.zeros(shape=k)", "np.zeros(k)")
 
 
 def test_a_loop_that_counts_by_hand_is_read_as_a_for_loop(key):
@@ -222,6 +280,30 @@ def test_a_copy_outranks_a_pair_that_shares_one_long_trick(key):
         sources[id] = sources[id].replace("    return h1", f"    bonus = {trick}\n    return h1 + bonus")
     sources["copy"] = disguised(sources["s3"], random.Random(0))
     assert pairs_of(key, sources)[:2] == [{"copy", "s3"}, {"s1", "s2"}]
+
+
+def test_a_pair_that_nobody_else_accounts_for_outranks_closer_ones_with_a_common_source():
+    likenesses = np.eye(12)
+    # Three follow one source, two others have only each other, and the rest are like nobody.
+    likenesses[:3, :3] = 0.6
+    likenesses[3:5, 3:5] = 0.5
+    likenesses += 0.15 * (likenesses == 0)
+    np.fill_diagonal(likenesses, 1)
+    circles = [[student, *(other for other in range(12) if other != student)] for student in range(12)]
+    pairs = scored_pairs(circles, (likenesses[np.ix_(circle, circle)] for circle in circles))
+    assert max(pairs)[1:] == (3, 4)
+    assert {pair[1:] for pair in pairs} == {(3, 4), (0, 1), (0, 2), (1, 2)}
+
+
+def test_a_classmate_who_is_only_like_the_original_scores_little_with_its_copy():
+    likenesses = np.eye(3)
+    original, copy, classmate = range(3)
+    for first, second, likeness in (original, copy, 0.8), (original, classmate, 0.5), (copy, classmate, 0.4):
+        likenesses[first, second] = likenesses[second, first] = likeness
+    circles = [[0, 1, 2], [1, 0, 2], [2, 0, 1]]
+    pairs = scored_pairs(circles, (likenesses[np.ix_(circle, circle)] for circle in circles))
+    scores = {pair[1:]: pair.score for pair in pairs}
+    assert scores[copy, classmate] < scores[original, classmate] / 4 < scores[original, copy]
 
 
 def test_a_copy_is_found_by_its_mix_of_common_choices(key):
@@ -350,11 +432,12 @@ def test_the_page_shows_both_sides_as_text(key):
         "return predict(again(x))\ndef again(x):\n    return again(again(x))",
         "def f(v): return -v\n    return g(x)" + "\n" * 99 + "def g(x):\n    return f(x)",
         "x = x + 1\n    " * 21_000 + "return x",
+        "".join(f"if x: v{n} = k + {n}\n    " for n in range(9_000)) + "return x",
         "match x:\n        case [a, *b] if a: return {**a, 1: f'{b!r:>{k}}', 2: lambda: 0x"
         + "f" * 5000
         + "}",
     ],
-    ids=["deep", "recursive", "inner helper elsewhere", "long", "rare syntax"],
+    ids=["deep", "recursive", "inner helper elsewhere", "long", "many branches", "rare syntax"],
 )
 def test_odd_code_is_compared_as_far_as_it_can_be(key, body):
     source = f"def rmse(y, p):\n    return abs(y - p).max() / 7\ndef predict(x, k):\n    {body}\n"

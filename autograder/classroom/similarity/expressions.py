@@ -64,7 +64,11 @@ class ExpressionReader(Algebra, ABC):
         return _EXPRESSIONS.get(type(node), ExpressionReader._other_expression)(self, node)
 
     def _values(self, nodes: Sequence[ast.expr | None]) -> list[Value]:
-        return [self._value(node) for node in nodes]
+        # On lists as short as these, a loop is much quicker than a comprehension or `map`.
+        values = []
+        for node in nodes:
+            values.append(self._value(node))
+        return values
 
     def _global(self, name: str) -> Value:
         """Return a name's value if it is no variable. A helper may be handed on without being called."""
@@ -129,7 +133,7 @@ class ExpressionReader(Algebra, ABC):
             return self._other_expression(node)
         self._fields.update(fields)
         self._values(node.values)
-        return _EMPTY_DICTIONARY
+        return self._note("Dict", [])
 
     def _sequence(self, node: ast.Tuple | ast.List) -> Value:
         """Return a tuple or list. The order in which it packs its parts is style."""

@@ -5,10 +5,9 @@ from collections.abc import Callable, Sequence
 from functools import lru_cache
 from zlib import crc32
 
-# Hashes of the tree of operations that makes a value, cut off at each depth from 1 to DEPTH.
+# Hashes of the tree of operations that makes a value, cut off at each depth from 1 to 3.
 # Deeper trees find no more copies, since one edit changes every tree above it.
 Value = tuple[int, int, int]
-DEPTH = 3
 # Of one sum or product.
 _MAX_TERMS = 8
 
@@ -157,14 +156,11 @@ class Algebra:
     def _note(self, operation: str, operands: list[Value]) -> Value:
         """Return the result of an operation, which is a fragment of the first line that computes it."""
         value = combined(operation, operands)
-        if value in self.logic:
-            return value
-        self.logic[value] = self._line
-        if len(operands) > 1 and operation != "under":
-            place, step = value[0], operation not in _COMMUTATIVE
-            for outline, detail, _ in operands:
-                self.links[place ^ outline] = self.links[place ^ detail] = self._line
-                place += step
+        if value not in self.logic:
+            line = self.logic[value] = self._line
+            if len(operands) > 1:
+                for operand in operands:
+                    self.links[value[0] ^ operand[1]] = line
         return value
 
     def _either(self, values: list[Value]) -> Value:

@@ -6,7 +6,6 @@ import json
 import re
 from collections.abc import Collection, Iterable, Iterator
 from functools import lru_cache
-from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +15,7 @@ from autograder.classroom.similarity.compared_code import Block, Code, code_of
 from autograder.classroom.similarity.fragments import Reader
 from autograder.classroom.similarity.hashes import Hashes, Kind, label_of, labelled, starts_a_run
 from autograder.classroom.similarity.listing import Excerpt, Listing, TooMuchCode
-from autograder.classroom.similarity.operations import DEPTH, hash_of
+from autograder.classroom.similarity.operations import hash_of
 from autograder.key.model import Key
 from autograder.submission import Submission
 
@@ -39,13 +38,39 @@ class _Handout(NamedTuple):
     function_names: frozenset[str]
 
 
-class _Found(NamedTuple):
-    """The fragments of one kind in one task."""
+class _Found:
+    """Fragments as they are found, in runs that each have one task and one kind."""
 
-    task: str
-    label: int
-    contents: Collection[int]
-    lines: Iterable[int]
+    def __init__(self) -> None:
+        self._contents: list[int] = []
+        self._lines: list[int] = []
+        self._run_lengths: list[int] = []
+        self._run_marks: list[int] = []
+
+    def add_task(self, task: str, number: int, reader: Reader, comments: dict[int, int]) -> None:
+        """Add the fragments of the task that was just read."""
+        logic_mark, style_mark, wording_mark = _marks_of(task, number)
+        # Each value holds a fragment for each depth.
+        for at_one_depth in zip(*reader.logic, strict=False):
+            self._add(logic_mark, at_one_depth, reader.logic.values())
+        self._add(logic_mark, reader.links, reader.links.values())
+        self._add(style_mark, reader.style, reader.style.values())
+        self._add(style_mark, comments, comments.values())
+        self._add(wording_mark, reader.wording, reader.wording.values())
+
+    def distinct(self) -> Fragments:
+        """Return each fragment once, with the first line that has it."""
+        marks = np.array(self._run_marks, np.uint32).repeat(self._run_lengths)
+        hashes = labelled(_numbers(self._contents), 0) ^ marks
+        packed = np.sort(hashes.astype(np.int64) << _LINE_BITS | _numbers(self._lines))
+        distinct = packed[starts_a_run(packed >> _LINE_BITS)]
+        return Fragments((distinct >> _LINE_BITS).astype(_HASH_TYPE), distinct.astype(_LINE_TYPE))
+
+    def _add(self, mark: int, contents: Collection[int], lines: Iterable[int]) -> None:
+        self._contents += contents
+        self._lines += lines
+        self._run_lengths.append(len(contents))
+        self._run_marks.append(mark)
 
 
 def profile_of(key: Key, submission: Submission) -> str:
@@ -56,15 +81,15 @@ def profile_of(key: Key, submission: Submission) -> str:
     reader = Reader(code.helpers, handout.function_names, listing)
     reader.set_up(code.setup)
     numbers = {name.partition(".")[0]: number for number, name in enumerate(key.target_names)}
-    found: list[_Found] = []
+    found = _Found()
     for task, blocks in _blocks_by_task(code, reader, handout):
         listing.start_task(task)
         reader.start_task()
         # What was found before code proved too long or too deeply nested still counts.
         with contextlib.suppress(TooMuchCode, RecursionError):
             reader.read(blocks)
-        found += _found_in(task, numbers.get(task, hash_of(task)), reader, listing)
-    fragments = _distinct_fragments(found)
+        found.add_task(task, numbers.get(task, hash_of(task)), reader, listing.comments)
+    fragments = found.distinct()
     encoded = base64.b64encode(fragments.hashes.tobytes() + fragments.lines.tobytes()).decode()
     return f"{encoded} {json.dumps(listing.excerpts)}"
 
@@ -91,32 +116,16 @@ def _blocks_by_task(code: Code, reader: Reader, handout: _Handout) -> Iterator[t
         yield _UNUSED, unused
 
 
-def _found_in(task: str, number: int, reader: Reader, listing: Listing) -> Iterator[_Found]:
-    """Yield the fragments of the task that was just read."""
-    # Each value holds a fragment for each depth.
-    logic = list(chain.from_iterable(zip(*reader.logic, strict=False)))
-    yield _Found(task, label_of(number, Kind.LOGIC), logic, list(reader.logic.values()) * DEPTH)
-    yield _Found(task, label_of(number, Kind.LOGIC), reader.links, reader.links.values())
-    style = reader.style | listing.comments
-    yield _Found(task, label_of(number, Kind.STYLE), style, style.values())
-    yield _Found(task, label_of(number, Kind.WORDING), reader.wording, reader.wording.values())
-
-
-def _distinct_fragments(found: list[_Found]) -> Fragments:
-    """Return each fragment once, with the first line that has it."""
-    sizes = [len(part.contents) for part in found]
-    contents = _numbers(chain.from_iterable(part.contents for part in found))
+@lru_cache(maxsize=1_000)
+def _marks_of(task: str, number: int) -> list[int]:
+    """Return the bits that make a content into a fragment of this task's logic, style and wording."""
+    labels = [label_of(number, kind) for kind in (Kind.LOGIC, Kind.STYLE, Kind.WORDING)]
     # The task is part of the content, since what is rare in one task may be usual in another.
-    contents ^= _numbers(hash_of(part.task) for part in found).repeat(sizes)
-    hashes = labelled(contents, _numbers(part.label for part in found).repeat(sizes))
-    lines = _numbers(chain.from_iterable(part.lines for part in found))
-    packed = np.sort(hashes.astype(np.int64) << _LINE_BITS | lines)
-    distinct = packed[starts_a_run(packed >> _LINE_BITS)]
-    return Fragments((distinct >> _LINE_BITS).astype(_HASH_TYPE), distinct.astype(_LINE_TYPE))
+    return list(labelled(_numbers([hash_of(task)]), _numbers(labels)).tolist())
 
 
-def _numbers(numbers: Iterable[int]) -> NDArray[np.int64]:
-    return np.fromiter(numbers, np.int64)
+def _numbers(numbers: list[int]) -> NDArray[np.int64]:
+    return np.fromiter(numbers, np.int64, len(numbers))
 
 
 @lru_cache(maxsize=1)

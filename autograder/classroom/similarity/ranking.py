@@ -15,6 +15,8 @@ from autograder.classroom.similarity.index import Index
 from autograder.classroom.similarity.scores import Floats, Pair, median, scored_pairs
 
 _KIND_WEIGHTS = {Kind.LOGIC: 1.0, Kind.STYLE: 1.0, Kind.WORDING: 0.01, Kind.WRONG_ANSWER: 16.0}
+# A higher power leans on a few rare steps, which a copier may rewrite. A lower one drowns them out.
+_RARITY_POWER = 1.5
 # Each student's variance is moved this far towards the median, so that a little evidence scores little.
 _SHRINKAGE = 1 / 4
 # A student's likeliest partners are sought among this many holders of their rarest choices.
@@ -36,7 +38,7 @@ class Comparison:
         self._kind_weights[np.isin(index.hashes, given, assume_unique=True)] = 0
         # A choice is known by its first fragment, and its other fragments weigh nothing.
         sizes = np.bincount(index.first_with_same_holders(), self._kind_weights, minlength=len(index.hashes))
-        self._weights = np.sqrt(sizes) * self._rarity**2
+        self._weights = np.sqrt(sizes) * self._rarity**_RARITY_POWER
         # Or a copier could lower the score by adding code that nobody else has.
         self._weights[index.counts == 1] = 0
         is_choice = self._weights > 0
@@ -96,8 +98,9 @@ class Comparison:
         table = np.zeros((len(circle), len(choices)))
         table[rows, self._columns[choices]] = np.sqrt(self._weights[choices])
         conventionality, deviations = self._conventionality[circle], self._deviations[circle]
-        beyond_chance: Floats = table @ table.T - conventionality @ conventionality.T
-        return beyond_chance / np.outer(deviations, deviations)
+        beyond_chance = table @ table.T - conventionality @ conventionality.T
+        likenesses: Floats = beyond_chance / np.outer(deviations, deviations)
+        return likenesses
 
     def _likeliest_partners(self, student: int) -> list[int]:
         """Return those who share the most weight among the student's rarest choices."""
