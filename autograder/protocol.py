@@ -91,6 +91,10 @@ class Step(NamedTuple):
     page: tuple[str, list[str]] | None = None
     # If its code gives the value that ends a cell, that cell's number among those that run.
     output: int | None = None
+    # For a suite: the names that it binds, whether it does no more, and whether Python would skip it.
+    binds: tuple[str, ...] = ()
+    only_binds: bool = False
+    is_never_reached: bool = False
 
 
 class Loaded(NamedTuple):

@@ -9,13 +9,12 @@ from typing import Any, NamedTuple
 from autograder.classroom.exports.model import Person
 from autograder.classroom.grades import TOTAL, Grade
 from autograder.classroom.records import Student
-from autograder.report.model import FIX_FIRST, INHERITED, Report, Result, by_task
+from autograder.report.model import NOT_STARTED, FIX_FIRST, INHERITED, Report, Result, by_task
 
 # The beginnings of the diagnoses that explain a mistake fully, so that no sample of it is needed.
 _EXPLAINED = ("wrong-", "nothing-returned", "parts-swapped", "too-large", "changed-arguments")
 # The mistake is in another task, and is counted there.
 _CAUSED_ELSEWHERE = (FIX_FIRST, INHERITED)
-_NOT_STARTED = ("unattempted", "missing")
 # Python's own words, which may be in a result or in a note about loading.
 _NO_PACKAGE = re.compile(r"ModuleNotFoundError: No module named '(\w+)")
 # A student with less than this share of the marked points needs help.
@@ -219,7 +218,7 @@ def _is_a_mistake(result: Result) -> bool:
     if result.passed or result.is_manual or result.visibility == "hidden":
         return False
     waits_for_values = result.is_loop_free and result.outcome == "wrong" and not result.diagnosis
-    return not (waits_for_values or result.outcome in _NOT_STARTED or result.diagnosis in _CAUSED_ELSEWHERE)
+    return not (waits_for_values or result.outcome in NOT_STARTED or result.diagnosis in _CAUSED_ELSEWHERE)
 
 
 def _headline(result: Result, report: Report) -> str:
@@ -234,7 +233,7 @@ def _flags(report: Report) -> Iterator[str]:
     outcomes = {result.outcome for result in checks}
     if checks and not report.files:
         yield " ".join(["Nothing to grade.", *report.notes])
-    elif "unattempted" in outcomes and outcomes.issubset(_NOT_STARTED):
+    elif "unattempted" in outcomes and outcomes.issubset(NOT_STARTED):
         yield "The handout's code is untouched."
     messages = [result.message for result in checks if not result.passed]
     texts = [*messages, *report.notes] if messages else []
@@ -273,4 +272,4 @@ def _state(results: list[Result], score: float | None, is_by_hand: bool) -> str:
         return "passed"
     if score > 0:
         return "partial"
-    return "absent" if all(result.outcome in _NOT_STARTED for result in results) else "failed"
+    return "absent" if all(result.outcome in NOT_STARTED for result in results) else "failed"

@@ -114,7 +114,7 @@ def needs_recorded_calls(key: Key, report: Report) -> bool:
         if task.name not in results or not all(result.passed for result in results[task.name])
     ]
     failures = (result for name in failing for result in results.get(name, ()) if not result.passed)
-    return len(failing) > 1 and any(result.outcome not in ("unattempted", "missing") for result in failures)
+    return len(failing) > 1 and any(result.was_attempted for result in failures)
 
 
 def ungradable(key: Key, problem: Ungradable, only: Collection[str] = ()) -> Report:

@@ -60,8 +60,8 @@ class RubricGrading:
     def _follow_through(self, hidden: bool, later_turns: int) -> None:
         """Reconsider this phase's failures, now that it is settled which tasks fail."""
         failing = [name for name, results in self.results.items() if not _all_pass(results)]
-        outcomes = {result.outcome for name in failing for result in self.results[name]}
-        if outcomes <= {"unattempted", "missing"} or len(self._attempts.key.tasks) < 2:
+        was_attempted = any(result.was_attempted for name in failing for result in self.results[name])
+        if not was_attempted or len(self._attempts.key.tasks) < 2:
             return
         from autograder.judge.follow_through import FollowThrough
 

@@ -105,6 +105,7 @@ class SharedValues:
         self._loader.take_over = imports.take_over
         self._operations["run_module"] = partial(run_module, imports.fill)
         self._operations["run_program"] = partial(run_program, imports.fill)
+        self._operations["import_failure"] = imports.take_failure
         self._provided.watch(provided)
         return os.fsencode(self._folder.root), os.fsencode(os.path.realpath(self._folder.root))
 

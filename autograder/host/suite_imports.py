@@ -1,25 +1,18 @@
 """Runs a student's .py file for a suite as Python does, so that its first error ends the import.
 
-It carries on only past an error that confinement has caused, which a plain run would not have met.
+It leaves out only a statement that confinement stops, and any that lacks a name which that one binds.
 """
 
-import __future__
-
-import ast
 import linecache
 import marshal
 import os
 import warnings
-from collections.abc import Iterator
 from importlib.machinery import PathFinder
 from types import CodeType, ModuleType
 from typing import Any, NamedTuple
 
 from autograder.host.tracebacks import describe_error, is_submitted
-from autograder.protocol import Step
-
-_LAZY_ANNOTATIONS = __future__.annotations.compiler_flag
-_UNREADABLE = (SyntaxError, ValueError, RecursionError, MemoryError)
+from autograder.protocol import Step, unpack_steps
 
 
 def packed(fields: tuple[Any, ...]) -> bytes:
@@ -34,10 +27,6 @@ class ImportRules(NamedTuple):
     modules: tuple[str, ...]
     # Each path with the text as the student typed it, where intake has translated magics.
     typed: tuple[tuple[str, str], ...]
-    # The statements that have exceeded a limit, each by its code's file name and its first line.
-    left_out: tuple[tuple[str, int], ...]
-    # Whether no error but a syntax error ends an import.
-    carries_on: bool
 
 
 class ModuleText(NamedTuple):
@@ -45,8 +34,8 @@ class ModuleText(NamedTuple):
 
     filename: str
     text: str
-    # The first lines of the statements that have exceeded a limit.
-    left_out: tuple[int, ...] = ()
+    # From `pack_steps`.
+    steps: bytes
 
 
 class SuiteImports:
@@ -54,11 +43,13 @@ class SuiteImports:
         rules = ImportRules(*marshal.loads(sent))
         self._modules = frozenset(rules.modules)
         self._typed = dict(rules.typed)
-        self._left_out = rules.left_out
-        # Once a statement has not had its effect, any later error may follow from that.
-        self._carries_on = rules.carries_on
-        # The names of imports that failed only because the suite does not list an installed package.
+        # The names that the statements which were left out would have bound.
         self._unbound: set[str] = set()
+        # The numbers of three steps. `_stopped` is the first that was left out with effects beyond its names.
+        self._running: int | None = None
+        self._failed: int | None = None
+        self._stopped: int | None = None
+        self._error: BaseException | None = None
         self._notice_refused_commands()
 
     def fill(self, namespace: dict[str, Any], path: str, sent: bytes) -> None:
@@ -69,40 +60,61 @@ class SuiteImports:
                 raise SyntaxError(error)
             for statement in code:
                 exec(marshal.loads(statement), namespace)
-        elif namespace["__name__"] == "__main__":
-            # A program's effects are what is tested, so it carries on past nothing.
-            exec(self._compiled(path, *code[:2]), namespace)
+            return
+        module = ModuleText(*code)
+        whole = self._compiled(path, module.filename, module.text)
+        if namespace["__name__"] == "__main__":
+            # A program's effects are what is tested, so nothing of it is left out.
+            exec(whole, namespace)
         else:
-            self._import(namespace, path, *code)
+            self._import(namespace, unpack_steps(module.steps))
 
     def take_over(self, module: ModuleType, path: str, steps: list[Step]) -> bool:
         """Run a file that Python's `import` has found. Return False for one that is left to the loader."""
         if path not in self._modules or not steps or not steps[0].page:
             return False
         filename, lines = steps[0].page
-        left_out = tuple(line for page, line in self._left_out if page == filename)
-        self._import(vars(module), path, filename, "\n".join(lines), left_out)
+        self._compiled(path, filename, "\n".join(lines))
+        self._import(vars(module), steps)
         return True
 
-    def _import(
-        self, namespace: dict[str, Any], path: str, filename: str, text: str, left_out: tuple[int, ...]
-    ) -> None:
-        flags = self._compiled(path, filename, text).co_flags & _LAZY_ANNOTATIONS
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            statements = [
-                (statement, _compiled_alone(statement, filename, text, flags))
-                for statement in _statements_of(ast.parse(text))
-            ]
-        for statement, code in statements:
-            if any(_first_line(statement) <= line <= (statement.end_lineno or 0) for line in left_out):
-                self._carries_on = True
-                continue
-            try:
-                exec(code, namespace)
-            except BaseException as error:
-                if not self._excuses(error, statement):
-                    raise
+    def take_failure(self) -> tuple[int | None, int | None]:
+        """Return the step that has just ended an import, and one whose absence may have caused that."""
+        failed, self._failed, self._error = self._failed, None, None
+        return failed, self._stopped
+
+    def _import(self, namespace: dict[str, Any], steps: list[Step]) -> None:
+        outer = self._running
+        try:
+            for step in steps:
+                self._running = step.number
+                if step.code is None:
+                    self._leave_out(step)
+                elif not step.is_never_reached:
+                    self._run(namespace, step, marshal.loads(step.code))
+        finally:
+            self._running = outer
+
+    def _run(self, namespace: dict[str, Any], step: Step, code: CodeType) -> None:
+        try:
+            exec(code, namespace)
+        except BaseException as error:
+            if _is_from_confinement(error) or _lacked_name(error) in self._unbound:
+                self._leave_out(step)
+                return
+            # On its way out, an error also passes the steps that imported this file.
+            if error is not self._error:
+                self._failed, self._error = step.number, error
+            raise
+
+    def _leave_out(self, step: Step) -> None:
+        self._unbound.update(step.binds)
+        if not step.only_binds:
+            self._note_stopped()
+
+    def _note_stopped(self) -> None:
+        if self._stopped is None:
+            self._stopped = self._running
 
     def _compiled(self, path: str, filename: str, text: str) -> CodeType:
         """Return the whole file's code, or raise its syntax error."""
@@ -119,26 +131,14 @@ class SuiteImports:
         exec(compile(f"{above}raise failure", filename, "exec"), {"failure": failure})
         raise failure
 
-    def _excuses(self, error: BaseException, statement: ast.stmt) -> bool:
-        """Return whether a plain run may have got past the statement."""
-        if isinstance(error, ModuleNotFoundError) and _is_installed(error.name):
-            self._unbound.update(_names_bound_by(statement))
-            self._carries_on |= not isinstance(statement, ast.Import | ast.ImportFrom)
-            return True
-        described = describe_error(error, is_submitted)
-        lacks_an_import = isinstance(error, NameError | ImportError | AttributeError) and any(
-            name == "*" or f"'{name}'" in described.message for name in self._unbound
-        )
-        self._carries_on |= described.was_refused or described.kind == "MemoryError" or lacks_an_import
-        return self._carries_on
-
     def _notice_refused_commands(self) -> None:
         """`os.system` raises nothing when it is refused."""
         real = os.system
 
         def system(command: Any) -> int:
             status = real(command)
-            self._carries_on |= status != 0
+            if status != 0:
+                self._note_stopped()
             return status
 
         os.system = system
@@ -150,45 +150,23 @@ def compile_module(text: str, filename: str) -> CodeType:
         return compile(text, filename, "exec", dont_inherit=True)
 
 
-def is_python(text: str) -> bool:
-    try:
-        compile_module(text, "<module>")
-    except _UNREADABLE:
-        return False
-    return True
-
-
-def _statements_of(tree: ast.Module) -> Iterator[ast.stmt]:
-    for position, statement in enumerate(tree.body):
-        match statement:
-            case ast.Import(aliases):
-                # One package that is not listed must take no other with it.
-                yield from (ast.copy_location(ast.Import([alias]), statement) for alias in aliases)
-            case ast.Expr(ast.Constant()) if position:
-                pass  # Alone, a text would be taken for the docstring.
-            case _:
-                yield statement
-
-
-def _compiled_alone(statement: ast.stmt, filename: str, text: str, flags: int) -> CodeType:
-    try:
-        code: CodeType = compile(ast.Module([statement], []), filename, "exec", flags, dont_inherit=True)
-    except RecursionError:
-        # Python allows deeper nesting in text than in a tree.
-        first = _first_line(statement)
-        lines = [""] * (first - 1) + text.split("\n")[first - 1 : statement.end_lineno]
-        code = compile("\n".join(lines), filename, "exec", flags, dont_inherit=True)
-    return code
-
-
-def _first_line(statement: ast.stmt) -> int:
-    return min(part.lineno for part in (statement, *getattr(statement, "decorator_list", ())))
-
-
-def _names_bound_by(statement: ast.stmt) -> list[str]:
-    aliases = statement.names if isinstance(statement, ast.Import | ast.ImportFrom) else []
-    return [alias.asname or alias.name.partition(".")[0] for alias in aliases]
+def _is_from_confinement(error: BaseException) -> bool:
+    if isinstance(error, ModuleNotFoundError):
+        return _is_installed(error.name)
+    return isinstance(error, MemoryError) or describe_error(error, is_submitted).was_refused
 
 
 def _is_installed(package: str | None) -> bool:
     return type(package) is str and package.isidentifier() and PathFinder.find_spec(package) is not None
+
+
+def _lacked_name(error: BaseException) -> str | None:
+    """Return the name that was looked for in a module's variables, and not found."""
+    if isinstance(error, NameError):
+        return error.name
+    if isinstance(error, AttributeError) and isinstance(error.obj, ModuleType):
+        return error.name
+    if isinstance(error, ImportError):
+        # Before Python 3.12, only the message has the name.
+        return str(error).removeprefix("cannot import name '").partition("'")[0]
+    return None

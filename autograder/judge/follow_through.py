@@ -149,7 +149,7 @@ def _needed(
 
 
 def _may_be_inherited(result: Result) -> bool:
-    is_absent = result.outcome in ("unattempted", "missing")
+    is_absent = not result.was_attempted
     return not result.passed and not is_absent and result.diagnosis != "banned"
 
 

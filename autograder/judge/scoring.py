@@ -171,7 +171,7 @@ class Scorer:
                 if result.named:
                     return result._replace(message=f"{result.message}\n{finding.message}")
                 return result._replace(diagnosis=finding.slug, message=finding.message, fingerprint=None)
-        if result.outcome in ("unattempted", "missing") or result.diagnosis in ("banned", "syntax-error"):
+        if not result.was_attempted or result.diagnosis in ("banned", "syntax-error"):
             return result
         # A check's hint says what is special about its cases, which is the cause only if plain cases pass.
         if run.check.hint and not result.named and plain and plain.is_sound:

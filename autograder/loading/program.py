@@ -114,7 +114,8 @@ class Program:
 
     def statement_at(self, filename: str, line: int) -> Statement | None:
         found = (s for s in self.numbered if s.page.filename == filename and s.first <= line <= s.last)
-        return next(found, None)
+        # Of several on one line, an inert one is the least likely to have been running.
+        return min(found, key=lambda statement: statement.is_inert, default=None)
 
     def scratch_files(self, given: Mapping[str, bytes]) -> dict[str, bytes]:
         """Return the student's files, and the assignment's `given` ones in the working folder."""

@@ -83,6 +83,8 @@ class Statement:
         self.first = min(part.lineno for part in (node, *getattr(node, "decorator_list", ())))
         self.last = node.end_lineno or self.first
         self.is_import = isinstance(node, ast.Import | ast.ImportFrom)
+        # For an import that is put ahead of its `try` out of mercy, that block.
+        self.spare_of: Statement | None = None
         # The name of the function or class that this statement defines, or tried to.
         self.defines: str | None = node.name if isinstance(node, DEFINITIONS) else None
         if isinstance(node, Broken) and not node.covers_all:
@@ -333,6 +335,7 @@ def _with_spare_imports(statements: list[Statement]) -> list[Statement]:
     for statement in statements:
         for node in spares.get(statement, ()):
             spare = Statement(statement.page, node)
+            spare.spare_of = statement
             may_be_bound = isinstance(node, ast.ImportFrom) and ANY_NAME in bound | spare.binds
             if bound.isdisjoint(spare.binds) and not may_be_bound:
                 result.append(spare)

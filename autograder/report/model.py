@@ -8,6 +8,7 @@ from typing import Any, Literal, NamedTuple
 Outcome = Literal[
     "passed", "wrong", "unattempted", "missing", "error", "timeout", "memory", "pending", "marked"
 ]
+NOT_STARTED = ("unattempted", "missing")
 
 # Diagnoses of a task that calls a failing one. It is right otherwise, and earns its points or does not.
 FOLLOWS_THROUGH, INHERITED = "follow-through", "inherited"
@@ -49,6 +50,10 @@ class Result(NamedTuple):
     @property
     def passed(self) -> bool:
         return self.outcome == "passed" or (self.outcome == "marked" and self.score >= self.max_score)
+
+    @property
+    def was_attempted(self) -> bool:
+        return self.outcome not in NOT_STARTED
 
     @property
     def is_pending(self) -> bool:

@@ -9,7 +9,7 @@ from autograder.key.model import Case, Task, TaskKind
 from autograder.loading.statements import Place
 from autograder.loading.syntax import is_always_there
 from autograder.protocol import HOST, MAX_FRAMES, MAX_LINES, MAX_TEXT, PUBLIC, Call, Reply, Status
-from autograder.report.model import Outcome
+from autograder.report.model import NOT_STARTED, Outcome
 from autograder.sandbox.process import Accident, Cause, wall_seconds
 from autograder.values import wire
 from autograder.values.references import Opaque, Target
@@ -38,7 +38,7 @@ class Failure(NamedTuple):
     def is_from_a_call(self) -> bool:
         """Whether a particular case brought it about."""
         never_ran = self.slug in ("banned", "syntax-error", "not-run")
-        return not never_ran and self.outcome not in ("unattempted", "missing")
+        return not never_ran and self.outcome not in NOT_STARTED
 
     def explain(self, with_detail: bool = True) -> str:
         detail = [self.detail] if self.detail and with_detail else []

@@ -6,6 +6,8 @@ from importlib.machinery import PathFinder
 from importlib.util import find_spec
 
 from autograder.errors import AutograderError
+from autograder.loading.program import Program
+from autograder.loading.statements import Statement
 from autograder.sandbox.launch import package_folders
 
 REMEDY = "Install it in this environment's site-packages, without --target or --editable"
@@ -13,6 +15,12 @@ REMEDY = "Install it in this environment's site-packages, without --target or --
 
 def can_hosts_import(package: str) -> bool:
     return package in sys.stdlib_module_names or bool(PathFinder.find_spec(package, package_folders()))
+
+
+def is_never_reached(statement: Statement, program: Program) -> bool:
+    """Return whether it is a spare import, from a `try` that a plain run here would leave early."""
+    imports = statement.spare_of.imports if statement.spare_of else ()
+    return not all(map(can_hosts_import, {found.package for found in imports} - program.own_words))
 
 
 @cache

@@ -124,6 +124,11 @@ class Session:
         self._learn_from(accident, None, seconds)
         return True
 
+    def steps_of(self, path: str, as_script: bool) -> list[Step]:
+        """Return the steps that run one of the student's files."""
+        statements = self.program.statements_in(path, as_script)
+        return [self._suites_step(s) if self.key.suite else self._step(s) for s in statements]
+
     @property
     def failures(self) -> dict[Statement, Failure]:
         """Why statements did not take effect, in any file."""
@@ -212,11 +217,11 @@ class Session:
         if type(as_script) is not bool or (path, as_script) in self._modules_sent:
             raise ValueError("not a new request")
         self._modules_sent.add((path, as_script))
-        statements = self.program.statements_in(path, as_script)
+        steps = self.steps_of(path, as_script)
         is_optional = self.program.is_optional(path)
         self._has_optional_module |= is_optional
         is_fatal = is_optional and self.plan.kind is PlanKind.PLAIN
-        return [self._step(statement)._replace(is_fatal=is_fatal) for statement in statements]
+        return [step._replace(is_fatal=is_fatal) for step in steps]
 
     def _step(self, statement: Statement) -> Step:
         output = self.program.outputs.get(statement)
@@ -231,6 +236,16 @@ class Session:
         is_timed = marshalled is not None and not statement.is_inert
         number, page = self.program.numbers[statement], (statement.page.filename, statement.page.lines)
         return Step(number, marshalled, statement.defines, is_timed, page=page, output=output)
+
+    def _suites_step(self, statement: Statement) -> Step:
+        from autograder.sandbox.packages import is_never_reached
+
+        binds = statement.names.binds
+        return self._step(statement)._replace(
+            binds=tuple(binds),
+            only_binds=statement.is_import and ANY_NAME not in binds,
+            is_never_reached=is_never_reached(statement, self.program),
+        )
 
     def _read_record(self, loaded: Loaded) -> None:
         def statements(numbers: Any) -> frozenset[Statement]:

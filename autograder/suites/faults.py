@@ -47,6 +47,8 @@ def obstacle_of(error: BaseException | None, client: ProxyClient, suite: Suite) 
     failure = client.failure or (None if error is None else failure_of(error))
     if failure and client.imports.needs_withheld_file(failure):
         return _leaves_without(str(client.imports.withheld_file))
+    if client.imports.doubt and (error is not None or client.failure):
+        return client.imports.doubt
     if client.failure:
         is_slowed = client.failure.outcome == "timeout" and _was_slowed_by_crossing(error, client)
         return "spends its time on calls between processes. Raise AUTOGRADER_SECONDS" if is_slowed else None

@@ -17,6 +17,7 @@ from typing import Any, NoReturn
 from autograder.host.suite_imports import ModuleText, packed
 from autograder.key.suite import Suite
 from autograder.loading.parsing import Broken
+from autograder.protocol import pack_steps
 from autograder.sandbox.load_limits import ALL_NEEDED_SECONDS, ALL_OTHER_SECONDS, NEEDED_SECONDS
 from autograder.sandbox.session import Session
 from autograder.suites.commands import PythonCommand
@@ -159,10 +160,11 @@ class StudentModules:
         statements = self._program.statements_in(path, as_script=name == "__main__")
         source = self._program.sources[path]
         if not source.is_notebook:
-            barred = () if is_script else self._client.session.limits.barred
-            left_out = tuple(statement.first for statement in statements if statement in barred)
+            # A new session has barred no statement.
+            session = self._client.session.unloaded() if is_script else self._client.session
+            steps = session.steps_of(path, as_script=name == "__main__")
             filename = statements[0].page.filename if statements else path
-            return path, packed(ModuleText(filename, text_of(source), left_out))
+            return path, packed(ModuleText(filename, text_of(source), pack_steps(steps)))
         codes = (statement.compiled() for statement in statements)
         return path, packed(tuple(code.error if isinstance(code, Broken) else code for code in codes))
 

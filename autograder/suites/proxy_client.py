@@ -1,14 +1,13 @@
 """Makes a suite's calls to one host, and remembers any failure or obstacle that they meet."""
 
-import gc
 import logging
 import math
 import os
 import sys
 import threading
 import warnings
+from collections.abc import Callable
 from time import monotonic
-from types import ModuleType
 from typing import Any, NoReturn
 
 import numpy as np
@@ -24,7 +23,7 @@ from autograder.suites.callbacks import Callbacks
 from autograder.suites.comparisons import Comparisons
 from autograder.suites.grader_end import GraderEnd
 from autograder.suites.grounds import TOO_LARGE
-from autograder.suites.import_failures import ImportFailures, ends_python, is_in_a_notebook
+from autograder.suites.import_failures import FailedImport, ImportFailures, ends_python, is_in_a_notebook
 from autograder.suites.proxies import is_error_class, is_proxy
 from autograder.suites.sizes import is_vast
 from autograder.suites.texts import Texts
@@ -59,7 +58,6 @@ _LISTINGS = ("dir", "keys", "global", "variables", "collect")
 _PASSING_ARGUMENTS = ("call", "run_program")
 # The size of these is the student's choice, and so no ground for a large answer.
 _SENDING_CODE = ("start", "run_module")
-_READS = ("getattr", "global")
 _IMPORTS = ("import", "run_module")
 _ABANDONED = Failure("timeout", None, "Timed out: the test stopped waiting for your code.")
 
@@ -110,6 +108,8 @@ class ProxyClient:
         self.steps_by_student = 0
         # Raised by student code. Each may have ended one of the suite's loops in silence.
         self.stop_iterations: list[BaseException] = []
+        # Takes an operation, its arguments and its answer, and may refuse the test.
+        self.review_answer: Callable[[str, tuple[Any, ...], Any], None] = lambda *_: None
         self._latest_deadline = 0.0
         self._view = view
         self._callbacks = Callbacks(self.end.ledger.lent)
@@ -181,14 +181,14 @@ class ProxyClient:
         top = f"{program.submission.working_folder}/"
         files = tuple(path.removeprefix(top) for path in program.scratch_files(self.session.key.data))
         provided = tuple(self.world.surroundings.provided)
-        rules = packed(self.imports.rules_for(self.session))
+        rules = packed(self.imports.rules)
         _, names = self._call(
             "start", (Copied(provided), Copied(files), rules, self.world.keeps_logs, is_unloaded), {}
         )
         if type(names) is not tuple or not names or not all(map(_is_folder_name, names)):
             self._lose_damaged_host()
         self.texts.host_folders = tuple(map(os.fsdecode, names))
-        if self.world.finalized_names:
+        if self.world.finalized.variables:
             self._call("watch_collector", (), {})
 
     def ask(self, operation: str, /, *args: Any, **kwargs: Any) -> Any:
@@ -209,13 +209,12 @@ class ProxyClient:
                 if reply.status is Status.RAISED:
                     self.touched = True
                     error = self._error(reply, value, is_next)
-                    if operation != "imported" and (operation in _IMPORTS or _was_raised_by_an_import(reply)):
+                    if operation in _IMPORTS or _was_raised_by_an_import(reply):
                         self._review_import(error)
                     raise error
-                if operation in _READS and args[1] in self.world.finalized_names:
-                    self._refuse_if_left_to_chance(operation, args, value)
+                self.review_answer(operation, args, value)
                 if not self.touched and operation not in _LISTINGS:
-                    self.touched = _is_data(value)
+                    self.touched = is_data(value)
                 return value
             except CannotCross as refusal:
                 self.refuse(refusal.obstacle.value)
@@ -232,34 +231,22 @@ class ProxyClient:
             if type(answer) is not tuple or len(answer) != 2:
                 self._lose_damaged_host()
             value, is_watched = answer
-            self.touched |= _is_data(value)
+            self.touched |= is_data(value)
             if is_watched is True and is_proxy(value):
                 self._globals[id(module), name] = value, module
             return value
 
-    def _refuse_if_left_to_chance(self, operation: str, args: Any, value: Any) -> None:
-        """Refuse a count of live objects that depends on when garbage happens to be collected."""
-        is_of_an_instance = operation == "getattr" and not _is_class_or_module(args[0])
-        found = value[0] if operation == "global" and type(value) is tuple and value else value
-        if is_of_an_instance or not _is_data(found):
-            return
-        gc.collect()
-        _, has_finalized = self._call("collect", (), {})
-        _, again = self._call("getattr", args, {})
-        if has_finalized is True or (type(found) is int and type(again) is int and again != found):
-            self.refuse(
-                f"reads {args[1]}, which a `__del__` changes whenever garbage happens to be collected. "
-                "Call `gc.collect()` first"
-            )
-
     def _review_import(self, error: BaseException) -> None:
         """Start over if an import may have failed only because it ran in a host."""
-        imported = self.ask("imported")
-        if type(imported) is not tuple:
+        numbers, imported = self._call("import_failure", (), {})[1], self._call("imported", (), {})[1]
+        try:
+            statement, stopped = (None if n is None else self.session.program.numbered[n] for n in numbers)
+            names = [name for name in exactly(tuple, imported) if type(name) is str]
+        except wire.MALFORMED:
             self._lose_damaged_host()
-        if self.imports.blames_stand_ins([name for name in imported if type(name) is str]):
-            self._start_over()
-        if not self.is_running_a_script and self.imports.blames_secrecy(error, self.world.exchange):
+        failed = FailedImport(error, failure_of(error), statement, stopped, names)
+        exchange = None if self.is_running_a_script else self.world.exchange
+        if self.imports.calls_for_retry(failed, self.session, exchange):
             self._start_over()
 
     def _start_over(self) -> NoReturn:
@@ -478,15 +465,11 @@ def _was_raised_by_an_import(reply: Reply) -> bool:
     return any(type(frame) is tuple and frame[2:] == ("<module>",) for frame in frames)
 
 
-def _is_class_or_module(proxy: Any) -> bool:
-    return issubclass(type(proxy), type) or isinstance(proxy, ModuleType)
-
-
 def _is_folder_name(name: Any) -> bool:
     return type(name) is bytes and len(name) >= _MIN_FOLDER_NAME
 
 
-def _is_data(value: Any) -> bool:
+def is_data(value: Any) -> bool:
     """Return whether the value could affect a test without a further word to the host."""
     return not is_proxy(value) and not callable(value)
 

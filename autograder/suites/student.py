@@ -114,15 +114,6 @@ def trees_of(program: Program) -> list[ast.AST]:
     return [statement.node for statement in statements if isinstance(statement.node, ast.AST)]
 
 
-def names_in_finalizers(program: Program) -> frozenset[str]:
-    """Return the variables and attributes that any `__del__` method mentions."""
-    trees = trees_of(program) if "__del__" in program.text else ()
-    functions = (node for tree in trees for node in ast.walk(tree) if isinstance(node, ast.FunctionDef))
-    parts = (part for function in functions if function.name == "__del__" for part in ast.walk(function))
-    named = (part for part in parts if isinstance(part, ast.Name | ast.Attribute))
-    return frozenset(part.id if isinstance(part, ast.Name) else part.attr for part in named)
-
-
 def text_of(source: Source) -> str:
     return "\n".join(cell.text for cell in source.cells)
 

@@ -18,12 +18,13 @@ from autograder.key.model import Key
 from autograder.key.suite import Suite
 from autograder.loading.program import Program
 from autograder.suites.exchange import Exchange
+from autograder.suites.finalizers import names_in_finalizers
 from autograder.suites.grounds import Grounds
 from autograder.suites.patches import Patch, Patches
 from autograder.suites.provided import ProvidedVariables
 from autograder.suites.seeds import Seeds
 from autograder.suites.sources import module_files
-from autograder.suites.student import names_in_finalizers, trees_of
+from autograder.suites.student import trees_of
 from autograder.suites.surroundings import Surroundings
 from autograder.suites.texts import Heard
 from autograder.values.shared.messages import Scene
@@ -47,7 +48,7 @@ class World:
         )
         self.own_seeds = [int(digits) for digits in re.findall(_SEEDING, code)]
         self.provided = ProvidedVariables(self.surroundings.provided, partial(trees_of, program))
-        self.finalized_names = names_in_finalizers(program)
+        self.finalized = names_in_finalizers(program)
         self.grounds = Grounds(suite, code)
         self.heard = Heard()
         self.exchange = Exchange(folder, suite, key.data, self.heard)

@@ -97,6 +97,9 @@ def test_the_import_raises_as_in_python(tmp_path, line, kind):
         {"work.py": "def twice(x):\n    import helper\n    return 2 * x", "helper.py": "!ls"},
         {"work.py": "import pandas\n" + TWICE + "assert twice(1) == 3"},
         {"work.py": "import matplotlib.pyplot as plt\nplt.plot([1])\n" + TWICE + "assert twice(1) == 3"},
+        {"work.py": "import pandas as pd\n" + TWICE + "twice.pd"},
+        {"work.py": "import os\nos.system('true')\nimport helper\n" + TWICE, "helper.py": "def broken(:"},
+        {"work.py": "try: import no_such_package; import math\nexcept ImportError: pass\nmath.pi\n" + TWICE},
         # These are forgiven in a notebook, and for a rubric's tasks.
         {"work.py": TWICE + "twice = twice(1)"},
         {"work.py": "K = 2\ndef twice(x): return K * x\nfor K in range(9): twice(1)"},
@@ -111,8 +114,11 @@ def test_what_fails_plainly_earns_nothing(tmp_path, upload):
     [
         {"work.py": "import pandas as pd, math\nframe = pd.DataFrame()\nframe.shape\nmath.pi\n" + TWICE},
         {"work.py": "from helper import pd\n" + TWICE, "helper.py": "import pandas as pd"},
-        {"work.py": "import subprocess\nsubprocess.run(['touch', 'made'])\nopen('made')\n" + TWICE},
-        {"work.py": "import os\nos.system('touch made')\nopen('made')\n" + TWICE},
+        {"work.py": "import subprocess\ndone = subprocess.run(['true'])\nprint(done.args)\n" + TWICE},
+        {"work.py": "import os\nos.system('true')\n" + TWICE},
+        {"work.py": "import helper\nhelper.pd.DataFrame()\n" + TWICE, "helper.py": "import pandas as pd"},
+        {"work.py": "try: import pandas; import math\nexcept ImportError: pass\nmath.pi\n" + TWICE},
+        {"work.py": "import os, staff_tools\nopen('data.csv'); os.environ['COURSE_NAME']\n" + TWICE},
         {"work.py": "import numpy as np\nX = np.loadtxt('data.csv')\nassert X.sum() == 3\n" + TWICE},
         {"work.py": "import os\nopen(os.path.join(os.path.dirname(__file__), 'data.csv'))\n" + TWICE},
         {"work.py": "import staff_tools\n" + TWICE},
@@ -128,6 +134,35 @@ def test_what_only_confinement_breaks_costs_nothing(tmp_path, monkeypatch, uploa
     assert scores(_both(tmp_path, files, upload)) == EARNED
 
 
+@pytest.mark.parametrize(
+    ("stopped", "later"),
+    [
+        ("import os; os.system('true')", "assert twice(1) == 3"),
+        ("import os; os.system('touch made')", "open('made')"),
+        ("import subprocess; subprocess.run(['true'])", "1 / 0"),
+        ("import pandas as pd; frame = pd.DataFrame()", "print(farme)"),
+        ("from pandas import *", "DataFrame()"),
+        ("import os; os.environ['COURSE_NAME']", "import no_such_package"),
+        ("done = []; [done.clear() for _ in iter(int, 1) if done]", "assert done"),
+    ],
+)
+def test_an_error_after_a_stopped_statement_gives_no_grade(tmp_path, monkeypatch, stopped, later):
+    monkeypatch.setenv("COURSE_NAME", "ml")
+    files = one_suite("", IMPORTS) | DECLARED | {"data.csv": "1\n2\n"}
+    done = run(tmp_path, files, {"work.py": f"{TWICE}{stopped}\n{later}"})
+    told = " ".join(done.stderr.split())
+    assert done.returncode and "Not graded" in told
+    assert "raises (work.py, line 4), and the cause may be that confinement stops work.py, line 3" in told
+
+
+def test_an_expected_exit_after_a_stopped_statement_costs_nothing(tmp_path):
+    tests = """
+        # quits
+        with self.assertRaises(SystemExit): import work
+    """
+    assert_all_pass(tmp_path, "", tests, {"work.py": "import os, sys\nos.system('true')\nsys.exit()"})
+
+
 def test_a_file_outside_the_scratch_folder_costs_nothing(tmp_path):
     outside = write_files(tmp_path / "outside", {"read.txt": "1"})
     for number, use in enumerate([f"{str(outside / 'read.txt')!r}", f"{str(outside / 'log.txt')!r}, 'w'"]):
@@ -135,9 +170,10 @@ def test_a_file_outside_the_scratch_folder_costs_nothing(tmp_path):
         assert scores(_both(tmp_path / str(number), one_suite("", IMPORTS) | DECLARED, upload)) == EARNED
 
 
-def test_a_withheld_file_that_the_work_needs_gives_no_zero(tmp_path):
+@pytest.mark.parametrize("rest", ["def twice(x): return K * x", f"{TWICE}assert twice(1) == 3"])
+def test_work_that_fails_without_a_withheld_file_gets_no_grade(tmp_path, rest):
     files = one_suite("", IMPORTS) | DECLARED | {"k.txt": "2"}
-    done = run(tmp_path, files, {"work.py": "K = int(open('k.txt').read())\ndef twice(x): return K * x"})
+    done = run(tmp_path, files, {"work.py": f"K = int(open('k.txt').read())\n{rest}"})
     assert done.returncode and "given_files: [k.txt]" in " ".join(done.stderr.split())
 
 
@@ -261,7 +297,7 @@ def test_ending_python_earns_nothing(tmp_path, module):
 
 
 def test_a_slow_statement_is_left_out_with_what_follows_from_it(tmp_path):
-    source = f"import pandas\n{TWICE}done = []\nwhile True: pass\nassert done"
+    source = f"import pandas\n{TWICE}\nwhile True: done = 1\nassert done"
     results = graded(tmp_path, one_suite("", IMPORTS) | DECLARED, {"work.py": source})
     assert scores(results) == EARNED
     assert "work.py, line 5" in results["output"]

@@ -19,6 +19,9 @@ GRAPH = """
             global LIVE
             LIVE -= 1
             Node.count -= 1
+        @property
+        def alive(self): return Node.count
+    def census(): return LIVE
     def rings(n):
         for _ in range(n):
             node = Node()
@@ -41,7 +44,7 @@ def test_counts_that_are_certain(tmp_path):
         before = graph.LIVE
         graph.rings(5000)
         gc.collect()
-        self.assertEqual((graph.LIVE, Node.count), (before, before))
+        self.assertEqual((graph.LIVE, Node.count, graph.census()), (before, before, before))
 
         # own weak references
         class Own: pass
@@ -60,6 +63,8 @@ def test_counts_that_are_certain(tmp_path):
     [
         ("graph.rings(3); graph.LIVE", "reads LIVE"),
         ("graph.rings(5000); Node.count", "reads count"),
+        ("graph.rings(3); graph.census()", "reads census"),
+        ("graph.rings(3); Node().alive", "reads alive"),
         ("graph.rings(3); sys.modules['graph'].LIVE", "reads LIVE"),
         ("ring = [Node()]; ring.append(ring); del ring; graph.LIVE", "reads LIVE"),
         ("graph.keep(Node()); [x for x in gc.get_objects() if type(x) is Node]", "counts objects"),

@@ -93,7 +93,7 @@ def _submissions(stored: StoredClass) -> list[Submission]:
 
 
 def _is_worth_reading(results: Sequence[Result]) -> bool:
-    was_attempted = any(result.outcome not in ("unattempted", "missing") for result in results)
+    was_attempted = any(result.was_attempted for result in results)
     return was_attempted and earned(results) < worth(results)
 
 
