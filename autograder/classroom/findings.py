@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from autograder.classroom.exports.model import Person
 from autograder.classroom.grades import TOTAL, Grade
 from autograder.classroom.records import Student
-from autograder.report.model import NOT_STARTED, FIX_FIRST, INHERITED, Report, Result, by_task
+from autograder.report.model import FIX_FIRST, INHERITED, NOT_STARTED, Report, Result, by_task
 
 # The beginnings of the diagnoses that explain a mistake fully, so that no sample of it is needed.
 _EXPLAINED = ("wrong-", "nothing-returned", "parts-swapped", "too-large", "changed-arguments")
