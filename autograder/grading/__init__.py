@@ -10,6 +10,7 @@ from autograder.intake import limits, names
 from autograder.intake.find import submission_in
 from autograder.intake.gather import Upload
 from autograder.intake.unread import unread_archives
+from autograder.judge.check_run import CheckRun
 from autograder.judge.scoring import blank_results, graded_checks
 from autograder.key.model import Key, Task, TaskKind
 from autograder.report.model import Report, Result, by_task
@@ -71,11 +72,12 @@ def grade(
     only: Collection[str] = (),
     seconds: float = math.inf,
     lists_skipped: bool = True,
+    runs: list[CheckRun] | None = None,
 ) -> Report:
     """Grade the tasks named in `only`, or all, within about `seconds` of wall time.
 
     Questions are left to `with_answers`. With `lists_skipped`, a note names the student's statements that
-    were not run.
+    were not run. `runs` is given the answers of the student's code, hidden ones too, which no Report holds.
     """
     tasks = select_tasks(key, only)
     code_tasks = [task for task in tasks if task.kind is not TaskKind.FILE]
@@ -93,7 +95,7 @@ def grade(
         share = _share_of_time(key, len(own_tasks) / max(len(code_tasks), 1), is_first_file)
         if work.main.cells or suite:
             parts.append(
-                grade_code(key, work, sandbox, own_tasks, suite, only, seconds * share, lists_skipped)
+                grade_code(key, work, sandbox, own_tasks, suite, only, seconds * share, lists_skipped, runs)
             )
         else:
             parts.append(Report(key.title, _missing(own_tasks, f"No usable {path} is among your files.")))

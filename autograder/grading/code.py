@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from autograder.grading.attempts import Attempts
 from autograder.grading.notes import loading_notes
 from autograder.grading.tasks import RubricGrading
+from autograder.judge.check_run import CheckRun
 from autograder.judge.scoring import Scorer
 from autograder.key.model import Key, Task, TaskKind
 from autograder.key.suite import Suite
@@ -31,6 +32,7 @@ def grade_code(
     only: Collection[str],
     seconds: float,
     lists_skipped: bool,
+    runs: list[CheckRun] | None,
 ) -> Report:
     """Grade `tasks` that are all in the submission's main file. `only` may name classes of the `suite`."""
     clock = Clock(seconds)
@@ -63,6 +65,8 @@ def grade_code(
             tested, entries = suite_grading.grade_hidden()
             leaderboard += entries
         rubric.grade_hidden()
+    if runs is not None:
+        runs += rubric.check_runs()
     if line_search:
         # Its hosts are fresh, and the grading is over, so it can neither leak nor change a score.
         rubric.results |= line_search.with_lines(rubric.results, unexplained, seconds)

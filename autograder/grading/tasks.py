@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from autograder.grading.attempts import Attempt, Attempts
+from autograder.judge.check_run import CheckRun
 from autograder.judge.scoring import Scorer
 from autograder.key.model import Task
 from autograder.loading.plans import Plan, PlanKind
@@ -56,6 +57,16 @@ class RubricGrading:
         for name, results in hidden.items():
             self.results[name] += results
         self._follow_through(hidden=True, later_turns=0)
+
+    def check_runs(self) -> Iterator[CheckRun]:
+        """Yield one run of each check that has been run: under its task's chosen plan, if there is one."""
+        for name, task in self._tasks.items():
+            attempts = self.chosen[name], *self._attempts.made.values()
+            for check in task.checks:
+                for attempt in attempts:
+                    if run := attempt.scorer.runs.get((name, check.name, check.hidden)):
+                        yield run
+                        break
 
     def _follow_through(self, hidden: bool, later_turns: int) -> None:
         """Reconsider this phase's failures, now that it is settled which tasks fail."""

@@ -51,7 +51,8 @@ class Scorer:
     def __init__(self, key: Key, runner: Runner) -> None:
         self.key = key
         self.runner = runner
-        self._runs: dict[tuple[str, str, bool], CheckRun] = {}
+        # By the task's name, the check's, and whether it is hidden.
+        self.runs: dict[tuple[str, str, bool], CheckRun] = {}
         self._choices: dict[str, Choice] = {}
 
     def run_phase(self, tasks: Iterable[Task], hidden: bool) -> None:
@@ -114,7 +115,7 @@ class Scorer:
 
     def _reference_run(self, task: Task, check: Check) -> CheckRun:
         self._run([(task, check)])
-        return self._runs[task.name, check.name, check.hidden]
+        return self.runs[task.name, check.name, check.hidden]
 
     def _choice(self, task: Task) -> "Choice":
         """Return the convention that the student follows in this task, and in all that must agree with it."""
@@ -135,7 +136,7 @@ class Scorer:
 
     def _is_due(self, task: Task, check: Check) -> bool:
         """Return whether the check must still run. One whose task hung on its plain cases fails at once."""
-        if not check.cases or (task.name, check.name, check.hidden) in self._runs:
+        if not check.cases or (task.name, check.name, check.hidden) in self.runs:
             return False
         for hidden in (False, True):
             plain = self._plain_run(task, hidden)
@@ -145,7 +146,7 @@ class Scorer:
         return True
 
     def _plain_run(self, task: Task, hidden: bool) -> CheckRun | None:
-        return self._runs.get((task.name, task.checks[0].name, hidden))
+        return self.runs.get((task.name, task.checks[0].name, hidden))
 
     def _record(self, task: Task, check: Check, answers: list[Answer]) -> None:
         run = CheckRun(self.key, task, check, answers)
@@ -153,7 +154,7 @@ class Scorer:
         has_run = run.failure is None or run.failure.is_from_a_call
         if has_run and not run.is_sound and self.runner.is_stub(task):
             run = CheckRun(self.key, task, check, [Answer(failure=_NOT_STARTED, printed=answers[0].printed)])
-        self._runs[task.name, check.name, check.hidden] = run
+        self.runs[task.name, check.name, check.hidden] = run
 
     def _explain(self, result: Result, run: CheckRun, credit: Credit) -> Result:
         if run.failure is _NOT_STARTED:

@@ -3,13 +3,13 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-import numpy as np
-
 from autograder.classroom.pages.render import render
-from autograder.classroom.similarity.hashes import Hashes, Kind, label_of, labelled
+from autograder.classroom.similarity.answer_view import AnswerView
+from autograder.classroom.similarity.code_view import CodeView
+from autograder.classroom.similarity.hashes import Hashes
 from autograder.classroom.similarity.operations import hash_of
-from autograder.classroom.similarity.profile import fragments_in, profile_of
-from autograder.classroom.similarity.ranking import Comparison
+from autograder.classroom.similarity.profile import digests_in, fragments_in, profile_of
+from autograder.classroom.similarity.ranking import best_pairs
 from autograder.classroom.similarity.scores import Pair
 from autograder.classroom.similarity.side_by_side import TaskView, marked_excerpts, side_by_side
 from autograder.classroom.spreadsheets.table import to_csv
@@ -51,17 +51,20 @@ class _Match(NamedTuple):
     people: tuple[_Entry, _Entry]
     tasks: list[TaskView]
     same_wrong_answers: list[str]
+    # The tasks in which the two round alike, and few others do.
+    same_bits: list[str]
 
 
 def similarity_files(key: Key, works: Iterable[Work]) -> dict[str, bytes]:
     """Return the table of pairs and the page that shows them, by their files' names."""
     entries = [_Entry(w.ids, w.name, w.profile, w.page, _unnamed_wrong_answers(w.report)) for w in works]
     entries.sort(key=lambda entry: entry.ids)
-    comparison = Comparison(list(map(_hashes_of, entries)), _handout_hashes(key))
+    code = CodeView([fragments_in(entry.profile).hashes for entry in entries], _handout_hashes(key))
+    answers = AnswerView([digests_in(entry.profile) for entry in entries])
     rows: list[tuple[str, ...]] = [_HEADER]
     shown: list[_Match] = []
-    for pair in comparison.best_pairs(max(_MIN_PAIRS, len(entries) // 4)):
-        match = _match(pair, entries, comparison)
+    for pair in best_pairs(code, answers, max(_MIN_PAIRS, len(entries) // 4)):
+        match = _match(key, pair, entries, code, answers)
         rows.append(_row(match))
         if len(shown) < _MAX_PAIRS_ON_PAGE:
             shown.append(match)
@@ -87,27 +90,18 @@ def _handout_hashes(key: Key) -> Hashes:
     return fragments_in(profile_of(key, skeleton)).hashes
 
 
-def _hashes_of(entry: _Entry) -> Hashes:
-    """Return the fragments of the wrong answers, and after them those of the code."""
-    code = fragments_in(entry.profile).hashes
-    if not entry.wrong_answers:
-        return code
-    answers = [hash_of(f"{task} {fingerprint}") for task, fingerprint in entry.wrong_answers.items()]
-    return np.concatenate([labelled(np.array(answers, np.int64), label_of(0, Kind.WRONG_ANSWER)), code])
-
-
-def _match(pair: Pair, entries: list[_Entry], comparison: Comparison) -> _Match:
+def _match(key: Key, pair: Pair, entries: list[_Entry], code: CodeView, answers: AnswerView) -> _Match:
     first, second = entries[pair.first], entries[pair.second]
-    firsts, seconds = (
-        comparison.evidence(pair.first, pair.second),
-        comparison.evidence(pair.second, pair.first),
-    )
-    same_wrong = [task for position, task in enumerate(first.wrong_answers) if firsts[position]]
     tasks = side_by_side(
-        marked_excerpts(first.profile, firsts[len(first.wrong_answers) :]),
-        marked_excerpts(second.profile, seconds[len(second.wrong_answers) :]),
+        marked_excerpts(first.profile, code.evidence(pair.first, pair.second)),
+        marked_excerpts(second.profile, code.evidence(pair.second, pair.first)),
     )
-    return _Match(min(round(100 * pair.score), 100), (first, second), tasks, same_wrong)
+    same_wrong = [task for task, own in first.wrong_answers.items() if own == second.wrong_answers.get(task)]
+    hashed_names = answers.tasks_with_same_rare_bits(pair.first, pair.second)
+    same_bits = (
+        [task.name for task in key.tasks if hash_of(task.name) in hashed_names] if hashed_names else []
+    )
+    return _Match(min(round(100 * pair.score), 100), (first, second), tasks, same_wrong, same_bits)
 
 
 def _row(match: _Match) -> tuple[str, ...]:

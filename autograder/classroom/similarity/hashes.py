@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 _KIND_BITS, _TASK_BITS = 2, 5
 _LABEL_BITS = _TASK_BITS + _KIND_BITS
-# Further tasks share numbers. Wrong answers have the last to themselves.
+# Further tasks share numbers.
 TASKS = 1 << _TASK_BITS
 
 Hashes = NDArray[np.uint32]
@@ -19,17 +19,20 @@ class Kind(IntEnum):
     STYLE = 1
     # Names, and the spellings of operations.
     WORDING = 2
-    WRONG_ANSWER = 3
 
 
 def label_of(task_number: int, kind: Kind) -> int:
     """Return the low bits of a fragment."""
-    task = TASKS - 1 if kind is Kind.WRONG_ANSWER else task_number % (TASKS - 1)
-    return task << _KIND_BITS | kind
+    return task_number % TASKS << _KIND_BITS | kind
 
 
 def labelled(contents: NDArray[np.int64], labels: NDArray[np.int64] | int) -> Hashes:
     return (contents << _LABEL_BITS | labels).astype(np.uint32)
+
+
+def in_tasks(contents: NDArray[np.int64], task_numbers: NDArray[np.int64]) -> Hashes:
+    """Return fragments that have no kind."""
+    return labelled(contents, task_numbers % TASKS << _KIND_BITS)
 
 
 def kinds_of(hashes: Hashes) -> NDArray[np.uint8]:

@@ -12,10 +12,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from autograder.classroom.similarity.compared_code import Block, Code, code_of
+from autograder.classroom.similarity.digests import digests_of
 from autograder.classroom.similarity.fragments import Reader
 from autograder.classroom.similarity.hashes import Hashes, Kind, label_of, labelled, starts_a_run
 from autograder.classroom.similarity.listing import Excerpt, Listing, TooMuchCode
 from autograder.classroom.similarity.operations import hash_of
+from autograder.judge.check_run import CheckRun
 from autograder.key.model import Key
 from autograder.submission import Submission
 
@@ -73,8 +75,8 @@ class _Found:
         self._run_marks.append(mark)
 
 
-def profile_of(key: Key, submission: Submission) -> str:
-    """Return the submission's fragments, and the code that they come from. It runs none of that code."""
+def profile_of(key: Key, submission: Submission, runs: Iterable[CheckRun] = ()) -> str:
+    """Return the submission's fragments, the digests of its answers, and its code. It runs none of that."""
     code = code_of(key, submission)
     handout = _read_handout(tuple(key.skeletons.values()))
     listing = Listing(handout.comment_lines)
@@ -91,14 +93,19 @@ def profile_of(key: Key, submission: Submission) -> str:
         found.add_task(task, numbers.get(task, hash_of(task)), reader, listing.comments)
     fragments = found.distinct()
     encoded = base64.b64encode(fragments.hashes.tobytes() + fragments.lines.tobytes()).decode()
-    return f"{encoded} {json.dumps(listing.excerpts)}"
+    digests = base64.b64encode(digests_of(runs)).decode()
+    return f"{encoded}:{digests} {json.dumps(listing.excerpts)}"
 
 
 def fragments_in(profile: str) -> Fragments:
-    content = base64.b64decode(profile.partition(" ")[0])
+    content = base64.b64decode(profile.partition(" ")[0].partition(":")[0])
     count = len(content) // (_HASH_TYPE.itemsize + _LINE_TYPE.itemsize)
     hashes = np.frombuffer(content, _HASH_TYPE, count)
     return Fragments(hashes, np.frombuffer(content, _LINE_TYPE, count, offset=hashes.nbytes))
+
+
+def digests_in(profile: str) -> bytes:
+    return base64.b64decode(profile.partition(" ")[0].partition(":")[2])
 
 
 def excerpts_in(profile: str) -> list[Excerpt]:

@@ -16,6 +16,7 @@ from autograder.errors import AutograderError, ConfinementError
 from autograder.grading import grade, report_of_answers, ungradable, with_answers
 from autograder.intake.find import submission_in
 from autograder.intake.gather import Upload
+from autograder.judge.check_run import CheckRun
 from autograder.key.store import load_key
 from autograder.report.model import NO_ANSWER, Report
 from autograder.sandbox.sandboxes import Sandbox, open_sandbox
@@ -110,8 +111,9 @@ class Grader:
             submission = submission_in(
                 upload, key.module, key.target_names, key.other_modules, expected=key.expected
             )
-            report = grade(key, submission, self._open())
-            profile = profile_of(key, submission)
+            runs: list[CheckRun] = []
+            report = grade(key, submission, self._open(), runs=runs)
+            profile = profile_of(key, submission, runs)
         except Ungradable as problem:
             report = ungradable(key, problem)
         return with_answers(key, report, upload), profile
