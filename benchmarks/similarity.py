@@ -1,19 +1,26 @@
 """How long it takes to compare a class's work, from its code to the finished page."""
 
 import ast
+import gc
 import random
 import tracemalloc
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from multiprocessing.pool import Pool
 from pathlib import Path
+from typing import Any
+
+import numpy as np
 
 from autograder.authoring.cache import cached_key
 from autograder.classroom.similarity.files import Work, similarity_files
 from autograder.classroom.similarity.profile import profile_of
+from autograder.judge.check_run import CheckRun
+from autograder.judge.compare import map_arrays
 from autograder.key.model import Key
 from autograder.report.model import Report
+from autograder.sandbox.answers import Answer
 from autograder.submission import Submission
 from benchmarks.measure import CORES, require, seconds, table
 from tests.classroom.disguises import disguised
@@ -21,6 +28,8 @@ from tests.classroom.disguises import disguised
 FOLDER = Path(__file__).parents[1] / "reference" / "hw2_svm"
 # How many ways there are to write each function.
 VERSIONS = 300
+# How many students in each hundred round a task's answers in each way. The first way is the reference's.
+ROUNDINGS = 35, 25, 15, 10, 5, 4, 3, 1, 1, 1
 
 
 def similarity(bench: object, sizes: tuple[int, ...] = (1_000, 10_000)) -> None:
@@ -28,11 +37,12 @@ def similarity(bench: object, sizes: tuple[int, ...] = (1_000, 10_000)) -> None:
     # Workers are sent the key again and again, and need none of its cases.
     key = replace(whole, data={}, tasks=tuple(replace(task, checks=(), slope=None) for task in whole.tasks))
     sources = [*_original_and_copy(), *_class_of(max(sizes) - 2)]
+    _runs_by_task()  # Before the workers are forked.
     rows = []
     for size in sizes:
         works: list[Work] = []
-        # In a class's run, too, each worker reads the code that it grades.
-        with Pool(CORES) as pool:
+        # In a class's run, too, each worker reads the code that it grades, with this threshold.
+        with Pool(CORES, gc.set_threshold, (50_000,)) as pool:
             reading = seconds(partial(works.extend, _works(pool, key, sources[:size])))
         comparing = seconds(partial(similarity_files, key, works))
         tracemalloc.start()
@@ -49,8 +59,37 @@ def similarity(bench: object, sizes: tuple[int, ...] = (1_000, 10_000)) -> None:
 
 def _works(pool: Pool, key: Key, sources: list[str]) -> Iterator[Work]:
     submissions = [Submission.of_text(f"{key.module}.py", source) for source in sources]
-    for number, profile in enumerate(pool.imap(partial(profile_of, key), submissions, chunksize=250)):
+    for number, profile in enumerate(
+        pool.imap(partial(_profile, key), enumerate(submissions), chunksize=250)
+    ):
         yield Work((f"s{number}",), "", profile, Report(key.title, ()))
+
+
+def _profile(key: Key, numbered: tuple[int, Submission]) -> str:
+    number, submission = numbered
+    # The first two are an original and its copy, and round alike.
+    rng = random.Random(max(number, 1))
+    runs = [rng.choices(ways, ROUNDINGS)[0] for ways in _runs_by_task()]
+    return profile_of(key, submission, runs)
+
+
+@cache
+def _runs_by_task() -> list[list[CheckRun]]:
+    """Return a run of each task's first check for each way to round. In a class, grading has made them."""
+    key = cached_key(FOLDER)
+    by_task = []
+    for task in key.tasks:
+        check = task.checks[0]
+        ways = []
+        for way in range(len(ROUNDINGS)):
+            values = (map_arrays(partial(_rounded, way), case.expected) for case in check.cases)
+            ways.append(CheckRun(key, task, check, [Answer(value, is_identical=not way) for value in values]))
+        by_task.append(ways)
+    return by_task
+
+
+def _rounded(way: int, array: Any) -> Any:
+    return array * (1 + way * np.finfo(float).eps) if array.dtype.kind == "f" else array
 
 
 def _original_and_copy() -> tuple[str, str]:

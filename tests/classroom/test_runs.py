@@ -236,9 +236,9 @@ def test_a_fault_is_never_a_zero_and_is_tried_again(fault, assignment, export, o
     write_files(export, {"b.py": RIGHT, "d.py": RIGHT})
     broken = patched(
         "import os, autograder.grading as grading; real = grading.grade\n"
-        "def grade(key, submission, *more):\n"
+        "def grade(key, submission, *more, **named):\n"
         f"    if submission.main.name == 'b.py': {fault}\n"
-        "    return real(key, submission, *more)\n"
+        "    return real(key, submission, *more, **named)\n"
         "grading.grade = grade"
     )
     assert "b: Not graded" in grade_class(assignment, export, out, "--jobs", 1, status=1, launcher=broken)

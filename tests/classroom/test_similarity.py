@@ -397,13 +397,14 @@ def test_the_skeleton_and_what_most_share_count_for_nothing(key):
 
 
 @pytest.mark.parametrize("named", [False, True])
-def test_a_shared_wrong_answer_counts_unless_the_rubric_names_it(key, named):
-    wrong = [Result("rmse", "values", False, 0, 1, "wrong", named=named, fingerprint="f")]
-    rows = rows_of(key, honest_class(20), {"s3": wrong, "s7": wrong})
-    found = [
-        (row["first"], row["second"], row["same wrong answers"]) for row in rows if row["same wrong answers"]
-    ]
-    assert found == ([] if named else [("s3", "s7", "rmse")])
+def test_a_pairs_shared_wrong_answer_is_listed_unless_the_rubric_names_it(key, named):
+    wrong = Result("rmse", "values", False, 0, 1, "wrong", named=named, fingerprint="f")
+    sources = honest_class(20) | {"a": ORIGINAL, "b": ORIGINAL}
+    assert rows_of(key, sources, {"a": [wrong], "b": [wrong]})[0]["same wrong answers"] == (
+        "" if named else "rmse"
+    )
+    other = wrong._replace(fingerprint="g")
+    assert rows_of(key, sources, {"a": [wrong], "b": [other]})[0]["same wrong answers"] == ""
 
 
 def test_the_order_of_the_class_changes_nothing(key):

@@ -2,7 +2,7 @@
 
 A part of a result holds two choices. One is its values, if they are not the reference's: that is as rare as
 it is among those who answered the task. The other is its exact bits, which are as rare as they are among
-those with the same values. So being right says nothing, however few are, and nor do the bits of whole numbers.
+those with the same values. So being right says nothing, however few are, nor do the bits of whole numbers.
 """
 
 from collections.abc import Sequence
@@ -37,10 +37,10 @@ class AnswerView:
         values = _groups(digests["part"], digests["values"])
         bits = _groups(values, digests["bits"])
         with_task, with_values, with_bits = (_holders(groups, owners) for groups in (tasks, values, bits))
-        self._digests, self._bits = digests, bits
+        self._digests = digests
         self._has_rare_bits = with_bits <= _FEW * with_values
         # It is about 1 for what only two of the whole class have, and 0 for what all have who could.
-        most_surprise = np.log(max(np.count_nonzero(sizes), 3) / 2)
+        most_surprise = np.log(max(sum(map(bool, students)), 3) / 2)
         of_values = np.log(with_task / with_values) * (digests["values"] != RIGHT)
         of_bits = np.log(with_values / with_bits)
         # Each digest makes two fragments. Their contents are numbered, so they cannot collide.
@@ -54,11 +54,24 @@ class AnswerView:
         # Two students' scales turn their covariance into a correlation, times the share that it has.
         self.scales: Floats = (variances > 0) / np.sqrt(variances + _WORTH_OF_CODE)
 
+    def mixed_with(self, of_code: Floats, circle: list[int]) -> Floats:
+        """Return these students' likenesses, given those of their code.
+
+        The share of a pair's answers is the geometric mean of their own, so it is 0 if either's is.
+        """
+        members = np.array(circle)
+        scales, roots = self.scales[members], np.sqrt(self.shares[members])
+        of_answers = self.choices.covariances(members) * scales * scales[:, np.newaxis]
+        share_of_code = 1 - roots * roots[:, np.newaxis]
+        mixed: Floats = share_of_code * of_code + of_answers
+        return mixed
+
     def tasks_with_same_rare_bits(self, student: int, partner: int) -> set[int]:
-        """Return the hashes of their names."""
-        own, theirs = (slice(*self._starts[each : each + 2]) for each in (student, partner))
-        is_shared = np.isin(self._bits[own], self._bits[theirs], assume_unique=True)
-        return set(self._digests["task"][own][is_shared & self._has_rare_bits[own]].tolist())
+        """Return the hashed names of tasks in which all parts agree, and few others have one of those."""
+        own, theirs = (slice(self._starts[each], self._starts[each + 1]) for each in (student, partner))
+        differing = set(self._digests[own].tolist()) ^ set(self._digests[theirs].tolist())
+        with_rare_bits = self._digests["task"][own][self._has_rare_bits[own]]
+        return set(with_rare_bits.tolist()) - {task for task, *_ in differing}
 
 
 def _groups(first: NDArray[Any], second: NDArray[Any] | int = 0) -> Numbers:

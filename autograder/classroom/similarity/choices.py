@@ -5,6 +5,7 @@ fragments of a task that have exactly the same holders count as one *choice*.
 """
 
 import numpy as np
+from numpy.typing import NDArray
 
 from autograder.classroom.similarity.hashes import TASKS, tasks_of
 from autograder.classroom.similarity.index import Index
@@ -25,6 +26,10 @@ class Choices:
         self._weights[index.counts == 1] = 0
         is_choice = self._weights > 0
         self._by_student = [own[is_choice[own]] for own in index.by_student]
+        self._lengths = np.array(list(map(len, self._by_student)), np.intp)
+        self._roots = np.sqrt(self._weights)
+        # NumPy sorts numbers of 16 bits several times as fast.
+        self._sort_keys = np.minimum(index.counts, 2**16 - 1).astype(np.uint16)
         self._conventionality = self._conventionality_by_task()
         totals = np.array([self._weights[own].sum() for own in self._by_student])
         variances = totals - (self._conventionality**2).sum(axis=1)
@@ -32,15 +37,14 @@ class Choices:
         # While a circle is compared, the column that stands for each of its choices.
         self._columns = np.zeros(len(self._weights), np.intp)
 
-    def covariances(self, circle: list[int]) -> Floats:
+    def covariances(self, circle: NDArray[np.intp]) -> Floats:
         """Return the weight that each of these students shares with each, less what chance would give."""
-        by_student = [self._by_student[student] for student in circle]
-        choices = np.concatenate(by_student, dtype=np.intp)
+        choices = np.concatenate([self._by_student[student] for student in circle.tolist()], dtype=np.intp)
         # A choice that several made keeps the last of its positions, so they all get the same column.
         self._columns[choices] = np.arange(len(choices))
-        rows = np.arange(len(circle)).repeat(list(map(len, by_student)))
+        rows = np.arange(len(circle)).repeat(self._lengths[circle])
         table = np.zeros((len(circle), len(choices)))
-        table[rows, self._columns[choices]] = np.sqrt(self._weights[choices])
+        table[rows, self._columns[choices]] = self._roots[choices]
         conventionality = self._conventionality[circle]
         beyond_chance: Floats = table @ table.T - conventionality @ conventionality.T
         return beyond_chance
@@ -48,14 +52,14 @@ class Choices:
     def rare_weight_shared(self, student: int, max_holders: int) -> Floats:
         """Return the weight that each classmate shares of the student's rarest choices."""
         own = self._by_student[student]
-        # NumPy sorts numbers of 16 bits several times as fast.
-        rarest_first = own[self._index.counts[own].astype(np.uint16).argsort(kind="stable")]
+        rarest_first = own[self._sort_keys[own].argsort(kind="stable")]
         holders_so_far = self._index.counts[rarest_first].cumsum()
         rarest = rarest_first[: holders_so_far.searchsorted(max_holders, "right")]
-        if not len(rarest):
+        if not len(rarest) or not self.variances[student]:
             return np.zeros(len(self._by_student))
         weights = self._weights[rarest].repeat(self._index.counts[rarest])
         shared = np.bincount(self._index.holders_of(rarest), weights, minlength=len(self._by_student))
+        shared[student] = 0
         return np.asarray(shared, np.float64)
 
     def _conventionality_by_task(self) -> Floats:

@@ -24,7 +24,7 @@ from autograder.values.records import InColumn, Path
 
 # Hashes of the task's name, of the part and its cases, of its rounded values, and of its exact bits.
 DIGEST = np.dtype([("task", "<u4"), ("part", "<u4"), ("values", "<u4"), ("bits", "<u4")])
-_pack = struct.Struct("<4I").pack
+_pack, _pack_float = struct.Struct("<4I").pack, struct.Struct("d").pack
 # In place of the hash of values that are right.
 RIGHT = 0
 # These bound the work on a large result: in one answer, in one task, and in one part of one answer.
@@ -100,10 +100,23 @@ def _numbers_by_part(answers: Iterable[Any]) -> dict[Path, bytes]:
     """Return each part's numbers over all the answers, as the bytes of 64-bit floats."""
     by_part: dict[Path, bytes] = {}
     for answer in answers:
-        for path, leaf in islice(leaves(answer, as_stored=True), _MAX_LEAVES):
-            if numbers := _numbers_in(path, leaf):
-                by_part[path] = by_part.get(path, b"") + numbers
-    return by_part
+        for path, numbers in islice(_parts_of(answer, ()), _MAX_LEAVES):
+            by_part[path] = by_part.get(path, b"") + numbers
+    return {path: numbers for path, numbers in by_part.items() if numbers}
+
+
+def _parts_of(value: Any, path: Path) -> Iterator[tuple[Path, bytes]]:
+    # Most answers are of the first three kinds, for which the general way is much slower.
+    if type(value) is np.ndarray:
+        yield path, _numbers_in(path, value)
+    elif isinstance(value, float):
+        yield path, _pack_float(value)
+    elif type(value) is tuple:
+        for position, item in enumerate(value):
+            yield from _parts_of(item, (*path, position))
+    else:
+        for leaf_path, leaf in leaves(value, path, as_stored=True):
+            yield leaf_path, _numbers_in(leaf_path, leaf)
 
 
 def _numbers_in(path: Path, leaf: Any) -> bytes:
@@ -111,7 +124,7 @@ def _numbers_in(path: Path, leaf: Any) -> bytes:
     if isinstance(leaf, np.ndarray):
         first = leaf.ravel()[:_MAX_NUMBERS]
         if first.dtype.kind in "biuf":
-            return first.astype(float).tobytes()
+            return first.astype(float, copy=False).tobytes()
         if first.dtype.kind == "c":
             return first.astype(complex).tobytes()
         leaf = ascii(first.tolist()) if first.dtype.kind == "U" else None
@@ -119,7 +132,7 @@ def _numbers_in(path: Path, leaf: Any) -> bytes:
         leaf = leaf.summary() if leaf.cells else None
     if type(leaf) is not str:
         return b""
-    return struct.pack("d", crc32(leaf.encode(errors="replace")))
+    return _pack_float(crc32(leaf.encode(errors="replace")))
 
 
 def _rounded(numbers: bytes) -> str:

@@ -98,9 +98,7 @@ def _match(key: Key, pair: Pair, entries: list[_Entry], code: CodeView, answers:
     )
     same_wrong = [task for task, own in first.wrong_answers.items() if own == second.wrong_answers.get(task)]
     hashed_names = answers.tasks_with_same_rare_bits(pair.first, pair.second)
-    same_bits = (
-        [task.name for task in key.tasks if hash_of(task.name) in hashed_names] if hashed_names else []
-    )
+    same_bits = [task.name for task in key.tasks if hash_of(task.name) in hashed_names]
     return _Match(min(round(100 * pair.score), 100), (first, second), tasks, same_wrong, same_bits)
 
 
