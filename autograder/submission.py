@@ -48,7 +48,7 @@ class Expected(NamedTuple):
     has_questions: bool = False
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Submission:
     """A student's work. `path`, `modules` and `data` are one tree, whose paths are safe to write."""
 

@@ -7,7 +7,8 @@ import zlib
 from autograder.intake import limits
 
 # What a file's name cannot hold. The last range is half a surrogate pair.
-_FORBIDDEN = re.compile(r'[\0-\x1f\\<>:"|?*\ud800-\udfff]' if os.name == "nt" else r"[\0\\\ud800-\udfff]")
+_FORBIDDEN_HERE = [*range(0x20), *b'\\<>:"|?*'] if os.name == "nt" else b"\0\\"
+_TO_ALLOWED = dict.fromkeys([*_FORBIDDEN_HERE, *range(0xD800, 0xE000)], "_")
 _PART_BYTES = 255
 
 
@@ -56,7 +57,7 @@ def safe_path(folders: list[str], file_name: str) -> str:
 def _safe_part(part: str) -> str:
     if part in ("", ".", ".."):
         return "_"
-    part = _FORBIDDEN.sub("_", part)
+    part = part.translate(_TO_ALLOWED)
     encoded = part.encode()
     if len(encoded) <= _PART_BYTES:
         return part

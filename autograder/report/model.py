@@ -93,7 +93,7 @@ class LeaderboardEntry(NamedTuple):
     order: str = "desc"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Report:
     """The results of one submission."""
 
