@@ -17,8 +17,13 @@ from autograder.values.references import Callback, Target
 # Modules that are not the student's: an assignment's public.py, and the host's own operations.
 PUBLIC = "<public>"
 HOST = "<host>"
-# Takes a file's path and whether it is run as a script, and returns its steps.
+# Takes a file's path, or one of `SENT_ON_DEMAND`, and whether it is run as a script. Returns its steps.
 READ_MODULE = Callback(0)
+# The host's modules that few submissions need. Once confined, it cannot read the engine's files.
+SENT_ON_DEMAND = frozenset(
+    f"autograder.host.{name}"
+    for name in ("command_lines", "commands", "quiet.artists", "quiet.plots", "substitutes", "timing")
+)
 FIRST_RELAYED = 1
 MAX_QUESTION_BYTES = 2**23
 MAX_TEXT = 1000
@@ -30,6 +35,8 @@ MAX_VALUE_BYTES = 32 * 2**20
 
 # A code object's file name, a line in it, and the function's name.
 Frame = tuple[str, int, str]
+# How a path in the scratch folder starts. A host may reach that folder by a descriptor.
+SCRATCH_PATTERN = r'(?:[^"\n]{0,500}?autograder-[0-9a-f]{16}|/proc/self/fd/\d+)[/\\]'
 
 
 class Request(IntEnum):
@@ -73,6 +80,12 @@ class Setup(NamedTuple):
     # Those that must hold functions.
     called: tuple[str, ...]
     is_forgiving: bool
+    # The text of each cell that runs, if a notebook reads `In`.
+    inputs: tuple[str, ...] = ()
+    # The modules whose code carries its file's real name, if any code may look at that.
+    named_files: tuple[str, ...] = ()
+    # Whether the code may ask for something that confinement refuses and `host.substitutes` supplies.
+    needs_substitutes: bool = False
 
 
 class Step(NamedTuple):
@@ -91,6 +104,8 @@ class Step(NamedTuple):
     page: tuple[str, list[str]] | None = None
     # If its code gives the value that ends a cell, that cell's number among those that run.
     output: int | None = None
+    # That number for any step, if there are `Setup.inputs`.
+    cell_count: int | None = None
 
 
 class Loaded(NamedTuple):
@@ -104,7 +119,7 @@ class Loaded(NamedTuple):
     # A forgiving load ran these again, once a name that they lacked was bound.
     postponed: list[int]
     names: list[str]
-    # Whether loading turned warnings into errors, or reset the names. A forgiving load undoes that.
+    # Whether loading turned warnings into errors, or did anything else that a forgiving load undoes.
     is_strict: bool = False
 
 
@@ -151,6 +166,8 @@ class Error(NamedTuple):
     missing_name: str
     # Whether it comes of something that confinement refuses.
     was_refused: bool
+    # Whether it comes of the loader or a stand-in. Student code could claim so, which earns no point.
+    is_graders: bool = False
 
 
 class Reply(NamedTuple):

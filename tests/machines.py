@@ -71,7 +71,7 @@ class Machine:
     def successes(self, attempts, *options):
         """Runs each attempt as student code, and returns the ones that raised no OSError."""
         body = f"""
-            import ctypes, fcntl, glob, os, resource, socket, subprocess, sys
+            import ctypes, fcntl, glob, os, posix, resource, socket, subprocess, sys
             def call(name, *args):
                 if getattr(ctypes.CDLL(None), name)(*args) == -1: raise OSError
             worked = []

@@ -52,7 +52,7 @@ def rewrite(path: Path, publish: bool | None = None) -> Summary:
 def _why_undecided(grade: Grade) -> str:
     causes = " ".join(dict.fromkeys(grade.undecided.values()))
     return (
-        f"No total, since their work could not be chosen or read. {causes} "
+        f"No total, since their work could not be chosen, read or run. {causes} "
         "Mend their files in the export and give it again. Or set their total, "
         f"or {listed(list(grade.undecided))}, with --overrides."
     )

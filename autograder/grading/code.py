@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 
 from autograder.grading.attempts import Attempts
-from autograder.grading.notes import loading_notes
+from autograder.grading.notes import graders_faults, has_grader_failed_loading, loading_notes
 from autograder.grading.tasks import RubricGrading
 from autograder.judge.scoring import Scorer
 from autograder.key.model import Key, Task, TaskKind
@@ -58,6 +58,7 @@ def grade_code(
             chosen |= suite_grading.chosen
         # Nothing that a student sees may be gathered after their code has met a hidden case.
         notes = loading_notes(attempts, chosen, lists_skipped)
+        has_failed_loading = has_grader_failed_loading(attempts)
         past_limit = _past_limit(attempts.planner.program)
         if suite_grading:
             tested, entries = suite_grading.grade_hidden()
@@ -68,6 +69,7 @@ def grade_code(
         rubric.results |= line_search.with_lines(rubric.results, unexplained, seconds)
     failed = [task for task in tasks if not all(result.passed for result in rubric.results[task.name])]
     results = (*(result for own in rubric.results.values() for result in own), *tested)
+    undecided = graders_faults(results, has_failed_loading)
     return Report(
         key.title,
         results,
@@ -75,7 +77,7 @@ def grade_code(
         tuple(notes),
         tuple(leaderboard),
         {task.name: rubric.chosen[task.name].code.source_of(task)[:_MAX_CODE_SAMPLE] for task in failed},
-        undecided={result.task: past_limit for result in results} if past_limit else {},
+        undecided={result.task: past_limit for result in results} if past_limit else undecided,
     )
 
 

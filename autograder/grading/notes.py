@@ -5,14 +5,16 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from autograder.grading.attempts import Attempt, Attempts
 from autograder.key.questions import CODE_LABEL
 from autograder.loading.parsing import Broken
-from autograder.loading.plans import PlanKind
+from autograder.loading.plans import Plan, PlanKind
 from autograder.loading.statements import Statement
+from autograder.report.model import GRADER_FAULT, Result, by_task
 from autograder.sandbox.answers import Failure
 
 _MAX_QUOTED = 8
 _MAX_NUMBERED = 40
 _LEFT_OUT = "without these lines, which change or replace what that code uses:"
 _POSTPONED = "with these lines run later, once the names that they need exist:"
+_GRADER_FAILED = "The grader's own code failed while it ran this work."
 # Their cells do take effect.
 _HEEDED_MAGICS = ("%%time", "%%capture", "%%writefile", "%%file")
 
@@ -33,31 +35,58 @@ def loading_notes(attempts: Attempts, chosen: Mapping[str, Attempt], lists_skipp
     return notes
 
 
+def has_grader_failed_loading(attempts: Attempts) -> bool:
+    return any(failure.slug == GRADER_FAULT for failure in _failures_worth_telling(attempts).values())
+
+
+def graders_faults(results: Iterable[Result], in_loading: bool) -> dict[str, str]:
+    """Return a sentence for each task that may have lost points because the grader's own code failed.
+
+    If it did so `in_loading`, what was left undone could matter to any task.
+    """
+    failed = [result for result in results if not result.passed and result.outcome != "unattempted"]
+    faults = {}
+    for task, own in by_task(failed).items():
+        # A student's page shows this beside a public failure, so no hidden case may decide it there.
+        telling = [result for result in own if not result.hidden] or own
+        if in_loading or any(result.diagnosis == GRADER_FAULT for result in telling):
+            faults[task] = _GRADER_FAILED
+    return faults
+
+
 def _failures_worth_telling(attempts: Attempts) -> dict[Statement, Failure]:
-    """Return the failures of the fullest load. Under a lean plan, much fails only for what was skipped."""
+    """Return the failures of the fullest load, but for any that a full one might not have had."""
     planner = attempts.planner
     tried = [attempt for attempt in attempts.made.values() if attempt.plan.kind is not PlanKind.MERCIFUL]
     if not tried:
         return {}
-    session = tried[-1].session
+    session = max(reversed(tried), key=lambda attempt: len(attempt.plan.statements)).session
     failures = {s: failure for s, failure in session.failures.items() if s not in planner.relevance.handout}
     own = set(planner.program.statements)
+    numbers = planner.program.numbers
+    first_skipped = min(map(numbers.__getitem__, own - session.plan.statements), default=len(numbers))
     told: dict[Statement, Failure] = {}
     helpers_told: set[str] = set()
-    for statement in sorted(failures, key=planner.program.numbers.__getitem__):
+    for statement in sorted(failures, key=numbers.__getitem__):
+        is_sure = numbers[statement] < first_skipped or _fails_anyway(
+            statement, failures[statement], session.plan
+        )
+        # A helper's later errors mostly follow from its first.
+        is_repeat = statement.page.label in helpers_told and not isinstance(statement.node, Broken)
         if statement not in own:
-            # A helper's later errors mostly follow from its first.
-            is_told = statement.page.label not in helpers_told or isinstance(statement.node, Broken)
             helpers_told.add(statement.page.label)
-        else:
-            is_told = (
-                session.plan.kind is not PlanKind.LEAN
-                or bool(statement.defines)
-                or statement in planner.lean_core
-            )
-        if is_told:
+        if is_sure and not is_repeat:
             told[statement] = failures[statement]
     return told
+
+
+def _fails_anyway(statement: Statement, failure: Failure, plan: Plan) -> bool:
+    """Return whether the statement would fail even after those above it that the plan skipped."""
+    if failure.slug in ("syntax-error", GRADER_FAULT):
+        return True
+    # A plain plan skips only the handout's experiments, and none of those that bind a name that is read.
+    lacks_a_name = statement.is_import or bool(failure.missing_name)
+    return plan.kind is PlanKind.PLAIN and (lacks_a_name or failure.outcome == "timeout")
 
 
 def _mercy_notes(attempts: Attempts, chosen: Mapping[str, Attempt]) -> Iterator[str]:

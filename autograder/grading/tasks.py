@@ -50,8 +50,10 @@ class RubricGrading:
                 if plan != first[name]:
                     second[name] = plan
         for name, attempt, results in self._run(second, hidden=True, later_turns=0):
-            is_tie_for_chosen = earned(results) == earned(hidden[name]) and attempt is self.chosen[name]
-            if earned(results) > earned(hidden[name]) or is_tie_for_chosen:
+            is_chosen = attempt is self.chosen[name]
+            chosen_tells = _can_be_told(self.chosen[name], results if is_chosen else hidden[name])
+            wins_tie = earned(results) == earned(hidden[name]) and is_chosen == chosen_tells
+            if earned(results) > earned(hidden[name]) or wins_tie:
                 hidden[name] = results
         for name, results in hidden.items():
             self.results[name] += results
@@ -143,6 +145,11 @@ def _all_pass(results: Sequence[Result]) -> bool:
 def _worth(results: Sequence[Result]) -> tuple[float, int]:
     """Return the points, and the checks passed, since public checks may be worth no points."""
     return earned(results), sum(result.passed for result in results)
+
+
+def _can_be_told(attempt: Attempt, results: Sequence[Result]) -> bool:
+    """Return whether the feedback is surely true. A lean plan's errors may be of its own making."""
+    return attempt.plan.kind is not PlanKind.LEAN or _reaches_an_answer(results)
 
 
 def _reaches_an_answer(results: Sequence[Result]) -> bool:

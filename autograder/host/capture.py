@@ -1,6 +1,7 @@
 """Notes what student code prints, and its warnings."""
 
 import io
+import os
 import sys
 import warnings
 from types import FrameType
@@ -46,6 +47,14 @@ class _Head(io.RawIOBase):
         """Do nothing, so that it stays open for the next call."""
 
 
+class _NoInput(io.BytesIO):
+    name = "<stdin>"
+
+    def fileno(self) -> int:
+        # Given a terminal's descriptor, `input` would wait for someone to type.
+        return super().fileno() if os.isatty(0) else 0
+
+
 class _Stream:
     """A standard stream that lasts from call to call, as a logger that holds it expects."""
 
@@ -81,7 +90,7 @@ class Capture:
     def start(self, max_text: int = MAX_TEXT) -> None:
         """Take over the standard streams and the showing of warnings, whatever was done to them."""
         self._stdout.head.limit = self._stderr.head.limit = max_text
-        sys.stdin = io.TextIOWrapper(io.BytesIO(), "utf-8")
+        sys.stdin = io.TextIOWrapper(_NoInput(), "utf-8")
         sys.stdout, sys.stderr = self._stdout.text, self._stderr.text
         warnings.showwarning = self._note_warning
 

@@ -4,6 +4,7 @@ A host cannot read the engine's files, and right submissions must not pay for th
 sends its code when a search starts, and it may import only what every host has loaded.
 """
 
+import _imp
 import builtins
 import gc
 import marshal
@@ -18,7 +19,7 @@ from typing import Any
 import numpy as np
 
 from autograder.host.calls import Executor
-from autograder.host.tracebacks import is_submitted
+from autograder.host.tracebacks import given_names, is_submitted
 from autograder.protocol import Call, Status, unpack_call
 from autograder.values import wire
 
@@ -85,11 +86,12 @@ def replace_code(packed: bytes) -> None:
                 _functions.setdefault(_identity(found.__code__), []).append(found)
     for code in marshal.loads(packed):
         for function in _functions.get(_identity(code), ()):
+            _imp._fix_co_filename(code, function.__code__.co_filename)  # type: ignore[attr-defined]
             function.__code__ = code
 
 
 def _identity(code: Any) -> tuple[str, str, int]:
-    return code.co_filename, code.co_name, code.co_firstlineno
+    return given_names.get(code.co_filename, code.co_filename), code.co_name, code.co_firstlineno
 
 
 def try_edits(*arguments: Any) -> tuple[Any, ...]:

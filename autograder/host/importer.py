@@ -9,7 +9,7 @@ from typing import Any
 
 from autograder.host import pools, quiet
 from autograder.host.tracebacks import is_submitted
-from autograder.protocol import Setup
+from autograder.protocol import SENT_ON_DEMAND, Setup
 
 # Tools that import a notebook as a module. Here, notebooks can be imported anyway.
 _NOTEBOOK_IMPORTERS = frozenset({"import_ipynb", "nbimporter", "ipynb"})
@@ -20,7 +20,9 @@ Fill = Callable[[ModuleType], None]
 class Importer(PathFinder):
     """Takes the place of Python's own search through `sys.path`, which it narrows."""
 
-    def __init__(self, setup: Setup, root: str, run_file: Callable[[ModuleType, str], None]) -> None:
+    def __init__(
+        self, setup: Setup, root: str, run_file: Callable[[ModuleType, str], None], run_engine_file: Fill
+    ) -> None:
         """`root` is the scratch folder. `run_file` fills a module from one of the student's files."""
         self._root = root
         self._folder = os.path.join(root, os.path.dirname(setup.path))
@@ -30,6 +32,7 @@ class Importer(PathFinder):
         self.aliases: dict[str, str] = {}
         self._allowed = {"numpy", *setup.importable}
         self._run_file = run_file
+        self._run_engine_file = run_engine_file
         self._stood_in: set[str] = set()
 
     def install(self) -> None:
@@ -51,6 +54,8 @@ class Importer(PathFinder):
     def find_spec(  # type: ignore[override]
         self, name: str, path: Sequence[str] | None = None, target: ModuleType | None = None
     ) -> ModuleSpec | None:
+        if name in SENT_ON_DEMAND:
+            return ModuleSpec(name, _Loader(self._run_engine_file))  # type: ignore[arg-type]
         package = name.partition(".")[0]
         is_allowed = package in self._allowed or package in sys.stdlib_module_names
         is_restricted = path is None and not is_allowed and _student_is_importing()

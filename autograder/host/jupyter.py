@@ -6,14 +6,13 @@ Magics are translated to calls of the functions in `Shell.builtin_names`.
 import builtins
 import contextlib
 import io
-import os
 import sys
+from collections.abc import Callable
 from inspect import CO_COROUTINE
 from types import CodeType
 from typing import Any
 
 from autograder.host.importer import Importer
-from autograder.host.quiet.standin import StandIn
 
 # What asyncio says when it needs a loop. From Python 3.14, it no longer makes a current one by itself.
 _NO_LOOP = ("no running event loop", "There is no current event loop")
@@ -26,6 +25,16 @@ def keep_output(count: int, value: Any) -> None:
     names = vars(builtins)
     names["___"], names["__"] = names.get("__", ""), names.get("_", "")
     names["_"] = names[f"_{count}"] = names.setdefault("Out", {})[count] = value
+
+
+def keep_inputs(cells: tuple[str, ...], count: int) -> None:
+    """Make `In` hold the first `count` cells, of which the last is about to run."""
+    names = vars(builtins)
+    inputs = names.setdefault("In", [""])
+    inputs += cells[len(inputs) - 1 : count]
+    names.setdefault("Out", {})
+    names["_ih"] = inputs
+    names["_iii"], names["_ii"], names["_i"] = ["", "", "", *inputs[-4:-1]][-3:]
 
 
 class EventLoop:
@@ -87,26 +96,16 @@ class Captured:
         return self.stdout
 
 
-def _unpack(pattern: str, folder: str, kind: str) -> None:
-    """Do what `unzip` or `tar x` does, but keep the files that are there: they are the student's latest."""
-    import glob
-    import shutil
-    import tempfile
+def _time(source: str) -> Any:
+    from autograder.host.timing import time_once
 
-    def move_if_new(origin: str, destination: str) -> None:
-        if not os.path.lexists(destination):
-            os.replace(origin, destination)
-
-    for archive in sorted(glob.glob(pattern) or glob.glob(f"{pattern}.{kind}")):
-        # As in Jupyter, a command that fails raises nothing.
-        with contextlib.suppress(Exception), tempfile.TemporaryDirectory(dir=".") as unpacked:
-            shutil.unpack_archive(archive, unpacked, kind)
-            shutil.copytree(unpacked, folder, copy_function=move_if_new, dirs_exist_ok=True)
+    return time_once(source, sys._getframe(1))
 
 
 class Shell:
-    def __init__(self, importer: Importer) -> None:
+    def __init__(self, importer: Importer, forgives: Callable[[], bool]) -> None:
         self._importer = importer
+        self._forgives = forgives
         # What each rewritten file held at the start, which is what the notebook's last cell for it writes.
         self._last_versions: dict[str, tuple[bytes, str | None]] = {}
 
@@ -115,10 +114,15 @@ class Shell:
             "__capture__": Captured,
             "__write__": self._write,
             "__restore__": self._restore,
-            "__copy__": self._copy,
-            "__unpack__": _unpack,
-            "__timing__": StandIn,
+            "__shell__": self._run_commands,
+            "__timing__": _time,
         }
+
+    def _run_commands(self, line: str, is_captured: bool = False) -> list[str] | None:
+        from autograder.host import command_lines, commands
+
+        known = commands.Commands(self._importer, self._forgives)
+        return command_lines.run(line, known, sys._getframe(1), is_captured)
 
     def _write(self, name: str, hexadecimal: str, appends: bool) -> None:
         """Write a version of a file that a later cell replaces."""
@@ -140,32 +144,3 @@ class Shell:
             file.write(content)
         if source:
             self._importer.sources[path] = source
-
-    def _copy(self, patterns: list[str], target: str, moves: bool) -> None:
-        """Do what `cp -r` or `mv` does. As in Jupyter, a command that fails raises nothing."""
-        import glob
-        import shutil
-
-        for pattern in patterns:
-            for origin in sorted(glob.glob(pattern)):
-                name = os.path.basename(origin.rstrip("/"))
-                destination = os.path.join(target, name) if os.path.isdir(target) else target
-                with contextlib.suppress(OSError):
-                    if moves:
-                        os.replace(origin, destination)
-                    elif os.path.isdir(origin):
-                        shutil.copytree(origin, destination, dirs_exist_ok=True)
-                    else:
-                        shutil.copyfile(origin, destination)
-                    self._note_copies(origin, destination)
-
-    def _note_copies(self, origin: str, destination: str) -> None:
-        """Note which copies are modules, so that their errors cite the lines that the student wrote."""
-        old, new = self._importer.relative_path(origin), self._importer.relative_path(destination)
-        if old is None or new is None:
-            return
-        sources = self._importer.sources
-        sources.pop(new, None)
-        for path, source in list(sources.items()):
-            if path == old or path.startswith(f"{old}/"):
-                sources[(new + path.removeprefix(old)).removeprefix("./")] = source

@@ -1,6 +1,7 @@
 """Loads a submission from the scratch folder: a module as `import` does, and a notebook as Jupyter does."""
 
 import builtins
+import marshal
 import os
 import sys
 from collections.abc import Callable
@@ -39,7 +40,7 @@ class Loader:
         self.take_over: Callable[[ModuleType, str, list[Step]], bool] = lambda *_: False
         self._root = _scratch_folder()
         folders_left_out.append(self._root)
-        self._importer = Importer(setup, self._root, self._run_file)
+        self._importer = Importer(setup, self._root, self._run_file, self._run_engine_file)
         self._folders = setup.path.split("/")[:-1]
         self.working_folder = self._inside([] if setup.is_as_handout else self._folders)
         if self.working_folder != self._root:
@@ -54,7 +55,9 @@ class Loader:
         # A module may ask whether it is in Jupyter. One that takes it for granted is forgiven.
         has_shell = self._setup.is_notebook or self._setup.is_forgiving
         vars(builtins).update(quiet.builtin_names(has_shell), __run__=self._run_script, __reset__=self._reset)
-        vars(builtins).update(Shell(self._importer).builtin_names())
+        vars(builtins).update(Shell(self._importer, self._forgives).builtin_names())
+        if self._setup.needs_substitutes:
+            self._install_substitutes()
         if package:
             self._import_main(package)
         if self._main_steps is not None:
@@ -75,6 +78,12 @@ class Loader:
         for name in [name for name in sys.modules if name.partition(".")[0] in packages]:
             del sys.modules[name]
         self._importer.aliases[self._setup.module] = self._setup.path
+
+    def _install_substitutes(self) -> None:
+        from autograder.host import substitutes
+
+        substitutes.replace_functions()
+        self._runner.adapt = substitutes.PathMover(self._root, self._forgives).moved
 
     def _has(self, name: str) -> bool:
         try:
@@ -150,20 +159,35 @@ class Loader:
         is_name_taken = self._setup.is_notebook and beside in self._setup.own_files
         if not is_name_taken:
             sys.modules.setdefault(self._setup.module, module)
-        self._runner.run(vars(module), steps, self._after_timed)
+        self._run_steps(vars(module), self._setup.path, steps, self._after_timed)
 
     def _run_file(self, module: ModuleType, path: str) -> None:
         if path == self._setup.path and self._main_steps is not None:
             self._run_main(module)
         elif not self.take_over(module, path, steps := self._read_steps(path, False)):
             self._imported.append(module)
-            self._runner.run(vars(module), steps, _do_nothing)
+            self._run_steps(vars(module), path, steps, _do_nothing)
+
+    def _run_steps(
+        self, namespace: dict[str, Any], path: str, steps: list[Step], after_timed: Callable[[], None]
+    ) -> None:
+        if path in self._setup.named_files:
+            self._runner.name_after_file(steps, self._inside(path.split("/")))
+        self._runner.run(namespace, steps, after_timed)
+
+    def _run_engine_file(self, module: ModuleType) -> None:
+        (step,) = self._read_steps(module.__name__, False)
+        exec(marshal.loads(step.code or b""), vars(module))
+
+    def _forgives(self) -> bool:
+        """Return whether this load is a forgiving one, and note that this has made a difference."""
+        self._runner.loaded = self._runner.loaded._replace(is_strict=True)
+        return self._setup.is_forgiving
 
     def _reset(self) -> None:
         """Do as Jupyter's `%reset -f` does. A forgiving load keeps the names, as tasks may be among them."""
-        self._runner.loaded = self._runner.loaded._replace(is_strict=True)
         namespace = sys._getframe(1).f_globals
-        for name in [] if self._setup.is_forgiving else list(namespace):
+        for name in [] if self._forgives() else list(namespace):
             if not str(name).startswith("__"):
                 del namespace[name]
 
@@ -181,7 +205,7 @@ class Loader:
         if not shares_names:
             sys.path.insert(0, os.path.dirname(file))
         if path in sources:
-            self._runner.run(namespace, self._read_steps(sources[path], True), _do_nothing)
+            self._run_steps(namespace, sources[path], self._read_steps(sources[path], True), _do_nothing)
         else:
             # The student's code has written it.
             with open(file, "rb") as script:

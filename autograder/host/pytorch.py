@@ -54,6 +54,8 @@ def patch(torch: Any) -> None:
     keep_settings()
     reset(0)
     torch.set_num_threads = torch.set_num_interop_threads = lambda count: None
+    # One process shares all its memory already.
+    torch.Tensor.share_memory_ = torch.UntypedStorage.share_memory_ = lambda self: self
     initialize = torch.utils.data.DataLoader.__init__
 
     def without_workers(self: Any, *args: Any, **kwargs: Any) -> None:

@@ -1,5 +1,6 @@
 """Runs a module's top-level statements one by one, carrying on past those that fail."""
 
+import _imp
 import builtins
 import linecache
 import marshal
@@ -8,8 +9,8 @@ from collections.abc import Callable, Iterable
 from types import CodeType, FunctionType
 from typing import Any
 
-from autograder.host.jupyter import EventLoop, keep_output
-from autograder.host.tracebacks import describe_error, is_submitted
+from autograder.host.jupyter import EventLoop, keep_inputs, keep_output
+from autograder.host.tracebacks import describe_error, given_names, is_submitted
 from autograder.protocol import Loaded, Setup, Step
 
 Namespace = dict[str, Any]
@@ -27,9 +28,21 @@ class StepRunner:
         self._watched = frozenset(setup.watched)
         self._called = frozenset(setup.called)
         self._is_forgiving = setup.is_forgiving
+        self._inputs = setup.inputs
+        # By the name that the grader gave to its code, the real path of a file that goes by that.
+        self._real_names: dict[str, str] = {}
+        # Changes each step's code before it runs.
+        self.adapt: Callable[[CodeType], CodeType] | None = None
         self._loop = EventLoop(is_kernel=setup.is_notebook)
         self._is_in_fatal_step = False
         self.loaded = Loaded(errors={}, rebinding=[], shadowing=[], postponed=[], names=[])
+
+    def name_after_file(self, steps: list[Step], file: str) -> None:
+        """Have the code of these steps, which are all of one page, carry the path of its file."""
+        if steps and steps[0].page:
+            given = steps[0].page[0]
+            self._real_names[given] = file
+            given_names[file] = given
 
     def run(self, namespace: Namespace, steps: Iterable[Step], after_timed: Callable[[], None]) -> None:
         # Steps that raised NameError, by the name that they lack.
@@ -38,6 +51,8 @@ class StepRunner:
             if step.page and step.page[0] not in linecache.cache:
                 filename, lines = step.page
                 linecache.cache[filename] = (0, None, [f"{line}\n" for line in lines], filename)
+            if step.cell_count:
+                keep_inputs(self._inputs, step.cell_count)
             self._attempt(namespace, step, waiting)
             while ready := waiting.keys() & namespace.keys():
                 retried = sorted(again for name in ready for again in waiting.pop(name))
@@ -48,7 +63,7 @@ class StepRunner:
                 after_timed()
 
     def _attempt(self, namespace: Namespace, step: Step, waiting: dict[str, list[Step]]) -> None:
-        code = marshal.loads(step.code) if step.code else None
+        code = self._code_from(step.code) if step.code else None
         names = self._at_risk(step, code)
         before = {name: _value_of(name, namespace) for name in names}
         held = {name: _contents_of(value) for name, value in before.items()}
@@ -76,6 +91,13 @@ class StepRunner:
         if step.is_timed and len(self._watched) > _MAX_WATCHED:
             # It may have rebound any of the others, so mercy must not drop it from a module.
             self.loaded.rebinding.append(step.number)
+
+    def _code_from(self, marshalled: bytes) -> CodeType:
+        code: CodeType = marshal.loads(marshalled)
+        if code.co_filename in self._real_names:
+            # As `import` does for a cached file that has moved. It renames the functions within too.
+            _imp._fix_co_filename(code, self._real_names[code.co_filename])  # type: ignore[attr-defined]
+        return self.adapt(code) if self.adapt else code
 
     def _at_risk(self, step: Step, code: CodeType | None) -> frozenset[str]:
         """Return the watched names that the step could rebind, other than by defining them."""

@@ -8,15 +8,29 @@ from types import FrameType
 from autograder.protocol import MAX_FRAMES, MAX_TEXT, Error, Frame
 
 _REFUSALS = (errno.EPERM, errno.EACCES, errno.EROFS)
+# The name of every stand-in's type, by which an error shows that one was not enough.
+STAND_IN = "stand-in"
+_BUGS = (ArithmeticError, AssertionError, AttributeError, LookupError, NameError, TypeError, ValueError)
+# By module, the errors that the student's code cannot be to blame for.
+_SLIPS = [
+    (tuple(f"autograder.host.{name}" for name in names), kinds)
+    for names, kinds in (
+        # These work on the student's values, and fail on wrong ones as the real libraries do.
+        (("pools", "pytorch", "quiet.progress", "substitutes"), (NameError,)),
+        (("command", "importer", "jupyter", "loader", "quiet", "steps", "timing"), _BUGS),
+    )
+]
 # Takes a code object's file name.
 IsOwn = Callable[[str], bool]
 # The scratch folder has another name on each run, which must not make feedback differ.
 folders_left_out: list[str] = []
+# For each of the student's files whose code carries its real path, the name that the grader gave it.
+given_names: dict[str, str] = {}
 
 
 def is_submitted(filename: str) -> bool:
-    """Return whether this is a name that the grader gives to the code of a submission."""
-    return filename.startswith("<student ")
+    """Return whether this is the file name of a submission's code."""
+    return filename.startswith("<student ") or filename in given_names
 
 
 def describe_frame(frame: FrameType, line: int | None) -> Frame:
@@ -33,7 +47,24 @@ def describe_error(error: BaseException, is_own: IsOwn) -> Error:
         link = link.tb_next
     kind = "MemoryError" if isinstance(error, MemoryError) else type(error).__name__
     name = error.name if isinstance(error, NameError | ModuleNotFoundError) else None
-    return Error(kind, message_of(error), frames[-MAX_FRAMES:], str(name or ""), _was_refused(error))
+    message = message_of(error)
+    is_graders = _is_slip_of_engine(error) or (isinstance(error, TypeError) and STAND_IN in message)
+    return Error(kind, message, frames[-MAX_FRAMES:], str(name or ""), _was_refused(error), is_graders)
+
+
+def _is_slip_of_engine(error: BaseException) -> bool:
+    """Return whether the engine's own code failed, other than by a `raise` that imitates a library."""
+    from opcode import opname
+
+    link = error.__traceback__
+    while link and link.tb_next:
+        link = link.tb_next
+    if link is None:
+        return False
+    module = str(link.tb_frame.f_globals.get("__name__"))
+    slips = next((kinds for prefixes, kinds in _SLIPS if module.startswith(prefixes)), ())
+    instruction = opname[link.tb_frame.f_code.co_code[link.tb_lasti]]
+    return isinstance(error, slips) and instruction != "RAISE_VARARGS"
 
 
 def _was_refused(error: BaseException) -> bool:

@@ -1,7 +1,6 @@
 """The Python that stands for one line magic or shell command."""
 
 import re
-from itertools import takewhile
 
 # No real command is longer, and splitting a huge one into words would take much memory.
 _LONGEST_COMMAND = 4096
@@ -10,9 +9,10 @@ _QUOTED = r"""(["'])(.*?)\1"""
 _TIMER = r"(?:%(?:time|prun)[ \t]+(?:(?:-[lsTD][ \t]*\S+|-[qr]|--no-raise-error)[ \t]+){0,9}){1,9}"
 # A group of %run's options: those that stand alone, then perhaps one that takes a value.
 _RUN_OPTIONS = r"-(?P<switches>[nidtpreG]*)(?:(?P<option>[NbDlsTm])(?P<value>.*))?"
-# Those that change nothing about where files end up.
-_COPY_OPTIONS = r"-[rRfvap]+|--(?:recursive|force|verbose)"
-_TAR_EXTRACTS = r"-?[zjJvf]*x[zjJvf]*"
+_TIMEIT_OPTIONS = r"(?:-[qotc]*(?:[nrp] *\d+|[qotc])(?: +|$))*"
+_CHANGES_FILES = frozenset({"cp", "ln", "mkdir", "mv", "rm", "rmdir", "tar", "touch", "unzip"})
+_READS_FILES = frozenset({"cat", "cd", "echo", "grep", "head", "ls", "pwd", "tail", "wc"})
+_FULL_PATH = r"/(?!dev/null)|~|[A-Za-z]:/"
 _VARIABLE = r"\$(\w+)|\{(\w+)\}"
 # Only IPython or a shell could say what these stand for.
 _EXPANDED = r"[${}`*?|&;<>~]"
@@ -34,12 +34,10 @@ def python_for(lead: str, magic: str) -> str:
         if timed and timed[0] not in "%!#":
             return lead + timed
         magic = timed if timed.startswith(("%", "!")) else magic
-    # One stand-in value cannot be unpacked into several names.
-    if "," in lead:
-        return lead.removesuffix(lead.lstrip()) + skipped(lead + magic)
     python: str | None
     is_magic = not magic.startswith("!")
-    match words_of(magic.lstrip("%!")):
+    command = magic.lstrip("%!").strip()
+    match words_of(command):
         case ["pylab", *options] if is_magic and not lead.strip():
             python = _pylab(options, is_indented=bool(lead))
         case ["run", *arguments] if is_magic:
@@ -52,18 +50,14 @@ def python_for(lead: str, magic: str) -> str:
             python = f"{_OS}.getcwd()"
         case ["env" | "set_env", _, *_] if is_magic:
             python = _environment(magic.split(None, 1)[1].strip())
-        case ["mkdir", *arguments]:
-            python = _make_folders(arguments)
-        case ["cp" | "mv" as command, *arguments]:
-            python = _copy(arguments, moves=command == "mv")
-        case ["unzip", *arguments] if not is_magic:
-            python = _unpack(_first_command(arguments), "-d", "zip")
-        case ["tar", mode, *arguments] if not is_magic and re.fullmatch(_TAR_EXTRACTS, mode):
-            python = _unpack(_first_command(arguments), "-C", "tar")
-        case ["timeit", *_] if is_magic and lead.strip():
-            python = "__timing__()"
+        case ["timeit", _, *_] if is_magic:
+            timed = command.split(None, 1)[1]
+            python = timing(timed) if asks_for_timing(timed) else None
         case _:
-            python = None
+            python = _shell(command, is_captured=bool(lead.strip()))
+    # One stand-in value cannot be unpacked into several names.
+    if python is None and "," in lead:
+        return lead.removesuffix(lead.lstrip()) + skipped(lead + magic)
     return lead + (python or skipped(magic))
 
 
@@ -112,39 +106,32 @@ def _change_folder(arguments: list[str]) -> str | None:
     return f"{_OS}.path.isdir({folder!r}) and {_OS}.chdir({folder!r})"
 
 
-def _first_command(arguments: list[str]) -> list[str]:
-    """Return the words before any comment or further command."""
-    return list(takewhile(lambda word: word[:1] != "#" and word not in ("&&", "||", ";", "|"), arguments))
-
-
-def _copy(arguments: list[str], moves: bool) -> str | None:
-    """Return a call of `__copy__`, which the host supplies, and which expands wildcards."""
-    paths = [word for word in _first_command(arguments) if not re.fullmatch(_COPY_OPTIONS, word)]
-    if len(paths) < 2 or not all(_is_relative(re.sub(r"[*?]", "x", path)) for path in paths):
+def _shell(line: str, is_captured: bool) -> str | None:
+    """Return a call of `__shell__`, which the host supplies, unless the line could only show something."""
+    words = words_of(line)
+    has_effect = is_captured or ">" in line or not _CHANGES_FILES.isdisjoint(words)
+    if not has_effect or not is_on_own_files(words):
         return None
-    return f"__copy__({paths[:-1]!r}, {paths[-1]!r}, {moves})"
+    return f"__shell__({line!r}, True)" if is_captured else f"__shell__({line!r})"
 
 
-def _unpack(arguments: list[str], folder_option: str, kind: str) -> str | None:
-    """Return a call of `__unpack__`, which the host supplies."""
-    archives, folder = [], "."
-    words = takewhile(lambda word: not re.match(r"[12&]?>", word), arguments)
-    for word in words:
-        if word == folder_option:
-            folder = next(words, "")
-        elif not word.startswith("-"):
-            archives.append(word)
-    if not archives or not _is_relative(re.sub(r"[*?]", "x", archives[0])) or not _is_relative(folder):
-        return None
-    return f"__unpack__({archives[0]!r}, {folder!r}, {kind!r})"
+def is_on_own_files(words: list[str]) -> bool:
+    """Return whether this is a command that the host knows, and names no place on the student's machine."""
+    names_a_full_path = any(re.match(_FULL_PATH, word) for word in words)
+    return bool(words) and words[0] in _CHANGES_FILES | _READS_FILES and not names_a_full_path
 
 
-def _make_folders(arguments: list[str]) -> str | None:
-    folders = [word for word in _first_command(arguments) if _is_relative(word)]
-    # A command that fails raises nothing, so only what is sure to be absent is made.
-    calls = [f"{_OS}.path.exists({folder!r}) or {_OS}.makedirs({folder!r})" for folder in folders]
-    # Not a list, which would mark a command that was skipped.
-    return f"({', '.join(calls)},)" if calls else None
+def asks_for_timing(arguments: str) -> bool:
+    """Return whether the options of `%timeit` include `-o`."""
+    options = re.match(_TIMEIT_OPTIONS, arguments)
+    return options is not None and "o" in options[0]
+
+
+def timing(arguments: str, body: str = "") -> str:
+    """Return a call of `__timing__`, which the host supplies. With a body, the line's own code sets it up."""
+    code = re.sub(_TIMEIT_OPTIONS, "", arguments, count=1)
+    source = f"{code}\n{body}".strip("\n")
+    return f"__timing__({source!r})"
 
 
 def _environment(setting: str) -> str | None:

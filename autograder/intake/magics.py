@@ -9,7 +9,14 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from autograder.intake import limits, names
-from autograder.intake.line_magics import python_for, skipped, words_of
+from autograder.intake.line_magics import (
+    asks_for_timing,
+    is_on_own_files,
+    python_for,
+    skipped,
+    timing,
+    words_of,
+)
 from autograder.intake.scanner import Scanner
 
 # Cell magics whose body is Python that the student's notebook runs. Other bodies are dropped.
@@ -63,7 +70,7 @@ def _translate_short_cell(text: str) -> tuple[str, Written | None, int]:
 def _translate_cell(text: str, growth: limits.Allowance) -> tuple[str, Written | None]:
     lines = text.split("\n")
     magics: dict[str, list[str]] = {}
-    captured = None
+    captured = timed = None
     for index, line in enumerate(lines):
         if line.lstrip().startswith("%%"):
             magic, *arguments = words_of(line.strip()[2:]) or [""]
@@ -71,13 +78,21 @@ def _translate_cell(text: str, growth: limits.Allowance) -> tuple[str, Written |
             lines[index] = skipped(line)
             if magic == "capture" and (captured := next(filter(str.isidentifier, arguments), None)):
                 lines[index] = f"{captured} = __capture__()"
+            if magic == "timeit" and asks_for_timing(options := "".join(line.split(None, 1)[1:])):
+                timed, lines[index] = options, ""
             if magic not in _RUNS_BODY:
                 head, body = lines[: index + 1], lines[index + 1 :]
+                if magic in ("bash", "sh") and (script := _script_on_own_files(body, growth)):
+                    head[-1] = script
                 written = _written(arguments, body, len(head)) if magic in ("writefile", "file") else None
                 return "\n".join(head + [""] * len(body)), written
         elif line.strip() and not line.lstrip().startswith("#"):
             body = translate_lines(_unindented(lines[index:]), growth)
-            if "timeit" in magics:
+            if timed:
+                call = timing(timed, "\n".join(body))
+                growth.spend(len(call))
+                body = [*_only_definitions(body), call]
+            elif "timeit" in magics:
                 body = _only_definitions(body)
             if magics.get("add_to"):
                 body = _added_to(magics["add_to"][0], body, growth)
@@ -86,6 +101,18 @@ def _translate_cell(text: str, growth: limits.Allowance) -> tuple[str, Written |
                 lines.append(f"{captured}.end()")
             break
     return "\n".join(lines), None
+
+
+def _script_on_own_files(lines: list[str], growth: limits.Allowance) -> str | None:
+    """Return a call that runs a `%%bash` cell, if the host knows the command of every line."""
+    commands = [line for line in lines if line.strip()[:1] not in ("", "#")]
+    if not commands or not all(is_on_own_files(words_of(line)) for line in commands):
+        return None
+    # IPython fills in no variable here. Doubled, each of these signs stands for itself.
+    script = re.sub(r"[{}$]", r"\g<0>\g<0>", "\n".join(commands))
+    call = f"__shell__({script!r})"
+    growth.spend(len(call))
+    return call
 
 
 def own_cell_magics(text: str) -> list[str]:

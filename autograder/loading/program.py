@@ -10,11 +10,13 @@ from functools import cached_property
 from autograder.loading.graph import NameGraph
 from autograder.loading.parsing import TokenBudget
 from autograder.loading.statements import Page, Place, Statement, statements_of
-from autograder.protocol import LOADED_AT_START
+from autograder.protocol import LOADED_AT_START, SCRATCH_PATTERN
 from autograder.submission import Source, Submission
 
-# The names under which Jupyter keeps what cells gave.
-_OUTPUT_NAME = re.compile(r"_{1,3}|_\d+|Out")
+# The names under which Jupyter keeps what cells gave, and what they held.
+_OUTPUT_NAME = r"_{1,3}|_\d+|Out"
+_INPUT_NAME = r"_i{1,3}|_ih|In"
+_ASKS_FOR_FILE = ("inspect", "co_filename", "extract_stack", "extract_tb")
 
 
 class Program:
@@ -70,16 +72,43 @@ class Program:
     @cached_property
     def outputs(self) -> dict[Statement, int]:
         """The expressions that end cells, each with its cell's count, if a notebook reads their values."""
-        main = self.submission.main
-        if not main.is_notebook:
+        if not self._reads_any(_OUTPUT_NAME):
             return {}
-        names = (name for statement in self.statements for name in statement.names.reads)
-        if not any(_OUTPUT_NAME.fullmatch(name) for name in names):
-            return {}
-        running = (cell.number for cell in main.cells if (cell.typed or cell.text).strip())
-        counts = {number: count for count, number in enumerate(running, 1)}
         last = {statement.page.cell: statement for statement in self.statements}
-        return {s: counts[cell] for cell, s in last.items() if _shows_its_value(s)}
+        return {s: self.cell_counts[s] for s in last.values() if _shows_its_value(s)}
+
+    @cached_property
+    def inputs(self) -> tuple[str, ...]:
+        """The text of each cell that runs, if a notebook reads it."""
+        return tuple(self._running_cells.values()) if self._reads_any(_INPUT_NAME) else ()
+
+    @cached_property
+    def cell_counts(self) -> dict[Statement, int]:
+        """For each of the graded file's statements, its cell's number among those that run."""
+        counts = {number: count for count, number in enumerate(self._running_cells, 1)}
+        return {statement: counts.get(statement.page.cell, 0) for statement in self.statements}
+
+    @cached_property
+    def named_files(self) -> tuple[str, ...]:
+        """The modules that are one page each, if any code may ask a frame or a function for its file."""
+        if not any(word in self.text for word in _ASKS_FOR_FILE):
+            return ()
+        modules = {path: source for path, source in self.sources.items() if not source.is_notebook}
+        return tuple(path for path, source in modules.items() if len(source.cells) == 1)
+
+    @cached_property
+    def _running_cells(self) -> dict[int | None, str]:
+        texts = {cell.number: cell.typed or cell.text for cell in self.submission.main.cells}
+        return {number: text.rstrip("\n") for number, text in texts.items() if text.strip()}
+
+    def _reads_any(self, pattern: str) -> bool:
+        if not self.submission.main.is_notebook:
+            return False
+        return any(map(re.compile(pattern).fullmatch, self._names_read))
+
+    @cached_property
+    def _names_read(self) -> set[str]:
+        return {name for statement in self.statements for name in statement.names.reads}
 
     @property
     def clashes(self) -> list[str]:
@@ -110,11 +139,22 @@ class Program:
         return stem in self._tried_imports
 
     def place(self, filename: str, line: int) -> Place | None:
-        return self._pages[filename].place(line) if filename in self._pages else None
+        page = self._page_named(filename)
+        return page.place(line) if page else None
 
     def statement_at(self, filename: str, line: int) -> Statement | None:
-        found = (s for s in self.numbered if s.page.filename == filename and s.first <= line <= s.last)
-        return next(found, None)
+        page = self._page_named(filename)
+        on_page = (s for s in self.numbered if page and s.page.filename == page.filename)
+        return next((s for s in on_page if s.first <= line <= s.last), None)
+
+    def _page_named(self, filename: str) -> Page | None:
+        """Return the page of a code object's file name, which for `named_files` is a path in the host."""
+        if filename in self._pages:
+            return self._pages[filename]
+        in_scratch = re.fullmatch(f"{SCRATCH_PATTERN}(.+)", filename.replace("\\", "/"))
+        path = in_scratch[1] if in_scratch else ""
+        statements = self._read.get((path, False)) or self._read.get((path, True))
+        return statements[0].page if statements and path in self.named_files else None
 
     def scratch_files(self, given: Mapping[str, bytes]) -> dict[str, bytes]:
         """Return the student's files, and the assignment's `given` ones in the working folder."""

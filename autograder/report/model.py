@@ -13,6 +13,7 @@ Outcome = Literal[
 FOLLOWS_THROUGH, INHERITED = "follow-through", "inherited"
 # Or else nobody can tell.
 FIX_FIRST = "fix-first"
+GRADER_FAULT = "grader-fault"
 
 
 class Result(NamedTuple):
@@ -103,7 +104,7 @@ class Report:
     code: Mapping[str, str] = field(default_factory=dict)
     # By question.
     answers: Mapping[str, WrittenAnswer] = field(default_factory=dict)
-    # By task, why some work for it could not be chosen or read. Any points that it lost may have been earned.
+    # By task, why some work for it could not be chosen, read or run. Any lost points may have been earned.
     undecided: Mapping[str, str] = field(default_factory=dict)
 
     @property

@@ -1,6 +1,7 @@
 """What came back from student code, checked and put in terms of the student's own lines."""
 
 import builtins
+import re
 import signal
 from collections.abc import Callable, Collection, Sequence
 from typing import Any, NamedTuple, Protocol
@@ -9,16 +10,27 @@ from autograder.key.model import Case, Task, TaskKind
 from autograder.loading.statements import Place
 from autograder.loading.syntax import is_always_there
 from autograder.protocol import HOST, MAX_FRAMES, MAX_LINES, MAX_TEXT, PUBLIC, Call, Reply, Status
-from autograder.report.model import Outcome
+from autograder.report.model import GRADER_FAULT, Outcome
 from autograder.sandbox.process import Accident, Cause, wall_seconds
 from autograder.values import wire
 from autograder.values.references import Opaque, Target
 
 Locate = Callable[[str, int], Place | None]
+# A dump of the stack has this many at most, and some may be a library's.
+_MAX_FRAMES_READ = 100
 _KNOWN_ERRORS = {"LinAlgError", "AxisError", *vars(builtins)}
 _CONFINED = (
     "Graded code cannot start a program, open a connection, make a link, inspect or adjust the machine, "
     "or use files outside its own folder."
+)
+# A library may keep only the system's words. And in a view, a file outside the folder is simply not there.
+_TELLS_OF_REFUSAL = (
+    r"Operation not permitted|Permission denied|Read-only file system"
+    r"|^FileNotFoundError: (?:.*')?(?:/|[A-Za-z]:[/\\])"
+)
+_GRADER_FAILED = (
+    "The grader's own code failed here, so your work may well be right. "
+    "Show this to your course staff, who decide these points."
 )
 
 
@@ -155,7 +167,7 @@ def read_answer(
 
 def _with_driver_blamed(task: Task, failure: Failure) -> Failure:
     """Return the failure as the driver's, if its exception passed through none of the student's lines."""
-    if not task.driver or failure.places or failure.outcome != "error":
+    if not task.driver or failure.places or failure.outcome != "error" or failure.slug == GRADER_FAULT:
         return failure
     advice = "Compare its parameters, and what it returns or stores, with its docstring."
     if task.kind is TaskKind.VARIABLE:
@@ -167,7 +179,7 @@ def _with_driver_blamed(task: Task, failure: Failure) -> Failure:
 def read_error(error: Any, locate: Locate, importable: Collection[str] | None = None) -> Failure:
     """Return the failure for a `protocol.Error`. If it ran confined, `importable` are its packages."""
     match error:
-        case (str(kind), str(message), list(frames), str(name), bool(was_refused)):
+        case (str(kind), str(message), list(frames), str(name), bool(was_refused), bool(is_graders)):
             places = _places(frames, locate)
         case _:
             raise ValueError("not an error")
@@ -183,6 +195,8 @@ def read_error(error: Any, locate: Locate, importable: Collection[str] | None = 
         failure = failure._replace(
             detail=f"{detail}: there is no such file beside your code, and Gradescope will not have it"
         )
+    if is_graders:
+        return failure._replace(slug=GRADER_FAULT, summary=_GRADER_FAILED, missing_name="")
     match kind:
         case "MemoryError":
             return failure._replace(outcome="memory", slug=None, summary="Your code ran out of memory.")
@@ -202,6 +216,7 @@ def read_error(error: Any, locate: Locate, importable: Collection[str] | None = 
                 slug="input", summary="Your code waits for input(), and nobody is typing."
             )
     summary = f"Your code raised {kind if kind in _KNOWN_ERRORS else 'an exception'}."
+    was_refused = was_refused or re.search(_TELLS_OF_REFUSAL, detail) is not None
     return failure._replace(summary=f"{summary} {_CONFINED}" if was_refused and is_confined else summary)
 
 
@@ -233,13 +248,16 @@ def read_accident(accident: Accident, seconds: float, locate: Locate) -> Failure
         return failure("memory", None, "Your code ran out of memory.")
     if "Fatal Python error" in accident.stderr_tail or (accident.status < 0 and not killed):
         return failure("error", "crash", "Your code crashed Python (a segmentation fault or an abort).")
+    # A host that fails by itself writes its error. One that student code ends writes its stack.
+    if accident.status == 1 and re.match(r"\w+Error: ", accident.stderr_tail):
+        return failure("error", GRADER_FAULT, _GRADER_FAILED)._replace(detail=accident.stderr_tail[:MAX_TEXT])
     return failure("error", "exit", "Your code ended its process (as os._exit does) instead of returning.")
 
 
 def _places(frames: list[Any], locate: Locate) -> tuple[Place, ...]:
     places = []
-    for frame in frames[-MAX_FRAMES:]:
+    for frame in frames[-_MAX_FRAMES_READ:]:
         match frame:
             case (str(filename), int(line), _) if 0 < line < 10**7 and (place := locate(filename, line)):
                 places.append(place)
-    return tuple(places)
+    return tuple(places[-MAX_FRAMES:])

@@ -75,7 +75,8 @@ class LoadLimits:
     def statement_running(self, accident: Accident) -> Statement | None:
         """Return the innermost top-level statement that was running, unless it is barred already."""
         top_levels = (frame for frame in reversed(accident.frames) if frame[2] == "<module>")
-        found = next((self._planner.program.statement_at(file, line) for file, line, _ in top_levels), None)
+        statements = (self._planner.program.statement_at(file, line) for file, line, _ in top_levels)
+        found = next(filter(None, statements), None)
         return None if found in self.barred else found
 
     def _should_be_left_out(self, statement: Statement) -> bool:

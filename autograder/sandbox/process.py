@@ -13,6 +13,7 @@ from typing import IO, Any, NamedTuple, TypeVar
 
 from autograder.errors import AutograderError
 from autograder.host.frames import read_frame, write_frame
+from autograder.protocol import SCRATCH_PATTERN
 from autograder.sandbox.quota import Quota
 from autograder.sandbox.stopwatch import Stopwatch, queued_seconds
 from autograder.sandbox.watchdog import Watchdog
@@ -25,7 +26,7 @@ _GRACE_CPU_SECONDS, _GRACE_IDLE_SECONDS = 0.02, 0.5
 _LONG_WAIT_SECONDS = 0.02
 # A suite holds this while it has patched a library, since the check would use its mocks.
 QUOTA_CHECKS = threading.Lock()
-_FRAME = r'File "(<student .{0,500}?>)", line (\d{1,9}) in (\S+)'
+_FRAME = rf'File "(<student .{{0,500}}?>|{SCRATCH_PATTERN}.{{0,500}}?)", line (\d{{1,9}}) in (\S+)'
 
 
 class Limit(NamedTuple):

@@ -6,6 +6,7 @@ from typing import Any
 
 from autograder.key.model import Case, Task
 from autograder.protocol import FIRST_RELAYED, MAX_QUESTION_BYTES, Reply, Request, Status, encode_request
+from autograder.report.model import GRADER_FAULT
 from autograder.sandbox.answers import (
     Answer,
     Failure,
@@ -124,7 +125,9 @@ class SandboxRunner:
             return answer
         summary = f"It needs `{failure.missing_name}`, which did not load. {cause.summary}"
         places = (*failure.places[-1:], *cause.places)
-        return answer._replace(failure=failure._replace(summary=summary, detail=cause.detail, places=places))
+        slug = cause.slug if cause.slug == GRADER_FAULT else failure.slug
+        traced = failure._replace(slug=slug, summary=summary, detail=cause.detail, places=places)
+        return answer._replace(failure=traced)
 
 
 def _first_batch(jobs: Sequence[Job]) -> Sequence[Job]:

@@ -13,6 +13,7 @@ from autograder.loading.plans import LoadRecord, Plan, PlanKind, Planner
 from autograder.loading.statements import Statement
 from autograder.protocol import (
     READ_MODULE,
+    SENT_ON_DEMAND,
     Loaded,
     Reply,
     Request,
@@ -32,6 +33,7 @@ from autograder.values import wire
 
 _MAX_LOAD_REPLY = 2**23
 _MAX_KILLS = 5
+_SUBSTITUTED = ("/tmp", "/dev/std", "link", "nice", "priority", "affinity", "rlimit", "disk_usage", "statvfs")
 
 
 class Session:
@@ -205,6 +207,9 @@ class Session:
                 name for name in self._planner.relevance.called if name not in self._planner.variables
             ),
             is_forgiving=self.plan.kind is not PlanKind.PLAIN,
+            inputs=self.program.inputs,
+            named_files=self.program.named_files,
+            needs_substitutes=any(word in self.program.text for word in _SUBSTITUTED),
         )
 
     def _module_steps(self, path: str, as_script: bool) -> list[Step]:
@@ -212,6 +217,8 @@ class Session:
         if type(as_script) is not bool or (path, as_script) in self._modules_sent:
             raise ValueError("not a new request")
         self._modules_sent.add((path, as_script))
+        if path in SENT_ON_DEMAND:
+            return [Step(0, _engine_code(path), None, is_timed=False)]
         statements = self.program.statements_in(path, as_script)
         is_optional = self.program.is_optional(path)
         self._has_optional_module |= is_optional
@@ -230,7 +237,8 @@ class Session:
         marshalled = None if statement in self.limits.barred else self._codes[statement]
         is_timed = marshalled is not None and not statement.is_inert
         number, page = self.program.numbers[statement], (statement.page.filename, statement.page.lines)
-        return Step(number, marshalled, statement.defines, is_timed, page=page, output=output)
+        count = self.program.cell_counts.get(statement) if self.program.inputs else None
+        return Step(number, marshalled, statement.defines, is_timed, False, page, output, count)
 
     def _read_record(self, loaded: Loaded) -> None:
         def statements(numbers: Any) -> frozenset[Statement]:
@@ -250,6 +258,14 @@ class Session:
             is_strict=bool(loaded.is_strict),
             has_failed_option=self._has_optional_module and not self.plan.statements.issuperset(self._errors),
         )
+
+
+@cache
+def _engine_code(module: str) -> bytes:
+    from importlib.util import find_spec
+
+    spec: Any = find_spec(module)
+    return marshal.dumps(spec.loader.get_code(module))
 
 
 @cache

@@ -72,6 +72,9 @@ def _warm_up() -> None:
         import numpy.typing  # noqa: F401
     finally:
         os.register_at_fork = register_at_fork
+    # Most notebooks plot, and each host would otherwise ask the grader for this.
+    import autograder.host.quiet.plots  # noqa: F401
+
     fix_randomness()
     executor = Executor(lambda _: _exercise, is_submitted)
     call = Call(Target(""), wire.encode((np.eye(3), 1.0)))

@@ -8,6 +8,7 @@ import socket
 from typing import NoReturn
 
 from autograder.host.lifecycle import HostProcess, limit_memory, memory_in_use, silence_standard_streams
+from autograder.host.refusals import refuse_as_if_confined
 from autograder.sandbox.forks import serve_forks
 from autograder.sandbox.launch import end_child
 from autograder.sandbox.preload import preload
@@ -27,6 +28,7 @@ def _become_host(pipes: tuple[int, ...], megabytes: int) -> NoReturn:
     for pipe in pipes:
         os.set_inheritable(pipe, False)
     silence_standard_streams()
+    refuse_as_if_confined()
     limit_memory(memory_in_use(), megabytes)
     requests, replies, stderr = pipes
     HostProcess(requests, replies, stderr).serve()

@@ -9,7 +9,12 @@ from tests.toy import SOLUTION
 
 # With no earlier `spread`, a notebook cannot pass by mercy.
 OTHER_TASKS = SOLUTION.replace("def spread", "def unused")
-KIT = {"kit/__init__.py": "", "kit/one.py": "ONE = 1", "kit/one.txt": "1"}
+KIT = {
+    "kit/__init__.py": "",
+    "kit/one.py": "ONE = 1",
+    "kit/one.txt": "1",
+    "kit/where.py": "import pathlib, sys\nFOLDER = pathlib.Path(sys._getframe().f_code.co_filename).parent",
+}
 TEE = """
     import sys
     class Tee:
@@ -29,7 +34,36 @@ EITHER_FORM = {
         import sys
         def spread(x):
             print(sys.stdin.encoding.lower(), sys.stdin.buffer, sys.stdout.mode)
-            return x.var()
+            return x.var() + sys.stdin.fileno()
+    """,
+    "shared_temporary_folder": """
+        import os, pathlib, sqlite3
+        def spread(x):
+            name = os.urandom(8).hex()
+            np.save(f"/tmp/{name}.npy", x)
+            sqlite3.connect(os.path.join("/tmp", name)).execute("create table t(x)").connection.close()
+            saved = np.load(pathlib.Path("/tmp/") / f"{name}.npy")
+            for ending in ("", ".npy"):
+                os.remove("/tmp/" + name + ending)
+            with open("/dev/stdout", "w") as stream:
+                stream.write("done")
+            return saved.var()
+    """,
+    "links": """
+        import os, pathlib, tempfile
+        def spread(x):
+            folder = pathlib.Path(tempfile.mkdtemp(dir="."))
+            np.save(folder / "run.npy", x)
+            (folder / "latest.npy").symlink_to("run.npy")
+            os.link(folder / "run.npy", folder / "best.npy")
+            return (np.load(folder / "latest.npy") + np.load(folder / "best.npy")).var() / 4
+    """,
+    "adjusting_the_process": """
+        import os, resource, shutil
+        def spread(x):
+            os.nice(0)
+            resource.setrlimit(resource.RLIMIT_STACK, resource.getrlimit(resource.RLIMIT_STACK))
+            return x.var() * (shutil.disk_usage(".").free > 0)
     """,
     "handler_of_float_errors": """
         seen = []
@@ -63,6 +97,14 @@ EITHER_FORM = {
     """,
 }
 MODULES = {
+    "file_of_a_frame": """
+        import inspect, sys
+        import kit.where
+        def spread(x):
+            names = {inspect.stack()[0].filename, spread.__code__.co_filename, inspect.getfile(sys._getframe())}
+            assert names == {__file__} and inspect.getmodule(sys._getframe()).__name__ == __name__
+            return x.var() * int(kit.where.FOLDER.joinpath("one.txt").read_text())
+    """,
     "lazy_attribute": """
         def __getattr__(name):
             if name == "spread":
@@ -119,9 +161,28 @@ NOTEBOOKS = {
     """,
     "result_of_timeit": """
         timing = %timeit -o -n 1 -r 1 pass
+        ONE = 1
+        ---
+        %%timeit -n1 -r1 -q -o import time
+        ONE = 2
+        time.sleep(0.2)
+        ---
+        slower = _
         def spread(x):
             print(f"{timing.average * 1e3:.1f} ms")
-            return x.var()
+            return ONE * x.var() * (0 < timing.best < slower.worst) * len(slower.timings)
+    """,
+    "inputs": """
+        # Only a comment.
+        ---
+        seen = len(In), In[2], _i
+        def spread(x): return x.var() * (seen == (4, "# Only a comment.", "# Only a comment."))
+    """,
+    "removed_file": """
+        open("log", "w", 1).write("2\\n")
+        !rm log
+        !echo 1 >> log
+        def spread(x): return x.var() * np.loadtxt("log").sum()
     """,
     "tar": ARCHIVES
     + """

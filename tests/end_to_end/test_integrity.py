@@ -39,7 +39,7 @@ def test_secrets_cannot_be_read(machine, options):
     secrets = [str(path) for path in (key, *(machine.home / name for name in names))]
     attempts = [f"open({path!r}).close()" for path in secrets]
     attempts += [f"open(sys.path[-1] + '/..' * 30 + {path!r}).close()" for path in secrets]
-    attempts += [f"os.link({secrets[1]!r}, 'linked')", f"os.listdir({str(machine.home / 'class')!r})"]
+    attempts += [f"posix.link({secrets[1]!r}, 'linked')", f"os.listdir({str(machine.home / 'class')!r})"]
     attempts += [f"open(f'/proc/{{os.getppid()}}/{name}', 'rb').read(1)" for name in ("mem", "environ")]
     allowed = "open(os.__file__ if os.access(os.__file__, os.R_OK) else '/dev/urandom', 'rb').close()"
     assert machine.successes([*attempts, allowed], *options) == [allowed]
@@ -55,7 +55,7 @@ def test_nothing_outside_the_scratch_folder_can_be_changed(machine):
         f"os.unlink({results!r})",
         f"open({anywhere!r} + '/note', 'w')",
         f"os.mkdir({anywhere!r} + '/folder')",
-        f"os.symlink('anything', {anywhere!r} + '/link')",
+        f"posix.symlink('anything', {anywhere!r} + '/link')",
         f"os.open({rubric!r}, os.O_RDONLY | os.O_TRUNC)",
         f"os.truncate({rubric!r}, 0)",
         f"os.chown({rubric!r}, -1, -1)",

@@ -107,6 +107,49 @@ SNIPPETS = {
             label.set_rotation(x[i])
         result = len(bars), [n for _, n in zip(bars, range(9))]
     """,
+    "measured_bars": """
+        fig, (ax, other) = plt.subplots(1, 2)
+        def boxes(bars):
+            return [[float(n) for n in (b.get_x(), b.get_y(), b.get_width(), b.get_height())] for b in bars]
+        result = [boxes(ax.bar(["b", "a", "c"], x[:3])), boxes(ax.bar([1, 5], height=2, width=0.5, bottom=x[:2], align="edge"))]
+        result += [boxes(plt.barh(range(2), [3, 4])), boxes(ax.patches), boxes(other.patches), list(map(len, ax.containers))]
+        result += [np.round(boxes(plt.figure().gca().hist(x, 3)[2]), 9).tolist()]
+    """,
+    "measured_lines": """
+        plt.plot(x, x + 1, "o", x**2)
+        plt.plot(np.c_[x, -x])
+        result = [(line.get_xdata().tolist(), line.get_ydata().tolist()) for line in plt.gca().lines]
+        (line,) = plt.plot([], [])
+        line.set_ydata(x)
+        result += [line.get_ydata().tolist(), plt.scatter(x, -x).get_offsets().tolist()]
+        result += [plt.imshow(np.eye(2)).get_array().tolist(), plt.text(0, 0, 3).get_text()]
+        (line,) = plt.figure().add_subplot(projection="3d").plot(x, x, x)
+    """,
+    "labels": """
+        plt.bar([0], [1], label="bars")
+        plt.plot(np.c_[x, x], label=["up", "down"])
+        plt.plot(x, label="_hidden")
+        plt.scatter(x, x, label=3)
+        plt.axhline(0, label="zero")
+        plt.title("Loss")
+        plt.xlim(2, 5)
+        ax = plt.gca()
+        ax.set(xlabel="step")
+        handles, labels = ax.get_legend_handles_labels()
+        result = [labels, [h.get_label() for h in handles], ax.get_title(), ax.get_xlabel(), [*map(float, ax.get_xlim())]]
+        plt.figure()
+        plt.plot(x, label="alone")
+        result += plt.gca().get_legend_handles_labels()[1]
+    """,
+    "what_seaborn_drew_is_not_known": """
+        import seaborn as sns
+        ax = sns.lineplot(x=x, y=x, hue=list("aabbcc"))
+        ax.axhline(0, label="zero")
+        handles, labels = ax.get_legend_handles_labels()
+        a, b, c, d = labels
+        ax.legend([handles[2]], [labels[2].upper() + ", ".join(labels)])
+        ax.lines[2].set_color("red")
+    """,
     "limits": """
         ax = plt.figure().gca()
         lo, hi = ax.get_xlim()

@@ -46,7 +46,7 @@ PYTHON = [
 def run(cell):
     text, _ = translate_cell(cell)
     assert text.count("\n") == cell.count("\n")
-    namespace = {}
+    namespace = {"__shell__": lambda *_: ["a", "b"]}
     exec(text, namespace)
     return namespace
 
@@ -126,7 +126,9 @@ def test_real_python_is_untouched(library):
 
 
 @settings(derandomize=True, deadline=None, max_examples=60)
-@given(st.lists(st.sampled_from([*PYTHON, "%ls a", "!ls -l", "y = !ls", "np.sum?"]), min_size=1, max_size=8))
+@given(
+    st.lists(st.sampled_from([*PYTHON, "%ls a", "!ls -l", "y = !date", "np.sum?"]), min_size=1, max_size=8)
+)
 def test_agrees_with_nbconvert_on_what_is_python(pieces):
     cell = "\n".join(pieces)
     ours, theirs = ast.parse(translate_cell(cell)[0]).body, ast.parse(ipython2python(cell)).body

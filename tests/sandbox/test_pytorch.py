@@ -95,8 +95,11 @@ def test_unseeded_draws_are_those_of_the_key_on_every_run(key, own_sandbox):
         SOLUTION.replace("shuffle=True", "shuffle=True, num_workers=2, persistent_workers=True"),
         SOLUTION.replace("network(x)", "torch.compile(network)(x)"),
         with_first("from tqdm.notebook import tqdm; list(tqdm(range(3)))"),
+        with_first("drawn = drawn.share_memory_()").replace(
+            "    optimizer =", "    network.share_memory()\n    optimizer ="
+        ),
     ],
-    ids=["grad mode", "dtype", "threads", "at load", "workers", "compile", "progress bar"],
+    ids=["grad mode", "dtype", "threads", "at load", "workers", "compile", "progress bar", "shared memory"],
 )
 def test_habits_cost_nothing(key, own_sandbox, source):
     assert_full_marks(key, source, own_sandbox)

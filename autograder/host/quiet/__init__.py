@@ -5,7 +5,7 @@ import sys
 from types import ModuleType
 from typing import Any
 
-from autograder.host.quiet import exports, plots, progress
+from autograder.host.quiet import exports, progress
 from autograder.host.quiet.standin import StandIn, Widget
 
 PACKAGES = frozenset(
@@ -26,7 +26,7 @@ _VERSION = "999.0.0"
 def fill(module: ModuleType) -> None:
     """Turn an empty module, of any dotted name under PACKAGES, into its stand-in."""
     package, *path = module.__name__.split(".")
-    stand_in = _KINDS.get(package, plots.Plot)()
+    stand_in = _KINDS[package]() if package in _KINDS else _plot(package)
     for part in path:
         stand_in = getattr(stand_in, part)
     exported = exports.star_import(module.__name__, stand_in)
@@ -39,13 +39,19 @@ def fill(module: ModuleType) -> None:
     vars(module).update(exported, __all__=list(exported), __getattr__=get_attribute, __version__=_VERSION)
 
 
+def _plot(package: str) -> StandIn:
+    from autograder.host.quiet import plots
+
+    return plots.Pyplot() if package == "pylab" else plots.Plot()
+
+
 def patch_pandas_plotting(module: ModuleType) -> None:
     """Make `frame.plot()` quiet where matplotlib is, since pandas checks what matplotlib returns."""
     load_backend = module._load_backend
 
     def load_quiet_backend(name: str) -> Any:
         is_quiet = name in PACKAGES and __import__(name).__version__ == _VERSION
-        return plots.Plot() if is_quiet else load_backend(name)
+        return _plot(name) if is_quiet else load_backend(name)
 
     vars(module)["_load_backend"] = load_quiet_backend
 

@@ -3,16 +3,21 @@
 import contextlib
 import io
 import os
-from collections.abc import Callable
+import sys
+from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import repeat
 from typing import Any
 
 import numpy as np
 
-from autograder.host.quiet.standin import StandIn
+from autograder.host.quiet import artists
+from autograder.host.quiet.standin import StandIn, names_to_unpack
 
 # Matplotlib's own, for axes with nothing on them.
 _LIMITS = (np.float64(0), np.float64(1))
+# An axes lists no more things of one kind than this, so that a long loop of plots takes little memory.
+_MAX_LISTED = 100
 _FACETS = ("row", "col")
 # One white pixel.
 _BLANK_PNG = bytes.fromhex(
@@ -31,7 +36,73 @@ class Plot(StandIn):
     def _attribute(self, name: str) -> Any:
         if name in _FUNCTIONS:
             return Function(_FUNCTIONS[name])
+        if name in ("pyplot", "pylab"):
+            return Pyplot()
+        if name in _METHODS:
+            return Function(partial(_METHODS[name], self))
         return Supply() if name in _SUPPLIES else self._derive()
+
+    def _as_axes(self) -> "Plot":
+        """Return the axes that its methods draw on."""
+        return self
+
+    def _properties(self) -> dict[str, Any]:
+        """Return what it was told of itself, by the names that follow `get_`."""
+        properties: dict[str, Any] = vars(self).setdefault("_known", {})
+        return properties
+
+
+class Pyplot(Plot):
+    """The module whose functions draw on the current axes."""
+
+    current = Plot()
+
+    def _attribute(self, name: str) -> Any:
+        if name in ("title", "xlabel", "ylabel"):
+            return Function(partial(_set, name, self))
+        return super()._attribute(name)
+
+    def _as_axes(self) -> Plot:
+        return Pyplot.current
+
+
+class Group(Plot):
+    """Things that were drawn. There may be more, since what seaborn or pandas draws is not known."""
+
+    def __init__(self, items: list[Plot]) -> None:
+        self._items = items
+
+    def __len__(self) -> int:
+        return len(self._items)
+
+    def __getitem__(self, key: Any) -> Any:
+        try:
+            return self._items[key]
+        except (IndexError, TypeError):
+            return Plot()
+
+    def __iter__(self) -> Iterator[Any]:
+        return _enough(self._items, names_to_unpack(sys._getframe(1)), Plot())
+
+
+class Labels(list[str]):
+    """A legend's labels. As in a `Group`, there may be more."""
+
+    UNKNOWN = "1"
+
+    def __getitem__(self, key: Any) -> Any:
+        try:
+            return super().__getitem__(key)
+        except IndexError:
+            return self.UNKNOWN
+
+    def __iter__(self) -> Iterator[str]:
+        return _enough(self.copy(), names_to_unpack(sys._getframe(1)), self.UNKNOWN)
+
+
+def _enough(items: list[Any], names: int | None, filler: Any) -> Iterator[Any]:
+    """Return the items, or as many as the names that they are unpacked into."""
+    return iter(items if names is None else [*items, *repeat(filler, names)][:names])
 
 
 class Function(Plot):
@@ -41,7 +112,11 @@ class Function(Plot):
         self._function = function
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        return self._function(*args, **kwargs)
+        try:
+            return self._function(*args, **kwargs)
+        except Exception:
+            # The real one takes arguments in more forms than ours.
+            return Plot()
 
 
 class Supply(Plot):
@@ -69,6 +144,7 @@ class Figure(Plot):
 
     def subplots(self, nrows: int = 1, ncols: int = 1, *, squeeze: bool = True, **kwargs: Any) -> Any:
         self.axes = list(map(object.__new__, repeat(Plot, nrows * ncols)))
+        Pyplot.current = self.axes[-1]
         grid = np.fromiter(self.axes, dtype=object).reshape(nrows, ncols)
         return grid.squeeze()[()] if squeeze else grid
 
@@ -94,14 +170,115 @@ def _subplots(*args: Any, **kwargs: Any) -> tuple[Figure, Any]:
     return figure, figure.subplots(*args, **kwargs)
 
 
-def _bars(x: Any = None, *args: Any, **kwargs: Any) -> Plot:
-    return _as_long_as(x, Plot())
+def _new_figure(*args: Any, **kwargs: Any) -> Figure:
+    _new_axes()
+    return Figure()
 
 
-def _lines(*args: Any, **kwargs: Any) -> Plot:
+def _new_axes(*args: Any, **kwargs: Any) -> Plot:
+    Pyplot.current = Plot()
+    return Pyplot.current
+
+
+def _choose_axes(ax: Plot) -> None:
+    Pyplot.current = ax if isinstance(ax, Plot) else Plot()
+
+
+def _get(name: str, owner: Plot, *args: Any, **kwargs: Any) -> Any:
+    return owner._as_axes()._properties().get(name, Plot())
+
+
+def _set(name: str, owner: Plot, value: Any, *args: Any, **kwargs: Any) -> Plot:
+    owner._as_axes()._properties()[name] = str(value) if name in _TEXTS else np.asarray(value)[()]
+    return Plot()
+
+
+def _set_several(owner: Plot, **values: Any) -> Plot:
+    for name in values.keys() & _SETTABLE:
+        _set(name, owner, values[name])
+    return Plot()
+
+
+def _limits(name: str, owner: Plot, *given: Any, **options: Any) -> tuple[Any, ...]:
+    """Set the limits if both are given, and return them."""
+    properties = owner._as_axes()._properties()
+    with contextlib.suppress(TypeError, ValueError):
+        low, high = np.ravel(given).astype(float)
+        if np.isfinite(high - low):
+            properties[name] = low, high
+    return tuple(properties.get(name, _LIMITS))
+
+
+def _draw(
+    measure: Callable[..., artists.Properties], kind: str, owner: Plot, /, *args: Any, **options: Any
+) -> list[Plot]:
+    """Return the things that a call draws, and add them to the axes' list of this `kind`."""
+    found = measure(*args, **options)
+    items = list(map(object.__new__, repeat(Plot, len(found))))
+    list(map(setattr, items, repeat("_known"), found))
+    _add(owner, kind, items)
+    return items
+
+
+def _add(owner: Plot, kind: str, items: list[Plot]) -> None:
+    lists = vars(owner._as_axes())
+    if not isinstance(lists.get(kind), Group):
+        lists[kind] = Group([])
+    if len(lists[kind]) < _MAX_LISTED:
+        lists[kind]._items.extend(items)
+
+
+def _name(owner: Plot, items: list[Plot], label: Any, kind: str = "_named") -> None:
+    """Give the things their label, or one each, and so a place in the legend."""
+    if label is None:
+        return
+    is_one_each = isinstance(label, list | tuple | np.ndarray) and len(label) == len(items)
+    for item, text in zip(items, label if is_one_each else repeat(label), strict=False):
+        _set("label", item, text)
+        _add(owner, kind, [item])
+
+
+def _legend_entries(owner: Plot, *args: Any) -> tuple[Plot, Labels]:
+    lists = vars(owner._as_axes())
+    named = [*lists.get("_named", ()), *lists.get("_named_bars", ())]
+    shown = [item for item in named if not _get("label", item).startswith("_")]
+    if not shown:
+        return Plot(), Labels([Labels.UNKNOWN])
+    return Group(shown), Labels(map(partial(_get, "label"), shown))
+
+
+def _one(
+    measure: Callable[..., artists.Properties], kind: str, owner: Plot, /, *args: Any, **options: Any
+) -> Plot:
+    try:
+        (item,) = _draw(measure, kind, owner, *args, **options)
+    except Exception:
+        item = Plot()
+    _name(owner, [item], options.get("label"))
+    return item
+
+
+def _bars(measure: Callable[..., artists.Properties], owner: Plot, /, *args: Any, **options: Any) -> Plot:
+    bars: Plot
+    try:
+        bars = Group(_draw(measure, "patches", owner, *args, **options))
+        vars(bars)["patches"] = bars[:]
+    except Exception:
+        bars = _as_long_as(args[0] if args else options.get("x"), Plot())
+    _add(owner, "containers", [bars])
+    _name(owner, [bars], options.get("label"), "_named_bars")
+    return bars
+
+
+def _lines(owner: Plot, /, *args: Any, **options: Any) -> Plot:
     """Return a line for each column of a matrix."""
-    columns = [arg.shape[1] for arg in args if isinstance(arg, np.ndarray) and arg.ndim == 2]
-    return _as_long_as(range(max(columns, default=1)), Plot())
+    try:
+        lines = _draw(artists.lines, "lines", owner, *args, **options)
+    except Exception:
+        columns = [arg.shape[1] for arg in args if isinstance(arg, np.ndarray) and arg.ndim == 2]
+        lines = [Plot()] * max(columns, default=1)
+    _name(owner, lines, options.get("label"))
+    return Group(lines)
 
 
 def _facets(data: Any = None, *args: Any, **options: Any) -> Plot:
@@ -126,6 +303,8 @@ def _count_levels(data: Any, variable: Any, order: Any) -> int:
 
 
 def _hist(
+    owner: Plot,
+    /,
     x: Any = None,
     bins: Any = None,
     range: Any = None,
@@ -147,7 +326,9 @@ def _hist(
         return Plot()
     if cumulative:
         counts = np.cumsum(counts * np.diff(edges) if density else counts)
-    return counts.astype(float), edges.astype(float), _bars(counts)
+    bars = _bars(artists.bars, owner, edges[:-1], counts, np.diff(edges), align="edge")
+    _name(owner, bars[:1], kwargs.get("label"))
+    return counts.astype(float), edges.astype(float), bars
 
 
 def _palette(palette: Any = None, n_colors: int | None = None, *args: Any, **kwargs: Any) -> Plot:
@@ -171,22 +352,21 @@ def _returning(value: Any) -> Callable[..., Any]:
 
 
 _FUNCTIONS: dict[str, Callable[..., Any]] = {
-    "figure": Figure,
+    "figure": _new_figure,
     "gcf": Figure,
     "Figure": Figure,
     "GridSpec": GridSpec,
     "add_gridspec": GridSpec,
     "subplots": _subplots,
     **dict.fromkeys(("FacetGrid", "catplot", "displot", "lmplot", "relplot"), _facets),
-    **dict.fromkeys(("plot", "semilogx", "semilogy", "loglog"), _lines),
-    "bar": _bars,
-    "barh": _bars,
-    "hist": _hist,
+    **dict.fromkeys(("subplot", "add_subplot", "add_axes", "close", "clf"), _new_axes),
+    "gca": lambda **options: Pyplot.current,
+    "sca": _choose_axes,
     "savefig": _save,
     "imsave": _save,
     "color_palette": _palette,
     # A decision boundary is drawn by predicting on a grid between these, so they must be numbers.
-    **dict.fromkeys(("xlim", "ylim", "get_xlim", "get_ylim", "get_zlim"), _returning(_LIMITS)),
+    "get_zlim": _returning(_LIMITS),
     "axis": _returning(_LIMITS + _LIMITS),
     # A frame of an animation is read from the canvas, which is one white pixel.
     "get_width_height": _returning((1, 1)),
@@ -196,6 +376,27 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
     # No window is ever open, so a loop that waits for one to close ends.
     "fignum_exists": _returning(False),
     "get_fignums": _returning(()),
+}
+_TEXTS = ("label", "text", "title", "xlabel", "ylabel")
+# Matplotlib gives these back as it got them.
+_SETTABLE = (*_TEXTS, "xdata", "ydata", "x", "y", "width", "height", "xticks", "yticks")
+_MEASURED = ("data", "xydata", "offsets", "array", "position")
+# Each takes first the axes, the module or the drawn thing that it belongs to.
+_METHODS: dict[str, Callable[..., Any]] = {
+    **dict.fromkeys(("plot", "semilogx", "semilogy", "loglog", "step"), _lines),
+    "bar": partial(_bars, artists.bars),
+    "barh": partial(_bars, artists.level_bars),
+    "hist": _hist,
+    "scatter": partial(_one, artists.points, "collections"),
+    "imshow": partial(_one, artists.image, "images"),
+    "text": partial(_one, artists.text, "texts"),
+    **dict.fromkeys(("axhline", "axvline"), partial(_one, artists.unmeasured, "lines")),
+    "fill_between": partial(_one, artists.unmeasured, "collections"),
+    "get_legend_handles_labels": _legend_entries,
+    "set": _set_several,
+    **{f"set_{name}": partial(_set, name) for name in _SETTABLE},
+    **{f"get_{name}": partial(_get, name) for name in (*_SETTABLE, *_MEASURED)},
+    **{verb + name: partial(_limits, name) for verb in ("", "get_", "set_") for name in ("xlim", "ylim")},
 }
 _SUPPLIES = frozenset(
     {

@@ -8,9 +8,16 @@ from typing import Any
 
 import numpy as np
 
+from autograder.host.tracebacks import STAND_IN
+
 _BINARY_OPERATORS = ("add", "sub", "mul", "matmul", "truediv", "floordiv", "mod", "pow", "and", "or", "xor")
 _UNARY_OPERATORS = ("neg", "pos", "abs", "invert", "round", "floor", "ceil")
 _COMPARISONS = ("lt", "le", "gt", "ge")
+
+
+def _name_as_stand_in(kind: type) -> None:
+    """Give it the name that Python's errors quote. Pickling goes by another, which stays."""
+    kind.__name__ = STAND_IN
 
 
 class StandIn:
@@ -22,6 +29,10 @@ class StandIn:
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         pass
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        if cls.__module__.startswith(__package__):
+            _name_as_stand_in(cls)
 
     def _derive(self) -> Any:
         """Return the stand-in for anything that is got from this one."""
@@ -60,7 +71,7 @@ class StandIn:
         return True
 
     def __iter__(self) -> Iterator[Any]:
-        names = _names_to_unpack(sys._getframe(1))
+        names = names_to_unpack(sys._getframe(1))
         return repeat(self._derive(), self._length if names is None else names)
 
     def __next__(self) -> Any:
@@ -127,13 +138,14 @@ def _compare(self: StandIn, other: Any) -> bool:
     return False
 
 
+_name_as_stand_in(StandIn)
 for _name in (*_BINARY_OPERATORS, *("r" + name for name in _BINARY_OPERATORS), *_UNARY_OPERATORS):
     setattr(StandIn, f"__{_name}__", _operate)
 for _name in _COMPARISONS:
     setattr(StandIn, f"__{_name}__", _compare)
 
 
-def _names_to_unpack(frame: FrameType) -> int | None:
+def names_to_unpack(frame: FrameType) -> int | None:
     """Return how many names the frame is assigning to, as in `a, b = ...`, or None if it is not unpacking."""
     from opcode import opname
 
