@@ -22,7 +22,10 @@ READ_MODULE = Callback(0)
 # The host's modules that few submissions need. Once confined, it cannot read the engine's files.
 SENT_ON_DEMAND = frozenset(
     f"autograder.host.{name}"
-    for name in ("command_lines", "commands", "quiet.artists", "quiet.plots", "substitutes", "timing")
+    for name in (
+        *("command_lines", "commands", "settings_magics", "substitutes", "timing"),
+        *("quiet.artists", "quiet.captured", "quiet.plots"),
+    )
 )
 FIRST_RELAYED = 1
 MAX_QUESTION_BYTES = 2**23

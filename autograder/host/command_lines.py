@@ -3,7 +3,6 @@
 import glob
 import os
 import re
-import sys
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from types import FrameType
@@ -43,32 +42,37 @@ class _Stage:
     files: dict[str, str] = field(default_factory=dict)
 
 
-def run(line: str, commands: Commands, caller: FrameType, is_captured: bool) -> Lines | None:
-    """Run the line. As in Jupyter, a command that fails raises nothing, and `cd` lasts to the line's end."""
+def run(line: str, commands: Commands) -> tuple[str, bool]:
+    """Return the output, and whether the line failed. That raises nothing, and `cd` lasts to its end."""
     folder = os.getcwd()
     output = b""
     has_failed = False
-    for separator, stages in _pipelines(_with_values(line, caller)):
+    for separator, stages in _pipelines(line):
         if separator == ("&&" if has_failed else "||"):
             continue
         has_failed = False
         try:
             output += _run_pipeline(stages, commands)
         except Unsupported:
-            output += f"{line}\n".encode()
+            output += f"sh: {stages[0].words[0]}: command not found\n".encode(errors="replace")
         except FAILURES as error:
             output += f"{error}\n".encode(errors="replace")
             has_failed = True
     if os.path.isdir(folder):
         os.chdir(folder)
-    text = output.decode(errors="replace")
-    if is_captured:
-        return Lines(text.splitlines())
-    sys.stdout.write(text)
-    return None
+    return output.decode(errors="replace"), has_failed
 
 
-def _with_values(line: str, caller: FrameType) -> str:
+def words_of(arguments: str) -> list[str]:
+    """Return a magic's arguments as words, without their quotes or a comment."""
+    tokens = (token for token in re.findall(_TOKEN, arguments) if not token.startswith("#"))
+    try:
+        return list(map(_unquoted, tokens))
+    except Unsupported:
+        return []
+
+
+def with_values(line: str, caller: FrameType) -> str:
     """Return the line with Python's values for `{x}` and `$x`. If one has none, IPython fills in none."""
 
     def value_of(match: re.Match[str]) -> str:

@@ -1,11 +1,10 @@
-"""What Jupyter does around a notebook's code: its event loop, outputs, captures and commands on files.
+"""What Jupyter does around a notebook's code: its event loop, its history and its magics.
 
 Magics are translated to calls of the functions in `Shell.builtin_names`.
 """
 
 import builtins
 import contextlib
-import io
 import sys
 from collections.abc import Callable
 from inspect import CO_COROUTINE
@@ -16,6 +15,8 @@ from autograder.host.importer import Importer
 
 # What asyncio says when it needs a loop. From Python 3.14, it no longer makes a current one by itself.
 _NO_LOOP = ("no running event loop", "There is no current event loop")
+# What `os.system` returns for a command that ends with status 1.
+_FAILED = 1 << 8
 
 
 def keep_output(count: int, value: Any) -> None:
@@ -73,27 +74,10 @@ class EventLoop:
         return self._loop.run_until_complete(coroutine)
 
 
-class Captured:
-    """What `%%capture name` binds. It takes all that is printed until `end`."""
+def _capture() -> Any:
+    from autograder.host.quiet.captured import Captured
 
-    def __init__(self) -> None:
-        self.stdout = self.stderr = ""
-        self.outputs: list[Any] = []
-        self._streams = sys.stdout, sys.stderr
-        self._buffers = sys.stdout, sys.stderr = io.StringIO(), io.StringIO()
-
-    def end(self) -> None:
-        sys.stdout, sys.stderr = self._streams
-        self.stdout, self.stderr = (buffer.getvalue() for buffer in self._buffers)
-
-    def show(self) -> None:
-        sys.stdout.write(self.stdout)
-        sys.stderr.write(self.stderr)
-
-    __call__ = show
-
-    def __str__(self) -> str:
-        return self.stdout
+    return Captured().__enter__()
 
 
 def _time(source: str) -> Any:
@@ -111,18 +95,40 @@ class Shell:
 
     def builtin_names(self) -> dict[str, Any]:
         return {
-            "__capture__": Captured,
+            "__capture__": _capture,
+            "__setting__": self._change_setting,
             "__write__": self._write,
             "__restore__": self._restore,
             "__shell__": self._run_commands,
             "__timing__": _time,
         }
 
+    def system(self, line: Any) -> int | None:
+        """Return the status that `os.system` would, or None if the line starts with an unknown command."""
+        from autograder.host import command_lines, commands
+
+        known = commands.Commands(self._importer, self._forgives)
+        if not isinstance(line, str) or line.strip().partition(" ")[0] not in known.by_name:
+            return None
+        _, has_failed = command_lines.run(line, known)
+        return _FAILED if has_failed else 0
+
     def _run_commands(self, line: str, is_captured: bool = False) -> list[str] | None:
         from autograder.host import command_lines, commands
 
         known = commands.Commands(self._importer, self._forgives)
-        return command_lines.run(line, known, sys._getframe(1), is_captured)
+        output, _ = command_lines.run(command_lines.with_values(line, sys._getframe(1)), known)
+        if is_captured:
+            return command_lines.Lines(output.splitlines())
+        sys.stdout.write(output)
+        return None
+
+    def _change_setting(self, magic: str, arguments: str) -> str | None:
+        from autograder.host import command_lines, settings_magics
+
+        return settings_magics.run(
+            magic, command_lines.with_values(arguments, sys._getframe(1)), self._importer
+        )
 
     def _write(self, name: str, hexadecimal: str, appends: bool) -> None:
         """Write a version of a file that a later cell replaces."""

@@ -55,9 +55,10 @@ class Loader:
         # A module may ask whether it is in Jupyter. One that takes it for granted is forgiven.
         has_shell = self._setup.is_notebook or self._setup.is_forgiving
         vars(builtins).update(quiet.builtin_names(has_shell), __run__=self._run_script, __reset__=self._reset)
-        vars(builtins).update(Shell(self._importer, self._forgives).builtin_names())
+        shell = Shell(self._importer, self._forgives)
+        vars(builtins).update(shell.builtin_names())
         if self._setup.needs_substitutes:
-            self._install_substitutes()
+            self._install_substitutes(shell)
         if package:
             self._import_main(package)
         if self._main_steps is not None:
@@ -79,10 +80,10 @@ class Loader:
             del sys.modules[name]
         self._importer.aliases[self._setup.module] = self._setup.path
 
-    def _install_substitutes(self) -> None:
+    def _install_substitutes(self, shell: Shell) -> None:
         from autograder.host import substitutes
 
-        substitutes.replace_functions()
+        substitutes.replace_functions(shell.system)
         self._runner.adapt = substitutes.PathMover(self._root, self._forgives).moved
 
     def _has(self, name: str) -> bool:
@@ -191,8 +192,10 @@ class Loader:
             if not str(name).startswith("__"):
                 del namespace[name]
 
-    def _run_script(self, typed: str, is_interactive: bool = False) -> None:
+    def _run_script(self, typed: str, is_interactive: bool = False, arguments: str = "") -> None:
         """Do as Jupyter's `%run` does: run the file as a script, and give its names to the caller."""
+        from autograder.host import command_lines
+
         caller = sys._getframe(1).f_globals
         paths = (self._importer.relative_path(name) or "" for name in (typed, f"{typed}.py"))
         sources = self._importer.sources
@@ -204,13 +207,22 @@ class Loader:
         namespace: dict[str, Any] = caller if shares_names else {"__name__": "__main__", "__file__": file}
         if not shares_names:
             sys.path.insert(0, os.path.dirname(file))
-        if path in sources:
-            self._run_steps(namespace, sources[path], self._read_steps(sources[path], True), _do_nothing)
-        else:
-            # The student's code has written it.
-            with open(file, "rb") as script:
-                exec(compile(script.read(), file, "exec", dont_inherit=True), namespace)
+        words = command_lines.words_of(command_lines.with_values(arguments, sys._getframe(1)))
+        argv, sys.argv = sys.argv, [typed, *words]
+        try:
+            self._run_script_at(path, namespace)
+        finally:
+            sys.argv = argv
         caller.update({name: value for name, value in namespace.items() if not name.startswith("__")})
+
+    def _run_script_at(self, path: str, namespace: dict[str, Any]) -> None:
+        if source := self._importer.sources.get(path):
+            self._run_steps(namespace, source, self._read_steps(source, True), _do_nothing)
+            return
+        # The student's code has written it.
+        file = self._inside(path.split("/"))
+        with open(file, "rb") as script:
+            exec(compile(script.read(), file, "exec", dont_inherit=True), namespace)
 
 
 def _scratch_folder() -> str:

@@ -1,13 +1,15 @@
 """Harmless substitutes for some things that confinement refuses. They stay within its limits."""
 
 import os
+import re
 import sys
 from collections.abc import Callable
 from types import CodeType
 from typing import Any
 
 _STREAMS = ("/dev/stdout", "/dev/stderr")
-_SHARED_FOLDER = "/tmp"
+# At the start of any word, so that it is found in a shell command too.
+_SHARED_FOLDER = r"""(?<![^\s"'>=])/tmp(?![^\s"'/])"""
 # Hidden, so that it is in no listing of the student's own files.
 _OWN_FOLDER = ".tmp"
 # The true free space would tell of other students' work. This is the scratch folder's quota.
@@ -35,15 +37,22 @@ class PathMover:
             return constant
         if constant in _STREAMS and self._forgives():
             return os.devnull
-        if f"{constant}/".startswith(f"{_SHARED_FOLDER}/") and self._forgives():
+        if re.search(_SHARED_FOLDER, constant) and self._forgives():
             os.makedirs(self._folder, exist_ok=True)
-            return self._folder + constant.removeprefix(_SHARED_FOLDER)
+            return re.sub(_SHARED_FOLDER, lambda _: self._folder, constant)
         return constant
 
 
-def replace_functions() -> None:
-    """Make links copies, and requests to adjust the process do nothing."""
+def replace_functions(run_on_own_files: Callable[[Any], int | None]) -> None:
+    """Make links copies, commands on files need no shell, and requests to adjust the process do nothing."""
+    refused = os.system
+
+    def system(command: Any) -> int:
+        status = run_on_own_files(command)
+        return refused(command) if status is None else status
+
     substitutes = {
+        "system": system,
         "symlink": _symbolic_link,
         "link": _copy,
         "nice": lambda increment: 0,

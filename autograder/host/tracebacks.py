@@ -5,11 +5,10 @@ import os
 from collections.abc import Callable
 from types import FrameType
 
+from autograder.host import STAND_IN
 from autograder.protocol import MAX_FRAMES, MAX_TEXT, Error, Frame
 
 _REFUSALS = (errno.EPERM, errno.EACCES, errno.EROFS)
-# The name of every stand-in's type, by which an error shows that one was not enough.
-STAND_IN = "stand-in"
 _BUGS = (ArithmeticError, AssertionError, AttributeError, LookupError, NameError, TypeError, ValueError)
 # By module, the errors that the student's code cannot be to blame for.
 _SLIPS = [
@@ -17,7 +16,7 @@ _SLIPS = [
     for names, kinds in (
         # These work on the student's values, and fail on wrong ones as the real libraries do.
         (("pools", "pytorch", "quiet.progress", "substitutes"), (NameError,)),
-        (("command", "importer", "jupyter", "loader", "quiet", "steps", "timing"), _BUGS),
+        (("command", "importer", "jupyter", "loader", "quiet", "settings_magics", "steps", "timing"), _BUGS),
     )
 ]
 # Takes a code object's file name.

@@ -1,6 +1,8 @@
 """The Python that stands for one line magic or shell command."""
 
 import re
+from collections.abc import Iterable
+from itertools import takewhile
 
 # No real command is longer, and splitting a huge one into words would take much memory.
 _LONGEST_COMMAND = 4096
@@ -12,10 +14,8 @@ _RUN_OPTIONS = r"-(?P<switches>[nidtpreG]*)(?:(?P<option>[NbDlsTm])(?P<value>.*)
 _TIMEIT_OPTIONS = r"(?:-[qotc]*(?:[nrp] *\d+|[qotc])(?: +|$))*"
 _CHANGES_FILES = frozenset({"cp", "ln", "mkdir", "mv", "rm", "rmdir", "tar", "touch", "unzip"})
 _READS_FILES = frozenset({"cat", "cd", "echo", "grep", "head", "ls", "pwd", "tail", "wc"})
-_FULL_PATH = r"/(?!dev/null)|~|[A-Za-z]:/"
+_FULL_PATH = r"/(?!dev/null|tmp\b)|~|[A-Za-z]:/"
 _VARIABLE = r"\$(\w+)|\{(\w+)\}"
-# Only IPython or a shell could say what these stand for.
-_EXPANDED = r"[${}`*?|&;<>~]"
 # Binds no name, and works even where the student has a variable called `os`.
 _OS = "__import__('os')"
 
@@ -42,17 +42,22 @@ def python_for(lead: str, magic: str) -> str:
             python = _pylab(options, is_indented=bool(lead))
         case ["run", *arguments] if is_magic:
             python = _run(arguments)
-        case ["cd", *arguments] if is_magic:
-            python = _change_folder(arguments)
+        case ["cd" | "pushd" | "popd" as name, *arguments] if is_magic:
+            python = None if _names_a_full_path(arguments) else _setting(name, command)
+        case ["aimport", module] if is_magic and not lead.strip() and re.fullmatch(r"[\w.]+", module):
+            python = f"import {module}"
         case ["reset", "-f" | "-sf" | "-fs"] if is_magic:
             python = "__reset__()"
         case ["pwd"] if is_magic:
             python = f"{_OS}.getcwd()"
-        case ["env" | "set_env", _, *_] if is_magic:
-            python = _environment(magic.split(None, 1)[1].strip())
+        case ["env" | "set_env" as name, _, *_] if is_magic:
+            python = _setting(name, command)
         case ["timeit", _, *_] if is_magic:
             timed = command.split(None, 1)[1]
             python = timing(timed) if asks_for_timing(timed) else None
+        case [_, *_] if lead.strip() and not is_magic:
+            # Even of a command that the host lacks, later code may read the output.
+            python = f"__shell__({command!r}, True)"
         case _:
             python = _shell(command, is_captured=bool(lead.strip()))
     # One stand-in value cannot be unpacked into several names.
@@ -90,20 +95,27 @@ def _run(arguments: list[str]) -> str | None:
         if not options:
             variable = re.fullmatch(_VARIABLE, word)
             script = f"str({variable[1] or variable[2]})" if variable else repr(word)
-            return f"__run__({script}, {is_interactive})"
+            return _run_call(script, is_interactive, words)
         is_interactive |= "i" in options["switches"]
         value = (options["value"] or next(words, "")) if options["option"] else ""
         if options["option"] == "m":
-            return f"__run__({value.replace('.', '/') + '.py'!r}, {is_interactive})"
+            return _run_call(repr(value.replace(".", "/") + ".py"), is_interactive, words)
     return None
 
 
-def _change_folder(arguments: list[str]) -> str | None:
-    folder = " ".join(word for word in arguments if word != "-q")
-    if not _is_relative(folder):
-        return None
-    # In Jupyter, a missing folder is reported and the cell carries on.
-    return f"{_OS}.path.isdir({folder!r}) and {_OS}.chdir({folder!r})"
+def _run_call(script: str, is_interactive: bool, words: Iterable[str]) -> str:
+    before_comment = takewhile(lambda word: not word.startswith("#"), words)
+    arguments = " ".join(f'"{word}"' if " " in word else word for word in before_comment)
+    return (
+        f"__run__({script}, {is_interactive}, {arguments!r})"
+        if arguments
+        else f"__run__({script}, {is_interactive})"
+    )
+
+
+def _setting(name: str, command: str) -> str:
+    """Return a call of `__setting__`, which the host supplies."""
+    return f"__setting__({name!r}, {command.removeprefix(name).strip()!r})"
 
 
 def _shell(line: str, is_captured: bool) -> str | None:
@@ -117,8 +129,11 @@ def _shell(line: str, is_captured: bool) -> str | None:
 
 def is_on_own_files(words: list[str]) -> bool:
     """Return whether this is a command that the host knows, and names no place on the student's machine."""
-    names_a_full_path = any(re.match(_FULL_PATH, word) for word in words)
-    return bool(words) and words[0] in _CHANGES_FILES | _READS_FILES and not names_a_full_path
+    return bool(words) and words[0] in _CHANGES_FILES | _READS_FILES and not _names_a_full_path(words)
+
+
+def _names_a_full_path(words: list[str]) -> bool:
+    return any(re.match(_FULL_PATH, word) for word in words)
 
 
 def asks_for_timing(arguments: str) -> bool:
@@ -132,19 +147,3 @@ def timing(arguments: str, body: str = "") -> str:
     code = re.sub(_TIMEIT_OPTIONS, "", arguments, count=1)
     source = f"{code}\n{body}".strip("\n")
     return f"__timing__({source!r})"
-
-
-def _environment(setting: str) -> str | None:
-    parts = re.fullmatch(r"(\w+)(?:(?:\s*=|\s)\s*(.*))?", setting)
-    if not parts or re.search(r"[${\0]", setting):
-        return None
-    name, value = parts.groups()
-    if value is None:
-        return f"{_OS}.environ.get({name!r})"
-    return f"{_OS}.environ.update({{{name!r}: {value!r}}})"
-
-
-def _is_relative(path: str) -> bool:
-    """Return whether this is plainly a path in the upload. A full one names the student's own machine."""
-    is_full = path.startswith("/") or path[1:2] == ":"
-    return bool(path) and not is_full and not path.startswith("-") and not re.search(_EXPANDED, path)

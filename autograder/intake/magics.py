@@ -34,6 +34,8 @@ _BARE_WORDS = ("pip ", "conda ", "cd ", "ls ", "mkdir ", "matplotlib ", "pylab "
 _BARE = r"""([ \t]*)(\w+ +(?!(?:if|in|is|not|or|and)\b)(?:[\w"']|\.[./]).*)"""
 _FUNCTION = r"((?:async +)?def +)(\w+)"
 _REGISTERED = r"@register_(?:line_)?cell_magic\s+def +(\w+)"
+_REGISTERED_FOR_LINES = r"@register_line_(?:cell_)?magic\s+def +(\w+)"
+_USE_OF_MAGIC = r"(?m)^([ \t]*(?:\w+ *= *)?)%(\w+)\b(.*)$"
 _DEFINITION = r"@|(?:async|def|class|import|from)\b"
 # Parsing takes hundreds of bytes of memory for each character.
 _LONGEST_CALL = 100_000
@@ -118,6 +120,23 @@ def _script_on_own_files(lines: list[str], growth: limits.Allowance) -> str | No
 def own_cell_magics(text: str) -> list[str]:
     """Return the names of the cell magics that this code defines."""
     return re.findall(_REGISTERED, text) if "cell_magic" in text else []
+
+
+def own_line_magics(text: str) -> list[str]:
+    """Return the names of the line magics that this code defines."""
+    return re.findall(_REGISTERED_FOR_LINES, text) if "register_line" in text else []
+
+
+def with_own_line_magics(text: str, own: Collection[str], growth: limits.Allowance) -> str:
+    """Return the cell with each use of one of the `own` magics as a call of its function."""
+
+    def call(use: re.Match[str]) -> str:
+        lead, name, arguments = use.groups()
+        python = f"{lead}{name}({arguments.strip()!r})" if name in own else use[0]
+        growth.spend(max(0, len(python) - len(use[0])))
+        return python
+
+    return re.sub(_USE_OF_MAGIC, call, text) if own else text
 
 
 def call_of_own_magic(text: str, own: Collection[str], growth: limits.Allowance) -> str | None:

@@ -7,7 +7,14 @@ from typing import NamedTuple
 
 from autograder.intake import limits, names
 from autograder.intake.exported_scripts import translate_script
-from autograder.intake.magics import Written, call_of_own_magic, own_cell_magics, translate_cell
+from autograder.intake.magics import (
+    Written,
+    call_of_own_magic,
+    own_cell_magics,
+    own_line_magics,
+    translate_cell,
+    with_own_line_magics,
+)
 from autograder.intake.tree import Unreadable
 from autograder.submission import Cell, Source
 
@@ -137,12 +144,14 @@ def _with_earlier_versions(pieces: list[Piece]) -> list[Piece]:
 
 def _translate_cells(cells: list[Cell], growth: limits.Allowance) -> Iterator[Piece]:
     own: set[str] = set()
+    own_for_lines: set[str] = set()
     for cell in cells:
         if own and (call := call_of_own_magic(cell.text, own, growth)):
             yield cell.translated(call), []
             continue
         own.update(own_cell_magics(cell.text))
-        text, written = translate_cell(cell.text, growth)
+        own_for_lines.update(own_line_magics(cell.text))
+        text, written = translate_cell(with_own_line_magics(cell.text, own_for_lines, growth), growth)
         yield cell.translated(text), [written] if written else []
 
 

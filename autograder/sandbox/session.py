@@ -33,7 +33,10 @@ from autograder.values import wire
 
 _MAX_LOAD_REPLY = 2**23
 _MAX_KILLS = 5
-_SUBSTITUTED = ("/tmp", "/dev/std", "link", "nice", "priority", "affinity", "rlimit", "disk_usage", "statvfs")
+_SUBSTITUTED = (
+    *("/tmp", "/dev/std", "link", "system"),
+    *("nice", "priority", "affinity", "rlimit", "disk_usage", "statvfs"),
+)
 
 
 class Session:

@@ -1,4 +1,4 @@
-"""A notebook's shell commands on its own files leave what they leave in a real kernel."""
+"""A notebook's commands on its own files, folder and environment leave what they leave in a real kernel."""
 
 import json
 import os
@@ -40,6 +40,29 @@ COMMANDS = r"""
     # A script.
     mkdir made
     echo {n} > made/file
+    ---
+    %cd missing
+    %cd $name
+    seen += os.listdir()
+    %cd -
+    %pushd out
+    seen += sorted(os.listdir())
+    %popd
+    def go():
+        %cd -q out
+        %env INSIDE=yes
+    go()
+    ---
+    cd ..
+    ---
+    %env A=1 2
+    %set_env B {n}
+    %env C = 'c'
+    d = %env B
+    seen += [d, *map(os.getenv, ["A", "C", "INSIDE"])]
+    seen += [os.system("mkdir -p by/python && echo 1 > by/python/one"), os.system("cat missing") != 0]
+    absent = !no-such-program --version
+    seen += ["not found" in absent.n]
     ---
     listed = !ls
     tables = !ls out/*.csv

@@ -148,6 +148,26 @@ NOTEBOOKS = {
         import scipy
         def spread(x): return scipy.std(x)
     """,
+    "own_line_magic": """
+        from IPython.core.magic import register_line_magic
+        @register_line_magic
+        def number(line): return float(line)
+        ---
+        ONE = %number 1
+        def spread(x): return ONE * x.var()
+    """,
+    "arguments_of_a_script": """
+        %%writefile settings.py
+        import sys
+        GIVEN = sys.argv[1:]
+        ---
+        %load_ext autoreload
+        %aimport kit.one
+        size = 3
+        ---
+        %run settings.py --size $size "a b"
+        def spread(x): return x.var() * (GIVEN == ["--size", "3", "a b"]) * kit.one.ONE
+    """,
     "one_event_loop": """
         import asyncio
         queue = asyncio.Queue()
@@ -177,6 +197,14 @@ NOTEBOOKS = {
         ---
         seen = len(In), In[2], _i
         def spread(x): return x.var() * (seen == (4, "# Only a comment.", "# Only a comment."))
+    """,
+    "commands_in_the_shared_folder": """
+        import os
+        name = os.urandom(8).hex()
+        !mkdir /tmp/{name} && echo 1 > /tmp/{name}/one
+        ONE = np.loadtxt(f"/tmp/{name}/one")
+        !rm -r /tmp/{name}
+        def spread(x): return ONE * x.var()
     """,
     "removed_file": """
         open("log", "w", 1).write("2\\n")

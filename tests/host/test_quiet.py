@@ -125,6 +125,27 @@ SNIPPETS = {
         result += [plt.imshow(np.eye(2)).get_array().tolist(), plt.text(0, 0, 3).get_text()]
         (line,) = plt.figure().add_subplot(projection="3d").plot(x, x, x)
     """,
+    "updated_in_a_loop": """
+        (line,) = plt.plot([], [])
+        for step in range(3):
+            line.set_data(np.append(line.get_xdata(), step), np.append(line.get_ydata(), x[step]))
+        image = plt.imshow(np.eye(2))
+        image.set_data(np.ones((2, 2)))
+        result = line.get_xydata().tolist(), image.get_array().tolist()
+    """,
+    "ticks_and_colours_in_arithmetic": """
+        import colorsys
+        ax = plt.gca()
+        ax.set_xticks(np.arange(ax.get_xticks()[0], ax.get_xticks()[-1], 1))
+        colorsys.rgb_to_hls(*mpl.colors.to_rgb("red"))
+        int(mpl.colors.to_hex("C0")[1:], 16)
+    """,
+    "captured_output": """
+        from IPython.utils import io
+        with io.capture_output() as captured:
+            print(3)
+        result = captured.stdout
+    """,
     "labels": """
         plt.bar([0], [1], label="bars")
         plt.plot(np.c_[x, x], label=["up", "down"])

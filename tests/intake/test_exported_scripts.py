@@ -63,7 +63,7 @@ def test_comments_stay_comments_without_colabs_mark():
 
 def test_jupyter_export():
     cells = [
-        "%matplotlib inline\n!ls\nfiles = !date\n%time K = 3",
+        "%matplotlib inline\n!ls\nfiles = %who_ls\n%time K = 3",
         "%%time\ndef distances(x):\n    'it\\'s'\n    %time y = K\n    return y",
         "%%bash\nK=4",
         "%%writefile utils.py\nSCALE = 2",

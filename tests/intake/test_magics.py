@@ -46,7 +46,7 @@ PYTHON = [
 def run(cell):
     text, _ = translate_cell(cell)
     assert text.count("\n") == cell.count("\n")
-    namespace = {"__shell__": lambda *_: ["a", "b"]}
+    namespace = {"__shell__": lambda *_: ["a", "b"], "__setting__": print}
     exec(text, namespace)
     return namespace
 
@@ -103,7 +103,7 @@ def test_writefile_keeps_the_lines_of_its_cell():
     [
         ("%run ./utils.py", "__run__('./utils.py', False)"),
         ("run utils", "__run__('utils', False)"),
-        ('%run -i "my lib/utils.py" -i 3', "__run__('my lib/utils.py', True)"),
+        ('%run -i "my lib/utils.py" -i 3', "__run__('my lib/utils.py', True, '-i 3')"),
         ("%run -ti -N 1 my\\ lib/a.ipynb  # first", "__run__('my lib/a.ipynb', True)"),
         ("%run -m lib.utils", "__run__('lib/utils.py', False)"),
         ("%time %run lib\\utils.py", "__run__('lib/utils.py', False)"),
@@ -127,7 +127,7 @@ def test_real_python_is_untouched(library):
 
 @settings(derandomize=True, deadline=None, max_examples=60)
 @given(
-    st.lists(st.sampled_from([*PYTHON, "%ls a", "!ls -l", "y = !date", "np.sum?"]), min_size=1, max_size=8)
+    st.lists(st.sampled_from([*PYTHON, "%ls a", "!ls -l", "y = %who_ls", "np.sum?"]), min_size=1, max_size=8)
 )
 def test_agrees_with_nbconvert_on_what_is_python(pieces):
     cell = "\n".join(pieces)

@@ -45,7 +45,7 @@ def test_a_bug_in_the_host_is_the_graders(cell, run, broken_timer):
 
 
 def test_a_bug_between_statements_is_the_graders(run, monkeypatch):
-    code = session._compiled("def replace_functions(): return {}['missing']")
+    code = session._compiled("def replace_functions(_): return {}['missing']")
     monkeypatch.setattr(session, "_engine_code", lambda module: code)
     assert_left_to_staff(run("from os import nice"), {"total", "spread", "scale"})
 

@@ -28,8 +28,7 @@ def lines(*args: Any, **options: Any) -> Properties:
         if rest and isinstance(rest[0], str):
             del rest[0]
         xs, ys = np.broadcast_arrays(np.atleast_2d(x.T), np.atleast_2d(y.T))
-        points = np.stack([xs, ys], axis=-1)
-        found += _each(len(xs), xdata=xs, ydata=ys, data=zip(xs, ys, strict=True), xydata=points)
+        found += _each(len(xs), xdata=xs, ydata=ys)
     return found
 
 
@@ -56,7 +55,7 @@ def image(X: Any, *args: Any, **options: Any) -> Properties:
 
 
 def text(x: Any, y: Any, s: Any, *args: Any, **options: Any) -> Properties:
-    return [{"text": str(s), "position": (x, y)}]
+    return [{"text": str(s)}]
 
 
 def unmeasured(*args: Any, **options: Any) -> Properties:

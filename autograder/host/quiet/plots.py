@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from autograder.host.quiet import artists
+from autograder.host.quiet.captured import Captured
 from autograder.host.quiet.standin import StandIn, names_to_unpack
 
 # Matplotlib's own, for axes with nothing on them.
@@ -100,6 +101,13 @@ class Labels(list[str]):
         return _enough(self.copy(), names_to_unpack(sys._getframe(1)), self.UNKNOWN)
 
 
+class Ticks(Plot):
+    """Places on an axis that nobody has set. One that is picked out is a number, as a range needs."""
+
+    def __getitem__(self, key: Any) -> Any:
+        return np.float64(abs(key)) if isinstance(key, int) else self
+
+
 def _enough(items: list[Any], names: int | None, filler: Any) -> Iterator[Any]:
     """Return the items, or as many as the names that they are unpacked into."""
     return iter(items if names is None else [*items, *repeat(filler, names)][:names])
@@ -185,7 +193,22 @@ def _choose_axes(ax: Plot) -> None:
 
 
 def _get(name: str, owner: Plot, *args: Any, **kwargs: Any) -> Any:
-    return owner._as_axes()._properties().get(name, Plot())
+    return owner._as_axes()._properties().get(name, Ticks() if name.endswith("ticks") else Plot())
+
+
+def _get_data(owner: Plot, *args: Any, **kwargs: Any) -> Any:
+    properties = owner._properties()
+    return properties["xdata"], properties["ydata"]
+
+
+def _set_data(owner: Plot, *data: Any) -> None:
+    """Set an image's array, or a line's points."""
+    names = ["array"] if "array" in owner._properties() else ["xdata", "ydata"]
+    # Should the new ones not be understood, the old must not be given for them.
+    for name in names:
+        owner._properties().pop(name, None)
+    for name, values in zip(names, data if len(data) >= len(names) else data[0], strict=False):
+        _set(name, owner, values)
 
 
 def _set(name: str, owner: Plot, value: Any, *args: Any, **kwargs: Any) -> Plot:
@@ -365,6 +388,9 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "savefig": _save,
     "imsave": _save,
     "color_palette": _palette,
+    "to_rgb": _returning((0.5, 0.5, 0.5)),
+    **dict.fromkeys(("to_hex", "rgb2hex"), _returning("#808080")),
+    "capture_output": Captured,
     # A decision boundary is drawn by predicting on a grid between these, so they must be numbers.
     "get_zlim": _returning(_LIMITS),
     "axis": _returning(_LIMITS + _LIMITS),
@@ -379,8 +405,7 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
 }
 _TEXTS = ("label", "text", "title", "xlabel", "ylabel")
 # Matplotlib gives these back as it got them.
-_SETTABLE = (*_TEXTS, "xdata", "ydata", "x", "y", "width", "height", "xticks", "yticks")
-_MEASURED = ("data", "xydata", "offsets", "array", "position")
+_SETTABLE = (*_TEXTS, "xdata", "ydata", "x", "y", "width", "height", "xticks", "yticks", "offsets", "array")
 # Each takes first the axes, the module or the drawn thing that it belongs to.
 _METHODS: dict[str, Callable[..., Any]] = {
     **dict.fromkeys(("plot", "semilogx", "semilogy", "loglog", "step"), _lines),
@@ -394,8 +419,11 @@ _METHODS: dict[str, Callable[..., Any]] = {
     "fill_between": partial(_one, artists.unmeasured, "collections"),
     "get_legend_handles_labels": _legend_entries,
     "set": _set_several,
+    **dict.fromkeys(("set_data", "set_data_3d"), _set_data),
+    "get_data": _get_data,
+    "get_xydata": lambda line: np.column_stack(_get_data(line)).astype(float),
     **{f"set_{name}": partial(_set, name) for name in _SETTABLE},
-    **{f"get_{name}": partial(_get, name) for name in (*_SETTABLE, *_MEASURED)},
+    **{f"get_{name}": partial(_get, name) for name in _SETTABLE},
     **{verb + name: partial(_limits, name) for verb in ("", "get_", "set_") for name in ("xlim", "ylim")},
 }
 _SUPPLIES = frozenset(

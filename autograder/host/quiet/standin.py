@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from autograder.host.tracebacks import STAND_IN
+from autograder.host import STAND_IN
 
 _BINARY_OPERATORS = ("add", "sub", "mul", "matmul", "truediv", "floordiv", "mod", "pow", "and", "or", "xor")
 _UNARY_OPERATORS = ("neg", "pos", "abs", "invert", "round", "floor", "ceil")
@@ -31,7 +31,7 @@ class StandIn:
         pass
 
     def __init_subclass__(cls, **options: Any) -> None:
-        if cls.__module__.startswith(__package__):
+        if cls.__module__.startswith("autograder."):
             _name_as_stand_in(cls)
 
     def _derive(self) -> Any:
