@@ -59,11 +59,11 @@ def test_a_mishap_does_not_spoil_the_next_check(key, forking, mishap):
     assert lines == [line_with("x // 2", WRONG)]
 
 
-# Each host that loads this notes the command that started it.
+# Each host that loads this notes the command that started it. Python's own `open` would be refused.
 NOTING = """
-import sys
-with open({log!r}, "a") as log:
-    NOTED = log.write(f"{{'selfcheck.forker' in ' '.join(sys.orig_argv)}}\\n")
+import ctypes, os, sys
+log = ctypes.CDLL(None).open(os.fsencode({log!r}), os.O_WRONLY | os.O_APPEND)
+NOTED = os.write(log, f"{{'selfcheck.forker' in ' '.join(sys.orig_argv)}}\\n".encode())
 """
 
 
@@ -74,10 +74,11 @@ def test_both_self_checks_of_pytorch_work_search_in_a_forked_host(tmp_path):
     changes = ("10000 ** (", "10000 * ("), ("return torch.stack", "return NOTED and torch.stack")
     source = NOTING.format(log=str(log)) + spoiled(*changes, source=solution)
     folder = write_files(tmp_path / "attention", handout_of(example).files)
+    log.touch()
     with student_at(folder, folder / "attention.ipynb") as student:
         student.run("from check import check")
         student.run(source)
-        log.unlink()
+        log.write_text("")
         in_kernel = student.run("check('position_codes')").text
     in_pytest = run_pytest(write_files(folder, {"attention.py": source}), "-k", "position_codes").stdout
     assert "periods = 10000 * (" in in_kernel and "periods = 10000 * (" in in_pytest
