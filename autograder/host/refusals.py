@@ -39,7 +39,7 @@ def refuse_as_if_confined() -> None:
 class _Refusals:
     def __init__(self, scratch: str) -> None:
         self._writable = (scratch, os.devnull)
-        self._readable = (*self._writable, *sys.path, sys.base_prefix, "/dev/urandom")
+        self._readable = (*self._writable, *sys.path, sys.base_prefix, "/dev/urandom", "/usr/share/zoneinfo")
 
     def check(self, event: str, details: tuple[Any, ...]) -> None:
         if event not in _WATCHED:

@@ -17,7 +17,10 @@ from landlock.plumbing import get_restrict_self
 from autograder.sandbox.quota import MAX_FILE_BYTES
 from autograder.sandbox.view import build_view, enter_view
 
-_SYSTEM = ("/usr/lib", "/usr/lib64", "/usr/local/lib", "/lib", "/lib64", "/etc/ld.so.cache", "/dev/urandom")
+_SYSTEM = (
+    *("/usr/lib", "/usr/lib64", "/usr/local/lib", "/lib", "/lib64"),
+    *("/etc/ld.so.cache", "/dev/urandom", "/usr/share/zoneinfo"),
+)
 # The view also needs the links by which Debian chooses among libraries.
 _ONLY_IN_VIEW = (os.devnull, "/etc/alternatives")
 WORLD_WRITABLE = ("/tmp", "/var/tmp", "/dev/shm", "/dev/mqueue", "/run/lock")

@@ -75,7 +75,7 @@ def test_a_slip_that_passes_through_the_host_is_the_students(body, run):
     "cells",
     [
         ["open('one', 'w', 1).write('1\\n')", "ONE = 1", "ONE = ONE * int(open('one').read())"],
-        ["exec('BASE = object')", "ONE = 1", "class Unused(BASE): pass"],
+        ["exec('BASE = object')", "ONE = 1", "def unused(kind=BASE): pass"],
     ],
 )
 def test_a_lean_plan_tells_no_error_of_its_own_making(cells, run):
