@@ -9,7 +9,14 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from autograder.intake import limits, names
-from autograder.intake.line_magics import python_for, skipped, words_of
+from autograder.intake.line_magics import (
+    asks_for_timing,
+    is_on_own_files,
+    python_for,
+    skipped,
+    timing,
+    words_of,
+)
 from autograder.intake.scanner import Scanner
 
 # Cell magics whose body is Python that the student's notebook runs. Other bodies are dropped.
@@ -27,6 +34,8 @@ _BARE_WORDS = ("pip ", "conda ", "cd ", "ls ", "mkdir ", "matplotlib ", "pylab "
 _BARE = r"""([ \t]*)(\w+ +(?!(?:if|in|is|not|or|and)\b)(?:[\w"']|\.[./]).*)"""
 _FUNCTION = r"((?:async +)?def +)(\w+)"
 _REGISTERED = r"@register_(?:line_)?cell_magic\s+def +(\w+)"
+_REGISTERED_FOR_LINES = r"@register_line_(?:cell_)?magic\s+def +(\w+)"
+_USE_OF_MAGIC = r"(?m)^([ \t]*(?:\w+ *= *)?)%(\w+)\b(.*)$"
 _DEFINITION = r"@|(?:async|def|class|import|from)\b"
 # Parsing takes hundreds of bytes of memory for each character.
 _LONGEST_CALL = 100_000
@@ -63,7 +72,7 @@ def _translate_short_cell(text: str) -> tuple[str, Written | None, int]:
 def _translate_cell(text: str, growth: limits.Allowance) -> tuple[str, Written | None]:
     lines = text.split("\n")
     magics: dict[str, list[str]] = {}
-    captured = None
+    captured = timed = None
     for index, line in enumerate(lines):
         if line.lstrip().startswith("%%"):
             magic, *arguments = words_of(line.strip()[2:]) or [""]
@@ -71,13 +80,21 @@ def _translate_cell(text: str, growth: limits.Allowance) -> tuple[str, Written |
             lines[index] = skipped(line)
             if magic == "capture" and (captured := next(filter(str.isidentifier, arguments), None)):
                 lines[index] = f"{captured} = __capture__()"
+            if magic == "timeit" and asks_for_timing(options := "".join(line.split(None, 1)[1:])):
+                timed, lines[index] = options, ""
             if magic not in _RUNS_BODY:
                 head, body = lines[: index + 1], lines[index + 1 :]
+                if magic in ("bash", "sh") and (script := _script_on_own_files(body, growth)):
+                    head[-1] = script
                 written = _written(arguments, body, len(head)) if magic in ("writefile", "file") else None
                 return "\n".join(head + [""] * len(body)), written
         elif line.strip() and not line.lstrip().startswith("#"):
             body = translate_lines(_unindented(lines[index:]), growth)
-            if "timeit" in magics:
+            if timed:
+                call = timing(timed, "\n".join(body))
+                growth.spend(len(call))
+                body = [*_only_definitions(body), call]
+            elif "timeit" in magics:
                 body = _only_definitions(body)
             if magics.get("add_to"):
                 body = _added_to(magics["add_to"][0], body, growth)
@@ -88,9 +105,38 @@ def _translate_cell(text: str, growth: limits.Allowance) -> tuple[str, Written |
     return "\n".join(lines), None
 
 
+def _script_on_own_files(lines: list[str], growth: limits.Allowance) -> str | None:
+    """Return a call that runs a `%%bash` cell, if the host knows the command of every line."""
+    commands = [line for line in lines if line.strip()[:1] not in ("", "#")]
+    if not commands or not all(is_on_own_files(words_of(line)) for line in commands):
+        return None
+    # IPython fills in no variable here. Doubled, each of these signs stands for itself.
+    script = re.sub(r"[{}$]", r"\g<0>\g<0>", "\n".join(commands))
+    call = f"__shell__({script!r})"
+    growth.spend(len(call))
+    return call
+
+
 def own_cell_magics(text: str) -> list[str]:
     """Return the names of the cell magics that this code defines."""
     return re.findall(_REGISTERED, text) if "cell_magic" in text else []
+
+
+def own_line_magics(text: str) -> list[str]:
+    """Return the names of the line magics that this code defines."""
+    return re.findall(_REGISTERED_FOR_LINES, text) if "register_line" in text else []
+
+
+def with_own_line_magics(text: str, own: Collection[str], growth: limits.Allowance) -> str:
+    """Return the cell with each use of one of the `own` magics as a call of its function."""
+
+    def call(use: re.Match[str]) -> str:
+        lead, name, arguments = use.groups()
+        python = f"{lead}{name}({arguments.strip()!r})" if name in own else use[0]
+        growth.spend(max(0, len(python) - len(use[0])))
+        return python
+
+    return re.sub(_USE_OF_MAGIC, call, text) if own else text
 
 
 def call_of_own_magic(text: str, own: Collection[str], growth: limits.Allowance) -> str | None:
