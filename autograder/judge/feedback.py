@@ -133,7 +133,9 @@ def _fingerprint(run: CheckRun) -> str:
                 digest = zlib.crc32(_text_of(path, leaf).encode(errors="replace"), digest)
                 continue
             with np.errstate(all="ignore"):
-                values = np.nan_to_num(array.real.astype(float).ravel(), nan=1e9, posinf=2e9, neginf=3e9)
+                values = array.real.astype(float).ravel()
+                if not np.isfinite(values).all():
+                    values = np.nan_to_num(values, nan=1e9, posinf=2e9, neginf=3e9)
                 weights = np.sqrt(np.arange(2, values.size + 2))
                 summary = (
                     f"{array.shape} {np.abs(values) @ weights:.4g} {np.maximum(values, 0) @ weights > 1e-9}"

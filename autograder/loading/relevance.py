@@ -30,7 +30,10 @@ class Relevance:
     @cached_property
     def handout(self) -> Statements:
         """The statements that are the handout's own experiments, unchanged."""
-        if self.is_usual_module:
+        # Few modules hold any, and a search of the handout is much quicker than parsing it.
+        text = "\n".join(self._handout_code)
+        is_notebook = self._program.submission.main.is_notebook
+        if not is_notebook and not any(statement.text in text for statement in self._acting):
             return frozenset()
         known = _statement_texts(self._handout_code)
         return frozenset(statement for statement in self._program.statements if statement.text in known)
