@@ -15,16 +15,17 @@ from benchmarks.commands import commands
 from benchmarks.comparisons import classes, course, libraries, notebooks, one
 from benchmarks.costs import scale, stages
 from benchmarks.crossing import crossing
-from benchmarks.floors import floors, promises
+from benchmarks.floors import floors, least_overhead, promises
 from benchmarks.lines import lines
 from benchmarks.marking import marking
 from benchmarks.measure import CORES
 from benchmarks.similarity import similarity
 from benchmarks.stored_work import stored_work
 
-_COMPARISONS = one, classes, floors, promises, stages, notebooks, course, libraries, scale, commands, added
+_FLOORS = floors, promises, least_overhead, stages
+_COMPARISONS = one, classes, notebooks, course, libraries, scale, commands, added
 _FEATURES = lines, crossing, marking, similarity, stored_work
-PARTS = {part.__name__: part for part in (*_COMPARISONS, *_FEATURES)}
+PARTS = {part.__name__: part for part in (*_COMPARISONS, *_FLOORS, *_FEATURES)}
 
 
 @click.command(help=__doc__)

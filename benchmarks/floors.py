@@ -11,6 +11,7 @@ from pathlib import Path
 from autograder.key.model import Key
 from autograder.sandbox import launch
 from benchmarks.bench import ROOT, Bench, peer_rate
+from benchmarks.costs import own_compute
 from benchmarks.measure import CORES, in_turns, medians, on_all_cores, require, run, seconds, table
 from benchmarks.peers import GradescopeUtils
 from benchmarks.promises import STEPS
@@ -76,12 +77,27 @@ def promises(bench: Bench) -> None:
     table("Step by step, the ratio to gradescope-utils' rate", ["Students", *graders], rows)
 
 
-def _rate_with(bench: Bench, students: Path, step_count: int) -> float:
+def least_overhead(bench: Bench, size: int = 200) -> None:
+    """Print the overhead of those steps alone, on modules, beside all that the last release takes."""
+    rows = []
+    for folder, key in bench.course.items():
+        modules = bench.students(size, folder, with_notebooks=False)
+        graders = {
+            "floor": partial(_rate_with, bench, modules, len(STEPS), folder),
+            "release": partial(bench.class_rate, folder, bench.students(size, folder), bench.release),
+        }
+        own = own_compute(folder, key)
+        floor, release = (1e3 * (CORES / rate - own) for rate in in_turns(graders, runs=3).values())
+        rows.append([key.name, floor, release, floor / release])
+    table("The floor for our overhead", ["", "Those steps, ms", "0.1.0, ms", "Share"], rows)
+
+
+def _rate_with(bench: Bench, students: Path, step_count: int, folder: Path = HEADLINE) -> float:
     files, out = sorted(students.glob("*/*.py")), next(bench.places)
     cores = sorted(os.sched_getaffinity(0))
 
     def grade_share(at: int) -> str:
-        arguments = step_count, cores[at], HEADLINE, out, *files[at::CORES]
+        arguments = step_count, cores[at], folder, out, *files[at::CORES]
         return run([sys.executable, "-m", "benchmarks.promises", *arguments], ROOT)
 
     return len(files) / seconds(partial(on_all_cores, grade_share, range(CORES)))
