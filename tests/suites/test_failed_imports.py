@@ -116,6 +116,7 @@ def test_what_fails_plainly_earns_nothing(tmp_path, upload):
         {"work.py": "from helper import pd\n" + TWICE, "helper.py": "import pandas as pd"},
         {"work.py": "import subprocess\ndone = subprocess.run(['true'])\nprint(done.args)\n" + TWICE},
         {"work.py": "import os\nos.system('true')\n" + TWICE},
+        {"work.py": "import os\nos.system('touch made')\nopen('made')\n" + TWICE},
         {"work.py": "import helper\nhelper.pd.DataFrame()\n" + TWICE, "helper.py": "import pandas as pd"},
         {"work.py": "try: import pandas; import math\nexcept ImportError: pass\nmath.pi\n" + TWICE},
         {"work.py": "import os, staff_tools\nopen('data.csv'); os.environ['COURSE_NAME']\n" + TWICE},
@@ -138,7 +139,7 @@ def test_what_only_confinement_breaks_costs_nothing(tmp_path, monkeypatch, uploa
     ("stopped", "later"),
     [
         ("import os; os.system('true')", "assert twice(1) == 3"),
-        ("import os; os.system('touch made')", "open('made')"),
+        ("import os; os.system('seq 3 > made')", "open('made')"),
         ("import subprocess; subprocess.run(['true'])", "1 / 0"),
         ("import pandas as pd; frame = pd.DataFrame()", "print(farme)"),
         ("from pandas import *", "DataFrame()"),
