@@ -61,6 +61,11 @@ def replace_functions(run_on_own_files: Callable[[Any], int | None]) -> None:
         "statvfs": _disk,
     }
     vars(os).update({name: substitute for name, substitute in substitutes.items() if hasattr(os, name)})
+    if sys.version_info < (3, 11):
+        import pathlib
+
+        # It keeps references of its own.
+        vars(vars(pathlib)["_normal_accessor"]).update(symlink=_symbolic_link, link=_copy)
     if sys.platform != "win32":
         import resource
 
