@@ -36,7 +36,7 @@ class TaskKind(Enum):
     FILE = "file"
 
 
-@dataclass(frozen=True, repr=False, eq=False)
+@dataclass(frozen=True, repr=False)
 class Case:
     """One call. Custom judges read `args`, `kwargs`, `expected` and `held_out`."""
 
@@ -136,7 +136,7 @@ class Slope(NamedTuple):
     above: Case
 
 
-@dataclass(frozen=True, repr=False, eq=False)
+@dataclass(frozen=True, repr=False)
 class Task:
     """One graded function, method, variable or file. Its first check is the public one on plain cases."""
 
@@ -174,7 +174,7 @@ class Task:
         return round(sum(sum(check.points) for check in hidden), 6)
 
 
-@dataclass(frozen=True, repr=False, eq=False)
+@dataclass(frozen=True, repr=False)
 class Key:
     """All that grading an assignment needs."""
 
