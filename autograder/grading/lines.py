@@ -14,12 +14,21 @@ from autograder.loading.plans import Planner
 from autograder.loading.statements import Place
 from autograder.localize.locator import Faults, Graded, Load, Locator
 from autograder.report.model import Result
+from autograder.sandbox.answers import Failure
 from autograder.sandbox.sandboxes import Sandbox
 
 # Wall time for all of one file's searches. The share is on top of the time for grading, and fits in what
 # a Gradescope run holds back.
 _MAX_SECONDS = 120.0
 _SHARE = 0.1
+# By whether edits of the lines mend all that is wrong, and whether there are several.
+_SENTENCES = {
+    (True, False): "Look at this line. A small change to it gives the right values:",
+    (True, True): "Look at these lines. A small change to each gives the right values:",
+    (False, False): "Look at this line. Wrong values come from it, though it may not be the only fault:",
+    (False, True): "Look at these lines. Wrong values come from them, though there may be other faults:",
+}
+_ONLY_RAISED_THERE = "That is where the error was raised. Its cause may be on another line."
 
 
 class LineSearch:
@@ -72,8 +81,7 @@ class LineSearch:
             # The results of a check with several parts are named after the parts.
             run = runs.get(result.check, graded.runs[0])
             if result.line and run.failure:
-                # A right function of another task raises when this one hands it the wrong values.
-                result = placed(result, locator.innermost_own(run.failure.places))
+                result = _with_raising_line(result, run.failure, locator, faults)
             return _with_places(result, run, faults, change)
 
         return list(map(with_line, results))
@@ -112,6 +120,18 @@ def _is_open_ended(task: Task) -> bool:
     return any(part.threshold is not None for part in (judge, *judge.parts))
 
 
+def _with_raising_line(result: Result, failure: Failure, locator: Locator, faults: Faults) -> Result:
+    """Return the result with the line that raised as its place, unless the fault may be on another."""
+    # A right function of another task raises when this one hands it the wrong values.
+    raised = locator.innermost_own(failure.places)
+    is_blamed = any(fault.place == raised for fault in faults.found)
+    is_about_values = result.outcome == "error" and not failure.missing_name
+    if not raised or is_blamed or not is_about_values or not locator.may_only_show_at(raised, faults):
+        return placed(result, raised)
+    message = f"{result.message}\n{_ONLY_RAISED_THERE}"
+    return result._replace(message=message, file=None, cell=None, line=None)
+
+
 def _with_places(result: Result, run: CheckRun, faults: Faults, change: Place | None) -> Result:
     credit = next((credit for credit in run.credits if credit.name == result.check), run.whole)
     if change and run.changing_case is not None and not run.failure:
@@ -119,11 +139,9 @@ def _with_places(result: Result, run: CheckRun, faults: Faults, change: Place | 
     if not run.failure and not run.wrong_cases(credit):
         return result
     places = faults.places_for(credit)
-    if len(places) > 1:
-        return _quoting(result, "Look at these lines. A small change to each gives the right values:", places)
-    if places:
-        return _quoting(result, "Look at this line. A small change to it gives the right values:", places)
-    return result
+    if not places:
+        return result
+    return _quoting(result, _SENTENCES[faults.are_all_of(credit), len(places) > 1], places)
 
 
 def _quoting(result: Result, sentence: str, places: Sequence[Place]) -> Result:

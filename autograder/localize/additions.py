@@ -168,6 +168,8 @@ def _penalties_and_slopes(site: Site) -> Templates:
     parameters = {argument.arg for argument in site.scope.function.node.args.args}
     rates = [other.source for other in site.scope.scalars if not other.form.is_count]
     rates = [rate for rate in rates if rate in parameters or not rate.isidentifier()]
+    if site.scope.adds_up_in_a_loop:
+        rates = []  # A penalty is added once, though adding it for each example may come to the same.
     for source, form in site.scope.arrays:
         if form.category == "float" and not site.form.shape:
             for factor in ("", "0.5 * "):

@@ -19,7 +19,8 @@ from autograder.loading.statements import Place, Statement
 from autograder.localize.functions import Function, edited, functions_in
 from autograder.localize.goals import Pieces, goals_of
 from autograder.localize.memory import MEMORY
-from autograder.localize.search import Repair, Search
+from autograder.localize.screening import wrong_in
+from autograder.localize.search import Findings, Search
 from autograder.localize.sites import Edit, line_of
 from autograder.localize.trees import but, statement
 from autograder.localize.trials import GaveUp, Trials
@@ -28,6 +29,7 @@ from autograder.sandbox.clock import Clock
 from autograder.sandbox.sandboxes import Sandbox
 from autograder.sandbox.session import Session
 from autograder.values import wire
+from autograder.values.records import Path
 
 # CPU time for one task, in the grader and the host together. The count of edits keeps most far below it.
 MAX_SECONDS = 1.6
@@ -65,50 +67,61 @@ Repaired = Mapping[tuple[str, str], ast.FunctionDef]
 
 class Fault(NamedTuple):
     place: Place
-    # The pieces of the result that one edit there mends.
-    mended: Pieces
+    # The wrong pieces of the result that come from there.
+    pieces: Pieces
+    # Whether an edit there gets them right on every public case.
+    is_repaired: bool
 
 
 class Faults(NamedTuple):
     found: tuple[Fault, ...] = ()
     wrong: Pieces = frozenset()
     repaired: Repaired = MappingProxyType({})
+    # The statements with an edit that gets past an exception.
+    avoiding: tuple[Place, ...] = ()
 
     def places_for(self, credit: Credit) -> list[Place]:
-        """Return the places that account for all that is wrong in the credit's part of the result."""
-        wrong = {piece for piece in self.wrong if not credit.path or piece[:1] in ((), credit.path)}
-        faults = [fault for fault in self.found if fault.mended & wrong]
-        if wrong.difference(*(fault.mended for fault in faults)):
-            return []
-        return sorted({fault.place for fault in faults}, key=lambda at: (at.file, at.cell, at.line))
+        """Return the places of the faults in the credit's part of the result."""
+        wrong = self._wrong_in(credit)
+        places = {fault.place for fault in self.found if fault.pieces & wrong}
+        return sorted(places, key=lambda at: (at.file, at.cell, at.line))
+
+    def are_all_of(self, credit: Credit) -> bool:
+        """Return whether edits at those places mend all that is wrong in that part."""
+        return not self._wrong_in(credit).difference(*(f.pieces for f in self.found if f.is_repaired))
+
+    def _wrong_in(self, credit: Credit) -> set[Path]:
+        return {piece for piece in self.wrong if not credit.path or piece[:1] in ((), credit.path)}
 
 
 class _Spot(NamedTuple):
-    """A fault's place in terms that hold for all code that differs only in layout and comments."""
+    """A place in terms that hold for all code that differs only in layout and comments."""
 
     function: int
-    # The anchor's position in a walk of the function.
+    # The position of a node in a walk of the function.
     node: int
-    mended: Pieces
 
 
 class _Outcome(NamedTuple):
-    spots: tuple[_Spot, ...] = ()
+    # The fields of each `Fault`, with a spot for its place.
+    found: tuple[tuple[_Spot, Pieces, bool], ...] = ()
     wrong: Pieces = frozenset()
     repaired: Repaired = MappingProxyType({})
+    avoiding: tuple[_Spot, ...] = ()
 
     def encoded(self) -> bytes:
-        spots = [(spot.function, spot.node, list(spot.mended)) for spot in self.spots]
+        found = [(tuple(spot), list(pieces), is_repaired) for spot, pieces, is_repaired in self.found]
         sources = [(place, ast.unparse(tree)) for place, tree in self.repaired.items()]
-        return wire.encode((spots, list(self.wrong), sources))
+        return wire.encode((found, list(self.wrong), sources, list(map(tuple, self.avoiding))))
 
     @classmethod
     def decoded(cls, message: bytes) -> "_Outcome":
-        spots, wrong, sources = wire.decode(message)
+        found, wrong, sources, avoiding = wire.decode(message)
         return cls(
-            tuple(_Spot(function, node, frozenset(mended)) for function, node, mended in spots),
+            tuple((_Spot(*spot), frozenset(pieces), is_repaired) for spot, pieces, is_repaired in found),
             frozenset(wrong),
             {place: statement(source) for place, source in sources},
+            tuple(_Spot(*spot) for spot in avoiding),
         )
 
 
@@ -154,7 +167,12 @@ class Locator:
         with suppress(Exception):
             functions = [self._with_repair(function, repaired) for function in self._functions]
             outcome = self._recall_or_search(functions) if self._is_searchable else _Outcome()
-            return Faults(tuple(map(self._fault_at, outcome.spots)), outcome.wrong, outcome.repaired)
+            found = tuple(
+                Fault(self._place_of(spot), pieces, is_repaired)
+                for spot, pieces, is_repaired in outcome.found
+            )
+            avoiding = tuple(map(self._place_of, outcome.avoiding))
+            return Faults(found, outcome.wrong, outcome.repaired, avoiding)
         return Faults()
 
     def innermost_own(self, places: Sequence[Place]) -> Place | None:
@@ -165,6 +183,22 @@ class Locator:
                 if is_on_page and node.lineno <= (place.line or 0) <= (node.end_lineno or 0):
                     return place
         return None
+
+    def may_only_show_at(self, raised: Place, faults: Faults) -> bool:
+        """Return whether the cause of an exception may lie elsewhere than on the line that raised it."""
+        statements = (
+            (function.page, node)
+            for function in self._editable
+            for node in ast.walk(function.node)
+            if isinstance(node, ast.stmt) and node.lineno <= (raised.line or 0) <= (node.end_lineno or 0)
+        )
+        around = [node for page, node in statements if (page.file, page.cell) == (raised.file, raised.cell)]
+        if not around:
+            return False
+        innermost = around[-1]
+        own_start = raised.file, raised.cell, innermost.lineno
+        is_avoidable = any((at.file, at.cell, at.line) != own_start for at in faults.avoiding)
+        return is_avoidable or isinstance(innermost, ast.Assert)
 
     def may_call(self, other: Task) -> bool:
         return any(other.target.name in (f.name, f.name.partition(".")[0]) for f in self._functions)
@@ -195,7 +229,7 @@ class Locator:
 
     def _search(self, plan: Plan, functions: list[Function]) -> _Outcome | None:
         """Return None if the code does not fail under this plan as it did in the grading."""
-        goals, pieces = goals_of(self._graded.runs)
+        goals = goals_of(self._graded.runs)
         try:
             with self._trials(plan) as trials:
                 messages = {goal: trials.run_unedited(goal) for goal in goals}
@@ -204,24 +238,38 @@ class Locator:
                 if functions != self._functions:
                     trials.install(functions, [])
                     messages = {goal: trials.run_unedited(goal) for goal in goals}
-                search = Search(trials, messages, pieces)
-                repairs = search.blame(functions, self._editable, partial(self._spoils, trials))
+                if not (wrong := wrong_in(messages)):
+                    return _Outcome()
+                search = Search(trials, messages, functions, self._editable, partial(self._spoils, trials))
+                findings = search.blame()
         except Exception:
             return _Outcome()
-        changes = {old: new for repair in repairs for old, new in repair.edit.replacements.items()}
-        changed = (repair.edit.function for repair in repairs)
+        return self._outcome_of(findings, wrong)
+
+    def _outcome_of(self, findings: Findings, wrong: Pieces) -> _Outcome:
+        found = [
+            (self._spot_of(part.function, part.anchor), repair.mended, not repair.is_partial)
+            for repair in findings.repairs
+            for part in repair.edit.parts
+        ]
+        # Any line that hands on another task's wrong values would look like their source.
+        for scope, piece in () if self._may_inherit else findings.sole_suspects:
+            found.append((self._spot_of(scope.function, scope.statement), frozenset({piece}), False))
+        edits = [repair.edit for repair in findings.repairs if not repair.is_partial]
+        changes = {old: new for edit in edits for old, new in edit.replacements.items()}
+        changed = (edit.function for edit in edits)
         repaired = {(function.page.file, function.name): edited(function, changes) for function in changed}
-        return _Outcome(tuple(map(self._spot_of, repairs)), search.wrong, repaired)
+        avoiding = (self._spot_of(scope.function, scope.statement) for scope in findings.avoiding)
+        return _Outcome(tuple(found), wrong, repaired, tuple(avoiding))
 
     def _spoils(self, trials: Trials, edit: Edit, number: int) -> bool:
         """Return whether an edit of a helper breaks a task that passes."""
         if edit.function.name == self._graded.task.target.name:
             return False
         for other in self._neighbours:
-            goals, pieces = goals_of(other.runs)
-            for goal in goals:
+            for goal in goals_of(other.runs):
                 (message,) = trials.run(goal, [number])
-                if goal.right_in(message) != pieces:
+                if goal.right_in(message) != goal.pieces:
                     return True
         return False
 
@@ -273,6 +321,12 @@ class Locator:
 
         return [function for function in self._functions if is_editable(function)]
 
+    @cached_property
+    def _may_inherit(self) -> bool:
+        """Whether the task may call another that is not known to be right."""
+        known = {graded.task.name for graded in (self._graded, *self._passed)}
+        return any(self.may_call(task) for task in self._key.tasks if task.name not in known)
+
     @property
     def _is_searchable(self) -> bool:
         def size(functions: list[Function]) -> int:
@@ -302,17 +356,14 @@ class Locator:
                 digest.update(repr((run.check.judge, run.verdicts, len(run.answers))).encode())
                 for case in run.check.cases:
                     digest.update(case.arguments + case.keywords + case.answer)
-        digest.update(repr([function.name for function in self._editable]).encode())
+        digest.update(repr(([function.name for function in self._editable], self._may_inherit)).encode())
         repaired = [ast.dump(function.node) for function in functions if function not in self._functions]
         digest.update(repr(repaired).encode(errors="replace"))
         return digest.hexdigest()
 
-    def _spot_of(self, repair: Repair) -> _Spot:
-        function = repair.edit.function
-        position = list(ast.walk(function.node)).index(repair.edit.anchor)
-        return _Spot(self._functions.index(function), position, repair.mended)
+    def _spot_of(self, function: Function, node: ast.AST) -> _Spot:
+        return _Spot(self._functions.index(function), list(ast.walk(function.node)).index(node))
 
-    def _fault_at(self, spot: _Spot) -> Fault:
+    def _place_of(self, spot: _Spot) -> Place:
         function = self._functions[spot.function]
-        anchor = list(ast.walk(function.node))[spot.node]
-        return Fault(function.page.place(line_of(anchor)), spot.mended)
+        return function.page.place(line_of(list(ast.walk(function.node))[spot.node]))

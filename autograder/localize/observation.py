@@ -1,6 +1,7 @@
 """What one failing call showed of the student's values. It tells which edits could make sense."""
 
 import ast
+from collections.abc import Collection
 from typing import Any, NamedTuple
 
 from autograder.localize.trees import expression
@@ -76,6 +77,15 @@ class Observation(NamedTuple):
     def cost(self) -> int:
         """The steps that it takes to make, run and judge one edit."""
         return _STEPS_TO_TRY_AN_EDIT + self.steps
+
+
+def merged(observations: Collection[Observation]) -> Observation:
+    """Return all that ran in any of the calls, as the first one that ran it saw it."""
+    last_first = list(observations)[::-1]
+    return last_first[-1]._replace(
+        expressions={node: form for seen in last_first for node, form in seen.expressions.items()},
+        variables={node: found for seen in last_first for node, found in seen.variables.items()},
+    )
 
 
 def read_observation(message: Any, nodes: list[ast.AST]) -> Observation:

@@ -23,6 +23,15 @@ class Edit(NamedTuple):
     anchor: ast.AST
     # What takes the place of each statement that changes.
     replacements: Mapping[ast.stmt, Sequence[ast.stmt]]
+    # The node that it replaces and what it puts there, unless it moves a statement.
+    old: ast.AST | None = None
+    new: ast.AST | None = None
+    # The same change in a second place, which `replacements` include.
+    twin: "Edit | None" = None
+
+    @property
+    def parts(self) -> list["Edit"]:
+        return [self, self.twin] if self.twin else [self]
 
 
 @dataclass(eq=False)
@@ -42,6 +51,13 @@ class Scope:
 
     def has_variable(self, name: str) -> bool:
         return any(variable.source == name for variable in self.variables)
+
+    @cached_property
+    def adds_up_in_a_loop(self) -> bool:
+        loops = (node for node in ast.walk(self.function.node) if isinstance(node, ast.For))
+        return isinstance(self.statement, ast.AugAssign) and any(
+            self.statement in ast.walk(loop) for loop in loops
+        )
 
     @cached_property
     def variables(self) -> list[Variable]:
@@ -131,7 +147,8 @@ class Site(NamedTuple):
     def edit(self, new: ast.AST) -> Edit:
         """Return the edit that puts `new` in the node's place."""
         statement = self.scope.statement
-        return Edit(self.scope.function, statement, self._anchor, {statement: [replaced(self.path, new)]})
+        replacements = {statement: [replaced(self.path, new)]}
+        return Edit(self.scope.function, statement, self._anchor, replacements, self.node, new)
 
     @property
     def _anchor(self) -> ast.AST:

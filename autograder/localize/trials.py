@@ -3,7 +3,7 @@
 import marshal
 import math
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
 from types import CodeType
 from typing import Any
@@ -59,10 +59,14 @@ class Trials:
         self._codes = b""
         self._start()
 
-    def observe(self, functions: Sequence[Function], goal: Goal) -> Observation:
+    def observe(
+        self, functions: Sequence[Function], goals: Sequence[Goal]
+    ) -> Iterator[tuple[Goal, Observation]]:
+        """Run each case only when it is asked for. Nothing else may be installed meanwhile."""
         nodes: list[Any] = []
         self._replace([observed_code(function, nodes) for function in functions])
-        return read_observation(self._ask(_call_on(goal.task, goal.case, "observe")), nodes)
+        for goal in goals:
+            yield goal, read_observation(self._ask(_call_on(goal.task, goal.case, "observe")), nodes)
 
     def install(self, functions: Sequence[Function], edits: Sequence[Edit]) -> None:
         """Make each edit ready to run, under its position as its number."""

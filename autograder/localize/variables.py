@@ -15,14 +15,15 @@ from autograder.localize.trees import but, expression, names_in, substituted
 Nodes = Iterator[ast.AST]
 
 _MAX_EXCHANGED = 8
+_FORM_OF_NONE = Form("other", library="builtins")
 
 
 def other_variables(site: Site) -> Nodes:
     """Yield each other variable of a like type and shape."""
     match site.node:
         case ast.Name(source) | ast.Attribute(ast.Name("self"), source) if site.is_read:
-            # A name that is not defined has no form, and may stand for anything.
-            is_undefined = isinstance(site.node, ast.Name) and site.form.category == "unknown"
+            # A name that is not defined, or is still None, may stand for anything.
+            is_undefined = isinstance(site.node, ast.Name) and site.form in (Form(), _FORM_OF_NONE)
             for other in site.scope.variables:
                 is_same = other.source in (source, f"self.{source}") and type(other.node) is type(site.node)
                 fits = is_undefined or _is_alike(site.form, other.form)

@@ -179,7 +179,7 @@ def test_an_exception_in_a_task_that_passes_is_laid_to_its_caller(failures):
     [
         "negated = -x\nreturn negated / -2 * -1",
         "first = x * 3\nsecond = first / 3\nreturn second",
-        "return np.cumsum(x) ** 3 + np.sin(x)",
+        "sums = np.cumsum(x)\nreturn sums ** 3 + np.sin(x)",
     ],
     ids=["either sign", "any line could halve it", "no repair"],
 )

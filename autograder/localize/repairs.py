@@ -1,0 +1,100 @@
+"""Weighs the edits that mend a result, and picks those that agree on where the fault is."""
+
+import ast
+from collections.abc import Mapping, Sequence
+from enum import IntEnum, auto
+from typing import NamedTuple
+
+from autograder.localize.goals import Pieces
+from autograder.localize.sites import Edit, reads_in
+
+# Repairs in more places than this probably all make up for one fault that comes before them.
+_MAX_PLACES = 3
+
+
+class Repair(NamedTuple):
+    edit: Edit
+    # The wrong pieces that it gets right. It spoils nothing that was right.
+    mended: Pieces
+    # Whether it leaves them wrong on some cases, or also moves a piece that stays wrong.
+    is_partial: bool
+    # Whether it leaves more variables unread. The fault may be where they are computed.
+    is_a_bypass: bool
+
+    @property
+    def is_strong(self) -> bool:
+        return not self.is_partial and not self.is_a_bypass
+
+
+class Round(IntEnum):
+    """The kinds of edit, with the best evidence first. An addition can often be made on several lines."""
+
+    CHANGES = auto()
+    SMALL_ADDITIONS = auto()
+    TWINS = auto()
+    LARGE_ADDITIONS = auto()
+
+
+Rounds = Mapping[Round, Sequence[Repair]]
+
+
+def agreed(rounds: Rounds, wrong: Pieces) -> list[Repair]:
+    """Return one repair for the whole result or, if there is none, one for each piece that has a place."""
+    whole = _likeliest(rounds, wrong)
+    if whole and not whole[0].is_partial:
+        return _in_one_place(whole)
+    by_piece = (_likeliest(rounds, frozenset({piece})) for piece in sorted(wrong, key=repr))
+    found = [repair for repairs in by_piece for repair in _in_one_place(repairs)]
+    return found if len({repair.edit.statement for repair in found}) <= _MAX_PLACES else []
+
+
+def _likeliest(rounds: Rounds, pieces: Pieces) -> list[Repair]:
+    """Return the repairs of these pieces that are the best evidence."""
+    ranked = [
+        (_rank(repair, kind), repair)
+        for kind, repairs in rounds.items()
+        for repair in repairs
+        if pieces <= repair.mended
+    ]
+    best = min((rank for rank, _ in ranked), default=None)
+    return [repair for rank, repair in ranked if rank == best]
+
+
+def _rank(repair: Repair, kind: Round) -> tuple[int, ...]:
+    """Return a key by which better evidence sorts first."""
+    return repair.is_partial, repair.is_a_bypass, kind, -len(repair.mended)
+
+
+def _in_one_place(repairs: list[Repair]) -> list[Repair]:
+    """Return the first of the repairs, or nothing if they disagree."""
+    filled = {name for repair in repairs if (name := _array_filled_by(repair.edit.statement))}
+    # To mend each entry and to mend the array as it is returned are one repair.
+    repairs = [repair for repair in repairs if _name_returned_by(repair.edit.statement) not in filled]
+    places = {frozenset(part.statement for part in repair.edit.parts) for repair in repairs}
+    return repairs[:1] if len(places) == 1 else []
+
+
+def _array_filled_by(statement: ast.stmt) -> str | None:
+    match statement:
+        case ast.Assign([ast.Subscript(ast.Name(name) | ast.Subscript(ast.Name(name)))]):
+            return name
+    return None
+
+
+def _name_returned_by(statement: ast.stmt) -> str | None:
+    match statement:
+        case ast.Return(ast.Name(name)):
+            return name
+    return None
+
+
+def bypasses_a_variable(edit: Edit) -> bool:
+    """Return whether the edit leaves more of the function's variables unread."""
+    function = edit.function.node
+    before = reads_in(function)
+    removed = reads_in(*edit.replacements)
+    added = reads_in(*(node for nodes in edit.replacements.values() for node in nodes))
+    names = (node for node in ast.walk(function) if isinstance(node, ast.Name))
+    computed = {name.id for name in names if isinstance(name.ctx, ast.Store)}
+    after = before - removed + added
+    return len(computed - after.keys()) > len(computed - before.keys())

@@ -1,0 +1,128 @@
+"""Runs edits on the public cases, and tells the repairs among them."""
+
+import ast
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from enum import Enum, auto
+
+from autograder.localize.functions import Function
+from autograder.localize.goals import Goal, Pieces
+from autograder.localize.repairs import Repair, bypasses_a_variable
+from autograder.localize.sites import Edit
+from autograder.localize.survey import Survey
+from autograder.localize.trials import Trials
+
+# It takes this many edits, all with the same effect, to clear a statement.
+_ENOUGH_EVIDENCE = 3
+
+
+class _Effect(Enum):
+    """What an edit did to the result."""
+
+    NONE = auto()
+    SPOILS_A_RIGHT_PIECE = auto()
+    CHANGES_WRONG_PIECES = auto()
+
+
+def wrong_in(messages: Mapping[Goal, bytes | None]) -> Pieces:
+    """Return the pieces that are wrong on any case."""
+    return frozenset().union(*(goal.pieces - goal.right_in(message) for goal, message in messages.items()))
+
+
+class Screening:
+    def __init__(
+        self,
+        trials: Trials,
+        messages: Mapping[Goal, bytes | None],
+        functions: Sequence[Function],
+        survey: Survey,
+    ) -> None:
+        """`messages` are what the unedited code gives."""
+        self._trials = trials
+        self._functions = functions
+        self._main = survey.main
+        self._observation = survey.observation
+        self._unedited = messages[survey.main]
+        self._right = {goal: goal.right_in(message) for goal, message in messages.items()}
+        self._wrong = wrong_in(messages)
+        self._effects: dict[ast.stmt, list[_Effect]] = defaultdict(list)
+        # The edits that changed only what was wrong. Two of them together may be a repair.
+        self.harmless: list[Edit] = []
+
+    def repairs_among(self, edits: Sequence[Edit]) -> dict[int, Repair]:
+        """Return them by their numbers in the host."""
+        if not edits:
+            return {}
+        self._trials.install(self._functions, edits)
+        return self._confirmed(self._screened(edits))
+
+    def has_cleared(self, statement: ast.stmt) -> bool:
+        """Return whether the result ignores the statement, or its right pieces depend on all of it."""
+        if isinstance(getattr(statement, "value", None), ast.Tuple | ast.Dict):
+            return False  # The edits may all have been of its other members.
+        effects = self._effects[statement]
+        is_sure = len(effects) >= _ENOUGH_EVIDENCE and len(set(effects)) == 1
+        return is_sure and effects[0] is not _Effect.CHANGES_WRONG_PIECES
+
+    def has_avoided_an_error_at(self, statement: ast.stmt) -> bool:
+        """Return whether the unedited code raises, and an edit of the statement gave a value."""
+        return self._unedited is None and bool(self._effects[statement])
+
+    def has_come_right(self) -> bool:
+        """Return whether the code keeps state and is now right by itself, so that any edit seems a repair."""
+        right = self._main.right_in(self._trials.run_unedited(self._main))
+        return bool(right - self._right[self._main])
+
+    def _screened(self, edits: Sequence[Edit]) -> dict[int, Repair]:
+        """Return the edits that mend some pieces on the main case, and spoil none."""
+        messages = self._trials.screen(self._main, len(edits), self._observation)
+        repairs = {}
+        for number, (edit, message) in enumerate(zip(edits, messages, strict=True)):
+            if message is None:
+                if self._unedited is None:
+                    self.harmless.append(edit)
+                continue
+            self._trials.check_time()
+            effect = self._effect_of(message)
+            self._effects[edit.statement].append(effect)
+            if effect is _Effect.CHANGES_WRONG_PIECES:
+                self.harmless.append(edit)
+                if repair := self._as_a_repair(edit, message):
+                    repairs[number] = repair
+        return repairs
+
+    def _effect_of(self, message: bytes) -> _Effect:
+        if message == self._unedited:
+            return _Effect.NONE
+        spoils = not self._right[self._main] <= self._main.right_in(message)
+        return _Effect.SPOILS_A_RIGHT_PIECE if spoils else _Effect.CHANGES_WRONG_PIECES
+
+    def _as_a_repair(self, edit: Edit, message: bytes) -> Repair | None:
+        right = self._main.right_in(message)
+        gained = right - self._right[self._main]
+        if not gained:
+            return None
+        # If it also moves a piece that stays wrong, nothing shows that it does no harm there.
+        moves_others = not self._main.differing(message, self._unedited) <= right
+        explains_several = len(gained) > 1 and self._unedited is not None
+        is_partial = moves_others and not explains_several
+        return Repair(edit, right & self._wrong, is_partial, bypasses_a_variable(edit))
+
+    def _confirmed(self, repairs: dict[int, Repair]) -> dict[int, Repair]:
+        """Return the repairs that spoil nothing on any other case, with what they mend on all."""
+        everywhere = {number: repair.mended for number, repair in repairs.items()}
+        for goal in (goal for goal in self._right if goal is not self._main):
+            messages = self._trials.run(goal, list(everywhere))
+            everywhere = {
+                number: pieces & goal.right_in(message)
+                for (number, pieces), message in zip(everywhere.items(), messages, strict=True)
+                if self._right[goal] <= goal.right_in(message)
+            }
+        confirmed = {}
+        for number, pieces in everywhere.items():
+            repair = repairs[number]
+            if pieces - self._right[self._main]:
+                confirmed[number] = repair._replace(mended=pieces)
+            elif beyond_luck := self._main.hard_to_hit(repair.mended - self._right[self._main]):
+                confirmed[number] = repair._replace(mended=beyond_luck, is_partial=True)
+        return confirmed

@@ -1,0 +1,154 @@
+"""Functions that no single edit makes right."""
+
+import pytest
+
+from autograder.authoring.cache import cached_key
+from autograder.grading import grade
+from autograder.submission import Submission
+from tests.localize.course import line_with, spoiled, with_body, write_course
+
+NOT_ALL = "Wrong values come from"
+ONLY_RAISED = "That is where the error was raised."
+
+
+def quoted(result):
+    """Return the numbers of the lines that the search points to."""
+    places = result.message.partition("Look at th")[2].splitlines()[1:]
+    return [int(place.partition(":")[0].removeprefix("work.py, line ")) for place in places]
+
+
+def lines_with(source, *texts):
+    return [line_with(text, source) for text in texts]
+
+
+def test_a_fault_is_found_on_a_case_where_the_other_plays_no_part(failures):
+    source = spoiled(("X.T @ errors", "X.T @ y"), ("2 * reg * w", "reg * np.cumsum(w) ** 3"))
+    (result,) = failures(source, "ridge")
+    assert quoted(result) == lines_with(source, "X.T @ y")
+    assert NOT_ALL in result.message and "small change" not in result.message
+
+
+def test_a_round_number_that_is_hit_on_one_case_is_no_evidence(failures):
+    source = with_body("halved", "sums = np.cumsum(x)\nreturn np.sin(sums) * len(x)")
+    (result,) = failures(source, "halved")
+    assert result.line is None
+
+
+@pytest.mark.parametrize(
+    ("task", "source", "text"),
+    [
+        ("ridge", spoiled(("2 * reg * w", "reg * np.cumsum(w) ** 3")), "np.cumsum"),
+        ("ridge", spoiled(("2 * X.T @ errors / n", "np.cos(X.T @ errors) ** 3")), "np.cos"),
+        (
+            "halved",
+            with_body("halved", "n = 2 * len(x) // 2\nout = np.cos(x[:n]) ** 3\nreturn out"),
+            "np.cos",
+        ),
+    ],
+    ids=["idle on the cases that are right", "not in the part that is right", "beside a size that is right"],
+)
+def test_the_only_line_behind_the_wrong_values_is_quoted_with_no_repair(failures, task, source, text):
+    (result,) = failures(source, task)
+    assert quoted(result) == lines_with(source, text) and NOT_ALL in result.message
+
+
+def test_a_right_penalty_is_not_blamed_for_a_step_that_is_missing(failures):
+    (result,) = failures(spoiled(("2 * X.T @ errors / n", "0 * w")), "ridge")
+    assert result.line is None
+
+
+def test_a_line_that_hands_on_another_tasks_wrong_values_is_not_their_source(failures):
+    body = "return w0 - np.cos(ridge(w0, X, y, 0.5)[1]) ** 3"
+    source = spoiled(("2 * X.T @ errors / n", "np.cos(X.T @ errors) ** 3"), source=with_body("descend", body))
+    assert {result.task: result.line for result in failures(source)}["descend"] is None
+
+
+def test_the_same_slip_on_two_lines_gets_both(failures):
+    body = """
+        above, below = x > 0, x < 0
+        first = x * above // 2
+        second = x * below // 2
+        return first + second
+    """
+    source = with_body("halved", body)
+    (result,) = failures(source, "halved")
+    assert quoted(result) == lines_with(source, "first =", "second =")
+    assert "A small change to each" in result.message
+
+
+def test_the_same_slip_twice_on_a_line_gets_that_line(failures):
+    body = "above, below = x > 0, x < 0\nout = x * above // 2 + x * below // 2\nreturn out"
+    source = with_body("halved", body)
+    (result,) = failures(source, "halved")
+    assert quoted(result) == lines_with(source, "out =") and "A small change" in result.message
+
+
+def test_two_sizes_that_are_floats_are_blamed_and_not_the_line_that_raises(failures):
+    body = """
+        n, d = X.shape
+        rows = 2 * n / 2
+        columns = 2 * d / 2
+        squares = np.zeros((rows, columns))
+        squares += centred(X) ** 2
+        return squares.sum() / len(X)
+    """
+    source = with_body("spread", body)
+    (result,) = failures(source, "spread")
+    assert quoted(result) == lines_with(source, "rows =", "columns =")
+    assert result.line == line_with("rows =", source) and ONLY_RAISED in result.message
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "sums = np.cumsum(x)[1:]\nreturn np.cos(sums + x) ** 3",
+        "out = np.outer(x, x)\nassert out.shape == (len(x) + 7,)\nreturn out",
+    ],
+    ids=["an earlier line's value", "an assertion"],
+)
+def test_a_line_that_may_only_have_raised_is_not_given_as_the_place(failures, body):
+    (result,) = failures(with_body("halved", body), "halved")
+    assert result.outcome == "error" and result.line is None
+    assert result.message.endswith(f"{ONLY_RAISED} Its cause may be on another line.")
+
+
+def test_a_name_that_is_not_defined_is_the_fault_of_its_line(failures):
+    source = with_body("halved", "out = 0 * x\nfor i in range(len(x)):\n    out[i] = half(x[i])\nreturn out")
+    (result,) = failures(source, "halved")
+    assert result.line == line_with("half(x", source) and ONLY_RAISED not in result.message
+
+
+def test_a_variable_that_is_still_none_may_stand_for_any_other(failures):
+    source = with_body("halved", "out = None\nn = len(x)\nout = out[:n] / 2\nreturn out")
+    (result,) = failures(source, "halved")
+    assert quoted(result) == lines_with(source, "out[:n]")
+
+
+def test_one_slip_behind_both_parts_is_not_laid_to_two_later_lines(failures):
+    source = spoiled(("X @ w - y", "X @ w + y"))
+    assert [quoted(result) for result in failures(source, "ridge")] == [lines_with(source, "w + y")] * 2
+
+
+def test_a_missing_penalty_belongs_after_the_loop(failures):
+    body = """
+        errors = X @ w - y
+        loss = 0.0
+        for error in errors:
+            loss += error**2
+        loss /= len(y)
+        return loss, 2 * X.T @ errors / len(y) + 2 * reg * w
+    """
+    source = with_body("ridge", body)
+    (result,) = failures(source, "ridge")
+    assert quoted(result) == lines_with(source, "loss /=")
+
+
+def test_code_that_shows_no_convention_yet_may_be_repaired_to_any(tmp_path, sandbox, private_cache):
+    course = write_course(tmp_path / "work")
+    with (course / "rubric.py").open("a") as rubric:
+        rubric.write(
+            "\n@halved.accept\ndef falling(x):\n    return np.cumsum(x) ** 3\n\nimport numpy as np\n"
+        )
+    source = with_body("halved", "sums = np.cumsum(x)\nreturn sums ** 2")
+    (result,) = grade(cached_key(course), Submission.of_text("work.py", source), sandbox, ["halved"]).public
+    assert quoted(result) == lines_with(source, "sums ** 2")
