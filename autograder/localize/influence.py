@@ -32,6 +32,7 @@ class Influence:
         self._scopes = scopes
         self._goals = list(right)
         self._right = {Cell(goal, piece) for goal, pieces in right.items() for piece in pieces}
+        self._right_goals = {goal for goal, pieces in right.items() if pieces == goal.pieces}
         self._moved: dict[ast.stmt, list[set[Cell]]] = {}
         for node, cells in moved:
             self._moved.setdefault(node, []).append(cells)
@@ -46,6 +47,10 @@ class Influence:
         if node not in self._moved:
             return None
         return frozenset(cell.piece for cells in self._moved[node] for cell in cells if cell.goal is goal)
+
+    def serves_a_right_case(self, node: ast.stmt) -> bool:
+        """Return whether the statement goes into a result that is right in every piece."""
+        return any(self.reach(node, goal) for goal in self._right_goals)
 
     def is_suspect(self, node: ast.stmt, wrong: Cell, across_cases: bool = True) -> bool:
         """Return whether a term of the statement may go into the wrong cell, and into no right one."""

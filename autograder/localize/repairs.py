@@ -8,8 +8,8 @@ from typing import NamedTuple
 from autograder.localize.goals import Pieces
 from autograder.localize.sites import Edit, reads_in
 
-# Repairs in more places than this probably all make up for one fault that comes before them.
-_MAX_PLACES = 3
+# More places than this probably all suffer from one fault that comes before them.
+MAX_PLACES = 3
 
 
 class Repair(NamedTuple):
@@ -45,7 +45,7 @@ def agreed(rounds: Rounds, wrong: Pieces) -> list[Repair]:
         return _in_one_place(whole)
     by_piece = (_likeliest(rounds, frozenset({piece})) for piece in sorted(wrong, key=repr))
     found = [repair for repairs in by_piece for repair in _in_one_place(repairs)]
-    return found if len({repair.edit.statement for repair in found}) <= _MAX_PLACES else []
+    return found if len({repair.edit.statement for repair in found}) <= MAX_PLACES else []
 
 
 def _likeliest(rounds: Rounds, pieces: Pieces) -> list[Repair]:
@@ -67,25 +67,29 @@ def _rank(repair: Repair, kind: Round) -> tuple[int, ...]:
 
 def _in_one_place(repairs: list[Repair]) -> list[Repair]:
     """Return the first of the repairs, or nothing if they disagree."""
-    filled = {name for repair in repairs if (name := _array_filled_by(repair.edit.statement))}
-    # To mend each entry and to mend the array as it is returned are one repair.
-    repairs = [repair for repair in repairs if _name_returned_by(repair.edit.statement) not in filled]
+    filled = {name for repair in repairs if (name := _name_filled_by(repair.edit.statement))}
+    # To mend each entry or term, and to mend the whole as it is returned, are one repair.
+    repairs = [repair for repair in repairs if filled.isdisjoint(_names_returned_by(repair.edit.statement))]
     places = {frozenset(part.statement for part in repair.edit.parts) for repair in repairs}
     return repairs[:1] if len(places) == 1 else []
 
 
-def _array_filled_by(statement: ast.stmt) -> str | None:
+def _name_filled_by(statement: ast.stmt) -> str | None:
     match statement:
         case ast.Assign([ast.Subscript(ast.Name(name) | ast.Subscript(ast.Name(name)))]):
             return name
-    return None
-
-
-def _name_returned_by(statement: ast.stmt) -> str | None:
-    match statement:
-        case ast.Return(ast.Name(name)):
+        case ast.AugAssign(ast.Name(name) | ast.Subscript(ast.Name(name))):
             return name
     return None
+
+
+def _names_returned_by(statement: ast.stmt) -> list[str]:
+    match statement:
+        case ast.Return(ast.Name(name)):
+            return [name]
+        case ast.Return(ast.Tuple(members)):
+            return [member.id for member in members if isinstance(member, ast.Name)]
+    return []
 
 
 def bypasses_a_variable(edit: Edit) -> bool:

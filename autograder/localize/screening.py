@@ -46,15 +46,23 @@ class Screening:
         self._right = {goal: goal.right_in(message) for goal, message in messages.items()}
         self._wrong = wrong_in(messages)
         self._effects: dict[ast.stmt, list[_Effect]] = defaultdict(list)
-        # The edits that changed only what was wrong. Two of them together may be a repair.
-        self.harmless: list[Edit] = []
+        self._harmless: list[Edit] = []
 
     def repairs_among(self, edits: Sequence[Edit]) -> dict[int, Repair]:
         """Return them by their numbers in the host."""
         if not edits:
             return {}
         self._trials.install(self._functions, edits)
-        return self._confirmed(self._screened(edits))
+        repairs = self._confirmed(self._screened(edits))
+        if self._unedited is not None:
+            return repairs
+        # Many pairs of changes get past an error, and some then leave a piece right that they never touch.
+        return {number: each for number, each in repairs.items() if not (each.edit.twin and each.is_partial)}
+
+    def take_harmless(self) -> list[Edit]:
+        """Return the edits since the last call that changed only what was wrong. Two may make a repair."""
+        harmless, self._harmless = self._harmless, []
+        return harmless
 
     def has_cleared(self, statement: ast.stmt) -> bool:
         """Return whether the result ignores the statement, or its right pieces depend on all of it."""
@@ -80,13 +88,13 @@ class Screening:
         for number, (edit, message) in enumerate(zip(edits, messages, strict=True)):
             if message is None:
                 if self._unedited is None:
-                    self.harmless.append(edit)
+                    self._harmless.append(edit)
                 continue
             self._trials.check_time()
             effect = self._effect_of(message)
             self._effects[edit.statement].append(effect)
             if effect is _Effect.CHANGES_WRONG_PIECES:
-                self.harmless.append(edit)
+                self._harmless.append(edit)
                 if repair := self._as_a_repair(edit, message):
                     repairs[number] = repair
         return repairs

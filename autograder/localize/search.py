@@ -11,7 +11,7 @@ from autograder.localize.functions import Function
 from autograder.localize.goals import Goal, Pieces
 from autograder.localize.influence import Cell
 from autograder.localize.moves import moves_of
-from autograder.localize.repairs import Repair, Round, agreed
+from autograder.localize.repairs import MAX_PLACES, Repair, Round, agreed
 from autograder.localize.screening import Screening, wrong_in
 from autograder.localize.sites import Edit, Scope
 from autograder.localize.survey import survey
@@ -65,35 +65,54 @@ class Search:
             for piece in sorted(unmended, key=repr)
             for scope in self._influence.sole_suspects(piece)
         ]
+        if len({scope for scope, _ in sole_suspects}) > MAX_PLACES:
+            sole_suspects = []
         avoiding = [each for each in self._scopes if self._screening.has_avoided_an_error_at(each.statement)]
         return Findings(agreed(self._rounds, self._wrong), sole_suspects, avoiding)
 
     def _try_rounds(self) -> None:
-        suspects, rest = self._split(across_cases=True)
-        self._try(Round.CHANGES, _changes(suspects))
-        # A change can also send a value into a piece that it does not reach now.
-        self._try(Round.CHANGES, _changes(rest if self._open_pieces else self._promising(rest)))
-        # A term that was left out is missing from every case, so one that is right clears nothing.
-        suspects, rest = self._split(across_cases=False)
+        suspects = self._suspects(across_cases=True)
+        others = [scope for scope in self._scopes if scope not in suspects]
+        # A comparison that is right on most cases may still be wrong at its boundary.
+        comparing = [scope for scope in others if any(isinstance(at.node, ast.Compare) for at in scope.sites)]
+        uncompared = [scope for scope in others if scope not in comparing]
+        # A case that is all right speaks for a statement far more than one right piece does.
+        proven = [scope for scope in uncompared if self._influence.serves_a_right_case(scope.statement)]
+        self._try_changes_of([*suspects, *comparing])
+        self._try_changes_of([scope for scope in uncompared if scope not in proven])
         self._try(Round.SMALL_ADDITIONS, small_additions(self._promising(suspects)))
-        if self._open_pieces:
-            self._try(Round.TWINS, twins_of(self._screening.harmless))
-        if self._open_pieces:
-            self._try(Round.LARGE_ADDITIONS, large_additions(self._promising(suspects)))
-        if self._open_pieces:
-            shared = [scope for scope in rest if self._influence.reach(scope.statement, self._main)]
-            self._try(Round.SMALL_ADDITIONS, small_additions(self._promising(shared)))
-            self._try(Round.LARGE_ADDITIONS, large_additions(self._promising(shared)))
+        self._try_twins()
+        self._try_changes_of(proven)
+        # A term that was left out is missing from every case, so one that is right clears nothing.
+        unshared = self._suspects(across_cases=False)
+        self._try_additions([scope for scope in unshared if scope not in suspects], unshared)
+        reaching = (scope for scope in others if self._influence.reach(scope.statement, self._main))
+        shared = [scope for scope in reaching if scope not in unshared]
+        self._try_additions(shared, shared)
 
-    def _split(self, across_cases: bool) -> tuple[list[Scope], list[Scope]]:
-        """Return the statements that may go into wrong pieces alone, and the rest."""
+    def _try_changes_of(self, scopes: Sequence[Scope]) -> None:
+        if self._open_pieces:
+            self._try(Round.CHANGES, _changes(scopes))
+        self._try_twins()
+
+    def _try_twins(self) -> None:
+        if self._open_pieces:
+            self._try(Round.TWINS, twins_of(self._screening.take_harmless()))
+
+    def _try_additions(self, small_at: Sequence[Scope], large_at: Sequence[Scope]) -> None:
+        if self._open_pieces:
+            self._try(Round.SMALL_ADDITIONS, small_additions(self._promising(small_at)))
+        if self._open_pieces:
+            self._try(Round.LARGE_ADDITIONS, large_additions(self._promising(large_at)))
+
+    def _suspects(self, across_cases: bool) -> list[Scope]:
+        """Return the statements that may go into wrong pieces alone."""
         cells = [Cell(self._main, piece) for piece in self._wrong_on_main]
-        suspects = [
+        return [
             scope
             for scope in self._scopes
             if any(self._influence.is_suspect(scope.statement, cell, across_cases) for cell in cells)
         ]
-        return suspects, [scope for scope in self._scopes if scope not in suspects]
 
     @property
     def _repairs(self) -> list[Repair]:

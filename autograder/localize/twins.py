@@ -21,7 +21,7 @@ def twins_of(edits: Sequence[Edit]) -> Iterator[Edit]:
     """Yield each pair of these edits that does one thing to two like expressions, as a single edit."""
     alike: dict[Hashable, dict[ast.AST, list[Edit]]] = defaultdict(lambda: defaultdict(list))
     for edit in edits:
-        if isinstance(edit.old, ast.expr | ast.keyword | ast.AugAssign):
+        if not edit.twin and isinstance(edit.old, ast.expr | ast.keyword | ast.AugAssign):
             alike[edit.function.node, _outline(edit.old)][edit.old].append(edit)
     for by_node in alike.values():
         if 1 < len(by_node) <= _MAX_ALIKE:
@@ -32,11 +32,15 @@ def twins_of(edits: Sequence[Edit]) -> Iterator[Edit]:
 
 @lru_cache(maxsize=1024)
 def _outline(node: ast.AST) -> Hashable:
-    """Return what expressions have in common if they differ only in their variables and keys."""
+    """Return what expressions have in common if they differ only in their variables, keys and functions."""
     if isinstance(node, ast.Name):
         return node.id
     parts = ast.walk(node)
-    return _written(node, {part: "name" for part in parts if part is not node and _is_a_label(part)})
+    labels = [part for part in parts if part is not node and _is_a_label(part)]
+    match node:
+        case ast.Call(ast.Attribute(ast.Name()) as function):
+            labels.append(function)
+    return _written(node, dict.fromkeys(labels, "name"))
 
 
 def _is_a_label(node: ast.AST) -> bool:

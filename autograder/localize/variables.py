@@ -133,7 +133,8 @@ def forgotten_variables(site: Site) -> Nodes:
     """Yield a variable that is never read, in the place of an expression or among a call's arguments."""
     node = site.node
     for other in site.scope.unread:
-        if site.is_read and site.form.category != "function":
+        is_a_number_for_an_array = site.form.is_array and other.form.is_scalar
+        if site.is_read and site.form.category != "function" and not is_a_number_for_an_array:
             yield other.node
         if isinstance(node, ast.Call):
             yield but(node, args=[*node.args, other.node])
