@@ -28,7 +28,8 @@ def probes_of(scope: Scope) -> Iterator[Probe]:
         case ast.If() | ast.Break() | ast.Continue():
             yield Probe(whole.edit(statement("pass")))
         case ast.For(iter=items):
-            yield Probe(whole.edit(but(node, iter=expression("[*E][1:]", E=items))))
+            all_but_first = expression("__import__('itertools').islice(E, 1, None)", E=items)
+            yield Probe(whole.edit(but(node, iter=all_but_first)))
     for site in scope.sites:
         if _is_a_term(site) and (template := _DISTURBANCES.get(site.form.category)):
             yield Probe(site.edit(expression(template, E=site.node)), site.form.is_scalar)

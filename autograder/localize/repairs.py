@@ -16,10 +16,16 @@ class Repair(NamedTuple):
     edit: Edit
     # The wrong pieces that it gets right. It spoils nothing that was right.
     mended: Pieces
-    # Whether it leaves them wrong on some cases, or also moves a piece that stays wrong.
-    is_partial: bool
+    # Whether it also moves a piece that stays wrong. Nothing shows that it does no harm there.
+    moves_others: bool
     # Whether it leaves more variables unread. The fault may be where they are computed.
     is_a_bypass: bool
+    # Whether the pieces stay wrong on some cases.
+    misses_cases: bool = False
+
+    @property
+    def is_partial(self) -> bool:
+        return self.moves_others or self.misses_cases
 
     @property
     def is_strong(self) -> bool:
@@ -57,7 +63,12 @@ def _likeliest(rounds: Rounds, pieces: Pieces) -> list[Repair]:
         if pieces <= repair.mended
     ]
     best = min((rank for rank, _ in ranked), default=None)
-    return [repair for rank, repair in ranked if rank == best]
+    likeliest = [repair for rank, repair in ranked if rank == best]
+    # A later line can make up for a slip in a value that two pieces share, so a change to that disagrees.
+    changes = (repair for repair in rounds[Round.CHANGES] if pieces <= repair.mended)
+    rivals = [each for each in changes if not each.misses_cases and not each.is_a_bypass]
+    is_contested = not any(repair in likeliest for repair in rivals)
+    return likeliest + rivals if is_contested else likeliest
 
 
 def _rank(repair: Repair, kind: Round) -> tuple[int, ...]:

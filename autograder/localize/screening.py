@@ -110,27 +110,29 @@ class Screening:
         gained = right - self._right[self._main]
         if not gained:
             return None
-        # If it also moves a piece that stays wrong, nothing shows that it does no harm there.
         moves_others = not self._main.differing(message, self._unedited) <= right
-        explains_several = len(gained) > 1 and self._unedited is not None
-        is_partial = moves_others and not explains_several
-        return Repair(edit, right & self._wrong, is_partial, bypasses_a_variable(edit))
+        # To mend several pieces at once is evidence enough, whatever else moves.
+        if len(gained) > 1 and self._unedited is not None:
+            moves_others = False
+        return Repair(edit, right & self._wrong, moves_others, bypasses_a_variable(edit))
 
     def _confirmed(self, repairs: dict[int, Repair]) -> dict[int, Repair]:
         """Return the repairs that spoil nothing on any other case, with what they mend on all."""
-        everywhere = {number: repair.mended for number, repair in repairs.items()}
         for goal in (goal for goal in self._right if goal is not self._main):
-            messages = self._trials.run(goal, list(everywhere))
-            everywhere = {
-                number: pieces & goal.right_in(message)
-                for (number, pieces), message in zip(everywhere.items(), messages, strict=True)
-                if self._right[goal] <= goal.right_in(message)
-            }
-        confirmed = {}
-        for number, pieces in everywhere.items():
-            repair = repairs[number]
-            if pieces - self._right[self._main]:
-                confirmed[number] = repair._replace(mended=pieces)
-            elif beyond_luck := self._main.hard_to_hit(repair.mended - self._right[self._main]):
-                confirmed[number] = repair._replace(mended=beyond_luck, is_partial=True)
-        return confirmed
+            messages = self._trials.run(goal, list(repairs))
+            narrowed = (self._narrowed(*pair, goal) for pair in zip(repairs.values(), messages, strict=True))
+            repairs = {number: repair for number, repair in zip(repairs, narrowed, strict=True) if repair}
+        return repairs
+
+    def _narrowed(self, repair: Repair, message: bytes | None, goal: Goal) -> Repair | None:
+        """Return what is left of the repair, given its message on another case."""
+        right = goal.right_in(message)
+        if not self._right[goal] <= right:
+            return None
+        if repair.misses_cases:
+            return repair
+        gained = repair.mended - self._right[self._main]
+        if gained & right:
+            return repair._replace(mended=repair.mended & right)
+        beyond_luck = self._main.hard_to_hit(gained)
+        return repair._replace(mended=beyond_luck, misses_cases=True) if beyond_luck else None

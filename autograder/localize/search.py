@@ -17,7 +17,7 @@ from autograder.localize.sites import Edit, Scope
 from autograder.localize.survey import survey
 from autograder.localize.trees import expression
 from autograder.localize.trials import Trials
-from autograder.localize.twins import twins_of
+from autograder.localize.twins import Twins
 from autograder.values.records import Path
 
 # The count of edits comes from a budget of steps, so that a slow function gets fewer.
@@ -49,6 +49,7 @@ class Search:
         self._scopes = surveyed.scopes
         self._influence = surveyed.influence
         self._screening = Screening(trials, messages, functions, surveyed)
+        self._twins = Twins()
         self._breaks_others = breaks_others
         self._wrong = wrong_in(messages)
         self._wrong_on_main = wrong_in({self._main: messages[self._main]})
@@ -97,7 +98,7 @@ class Search:
 
     def _try_twins(self) -> None:
         if self._open_pieces:
-            self._try(Round.TWINS, twins_of(self._screening.take_harmless()))
+            self._try(Round.TWINS, self._twins.made_with(self._screening.take_harmless()))
 
     def _try_additions(self, small_at: Sequence[Scope], large_at: Sequence[Scope]) -> None:
         if self._open_pieces:

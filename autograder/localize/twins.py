@@ -7,27 +7,32 @@ import ast
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from functools import lru_cache
-from itertools import combinations
 from typing import Any
 
 from autograder.localize.sites import Edit
 from autograder.localize.trees import substituted
 
-# An expression that is written more often than this is just a common one.
+# Only the first few of an expression that is written often are paired.
 _MAX_ALIKE = 4
 
 
-def twins_of(edits: Sequence[Edit]) -> Iterator[Edit]:
-    """Yield each pair of these edits that does one thing to two like expressions, as a single edit."""
-    alike: dict[Hashable, dict[ast.AST, list[Edit]]] = defaultdict(lambda: defaultdict(list))
-    for edit in edits:
-        if not edit.twin and isinstance(edit.old, ast.expr | ast.keyword | ast.AugAssign):
-            alike[edit.function.node, _outline(edit.old)][edit.old].append(edit)
-    for by_node in alike.values():
-        if 1 < len(by_node) <= _MAX_ALIKE:
-            by_change = [_by_change(node, found) for node, found in by_node.items()]
-            for first, second in combinations(by_change, 2):
-                yield from (_joined(first[change], second[change]) for change in first if change in second)
+class Twins:
+    def __init__(self) -> None:
+        # The edits so far: by the outline of an expression, then by that expression, then by the change.
+        self._edits: dict[Hashable, dict[ast.AST, dict[Hashable, Edit]]] = defaultdict(dict)
+
+    def made_with(self, edits: Sequence[Edit]) -> Iterator[Edit]:
+        """Yield each of these edits joined to each earlier one that does the same to a like expression."""
+        for edit in edits:
+            if edit.twin or not isinstance(edit.old, ast.expr | ast.keyword | ast.AugAssign):
+                continue
+            alike = self._edits[edit.function.node, _outline(edit.old)]
+            if edit.old not in alike and len(alike) >= _MAX_ALIKE:
+                continue
+            change = _written(edit.new, _positions_in(edit.old))
+            if change not in alike.setdefault(edit.old, {}):
+                yield from (_joined(other[change], edit) for other in alike.values() if change in other)
+                alike[edit.old][change] = edit
 
 
 @lru_cache(maxsize=1024)
@@ -47,10 +52,10 @@ def _is_a_label(node: ast.AST) -> bool:
     return isinstance(node, ast.Name) or (isinstance(node, ast.Constant) and isinstance(node.value, str))
 
 
-def _by_change(old: ast.AST, edits: Sequence[Edit]) -> dict[Hashable, Edit]:
-    """Return the edits by what they write, with positions for the parts that they keep."""
-    kept = {part: at for at, part in enumerate(ast.walk(old)) if isinstance(part, ast.expr)}
-    return {_written(edit.new, kept): edit for edit in edits}
+@lru_cache(maxsize=1024)
+def _positions_in(node: ast.AST) -> dict[ast.AST, int]:
+    """Return a position for each part that an edit may keep, which is the same in a like expression."""
+    return {part: at for at, part in enumerate(ast.walk(node)) if isinstance(part, ast.expr)}
 
 
 def _written(node: Any, stand_ins: Mapping[Any, Hashable]) -> Hashable:

@@ -150,7 +150,7 @@ def test_a_line_that_packs_a_right_part_with_a_wrong_one_stays_a_suspect(failure
     assert [result.line for result in failures(source, "ridge")] == [line_with("half(w=w", source)]
 
 
-def test_a_line_is_not_blamed_for_one_part_if_its_edit_moves_another_that_stays_wrong(failures):
+def test_a_change_to_a_shared_value_and_an_addition_after_it_disagree(failures):
     # The loss lacks a logarithm. To drop the exponential instead would also mend it.
     body = """
         errors = np.exp(X @ w - y)
@@ -158,7 +158,7 @@ def test_a_line_is_not_blamed_for_one_part_if_its_edit_moves_another_that_stays_
         return loss, np.cumsum(X.T @ np.log(errors))
     """
     source = with_body("ridge", body)
-    assert [result.line for result in failures(source, "ridge")] == [line_with("loss =", source), None]
+    assert [result.line for result in failures(source, "ridge")] == [None, None]
 
 
 def test_an_exception_is_traced_to_the_line_that_causes_it(failures):

@@ -1,12 +1,38 @@
 """Functions that no single edit makes right."""
 
+import numpy as np
 import pytest
 
 from autograder.authoring.cache import cached_key
 from autograder.grading import grade
+from autograder.localize import goals
 from autograder.submission import Submission
 from tests.localize.course import line_with, spoiled, with_body, write_course
+from tests.support import write_files
 
+MOMENTS = """\
+import numpy as np
+
+def moments(X):
+    centre = np.mean(X, axis=1, keepdims=True)
+    scale = np.std(X, axis=1, keepdims=True)
+    Z = (X - centre) / scale
+    first = np.sin(Z)
+    second = np.tanh(Z)
+    third = np.exp(Z)
+    fourth = np.cos(Z)
+    return first, second, third, fourth
+"""
+MOMENTS_RUBRIC = """
+import work
+from autograder.authoring import Assignment
+
+assignment = Assignment(work, title="Moments", seed=11)
+
+@assignment.task(points=4)
+def moments(rng, size):
+    return rng.normal(size=(size.n, size.d + 2))
+"""
 NOT_ALL = "Wrong values come from"
 ONLY_RAISED = "That is where the error was raised."
 
@@ -28,10 +54,12 @@ def test_a_fault_is_found_on_a_case_where_the_other_plays_no_part(failures):
     assert NOT_ALL in result.message and "small change" not in result.message
 
 
-def test_a_round_number_that_is_hit_on_one_case_is_no_evidence(failures):
-    source = with_body("halved", "sums = np.cumsum(x)\nreturn np.sin(sums) * len(x)")
-    (result,) = failures(source, "halved")
-    assert result.line is None
+@pytest.mark.parametrize(
+    ("expected", "is_evidence"),
+    [(0.1234567, True), (np.array([0.5, 0.25, 1.5]), True), (0.25, False), (np.arange(9), False)],
+)
+def test_one_case_is_evidence_only_if_no_edit_gets_it_right_by_luck(expected, is_evidence):
+    assert goals._is_hard_to_hit(expected) is is_evidence
 
 
 @pytest.mark.parametrize(
@@ -124,9 +152,43 @@ def test_a_variable_that_is_still_none_may_stand_for_any_other(failures):
     assert quoted(result) == lines_with(source, "out[:n]")
 
 
-def test_one_slip_behind_both_parts_is_not_laid_to_two_later_lines(failures):
-    source = spoiled(("X @ w - y", "X @ w + y"))
-    assert [quoted(result) for result in failures(source, "ridge")] == [lines_with(source, "w + y")] * 2
+@pytest.fixture
+def lines_in_moments(tmp_path, sandbox):
+    """Return a function from changes of `MOMENTS` to the text of the lines that are quoted."""
+    course = write_files(tmp_path / "work", {"work.py": MOMENTS, "rubric.py": MOMENTS_RUBRIC})
+
+    def of(*changes):
+        source = spoiled(*changes, source=MOMENTS)
+        (result,) = grade(cached_key(course), Submission.of_text("work.py", source), sandbox).public
+        return [source.splitlines()[number - 1].strip().partition(" =")[0] for number in quoted(result)]
+
+    return of
+
+
+def test_the_same_slip_in_two_different_functions_gets_both_lines(lines_in_moments):
+    changes = [(f"np.{name}(X, axis=1, keepdims=True)", f"np.{name}(X, axis=0)") for name in ("mean", "std")]
+    assert lines_in_moments(*changes) == ["centre", "scale"]
+
+
+def test_a_change_that_mends_several_pieces_counts_though_it_moves_another(lines_in_moments):
+    assert lines_in_moments(("X - centre", "X + centre"), ("np.cos(Z)", "np.cos(Z).cumsum() ** 3")) == ["Z"]
+
+
+def test_many_lines_that_share_a_wrong_value_are_not_each_blamed(lines_in_moments):
+    assert lines_in_moments(("(X - centre) / scale", "X")) == []
+
+
+def test_a_sum_that_is_returned_in_a_tuple_is_blamed_where_it_is_added_up(failures):
+    body = """
+        errors = X @ w - y
+        total = 0.0
+        for i in range(len(y)):
+            total += errors[i] ** 2 + reg * w @ w
+        return total, 2 * X.T @ errors / len(y) + 2 * reg * w
+    """
+    source = with_body("ridge", body)
+    (result,) = failures(source, "ridge")
+    assert quoted(result) == lines_with(source, "total +=")
 
 
 def test_a_missing_penalty_belongs_after_the_loop(failures):
