@@ -8,11 +8,13 @@ from typing import Any, Literal, NamedTuple
 Outcome = Literal[
     "passed", "wrong", "unattempted", "missing", "error", "timeout", "memory", "pending", "marked"
 ]
+NOT_STARTED = ("unattempted", "missing")
 
 # Diagnoses of a task that calls a failing one. It is right otherwise, and earns its points or does not.
 FOLLOWS_THROUGH, INHERITED = "follow-through", "inherited"
 # Or else nobody can tell.
 FIX_FIRST = "fix-first"
+GRADER_FAULT = "grader-fault"
 
 
 class Result(NamedTuple):
@@ -49,6 +51,10 @@ class Result(NamedTuple):
     @property
     def passed(self) -> bool:
         return self.outcome == "passed" or (self.outcome == "marked" and self.score >= self.max_score)
+
+    @property
+    def was_attempted(self) -> bool:
+        return self.outcome not in NOT_STARTED
 
     @property
     def is_pending(self) -> bool:
@@ -88,7 +94,7 @@ class LeaderboardEntry(NamedTuple):
     order: str = "desc"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Report:
     """The results of one submission."""
 
@@ -103,7 +109,7 @@ class Report:
     code: Mapping[str, str] = field(default_factory=dict)
     # By question.
     answers: Mapping[str, WrittenAnswer] = field(default_factory=dict)
-    # By task, why some work for it could not be chosen or read. Any points that it lost may have been earned.
+    # By task, why some work for it could not be chosen, read or run. Any lost points may have been earned.
     undecided: Mapping[str, str] = field(default_factory=dict)
 
     @property
