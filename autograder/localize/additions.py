@@ -51,6 +51,8 @@ def _shapes(site: Site) -> Templates:
         yield from ("{E}[:, None]", "{E}[::-1]")
     elif dimensions > 1:
         yield "{E}.T" if dimensions == 2 else "{E}.swapaxes(-1, -2)"
+        if isinstance(site.node, ast.Name) and not isinstance(site.parent, ast.Attribute | ast.Subscript):
+            yield "{E}[..., ::-1, ::-1]"
         if 1 in site.form.shape:
             yield "{E}.squeeze()"
         if isinstance(site.parent, ast.Call):
@@ -77,6 +79,10 @@ def _functions(site: Site) -> Templates:
         yield from ("{E} ** 2", "{E} ** 0.5")
     if site.form.category in ("float", "table"):
         yield from ("abs({E})", "1 - {E}", f"{library}.log({{E}})", f"{library}.exp({{E}})")
+    if site.form.category == "float" and site.form.shape:
+        for name, callee in site.scope.callees.items():
+            if len(callee.args.args) == 1 and callee is not site.scope.function.node:
+                yield f"{name}({{E}})"
     if _takes_a_term(site):
         yield from ("{E} * ({E} > 0)", f"{library}.tanh({{E}})", f"1 / (1 + {library}.exp(-{{E}}))")
     if site.form.category == "float" and site.form.shape and not _is_in_product(site):

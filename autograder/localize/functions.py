@@ -12,6 +12,7 @@ from autograder.host.edited import ACTIVE_EDIT, ON_EXPRESSION, ON_REPEAT, ON_STA
 from autograder.loading.statements import Page, Statement
 from autograder.localize.trees import BLOCKS, but, expression, statement, with_children
 
+_MAX_CASES = 12
 _REPEATING = (ast.For, ast.While, ast.FunctionDef)
 # These are never at fault for a value, or cannot be copied freely.
 _LEFT_ALONE = (
@@ -90,8 +91,17 @@ def observed_code(function: Function, nodes: list[ast.AST]) -> CodeType:
 
 def switched_code(function: Function, variants: Variants) -> CodeType:
     """Return code that runs as the active edit says. Compiling each edit alone would take far longer."""
-    switch = statement(f"match {ACTIVE_EDIT}:\n case 0: pass\n case _: pass")
-    numbered, otherwise = switch.cases
+    switch = statement(f"match {ACTIVE_EDIT}:\n case 0: pass")
+    (numbered,) = switch.cases
+    choice = statement("if True: pass")
+
+    def among(cases: Sequence[tuple[int, ast.match_case]]) -> Any:
+        """Return a binary search, since a `match` tries each case in turn, on every turn of a loop."""
+        if len(cases) <= _MAX_CASES:
+            return but(switch, cases=[each for _, each in cases])
+        middle = len(cases) // 2
+        is_early = expression(f"{ACTIVE_EDIT} < N", N=but(expression("0"), value=cases[middle][0]))
+        return but(choice, test=is_early, body=[among(cases[:middle])], orelse=[among(cases[middle:])])
 
     def case(number: int, body: Sequence[ast.stmt], has_comprehension: bool) -> ast.match_case:
         pattern = but(numbered.pattern, value=but(numbered.pattern.value, value=number))
@@ -107,8 +117,12 @@ def switched_code(function: Function, variants: Variants) -> CodeType:
             copy = _with_counted_comprehensions(copy)
         if original not in variants:
             return [copy]
-        cases = [case(number, body, has_comprehension) for number, body in variants[original].items()]
-        return [but(switch, cases=[*cases, but(otherwise, body=[copy])])]
+        cases = [
+            (number, case(number, body, has_comprehension)) for number, body in variants[original].items()
+        ]
+        is_edited = expression(f"{ACTIVE_EDIT} in {{0}}")
+        numbers = but(expression("0"), value=frozenset(variants[original]))
+        return [but(choice, test=but(is_edited, comparators=[numbers]), body=[among(cases)], orelse=[copy])]
 
     return _compiled(function, _rewritten(function.node, rewrite))
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from autograder.localize.additions import large_additions, small_additions
 from autograder.localize.changes import CHANGES
+from autograder.localize.coincidences import Coincidences
 from autograder.localize.functions import Function
 from autograder.localize.goals import Goal, Pieces
 from autograder.localize.influence import Cell
@@ -49,6 +50,7 @@ class Search:
         self._scopes = surveyed.scopes
         self._influence = surveyed.influence
         self._screening = Screening(trials, messages, functions, surveyed)
+        self._coincidences = Coincidences(surveyed.scopes, surveyed.passing)
         self._twins = Twins()
         self._breaks_others = breaks_others
         self._wrong = wrong_in(messages)
@@ -79,17 +81,23 @@ class Search:
         uncompared = [scope for scope in others if scope not in comparing]
         # A case that is all right speaks for a statement far more than one right piece does.
         proven = [scope for scope in uncompared if self._influence.serves_a_right_case(scope.statement)]
+        self._try_coincidences(self._coincidences.likely_edits())
         self._try_changes_of([*suspects, *comparing])
         self._try_changes_of([scope for scope in uncompared if scope not in proven])
         self._try(Round.SMALL_ADDITIONS, small_additions(self._promising(suspects)))
         self._try_twins()
         self._try_changes_of(proven)
+        self._try_coincidences(self._coincidences.unlikely_edits())
         # A term that was left out is missing from every case, so one that is right clears nothing.
         unshared = self._suspects(across_cases=False)
         self._try_additions([scope for scope in unshared if scope not in suspects], unshared)
         reaching = (scope for scope in others if self._influence.reach(scope.statement, self._main))
         shared = [scope for scope in reaching if scope not in unshared]
         self._try_additions(shared, shared)
+
+    def _try_coincidences(self, candidates: Iterator[Edit]) -> None:
+        if self._open_pieces:
+            self._try(Round.CHANGES, candidates)
 
     def _try_changes_of(self, scopes: Sequence[Scope]) -> None:
         if self._open_pieces:
@@ -144,7 +152,8 @@ class Search:
         self._budget -= len(edits)
         found = self._screening.repairs_among(edits)
         repairs = [repair for number, repair in found.items() if not self._breaks_others(repair.edit, number)]
-        self._rounds[kind] += self._without_detours(repairs)
+        for repair in self._without_detours(repairs):
+            self._rounds[Round.TWINS if repair.edit.twin else kind].append(repair)
 
     def _without_detours(self, repairs: list[Repair]) -> list[Repair]:
         """Drop the repairs of an `if` that only avoid a branch, since the fault is in that branch."""

@@ -15,6 +15,8 @@ from autograder.localize.trials import Trials
 # The cases on which statements are probed, and the steps that one of them may take for that.
 _MAX_CASES = 4
 _MAX_STEPS = 300_000
+# The passing cases whose values are compared with those of the main one.
+_MAX_PASSING = 3
 
 
 class Survey(NamedTuple):
@@ -22,6 +24,8 @@ class Survey(NamedTuple):
     # What ran on the main case.
     observation: Observation
     scopes: list[Scope]
+    # What ran on some cases that are all right.
+    passing: list[Observation]
     influence: Influence
     # What the probes cost.
     steps: int
@@ -41,12 +45,14 @@ def survey(
     right = {goal: goal.right_in(message) for goal, message in messages.items()}
     worst = min(right, key=lambda goal: (len(right[goal]), messages[goal] is not None))
     others = (goal for goal in right if goal is not worst and messages[goal] is not None)
-    observations = trials.observe(functions, [worst, *islice(others, _MAX_CASES - 1)])
+    passed = list(islice((goal for goal in right if right[goal] == goal.pieces), _MAX_PASSING))
+    observations = trials.observe(functions, [*passed, worst, *islice(others, _MAX_CASES - 1)])
+    passing = [observation for _, observation in islice(observations, len(passed))]
     _, first = next(observations)
     first_scopes = scopes_seen(first)
     max_cost = _MAX_STEPS / (1 + sum(1 for scope in first_scopes for _ in probes_of(scope)))
     if messages[worst] is None or first.cost > max_cost:
-        return Survey(worst, first, first_scopes, Influence([], [], {}), steps=0)
+        return Survey(worst, first, first_scopes, passing, Influence([], [], {}), steps=0)
 
     seen = {worst: first}
     for goal, observation in observations:
@@ -68,4 +74,4 @@ def survey(
     as_bad = (goal for goal in seen if len(right[goal]) == len(right[worst]))
     main = min(as_bad, key=influence.activity)
     steps = len(probes) * sum(observation.cost for observation in seen.values())
-    return Survey(main, seen[main], scopes_seen(seen[main]), influence, steps)
+    return Survey(main, seen[main], scopes_seen(seen[main]), passing, influence, steps)

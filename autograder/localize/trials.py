@@ -65,8 +65,11 @@ class Trials:
         """Run each case only when it is asked for. Nothing else may be installed meanwhile."""
         nodes: list[Any] = []
         self._replace([observed_code(function, nodes) for function in functions])
+        seen: dict[Goal, Observation] = {}
         for goal in goals:
-            yield goal, read_observation(self._ask(_call_on(goal.task, goal.case, "observe")), nodes)
+            if goal not in seen:
+                seen[goal] = read_observation(self._ask(_call_on(goal.task, goal.case, "observe")), nodes)
+            yield goal, seen[goal]
 
     def install(self, functions: Sequence[Function], edits: Sequence[Edit]) -> None:
         """Make each edit ready to run, under its position as its number."""
