@@ -7,7 +7,7 @@ import ast
 from collections.abc import Callable, Iterator, Sequence
 
 from autograder.localize.observation import Form
-from autograder.localize.sites import Edit, Scope, Site
+from autograder.localize.sites import Edit, Scope, Site, in_turns
 from autograder.localize.trees import but, expression, names_in, statement
 
 Templates = Iterator[str]
@@ -199,12 +199,14 @@ def large_additions(scopes: Sequence[Scope]) -> Iterator[Edit]:
 
 
 def _additions(scopes: Sequence[Scope], kinds: Sequence[Callable[[Site], Templates]]) -> Iterator[Edit]:
-    """Yield the edits of each kind in turn. Put the likeliest first: a slow function gets only a few."""
     sites = [site for scope in scopes for site in _sites_in(scope)]
-    for addition in kinds:
+
+    def edits_by(addition: Callable[[Site], Templates]) -> Iterator[Edit]:
         for site in sites:
             for template in addition(site):
                 yield site.edit(expression(template.replace("{E}", "__E__"), __E__=site.node))
+
+    return in_turns(map(edits_by, kinds))
 
 
 def _sites_in(scope: Scope) -> Iterator[Site]:

@@ -33,7 +33,8 @@ class Coincidences:
         self._passing = passing
         self._sizes = {scope: self._sizes_in(scope) for scope in scopes}
         self._uses = {scope: [site for site in scope.sites if _is_a_size(site)] for scope in scopes}
-        self._groups = list(_groups([site for uses in self._uses.values() for site in uses]))
+        self._sites = {site.node: site for uses in self._uses.values() for site in uses}
+        self._groups = list(_groups(list(self._sites.values())))
 
     def likely_edits(self) -> Iterator[Edit]:
         """Yield the few edits that the names, or the values on the passing cases, speak for."""
@@ -42,14 +43,27 @@ class Coincidences:
                 yield from edits_of(scope)
         for group in self._groups:
             yield from self._other_sides(group)
-        for group in self._groups if self._passing else ():
+        for group in filter(self._is_narrowed, self._groups):
             yield from self._other_sizes(group)
 
     def unlikely_edits(self) -> Iterator[Edit]:
         """Yield any size for one that is written several times, if no passing case narrows the choice."""
-        for group in () if self._passing else self._groups:
-            if len(group) > 1:
+        for group in self._groups:
+            if len(group) > 1 and not self._is_narrowed(group):
                 yield from self._other_sizes(group)
+
+    def has_weighed(self, edit: Edit) -> bool:
+        """Return whether the edit puts one size for another, so that it is a likely edit or no use."""
+        site = self._sites.get(edit.old)
+        if site is None or not self._passing or not isinstance(edit.new, ast.Name):
+            return False
+        return edit.new.id in self._sizes[site.scope]
+
+    def _is_narrowed(self, group: Sequence[Site]) -> bool:
+        """Return whether few sizes could stand in these places, or they repeat one number in a statement."""
+        first, last = group[0], group[-1]
+        is_repeated = first is not last and first.scope is last.scope
+        return bool(self._passing) or (is_repeated and isinstance(first.node, ast.Constant))
 
     def _sizes_in(self, scope: Scope) -> dict[str, _Size]:
         varying = varying_names(scope.function.node)

@@ -6,7 +6,8 @@ from enum import IntEnum, auto
 from typing import NamedTuple
 
 from autograder.localize.goals import Pieces
-from autograder.localize.sites import Edit, reads_in
+from autograder.localize.sites import Edit, reads_after, reads_in
+from autograder.localize.trees import stored_in
 
 # More places than this probably all suffer from one fault that comes before them.
 MAX_PLACES = 3
@@ -108,8 +109,7 @@ def bypasses_a_variable(edit: Edit) -> bool:
     function = edit.function.node
     before = reads_in(function)
     removed = reads_in(*edit.replacements)
-    added = reads_in(*(node for nodes in edit.replacements.values() for node in nodes))
-    names = (node for node in ast.walk(function) if isinstance(node, ast.Name))
-    computed = {name.id for name in names if isinstance(name.ctx, ast.Store)}
+    added = reads_after(edit)
+    computed = stored_in(function)
     after = before - removed + added
     return len(computed - after.keys()) > len(computed - before.keys())

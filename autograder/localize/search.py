@@ -2,7 +2,7 @@
 
 import ast
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from itertools import islice
+from itertools import filterfalse, islice
 from typing import NamedTuple
 
 from autograder.localize.additions import large_additions, small_additions
@@ -14,9 +14,9 @@ from autograder.localize.influence import Cell
 from autograder.localize.moves import moves_of
 from autograder.localize.repairs import MAX_PLACES, Repair, Round, agreed
 from autograder.localize.screening import Screening, wrong_in
-from autograder.localize.sites import Edit, Scope
+from autograder.localize.sites import Edit, Scope, Site, in_turns, reads_after, reads_in
 from autograder.localize.survey import survey
-from autograder.localize.trees import expression
+from autograder.localize.trees import expression, stored_in
 from autograder.localize.trials import Trials
 from autograder.localize.twins import Twins
 from autograder.values.records import Path
@@ -51,6 +51,7 @@ class Search:
         self._influence = surveyed.influence
         self._screening = Screening(trials, messages, functions, surveyed)
         self._coincidences = Coincidences(surveyed.scopes, surveyed.passing)
+        self._changed: set[Scope] = set()
         self._twins = Twins()
         self._breaks_others = breaks_others
         self._wrong = wrong_in(messages)
@@ -82,6 +83,8 @@ class Search:
         # A case that is all right speaks for a statement far more than one right piece does.
         proven = [scope for scope in uncompared if self._influence.serves_a_right_case(scope.statement)]
         self._try_coincidences(self._coincidences.likely_edits())
+        # A size that is computed wrongly can also be replaced where it is used, so both must be tried.
+        self._try_changes(self._sources_of_repairs())
         self._try_changes_of([*suspects, *comparing])
         self._try_changes_of([scope for scope in uncompared if scope not in proven])
         self._try(Round.SMALL_ADDITIONS, small_additions(self._promising(suspects)))
@@ -101,8 +104,23 @@ class Search:
 
     def _try_changes_of(self, scopes: Sequence[Scope]) -> None:
         if self._open_pieces:
-            self._try(Round.CHANGES, _changes(scopes))
+            self._try_changes(scopes)
         self._try_twins()
+
+    def _try_changes(self, scopes: Sequence[Scope]) -> None:
+        untried = [scope for scope in scopes if scope not in self._changed]
+        self._changed.update(untried)
+        self._try(Round.CHANGES, filterfalse(self._coincidences.has_weighed, _changes(untried)))
+
+    def _sources_of_repairs(self) -> list[Scope]:
+        """Return the assignments to the names that a repair reads less often."""
+        edits = (repair.edit for repair in self._repairs)
+        names = {name for edit in edits for name in reads_in(*edit.replacements) - reads_after(edit)}
+        return [
+            scope
+            for scope in self._scopes
+            if isinstance(scope.statement, ast.Assign) and names & stored_in(*scope.statement.targets)
+        ]
 
     def _try_twins(self) -> None:
         if self._open_pieces:
@@ -171,8 +189,11 @@ class Search:
 def _changes(scopes: Sequence[Scope]) -> Iterator[Edit]:
     sites = [site for scope in scopes for site in scope.sites]
     yield from (move for scope in scopes for move in moves_of(scope))
-    for change in CHANGES:
-        yield from (site.edit(new) for site in sites for new in change(site))
+
+    def edits_by(change: Callable[[Site], Iterator[ast.AST]]) -> Iterator[Edit]:
+        return (site.edit(new) for site in sites for new in change(site))
+
+    yield from in_turns(map(edits_by, CHANGES))
 
 
 def _without_a_branch(scope: Scope) -> Iterator[Edit]:

@@ -4,7 +4,7 @@ import ast
 from functools import lru_cache
 from itertools import permutations
 
-from autograder.localize.trees import names_in
+from autograder.localize.trees import names_in, stored_in
 
 # What the names of a first and a second side differ in.
 _LETTERS = {"hw", "rc", "yx", "ij", "mn", "01", "12"}
@@ -21,7 +21,7 @@ def varying_names(function: ast.FunctionDef) -> set[str]:
             case ast.For(target) | ast.comprehension(target) | ast.AugAssign(ast.Name() as target):
                 varying |= names_in(target)
             case ast.Assign(targets, value):
-                assignments.append((_stored_in(*targets), names_in(value)))
+                assignments.append((stored_in(*targets), names_in(value)))
     for stored, read in assignments:
         if not read.isdisjoint(varying | stored):
             varying |= stored
@@ -32,7 +32,7 @@ def varying_names(function: ast.FunctionDef) -> set[str]:
 def pairs_in(function: ast.FunctionDef) -> list[tuple[str, str]]:
     """Return the names that are unpacked last from one value, or are spelt as two sides of one thing."""
     parameters = {node.arg for node in ast.walk(function) if isinstance(node, ast.arg)}
-    names = sorted(parameters | _stored_in(function))
+    names = sorted(parameters | stored_in(function))
     pairs = [pair for pair in permutations(names, 2) if _are_spelt_as_sides(*pair)]
     for node in ast.walk(function):
         match node:
@@ -40,11 +40,6 @@ def pairs_in(function: ast.FunctionDef) -> list[tuple[str, str]]:
                 if (first, second) not in pairs and (second, first) not in pairs:
                     pairs.append((first, second))
     return pairs
-
-
-def _stored_in(*trees: ast.AST) -> set[str]:
-    names = (node for tree in trees for node in ast.walk(tree) if isinstance(node, ast.Name))
-    return {name.id for name in names if isinstance(name.ctx, ast.Store)}
 
 
 def _are_spelt_as_sides(first: str, second: str) -> bool:

@@ -1,16 +1,18 @@
 """The places in a function where an edit can be made, and what is known at each."""
 
 import ast
-from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections import Counter, deque
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from itertools import islice
 from typing import Any, NamedTuple
 
 from autograder.localize.functions import Function
 from autograder.localize.observation import Form, Observation, Variable
 from autograder.localize.trees import blocks_of, names_in, replaced
 
+_EDITS_IN_A_TURN = 8
 _UNKNOWN = Form()
 _NOT_CODE = (ast.stmt, ast.excepthandler, ast.arguments, ast.JoinedStr, ast.expr_context)
 _OPERATORS = (ast.operator, ast.cmpop, ast.boolop, ast.unaryop)
@@ -185,6 +187,21 @@ def reads_in(*nodes: ast.AST) -> Counter[str]:
     """Return how often each name is read."""
     names = (inner for node in nodes for inner in ast.walk(node) if isinstance(inner, ast.Name))
     return Counter(name.id for name in names if isinstance(name.ctx, ast.Load))
+
+
+def reads_after(edit: Edit) -> Counter[str]:
+    """Return how often each name is read in the statements that the edit puts in."""
+    return reads_in(*(node for nodes in edit.replacements.values() for node in nodes))
+
+
+def in_turns(kinds: Iterable[Iterator[Edit]]) -> Iterator[Edit]:
+    """Yield a few edits of each kind in turn, so that a kind with many cannot use up the budget."""
+    waiting = deque(kinds)
+    while waiting:
+        kind = waiting.popleft()
+        if edits := list(islice(kind, _EDITS_IN_A_TURN)):
+            yield from edits
+            waiting.append(kind)
 
 
 def sources_of(name: str, function: ast.FunctionDef) -> list[ast.expr]:

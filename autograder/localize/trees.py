@@ -72,6 +72,11 @@ def names_in(node: ast.AST) -> set[str]:
     return {inner.id for inner in ast.walk(node) if isinstance(inner, ast.Name)}
 
 
+def stored_in(*trees: ast.AST) -> set[str]:
+    names = (node for tree in trees for node in ast.walk(tree) if isinstance(node, ast.Name))
+    return {name.id for name in names if isinstance(name.ctx, ast.Store)}
+
+
 def swapped(items: Sequence[Any], first: int, second: int) -> list[Any]:
     result = list(items)
     result[first], result[second] = items[second], items[first]
