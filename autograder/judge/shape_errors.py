@@ -1,6 +1,5 @@
 """General diagnoses for a result of the wrong type or shape."""
 
-from collections import Counter
 from typing import Any
 
 import numpy as np
@@ -152,17 +151,19 @@ def _shape(actual: Any, expected: Any, args: Any, rules: Rules, axis: str) -> tu
         if _is_reduction_of(actual, expected, rules):
             return "wrong-axis", f"{predicate} Does a reduction lack its `{axis}`?"
         return "wrong-shape", predicate
-    sides = {side for _, leaf in leaves(args) if isinstance(leaf, np.ndarray) for side in leaf.shape}
-    if actual.ndim == expected.ndim:
-        gained = list((Counter(actual.shape) - Counter(expected.shape)).elements())
-        # A side of 1 grows by broadcasting, with no reduction in the code.
-        has_grown = expected.shape.count(1) > actual.shape.count(1)
-        if len(gained) == 1 and gained[0] in sides and not has_grown:
-            return (
-                "wrong-axis",
-                f"has the length of another axis of the inputs. Check each `{axis}` argument.",
-            )
+    inputs = (leaf for _, leaf in leaves(args) if isinstance(leaf, np.ndarray))
+    if any(_is_reduced_another_way(actual, expected, array) for array in inputs):
+        advice = f"Check which `{axis}` you reduce or loop over."
+        return "wrong-axis", f"has the length of another axis of the inputs. {advice}"
     return "wrong-shape", "has the wrong shape."
+
+
+def _is_reduced_another_way(actual: Any, expected: Any, array: Any) -> bool:
+    """Return whether both have the shape that the array has once one of its axes is reduced."""
+    sides = array.shape
+    dropped = {sides[:at] + sides[at + 1 :] for at in range(array.ndim)}
+    kept = {(*sides[:at], 1, *sides[at + 1 :]) for at in range(array.ndim) if sides[at] > 1}
+    return any({actual.shape, expected.shape} <= shapes for shapes in (dropped, kept))
 
 
 def _is_reduction_of(number: Any, array: Any, rules: Rules) -> bool:

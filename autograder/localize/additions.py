@@ -51,8 +51,6 @@ def _shapes(site: Site) -> Templates:
         yield from ("{E}[:, None]", "{E}[::-1]")
     elif dimensions > 1:
         yield "{E}.T" if dimensions == 2 else "{E}.swapaxes(-1, -2)"
-        if isinstance(site.node, ast.Name) and not isinstance(site.parent, ast.Attribute | ast.Subscript):
-            yield "{E}[..., ::-1, ::-1]"
         if 1 in site.form.shape:
             yield "{E}.squeeze()"
         if isinstance(site.parent, ast.Call):
@@ -63,6 +61,12 @@ def _shapes(site: Site) -> Templates:
         yield from ("{E}.sum()", "{E}.mean()")
     if dimensions > 1 and not isinstance(site.node, ast.Name):
         yield from ("{E}.sum(0)", "{E}.sum(-1)", "{E}.mean(0)")
+
+
+def _flips(site: Site) -> Templates:
+    is_whole = isinstance(site.node, ast.Name) and not isinstance(site.parent, ast.Attribute | ast.Subscript)
+    if is_whole and site.form.is_array and len(site.form.shape) > 1:
+        yield "{E}[..., ::-1, ::-1]"
 
 
 def _factors(site: Site) -> Templates:
@@ -189,7 +193,7 @@ def _penalties_and_slopes(site: Site) -> Templates:
 
 def small_additions(scopes: Sequence[Scope]) -> Iterator[Edit]:
     """Yield the edits that add one sign, number, name or function."""
-    kinds = _signs, _forgotten_variables, _factors, _off_by_one, _shapes, _functions, _conversions
+    kinds = _signs, _flips, _forgotten_variables, _factors, _off_by_one, _shapes, _functions, _conversions
     return _additions(scopes, kinds)
 
 
@@ -199,14 +203,14 @@ def large_additions(scopes: Sequence[Scope]) -> Iterator[Edit]:
 
 
 def _additions(scopes: Sequence[Scope], kinds: Sequence[Callable[[Site], Templates]]) -> Iterator[Edit]:
-    sites = [site for scope in scopes for site in _sites_in(scope)]
+    by_statement = [list(_sites_in(scope)) for scope in scopes]
 
-    def edits_by(addition: Callable[[Site], Templates]) -> Iterator[Edit]:
+    def edits_by(addition: Callable[[Site], Templates], sites: Sequence[Site]) -> Iterator[Edit]:
         for site in sites:
             for template in addition(site):
                 yield site.edit(expression(template.replace("{E}", "__E__"), __E__=site.node))
 
-    return in_turns(map(edits_by, kinds))
+    return in_turns(edits_by(kind, sites) for kind in kinds for sites in by_statement)
 
 
 def _sites_in(scope: Scope) -> Iterator[Site]:

@@ -204,7 +204,7 @@ def _groups(sites: Sequence[Site]) -> Iterator[list[Site]]:
     for site in sites:
         function = site.scope.function.node
         outline = _outline(site.node, function)
-        role = type(site.parent), type(getattr(site.parent, "op", None))
+        role = type(getattr(site.parent, "op", site.parent)).__name__
         for key in (ast.unparse(site.node), outline, (outline, role)):
             alike[function, key][site.scope].append(site)
     groups = [[site] for site in sites]
@@ -225,7 +225,7 @@ def _outline(node: ast.AST, function: ast.FunctionDef) -> Hashable:
                 return firsts.get(name, name)
             case ast.Constant(value) if part is node:
                 return value
-        return type(part)
+        return type(part).__name__
 
     return tuple(map(label, ast.walk(node)))
 

@@ -124,10 +124,13 @@ def _is_hard_to_hit(value: Any) -> bool:
 
 
 def _has_shown_a_convention(runs: Sequence[CheckRun]) -> bool:
-    """Return whether some part of the result is right under one of the accepted conventions."""
+    """Return whether some part of the result is right under some accepted conventions, and not under all."""
     run = runs[0].by_reference
-    judged = (under(run, name) for name in (None, *conventions_of([run.check])))
-    return not run.failure and any(not each.wrong_cases(credit) for each in judged for credit in each.credits)
+    if run.failure:
+        return False
+    judged = [under(run, name) for name in (None, *conventions_of([run.check]))]
+    verdicts = ({bool(each.wrong_cases(credit)) for each in judged} for credit in run.credits)
+    return any(len(verdict) > 1 for verdict in verdicts)
 
 
 def _credit_for(run: CheckRun, case: Case, piece: Path) -> Credit:

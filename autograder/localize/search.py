@@ -187,13 +187,12 @@ class Search:
 
 
 def _changes(scopes: Sequence[Scope]) -> Iterator[Edit]:
-    sites = [site for scope in scopes for site in scope.sites]
     yield from (move for scope in scopes for move in moves_of(scope))
 
-    def edits_by(change: Callable[[Site], Iterator[ast.AST]]) -> Iterator[Edit]:
-        return (site.edit(new) for site in sites for new in change(site))
+    def edits_by(change: Callable[[Site], Iterator[ast.AST]], scope: Scope) -> Iterator[Edit]:
+        return (site.edit(new) for site in scope.sites for new in change(site))
 
-    yield from in_turns(map(edits_by, CHANGES))
+    yield from in_turns(edits_by(change, scope) for change in CHANGES for scope in scopes)
 
 
 def _without_a_branch(scope: Scope) -> Iterator[Edit]:

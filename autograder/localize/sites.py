@@ -12,7 +12,7 @@ from autograder.localize.functions import Function
 from autograder.localize.observation import Form, Observation, Variable
 from autograder.localize.trees import blocks_of, names_in, replaced
 
-_EDITS_IN_A_TURN = 8
+_EDITS_IN_A_TURN = 4
 _UNKNOWN = Form()
 _NOT_CODE = (ast.stmt, ast.excepthandler, ast.arguments, ast.JoinedStr, ast.expr_context)
 _OPERATORS = (ast.operator, ast.cmpop, ast.boolop, ast.unaryop)
@@ -194,14 +194,14 @@ def reads_after(edit: Edit) -> Counter[str]:
     return reads_in(*(node for nodes in edit.replacements.values() for node in nodes))
 
 
-def in_turns(kinds: Iterable[Iterator[Edit]]) -> Iterator[Edit]:
-    """Yield a few edits of each kind in turn, so that a kind with many cannot use up the budget."""
-    waiting = deque(kinds)
+def in_turns(supplies: Iterable[Iterator[Edit]]) -> Iterator[Edit]:
+    """Yield a few edits of each supply in turn, so that one with many cannot use up the budget."""
+    waiting = deque(supplies)
     while waiting:
-        kind = waiting.popleft()
-        if edits := list(islice(kind, _EDITS_IN_A_TURN)):
+        supply = waiting.popleft()
+        if edits := list(islice(supply, _EDITS_IN_A_TURN)):
             yield from edits
-            waiting.append(kind)
+            waiting.append(supply)
 
 
 def sources_of(name: str, function: ast.FunctionDef) -> list[ast.expr]:

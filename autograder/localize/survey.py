@@ -17,6 +17,8 @@ _MAX_CASES = 4
 _MAX_STEPS = 300_000
 # The passing cases whose values are compared with those of the main one.
 _MAX_PASSING = 3
+# The turns of loops that a call which raised is taken to need, at least.
+_MIN_REPEATS = 500
 
 
 class Survey(NamedTuple):
@@ -49,6 +51,9 @@ def survey(
     observations = trials.observe(functions, [*passed, worst, *islice(others, _MAX_CASES - 1)])
     passing = [observation for _, observation in islice(observations, len(passed))]
     _, first = next(observations)
+    if messages[worst] is None:
+        # The error cut the loops short, and a repair must be allowed to finish them.
+        first = first._replace(repeats=max(_MIN_REPEATS, *(each.repeats for each in (first, *passing))))
     first_scopes = scopes_seen(first)
     max_cost = _MAX_STEPS / (1 + sum(1 for scope in first_scopes for _ in probes_of(scope)))
     if messages[worst] is None or first.cost > max_cost:
