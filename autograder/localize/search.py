@@ -192,7 +192,9 @@ def _changes(scopes: Sequence[Scope]) -> Iterator[Edit]:
     def edits_by(change: Callable[[Site], Iterator[ast.AST]], scope: Scope) -> Iterator[Edit]:
         return (site.edit(new) for site in scope.sites for new in change(site))
 
-    yield from in_turns(edits_by(change, scope) for change in CHANGES for scope in scopes)
+    likeliest, *others = CHANGES
+    yield from in_turns(edits_by(likeliest, scope) for scope in scopes)
+    yield from in_turns(edits_by(change, scope) for change in others for scope in scopes)
 
 
 def _without_a_branch(scope: Scope) -> Iterator[Edit]:
