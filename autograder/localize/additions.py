@@ -7,7 +7,7 @@ import ast
 from collections.abc import Callable, Iterator, Sequence
 
 from autograder.localize.observation import Form
-from autograder.localize.sites import Edit, Scope, Site
+from autograder.localize.sites import Edit, Scope, Site, in_turns
 from autograder.localize.trees import but, expression, names_in, statement
 
 Templates = Iterator[str]
@@ -63,6 +63,12 @@ def _shapes(site: Site) -> Templates:
         yield from ("{E}.sum(0)", "{E}.sum(-1)", "{E}.mean(0)")
 
 
+def _flips(site: Site) -> Templates:
+    is_whole = isinstance(site.node, ast.Name) and not isinstance(site.parent, ast.Attribute | ast.Subscript)
+    if is_whole and site.form.is_array and len(site.form.shape) > 1:
+        yield "{E}[..., ::-1, ::-1]"
+
+
 def _factors(site: Site) -> Templates:
     if _takes_a_factor(site) or (site.form.is_count and isinstance(site.parent, ast.BinOp)):
         yield from ("{E} * 2", "{E} / 2")
@@ -77,6 +83,10 @@ def _functions(site: Site) -> Templates:
         yield from ("{E} ** 2", "{E} ** 0.5")
     if site.form.category in ("float", "table"):
         yield from ("abs({E})", "1 - {E}", f"{library}.log({{E}})", f"{library}.exp({{E}})")
+    if site.form.category == "float" and site.form.shape:
+        for name, callee in site.scope.callees.items():
+            if len(callee.args.args) == 1 and callee is not site.scope.function.node:
+                yield f"{name}({{E}})"
     if _takes_a_term(site):
         yield from ("{E} * ({E} > 0)", f"{library}.tanh({{E}})", f"1 / (1 + {library}.exp(-{{E}}))")
     if site.form.category == "float" and site.form.shape and not _is_in_product(site):
@@ -168,6 +178,8 @@ def _penalties_and_slopes(site: Site) -> Templates:
     parameters = {argument.arg for argument in site.scope.function.node.args.args}
     rates = [other.source for other in site.scope.scalars if not other.form.is_count]
     rates = [rate for rate in rates if rate in parameters or not rate.isidentifier()]
+    if site.scope.adds_up_in_a_loop:
+        rates = []  # A penalty is added once, though adding it for each example may come to the same.
     for source, form in site.scope.arrays:
         if form.category == "float" and not site.form.shape:
             for factor in ("", "0.5 * "):
@@ -181,7 +193,7 @@ def _penalties_and_slopes(site: Site) -> Templates:
 
 def small_additions(scopes: Sequence[Scope]) -> Iterator[Edit]:
     """Yield the edits that add one sign, number, name or function."""
-    kinds = _signs, _forgotten_variables, _factors, _off_by_one, _shapes, _functions, _conversions
+    kinds = _signs, _flips, _forgotten_variables, _factors, _off_by_one, _shapes, _functions, _conversions
     return _additions(scopes, kinds)
 
 
@@ -191,12 +203,14 @@ def large_additions(scopes: Sequence[Scope]) -> Iterator[Edit]:
 
 
 def _additions(scopes: Sequence[Scope], kinds: Sequence[Callable[[Site], Templates]]) -> Iterator[Edit]:
-    """Yield the edits of each kind in turn. Put the likeliest first: a slow function gets only a few."""
-    sites = [site for scope in scopes for site in _sites_in(scope)]
-    for addition in kinds:
+    by_statement = [list(_sites_in(scope)) for scope in scopes]
+
+    def edits_by(addition: Callable[[Site], Templates], sites: Sequence[Site]) -> Iterator[Edit]:
         for site in sites:
             for template in addition(site):
                 yield site.edit(expression(template.replace("{E}", "__E__"), __E__=site.node))
+
+    return in_turns(edits_by(kind, sites) for kind in kinds for sites in by_statement)
 
 
 def _sites_in(scope: Scope) -> Iterator[Site]:

@@ -1,16 +1,18 @@
 """The places in a function where an edit can be made, and what is known at each."""
 
 import ast
-from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections import Counter, deque
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from itertools import islice
 from typing import Any, NamedTuple
 
 from autograder.localize.functions import Function
 from autograder.localize.observation import Form, Observation, Variable
 from autograder.localize.trees import blocks_of, names_in, replaced
 
+_EDITS_IN_A_TURN = 4
 _UNKNOWN = Form()
 _NOT_CODE = (ast.stmt, ast.excepthandler, ast.arguments, ast.JoinedStr, ast.expr_context)
 _OPERATORS = (ast.operator, ast.cmpop, ast.boolop, ast.unaryop)
@@ -23,6 +25,15 @@ class Edit(NamedTuple):
     anchor: ast.AST
     # What takes the place of each statement that changes.
     replacements: Mapping[ast.stmt, Sequence[ast.stmt]]
+    # The node that it replaces and what it puts there, unless it moves a statement.
+    old: ast.AST | None = None
+    new: ast.AST | None = None
+    # The same change in a second place, which `replacements` include.
+    twin: "Edit | None" = None
+
+    @property
+    def parts(self) -> list["Edit"]:
+        return [self, self.twin] if self.twin else [self]
 
 
 @dataclass(eq=False)
@@ -42,6 +53,13 @@ class Scope:
 
     def has_variable(self, name: str) -> bool:
         return any(variable.source == name for variable in self.variables)
+
+    @cached_property
+    def adds_up_in_a_loop(self) -> bool:
+        loops = (node for node in ast.walk(self.function.node) if isinstance(node, ast.For))
+        return isinstance(self.statement, ast.AugAssign) and any(
+            self.statement in ast.walk(loop) for loop in loops
+        )
 
     @cached_property
     def variables(self) -> list[Variable]:
@@ -131,7 +149,8 @@ class Site(NamedTuple):
     def edit(self, new: ast.AST) -> Edit:
         """Return the edit that puts `new` in the node's place."""
         statement = self.scope.statement
-        return Edit(self.scope.function, statement, self._anchor, {statement: [replaced(self.path, new)]})
+        replacements = {statement: [replaced(self.path, new)]}
+        return Edit(self.scope.function, statement, self._anchor, replacements, self.node, new)
 
     @property
     def _anchor(self) -> ast.AST:
@@ -168,6 +187,21 @@ def reads_in(*nodes: ast.AST) -> Counter[str]:
     """Return how often each name is read."""
     names = (inner for node in nodes for inner in ast.walk(node) if isinstance(inner, ast.Name))
     return Counter(name.id for name in names if isinstance(name.ctx, ast.Load))
+
+
+def reads_after(edit: Edit) -> Counter[str]:
+    """Return how often each name is read in the statements that the edit puts in."""
+    return reads_in(*(node for nodes in edit.replacements.values() for node in nodes))
+
+
+def in_turns(supplies: Iterable[Iterator[Edit]]) -> Iterator[Edit]:
+    """Yield a few edits of each supply in turn, so that one with many cannot use up the budget."""
+    waiting = deque(supplies)
+    while waiting:
+        supply = waiting.popleft()
+        if edits := list(islice(supply, _EDITS_IN_A_TURN)):
+            yield from edits
+            waiting.append(supply)
 
 
 def sources_of(name: str, function: ast.FunctionDef) -> list[ast.expr]:
