@@ -143,11 +143,17 @@ def goals_of(runs: list[CheckRun]) -> list[Goal]:
     """Return a goal for each case of one task's checks, in the pieces that all of their results have."""
     found = {frozenset(_pieces_of(run, case)) for run in runs for case in run.check.cases}
     pieces = found.pop()
-    if found or not 0 < len(pieces) <= _MAX_PIECES:
+    if found or not 0 < len(pieces) <= _MAX_PIECES or any(map(_has_other_length, runs)):
         pieces = _WHOLE
     has_convention = _has_shown_a_convention(runs)
     cases = ((run, index) for run in runs for index in range(len(run.check.cases)))
     return [Goal(run, index, pieces, has_convention) for run, index in cases]
+
+
+def _has_other_length(run: CheckRun) -> bool:
+    """Return whether a tuple has too many members or too few, so that positions do not tell which is which."""
+    pairs = ((answer.value, case.expected) for case, answer in run.pairs)
+    return any(type(mine) is type(right) is tuple and len(mine) != len(right) for mine, right in pairs)
 
 
 def _pieces_of(run: CheckRun, case: Case) -> Iterator[Path]:

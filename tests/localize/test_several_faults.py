@@ -214,3 +214,17 @@ def test_code_that_shows_no_convention_yet_may_be_repaired_to_any(tmp_path, sand
     source = with_body("halved", "sums = np.cumsum(x)\nreturn sums ** 2")
     (result,) = grade(cached_key(course), Submission.of_text("work.py", source), sandbox, ["halved"]).public
     assert quoted(result) == lines_with(source, "sums ** 2")
+
+
+def test_a_result_with_extra_members_blames_no_line_that_computes_one(failures):
+    body = """
+        count = np.sum(y == y)
+        errors = X @ w - y
+        spread = np.std(errors)
+        loss = errors @ errors / len(y) + reg * w @ w
+        gradient = 2 * X.T @ errors / len(y) + 2 * reg * w
+        return count, spread, errors, loss, gradient
+    """
+    source = with_body("ridge", body)
+    results = failures(source, "ridge")
+    assert results and all(set(quoted(result)) <= {line_with("return count", source)} for result in results)
