@@ -151,7 +151,7 @@ def goals_of(runs: list[CheckRun]) -> list[Goal]:
 
 
 def _has_other_length(run: CheckRun) -> bool:
-    """Return whether a tuple has too many members or too few, so that positions do not tell which is which."""
+    """Return whether a tuple has too many members or too few, so that positions tell nothing."""
     pairs = ((answer.value, case.expected) for case, answer in run.pairs)
     return any(type(mine) is type(right) is tuple and len(mine) != len(right) for mine, right in pairs)
 
