@@ -1,3 +1,4 @@
+import json
 import shutil
 import unicodedata
 from pathlib import Path
@@ -116,6 +117,14 @@ def one_by_one(assignment, tmp_path_factory):
     return {name: read_results(folder / name) for name in WORK}
 
 
+def _checks_in(results):
+    """Return them without the name of the student's file, which each platform gives differently."""
+    text = json.dumps(results["tests"])
+    for name in {check["extra_data"].get("file") for check in results["tests"]} - {None}:
+        text = text.replace(json.dumps(name)[1:-1], "FILE")
+    return json.loads(text)
+
+
 @pytest.fixture
 def read(key, tmp_path):
     def uploads(path):
@@ -134,7 +143,7 @@ def test_an_export_gives_the_grades_that_grade_gives(platform, assignment, one_b
     assert rows.keys() == students.keys()
     assert [one_by_one[work]["score"] for work in WORK] == [20, 8, 12]
     for id, (name, work) in students.items():
-        assert read_results(out / "students" / id / "results.json")["tests"] == one_by_one[work]["tests"]
+        assert _checks_in(read_results(out / "students" / id / "results.json")) == _checks_in(one_by_one[work])
         assert (rows[id]["name"], float(rows[id]["total"])) == (name, one_by_one[work]["score"])
         late = ["late"] * (platform == "Canvas")
         assert list(rows[id]) == ["id", "name", "variance", "centre", "total", *late]
