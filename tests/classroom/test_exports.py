@@ -143,7 +143,9 @@ def test_an_export_gives_the_grades_that_grade_gives(platform, assignment, one_b
     assert rows.keys() == students.keys()
     assert [one_by_one[work]["score"] for work in WORK] == [20, 8, 12]
     for id, (name, work) in students.items():
-        assert _checks_in(read_results(out / "students" / id / "results.json")) == _checks_in(one_by_one[work])
+        assert _checks_in(read_results(out / "students" / id / "results.json")) == _checks_in(
+            one_by_one[work]
+        )
         assert (rows[id]["name"], float(rows[id]["total"])) == (name, one_by_one[work]["score"])
         late = ["late"] * (platform == "Canvas")
         assert list(rows[id]) == ["id", "name", "variance", "centre", "total", *late]
