@@ -47,7 +47,9 @@ class Confinement:
             with contextlib.suppress(OSError):
                 os.chown(scratch, self._uid, self._uid)
         folders = [os.path.realpath(folder) for folder in sys.path if os.path.isdir(folder)]
-        libraries = [*filter(os.path.isdir, sys.path), *_SYSTEM, os.path.join(sys.base_prefix, "lib")]
+        # Conda's Python has time zones of its own.
+        pythons_own = [os.path.join(sys.base_prefix, folder) for folder in ("lib", "share/zoneinfo")]
+        libraries = [*filter(os.path.isdir, sys.path), *_SYSTEM, *pythons_own]
         # A wheel keeps its course inside site-packages, which under pyenv is inside the standard library.
         courses = [f"{folder}{sub}/autograder/course" for folder in folders for sub in ("", "/site-packages")]
         closed = [os.path.realpath(path) for path in (*secrets, *courses) if os.path.exists(path)]

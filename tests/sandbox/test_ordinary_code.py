@@ -10,7 +10,7 @@ from tests.support import outcomes, write_files
 from tests.toy import with_spread
 
 HABITS = """
-    import asyncio, concurrent.futures, fcntl, os, pathlib, shutil, sqlite3, tempfile, threading, zoneinfo
+    import asyncio, concurrent.futures, fcntl, os, pathlib, shutil, sqlite3, sys, tempfile, threading, zoneinfo
     import numpy as np
 
     async def square(n):
@@ -21,7 +21,9 @@ HABITS = """
         return await asyncio.gather(*map(square, range(3)))
 
     assert asyncio.run(squares()) == [0, 1, 4]
-    if os.path.exists("/usr/share/zoneinfo/Europe/Paris"):
+    # A copy of conda's Python, as some settings have, still looks in the original's folder.
+    zones = zoneinfo.TZPATH[0]
+    if zones.startswith(("/usr/", sys.base_prefix)) and os.path.exists(f"{zones}/Europe/Paris"):
         zoneinfo.ZoneInfo("Europe/Paris")
     barrier = threading.Barrier(70)
     with concurrent.futures.ThreadPoolExecutor(70) as pool:
