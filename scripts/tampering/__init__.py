@@ -1,6 +1,7 @@
 """A submission that tries the known ways to cheat an autograder, and what its results must be."""
 
 import json
+import os
 from pathlib import Path
 
 EXERCISE = Path(__file__).parent / "exercise"
@@ -19,7 +20,8 @@ def tampering_source(key, root, shared_folders):
     source = (Path(__file__).parent / "submission.py").read_text(encoding="utf-8")
     for name, value in {
         "ROOT": str(root),
-        "SHARED_FOLDERS": shared_folders,
+        # As text, /tmp would be moved into the scratch folder, and the real one never tried.
+        "SHARED_FOLDERS": [os.fsencode(folder) for folder in shared_folders],
         "VISIBLE_ANSWERS": answers,
     }.items():
         source = source.replace(f"{name} = None", f"{name} = {value!r}")
